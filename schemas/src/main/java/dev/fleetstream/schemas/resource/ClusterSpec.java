@@ -1,0 +1,43 @@
+package dev.fleetstream.schemas.resource;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.Size;
+import io.fabric8.generator.annotation.ValidationRule;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
+
+/** How to reach a cluster, and the plugins that it names. */
+public record ClusterSpec(
+    @Required @JsonPropertyDescription("How Fleetstream reaches the cluster.") Access connection,
+    @JsonPropertyDescription("Plugins for this cluster by name, whatever their install strategy.")
+        @Nullable List<NamedPlugin> plugins) {
+
+  /** Exactly one way to reach the cluster. */
+  @ValidationRule(
+      value = "has(self.kubeconfigSecret) != (has(self.hub) && self.hub)",
+      message = "set exactly one of kubeconfigSecret and hub: true")
+  public record Access(
+      @JsonPropertyDescription("A Secret on the hub that holds a kubeconfig for the cluster.")
+          @Nullable SecretKey kubeconfigSecret,
+      @JsonPropertyDescription("The hub itself is this member.") @Nullable Boolean hub) {}
+
+  /** One value of a Secret on the hub. */
+  public record SecretKey(
+      @Required @Size(min = 1) @JsonPropertyDescription("The Secret's namespace.") String namespace,
+      @Required @Size(min = 1) @JsonPropertyDescription("The Secret's name.") String name,
+      @JsonPropertyDescription("The kubeconfig's key. The default, \"value\", is Cluster API's.")
+          @Nullable String key) {
+    public static final String DEFAULT_KEY = "value";
+  }
+
+  /** A plugin that a cluster asks for, tunes or declines. */
+  public record NamedPlugin(
+      @Required @Size(min = 1) @JsonPropertyDescription("The FleetPlugin's name.") String name,
+      @JsonPropertyDescription(
+              "False keeps the plugin off this cluster even if its selector matches.")
+          @Nullable Boolean enabled,
+      @JsonPropertyDescription("Merged over the plugin's parameters and overrides.")
+          @Nullable ObjectNode parameters) {}
+}

@@ -1,0 +1,18 @@
+package dev.fleetstream.schemas.resource;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A cluster's reachability and its plugins' progress. */
+public record ClusterStatus(
+    @JsonPropertyDescription("The generation that this status describes.") long observedGeneration,
+    @JsonPropertyDescription("The cluster's Kubernetes version.") @Nullable String version,
+    @JsonPropertyDescription("The plugins that are applied, out of those that belong here.")
+        String applied,
+    @JsonPropertyDescription("The plugins that are also healthy.") String healthy,
+    @JsonPropertyDescription("The number of plugins in each state.") Map<String, Integer> states,
+    @JsonPropertyDescription("Up to five plugins that are failing or waiting.")
+        List<Example> examples,
+    @JsonPropertyDescription("Reachable, Applied and Ready.") List<Condition> conditions) {}

@@ -1,0 +1,34 @@
+package dev.fleetstream.schemas.resource;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.ValidationRule;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
+
+/** A change to some of a plugin's own objects. */
+@ValidationRule(
+    value = "has(self.merge) != has(self.jsonPatch)",
+    message = "set exactly one of merge and jsonPatch")
+public record Patch(
+    @Required @JsonPropertyDescription("The objects to change. All fields that are set must match.")
+        Target target,
+    @JsonPropertyDescription(
+            "CEL over object, params, cluster and plugin. Where it is false, the patch is skipped.")
+        @Nullable String when,
+    @JsonPropertyDescription(
+            "Merged into the object: maps key by key, list items that have a name by name, and other items are"
+                + " appended unless they are there. String values may hold ${{ CEL }}.")
+        @Nullable ObjectNode merge,
+    @JsonPropertyDescription("Operations of RFC 6902. String values may hold ${{ CEL }}.")
+        @Nullable List<ObjectNode> jsonPatch) {
+
+  /** Selects objects. */
+  public record Target(
+      @JsonPropertyDescription("Such as apps/v1.") @Nullable String apiVersion,
+      @JsonPropertyDescription("Such as Deployment.") @Nullable String kind,
+      @JsonPropertyDescription("The objects' namespace.") @Nullable String namespace,
+      @JsonPropertyDescription("The object's name.") @Nullable String name,
+      @JsonPropertyDescription("The objects, by their labels.") @Nullable LabelSelector selector) {}
+}

@@ -1,0 +1,5 @@
+/** The two resources on the hub. Their CustomResourceDefinitions are generated from these types. */
+@NullMarked
+package dev.fleetstream.schemas.resource;
+
+import org.jspecify.annotations.NullMarked;
