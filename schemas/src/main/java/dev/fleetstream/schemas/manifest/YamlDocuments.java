@@ -1,0 +1,216 @@
+package dev.fleetstream.schemas.manifest;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fleetstream.schemas.Limits;
+import dev.fleetstream.schemas.json.Json;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.events.AliasEvent;
+import org.yaml.snakeyaml.events.Event;
+import org.yaml.snakeyaml.events.NodeEvent;
+import org.yaml.snakeyaml.events.ScalarEvent;
+import org.yaml.snakeyaml.nodes.Tag;
+import org.yaml.snakeyaml.parser.Parser;
+import org.yaml.snakeyaml.parser.ParserImpl;
+import org.yaml.snakeyaml.reader.ReaderException;
+import org.yaml.snakeyaml.reader.StreamReader;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.node.StringNode;
+
+/**
+ * Builds trees from the parser's events. An alias shares its anchor's node and is charged that
+ * node's size, so a few lines that would expand to gigabytes are refused without expanding them.
+ */
+final class YamlDocuments {
+  private static final List<String> TYPED_TAGS =
+      List.of(Tag.INT.getValue(), Tag.FLOAT.getValue(), Tag.BOOL.getValue(), Tag.NULL.getValue());
+
+  /** The parser's messages go on to quote the input, so only their beginnings are passed on. */
+  private static final List<String> QUOTABLE_PROBLEMS =
+      List.of(
+          "mapping values are not allowed here",
+          "mapping keys are not allowed here",
+          "sequence entries are not allowed here",
+          "could not find expected ':'",
+          "found unexpected end of stream",
+          "found unexpected document separator",
+          "found unknown escape character",
+          "found character '\\t(TAB)'",
+          "expected ',' or ']'",
+          "expected ',' or '}'");
+
+  private record Anchored(JsonNode node, long size, int height) {}
+
+  private final Origin origin;
+  private final String text;
+  private final Parser parser;
+  private final Map<String, Anchored> anchors = new HashMap<>();
+  private long size;
+  private int deepest;
+  private int line = 1;
+
+  YamlDocuments(Origin origin, String text) {
+    this.origin = origin;
+    // kubectl reads by lines and ends each, which shows in a block scalar at the end of a file.
+    this.text = text.endsWith("\n") ? text : text + "\n";
+    LoaderOptions options = new LoaderOptions();
+    options.setCodePointLimit(Integer.MAX_VALUE);
+    this.parser = new ParserImpl(new StreamReader(this.text), options);
+  }
+
+  List<Document> read() {
+    checkLines();
+    List<Document> documents = new ArrayList<>();
+    try {
+      while (!parser.checkEvent(Event.ID.StreamEnd)) {
+        if (parser.getEvent().is(Event.ID.DocumentStart)) {
+          anchors.clear();
+          documents.add(new Document(parser.peekEvent().getStartMark().getLine() + 1, node(0)));
+        }
+      }
+    } catch (MarkedYAMLException e) {
+      String problem = Objects.toString(e.getProblem(), "");
+      throw origin.fault(
+          e.getProblemMark() == null ? line : e.getProblemMark().getLine() + 1,
+          "invalid YAML: "
+              + QUOTABLE_PROBLEMS.stream()
+                  .filter(problem::startsWith)
+                  .findFirst()
+                  .orElse("check the indentation and quoting"));
+    } catch (ReaderException e) {
+      long before =
+          text.codePoints().takeWhile(StreamReader::isPrintable).filter(c -> c == '\n').count();
+      throw origin.fault((int) before + 1, "invalid YAML: control characters are not allowed");
+    } catch (YAMLException | IllegalArgumentException e) {
+      throw origin.fault(line, "invalid YAML");
+    }
+    return documents;
+  }
+
+  /** The scanner's time grows with the square of a line's length. */
+  private void checkLines() {
+    int number = 1;
+    for (int start = 0; start < text.length(); number++) {
+      int end = text.indexOf('\n', start);
+      if (end - start > Limits.OBJECT_BYTES) {
+        throw origin.fault(
+            number,
+            "the line is longer than an object's limit of " + (Limits.OBJECT_BYTES >> 20) + " MiB");
+      }
+      start = end + 1;
+    }
+  }
+
+  private JsonNode node(int depth) {
+    NodeEvent event = (NodeEvent) parser.getEvent();
+    line = event.getStartMark().getLine() + 1;
+    if (event instanceof AliasEvent) {
+      Anchored anchored = anchors.get(event.getAnchor());
+      if (anchored == null) {
+        throw origin.fault(line, "an alias (*) has no anchor (&) that ends before it");
+      }
+      charge(anchored.size(), depth + anchored.height());
+      return anchored.node();
+    }
+    long sizeBefore = size;
+    int deepestBefore = deepest;
+    deepest = depth;
+    JsonNode node;
+    if (event instanceof ScalarEvent scalar) {
+      charge(scalar.getValue().length() + 1L, depth);
+      node = scalar(scalar);
+    } else {
+      charge(2, depth + 1);
+      node = event.is(Event.ID.MappingStart) ? mapping(depth + 1) : sequence(depth + 1);
+      parser.getEvent();
+    }
+    if (event.getAnchor() != null) {
+      anchors.put(event.getAnchor(), new Anchored(node, size - sizeBefore, deepest - depth));
+    }
+    deepest = Math.max(deepest, deepestBefore);
+    return node;
+  }
+
+  private void charge(long bytes, int depth) {
+    size += bytes;
+    deepest = Math.max(deepest, depth);
+    if (depth > Limits.NESTING) {
+      throw origin.tooDeep(line);
+    }
+    if (size > Limits.PLUGIN_BYTES) {
+      throw origin.fault(
+          line, "aliases expand past the limit of " + (Limits.PLUGIN_BYTES >> 20) + " MiB");
+    }
+  }
+
+  private ArrayNode sequence(int depth) {
+    ArrayNode items = Json.array();
+    while (!parser.checkEvent(Event.ID.SequenceEnd)) {
+      items.add(node(depth));
+    }
+    return items;
+  }
+
+  private ObjectNode mapping(int depth) {
+    ObjectNode map = Json.object();
+    while (!parser.checkEvent(Event.ID.MappingEnd)) {
+      boolean merge =
+          parser.peekEvent() instanceof ScalarEvent scalar
+              && scalar.getValue().equals("<<")
+              && (scalar.getTag() == null
+                  ? scalar.isPlain()
+                  : scalar.getTag().equals(Tag.MERGE.getValue()));
+      JsonNode key = node(depth);
+      if (key.isContainer() || key.isNull()) {
+        throw origin.fault(
+            line, "a key must be text, a number or a boolean. Quote it, and any {{ }} or ${{ }}");
+      }
+      if (merge) {
+        merge(map, node(depth));
+      } else {
+        map.set(key.asString(), node(depth));
+      }
+    }
+    return map;
+  }
+
+  /** Unlike the YAML specification, kubectl lets a merge overwrite the keys written above it. */
+  private void merge(ObjectNode map, JsonNode value) {
+    JsonNode sources = value.isArray() ? value : Json.array().add(value);
+    for (int index = sources.size() - 1; index >= 0; index--) {
+      if (!(sources.get(index) instanceof ObjectNode source)) {
+        throw origin.fault(line, "a merge key (<<) needs a map or a list of maps");
+      }
+      map.setAll(source);
+    }
+  }
+
+  private JsonNode scalar(ScalarEvent scalar) {
+    String tag = scalar.getTag();
+    if (Tag.BINARY.getValue().equals(tag)) {
+      return StringNode.valueOf(
+          new String(Base64.getMimeDecoder().decode(scalar.getValue()), UTF_8));
+    }
+    if (tag == null ? !scalar.isPlain() : !TYPED_TAGS.contains(tag)) {
+      return StringNode.valueOf(scalar.getValue());
+    }
+    JsonNode value = Scalars.resolve(scalar.getValue());
+    if (tag != null && value.isString()) {
+      throw origin.fault(line, "a value does not have the type that its tag (!!) names");
+    }
+    if (value.isDouble() && Double.isNaN(value.doubleValue())) {
+      throw origin.fault(line, "Kubernetes has no infinite or undefined numbers. Quote the value");
+    }
+    return value;
+  }
+}
