@@ -1,0 +1,164 @@
+package dev.fleetstream.sandbox;
+
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One cluster's processes and files. Its owner, {@link ControlPlanes}, serializes the calls. */
+final class ControlPlane implements AutoCloseable {
+  private static final String AUDIT_POLICY =
+      """
+      apiVersion: audit.k8s.io/v1
+      kind: Policy
+      omitStages:
+        - RequestReceived
+      rules:
+        - level: None
+          users: ["system:apiserver"]
+        - level: Metadata
+          verbs: [create, update, patch, delete, deletecollection]
+      """;
+
+  private final String name;
+  private final Path home;
+  private final KubeBinaries binaries;
+  private final Credentials credentials;
+  private final String etcdUrl;
+  private final Endpoint endpoint;
+  private @Nullable ChildProcess apiServer;
+  private @Nullable ChildProcess controllers;
+  private @Nullable WorkloadSimulator simulator;
+
+  ControlPlane(
+      String name, Path home, KubeBinaries binaries, Credentials credentials, String etcdUrl) {
+    this.name = name;
+    this.home = home;
+    this.binaries = binaries;
+    this.credentials = credentials;
+    this.etcdUrl = etcdUrl;
+    this.endpoint = Endpoint.asAdmin(choosePort(home.resolve("port")), credentials);
+    Kubeconfig.write(home.resolve("kubeconfig"), Map.of(name, endpoint.uri()), credentials);
+  }
+
+  URI server() {
+    return endpoint.uri();
+  }
+
+  Path kubeconfig() {
+    return home.resolve("kubeconfig");
+  }
+
+  Path auditLog() {
+    return home.resolve("audit.log");
+  }
+
+  void launch() {
+    if (apiServer == null || !apiServer.isAlive()) {
+      apiServer =
+          ChildProcess.start(
+              name + ": kube-apiserver", apiServerCommand(), home.resolve("kube-apiserver.log"));
+    }
+  }
+
+  void awaitReady() {
+    if (apiServer != null) {
+      // The server can report ready a moment before it has created the default namespace.
+      apiServer.awaitReady(
+          () -> endpoint.answers("/readyz") && endpoint.answers("/api/v1/namespaces/default"));
+    }
+  }
+
+  void stop() {
+    if (apiServer != null) {
+      apiServer.close();
+      apiServer = null;
+    }
+  }
+
+  void launchControllers() {
+    controllers =
+        ChildProcess.start(
+            name + ": kube-controller-manager",
+            List.of(
+                binaries.controllerManager().toString(),
+                "--kubeconfig=" + kubeconfig(),
+                "--leader-elect=false",
+                "--secure-port=0",
+                "--root-ca-file=" + credentials.certificate(),
+                "--service-account-private-key-file=" + credentials.serviceAccountKey(),
+                // The default is a system folder, which it would create.
+                "--flex-volume-plugin-dir=" + home.resolve("volume-plugins")),
+            home.resolve("kube-controller-manager.log"));
+  }
+
+  void awaitControllers() {
+    if (controllers != null) {
+      controllers.awaitReady(
+          () -> endpoint.answers("/api/v1/namespaces/default/serviceaccounts/default"));
+    }
+  }
+
+  void simulateWorkloads() {
+    if (simulator == null) {
+      // Real controllers derive the other kinds' status from Pods, and would undo our writes.
+      List<Workload> kinds =
+          controllers == null ? List.of(Workload.values()) : List.of(Workload.POD);
+      simulator = WorkloadSimulator.start(name, endpoint, kinds);
+    }
+  }
+
+  @Override
+  public void close() {
+    if (simulator != null) {
+      simulator.close();
+    }
+    if (controllers != null) {
+      controllers.close();
+    }
+    stop();
+  }
+
+  private List<String> apiServerCommand() {
+    return List.of(
+        binaries.apiServer().toString(),
+        "--etcd-servers=" + etcdUrl,
+        "--etcd-prefix=/" + name,
+        "--bind-address=" + Loopback.HOST,
+        "--advertise-address=" + Loopback.HOST,
+        "--secure-port=" + server().getPort(),
+        "--tls-cert-file=" + credentials.certificate(),
+        "--tls-private-key-file=" + credentials.servingKey(),
+        "--token-auth-file=" + credentials.tokenFile(),
+        "--authorization-mode=RBAC",
+        "--service-account-issuer=https://kubernetes.default.svc",
+        "--service-account-key-file=" + credentials.serviceAccountKey(),
+        "--service-account-signing-key-file=" + credentials.serviceAccountKey(),
+        "--service-cluster-ip-range=10.96.0.0/16",
+        "--endpoint-reconciler-type=none",
+        // Webhooks then resolve through endpoints, of which there are none. Otherwise the server
+        // would dial their Service addresses, which are off loopback.
+        "--enable-aggregator-routing",
+        // Without controllers, no namespace has the default account that this plugin asks of Pods.
+        "--disable-admission-plugins=ServiceAccount",
+        "--allow-privileged=true",
+        "--feature-gates=MutatingAdmissionPolicy=true",
+        "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
+        "--audit-policy-file="
+            + PrivateFiles.write(home.resolve("audit-policy.yaml"), AUDIT_POLICY),
+        "--audit-log-path=" + auditLog());
+  }
+
+  // The last run's port if possible, because the hub's Secrets hold kubeconfigs that name it.
+  private static int choosePort(Path file) {
+    String last = Files.exists(file) ? PrivateFiles.read(file).strip() : "";
+    if (last.matches("[1-5][0-9]{4}") && Loopback.isFree(Integer.parseInt(last))) {
+      return Integer.parseInt(last);
+    }
+    int port = Loopback.freePort();
+    PrivateFiles.write(file, port + "\n");
+    return port;
+  }
+}

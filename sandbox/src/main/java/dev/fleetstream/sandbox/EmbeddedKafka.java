@@ -1,0 +1,161 @@
+package dev.fleetstream.sandbox;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Properties;
+import kafka.server.KafkaConfig;
+import kafka.server.KafkaRaftServer;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.utils.Time;
+import org.apache.kafka.metadata.storage.Formatter;
+import org.apache.kafka.server.common.MetadataVersion;
+
+/** A single-node KRaft broker inside this JVM, which keeps its records in a folder. */
+public final class EmbeddedKafka implements AutoCloseable {
+  /** The largest record batch that the broker accepts, unless a topic says otherwise. */
+  public static final int MAX_RECORD_BYTES = 16 * 1024 * 1024;
+
+  private static final int NODE_ID = 1;
+  private static final String CONTROLLER = "CONTROLLER";
+
+  private final KafkaRaftServer server;
+  private final FolderLock lock;
+  private final int port;
+  private boolean closed;
+
+  private EmbeddedKafka(KafkaRaftServer server, FolderLock lock, int port) {
+    this.server = server;
+    this.lock = lock;
+    this.port = port;
+  }
+
+  public static EmbeddedKafka start(Path dataDir) {
+    return start(dataDir, 0);
+  }
+
+  /**
+   * Returns once the broker serves clients.
+   *
+   * @param port the port for clients, or 0 for a free one; it may differ from the last run's
+   */
+  public static EmbeddedKafka start(Path dataDir, int port) {
+    Path logDir = dataDir.toAbsolutePath().resolve("log");
+    if (logDir.toString().contains(",")) {
+      throw new SandboxException(
+          "Kafka cannot keep data in %s, as it reads a comma as a list of folders. Choose another folder."
+              .formatted(dataDir.toAbsolutePath()));
+    }
+    // Kafka takes a locked folder for a failed disk and halts the JVM, so it must never meet one.
+    FolderLock lock = FolderLock.claim(dataDir);
+    try {
+      int clientPort = port == 0 ? Loopback.freePort() : requireFree(port);
+      return new EmbeddedKafka(launch(logDir, clientPort), lock, clientPort);
+    } catch (RuntimeException e) {
+      lock.close();
+      throw e;
+    }
+  }
+
+  public String bootstrapServers() {
+    return Loopback.address(port);
+  }
+
+  @Override
+  public synchronized void close() {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    try {
+      server.shutdown();
+      server.awaitShutdown();
+    } finally {
+      lock.close();
+    }
+  }
+
+  private static int requireFree(int port) {
+    if (port < 0 || port > 65_535) {
+      throw new SandboxException(
+          "Kafka cannot listen on port " + port + ". Choose one from 1 to 65535.");
+    }
+    if (!Loopback.isFree(port)) {
+      throw new SandboxException(
+          "Kafka cannot listen on %s: the port is in use or reserved. Stop what holds it, or choose another port."
+              .formatted(Loopback.address(port)));
+    }
+    return port;
+  }
+
+  private static KafkaRaftServer launch(Path logDir, int port) {
+    KafkaConfig config = KafkaConfig.fromProps(settings(logDir, port, Loopback.freePort()), false);
+    KafkaRaftServer server = null;
+    try {
+      if (!Files.exists(logDir.resolve("meta.properties"))) {
+        format(logDir.toString());
+      }
+      server = new KafkaRaftServer(config, Time.SYSTEM);
+      server.startup();
+      return server;
+    } catch (Exception e) {
+      if (server != null) {
+        server.shutdown();
+      }
+      throw SandboxException.because(
+          "Kafka did not start on %s with its data in %s".formatted(Loopback.address(port), logDir),
+          e);
+    }
+  }
+
+  private static void format(String logDir) throws Exception {
+    new Formatter()
+        .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, UTF_8))
+        .setNodeId(NODE_ID)
+        .setClusterId(Uuid.randomUuid().toString())
+        .setReleaseVersion(MetadataVersion.LATEST_PRODUCTION)
+        .setControllerListenerName(CONTROLLER)
+        .setMetadataLogDirectory(logDir)
+        .addDirectory(logDir)
+        .run();
+  }
+
+  private static Properties settings(Path logDir, int port, int controllerPort) {
+    String clients = "PLAINTEXT://" + Loopback.address(port);
+    String controller = Loopback.address(controllerPort);
+    Properties settings = new Properties();
+    settings.setProperty("process.roles", "broker,controller");
+    settings.setProperty("node.id", String.valueOf(NODE_ID));
+    settings.setProperty("log.dirs", logDir.toString());
+    settings.setProperty("listeners", clients + "," + CONTROLLER + "://" + controller);
+    settings.setProperty("advertised.listeners", clients);
+    settings.setProperty("controller.listener.names", CONTROLLER);
+    // A static quorum keeps no address in the log, so the next run may use other ports.
+    settings.setProperty("controller.quorum.voters", NODE_ID + "@" + controller);
+    settings.setProperty("auto.create.topics.enable", "false");
+    settings.setProperty("message.max.bytes", String.valueOf(MAX_RECORD_BYTES));
+
+    settings.setProperty("offsets.topic.replication.factor", "1");
+    settings.setProperty("offsets.topic.num.partitions", "2");
+    settings.setProperty("transaction.state.log.replication.factor", "1");
+    settings.setProperty("transaction.state.log.min.isr", "1");
+    settings.setProperty("transaction.state.log.num.partitions", "2");
+
+    // After a crash, the broker cannot register again until its old session has run out.
+    settings.setProperty("broker.session.timeout.ms", "2000");
+    settings.setProperty("broker.heartbeat.interval.ms", "300");
+    settings.setProperty("group.initial.rebalance.delay.ms", "0");
+    settings.setProperty("group.min.session.timeout.ms", "1000");
+    settings.setProperty("transaction.abort.timed.out.transaction.cleanup.interval.ms", "1000");
+
+    // The cleaner's default buffer alone takes 128 MiB of the heap that we share.
+    settings.setProperty("log.cleaner.dedupe.buffer.size", String.valueOf(8 * 1024 * 1024));
+    settings.setProperty("num.network.threads", "2");
+    settings.setProperty("num.io.threads", "4");
+    settings.setProperty("background.threads", "2");
+    return settings;
+  }
+}

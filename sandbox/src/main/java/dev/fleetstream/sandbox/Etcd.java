@@ -1,0 +1,76 @@
+package dev.fleetstream.sandbox;
+
+import java.io.IOException;
+import java.net.http.HttpResponse;
+import java.nio.file.Path;
+import java.util.List;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The one store behind all API servers, each of which has its own key prefix. */
+final class Etcd implements AutoCloseable {
+  private final ChildProcess process;
+  private final Endpoint endpoint;
+
+  private Etcd(ChildProcess process, Endpoint endpoint) {
+    this.process = process;
+    this.endpoint = endpoint;
+  }
+
+  static Etcd launch(KubeBinaries binaries, Path dir) {
+    Endpoint endpoint = Endpoint.plain(Loopback.freePort());
+    ProcessBuilder program =
+        new ProcessBuilder(
+            List.of(
+                binaries.etcd().toString(),
+                "--data-dir=" + dir.resolve("etcd"),
+                "--unsafe-no-fsync",
+                "--listen-client-urls=" + endpoint.uri(),
+                "--advertise-client-urls=" + endpoint.uri(),
+                "--listen-peer-urls=http://" + Loopback.address(Loopback.freePort())));
+    // etcd takes settings from ETCD_* variables, and those were meant for some other etcd.
+    program.environment().keySet().removeIf(name -> name.startsWith("ETCD_"));
+    // Version 3.4 refuses to run on Arm without this.
+    program.environment().put("ETCD_UNSUPPORTED_ARCH", "arm64");
+    return new Etcd(ChildProcess.start("etcd", program, dir.resolve("etcd.log")), endpoint);
+  }
+
+  void awaitReady() {
+    process.awaitReady(() -> endpoint.answers("/health"));
+  }
+
+  String url() {
+    return endpoint.uri().toString();
+  }
+
+  // Through the JSON gateway, because the envtest release has no etcdctl.
+  void compact() {
+    try {
+      JsonNode status = Endpoint.json(post("/v3/maintenance/status", object()));
+      HttpResponse<String> answer =
+          post("/v3/kv/compaction", object().set("revision", status.at("/header/revision")));
+      if (!answer.body().contains("has been compacted")) {
+        Endpoint.json(answer);
+      }
+    } catch (IOException e) {
+      throw SandboxException.because("cannot compact etcd at " + url(), e);
+    } catch (InterruptedException e) {
+      throw SandboxException.interrupted("compacting etcd", e);
+    }
+  }
+
+  @Override
+  public void close() {
+    process.close();
+  }
+
+  private HttpResponse<String> post(String path, JsonNode body)
+      throws IOException, InterruptedException {
+    return endpoint.send("POST", path, "application/json", body);
+  }
+
+  private static ObjectNode object() {
+    return JsonMapper.shared().createObjectNode();
+  }
+}

@@ -1,0 +1,117 @@
+package dev.fleetstream.sandbox;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class EmbeddedKafkaTest {
+  @TempDir Path dir;
+
+  @Test
+  void recordsSurviveACrashAndARestartOnOtherPorts() throws Exception {
+    String large = "x".repeat(5 * 1024 * 1024);
+    try (OtherJvm other = new OtherJvm("kafka", dir)) {
+      String servers = other.awaitStarted();
+      try (Admin admin = Admin.create(Map.of("bootstrap.servers", servers))) {
+        admin.createTopics(List.of(new NewTopic("notes", 1, (short) 1))).all().get();
+      }
+      commit(servers, large);
+
+      assertThatThrownBy(() -> EmbeddedKafka.start(dir))
+          .isInstanceOf(SandboxException.class)
+          .hasMessageContaining(dir + " is in use");
+    }
+
+    try (EmbeddedKafka kafka = EmbeddedKafka.start(dir)) {
+      commit(kafka.bootstrapServers(), "after");
+
+      assertThatThrownBy(() -> EmbeddedKafka.start(dir)).hasMessageContaining("is in use");
+    }
+
+    int port = Loopback.freePort();
+    try (EmbeddedKafka kafka = EmbeddedKafka.start(dir, port)) {
+      assertThat(kafka.bootstrapServers()).isEqualTo("127.0.0.1:" + port);
+      assertThat(read(kafka.bootstrapServers(), 2))
+          .extracting(String::length)
+          .containsExactly(large.length(), "after".length());
+    }
+  }
+
+  @Test
+  void portInUseIsNamedAndTheFolderIsReleased() throws Exception {
+    try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      assertThatThrownBy(() -> EmbeddedKafka.start(dir, taken.getLocalPort()))
+          .isInstanceOf(SandboxException.class)
+          .hasMessageContaining("127.0.0.1:" + taken.getLocalPort() + ": the port is in use");
+    }
+    FolderLock.claim(dir).close();
+  }
+
+  @Test
+  void fileInPlaceOfTheFolderIsNamed() throws Exception {
+    Path file = Files.createFile(dir.resolve("file"));
+
+    assertThatThrownBy(() -> EmbeddedKafka.start(file))
+        .isInstanceOf(SandboxException.class)
+        .hasMessageContainingAll(file.toString(), "file already exists");
+  }
+
+  private static void commit(String servers, String value) {
+    Map<String, Object> settings =
+        Map.of(
+            "bootstrap.servers",
+            servers,
+            "transactional.id",
+            "writer",
+            "max.request.size",
+            EmbeddedKafka.MAX_RECORD_BYTES);
+    try (var producer =
+        new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
+      producer.initTransactions();
+      producer.beginTransaction();
+      var unused = producer.send(new ProducerRecord<>("notes", value));
+      producer.commitTransaction();
+    }
+  }
+
+  private static List<String> read(String servers, int count) {
+    Map<String, Object> settings =
+        Map.of(
+            "bootstrap.servers", servers,
+            "group.id", "reader",
+            "auto.offset.reset", "earliest",
+            "isolation.level", "read_committed");
+    List<String> values = new ArrayList<>();
+    try (var consumer =
+        new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
+      consumer.subscribe(List.of("notes"));
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .pollInSameThread()
+          .until(
+              () -> {
+                consumer.poll(Duration.ofMillis(200)).forEach(record -> values.add(record.value()));
+                return values.size() >= count;
+              });
+    }
+    return values;
+  }
+}
