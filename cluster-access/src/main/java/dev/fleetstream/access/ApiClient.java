@@ -1,0 +1,219 @@
+package dev.fleetstream.access;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.fleetstream.access.kubeconfig.Kubeconfig;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
+import java.net.URI;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * A client for one cluster that speaks raw JSON. No method blocks or throws: futures fail with an
+ * {@link ApiException}. It never retries, and does not bound its concurrency. It is safe to share,
+ * and needs no closing.
+ */
+public final class ApiClient {
+  private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(30);
+  private static final int PAGE_SIZE = 250;
+
+  /** Changes how a write is made. */
+  public enum Option {
+    /** An apply takes over fields that other managers own. */
+    FORCE,
+    /** The server checks and answers, and stores nothing. */
+    DRY_RUN
+  }
+
+  /** What becomes of a deleted object's dependents, as the server spells it. */
+  public enum Propagation {
+    Background,
+    Foreground,
+    Orphan
+  }
+
+  private final Transport transport;
+  private final Duration timeout;
+  private final String fieldManager;
+
+  public ApiClient(Kubeconfig kubeconfig) {
+    this(new Transport(kubeconfig), DEFAULT_TIMEOUT, Marks.FIELD_MANAGER);
+  }
+
+  private ApiClient(Transport transport, Duration timeout, String fieldManager) {
+    this.transport = transport;
+    this.timeout = timeout;
+    this.fieldManager = fieldManager;
+  }
+
+  /** Shares the connections, and waits this long for an answer's headers and again for its body. */
+  public ApiClient withTimeout(Duration timeout) {
+    return new ApiClient(transport, timeout, fieldManager);
+  }
+
+  /** Shares the connections, and writes under another name than {@link Marks#FIELD_MANAGER}. */
+  public ApiClient withFieldManager(String fieldManager) {
+    return new ApiClient(transport, timeout, fieldManager);
+  }
+
+  public URI server() {
+    return transport.server();
+  }
+
+  public CompletableFuture<ObjectNode> get(ApiPath object) {
+    return call(() -> Request.get(object.objectText(), Request.JSON));
+  }
+
+  /** Empty on a 404, which is also the answer for a kind that is not served. */
+  public CompletableFuture<Optional<ObjectNode>> find(ApiPath object) {
+    return get(object)
+        .thenApply(Optional::of)
+        .exceptionallyCompose(
+            failure ->
+                StatusException.hasCode(failure, 404)
+                    ? completedFuture(Optional.empty())
+                    : failedFuture(failure));
+  }
+
+  /** The server's gitVersion. */
+  public CompletableFuture<String> version() {
+    return call(() -> Request.get("/version", Request.JSON))
+        .thenApply(version -> Json.text(version, "/gitVersion"));
+  }
+
+  /**
+   * One page of a consistent list.
+   *
+   * @param next from the previous page; null for the first
+   */
+  public CompletableFuture<Page> page(Query query, @Nullable String next) {
+    String parameters =
+        "limit=" + PAGE_SIZE + (next == null ? "" : "&continue=" + ApiPath.escape(next));
+    return call(() -> Request.get(query.url(parameters), query.accept("PartialObjectMetadataList")))
+        .thenApply(Page::of);
+  }
+
+  /** All pages, in memory at once. */
+  public CompletableFuture<List<ObjectNode>> list(Query query) {
+    return collect(query, null, new ArrayList<>());
+  }
+
+  /**
+   * Watches, with bookmarks, for changes after a version.
+   *
+   * @param lifetime after which the server ends the watch
+   */
+  public Watch watch(
+      Query query,
+      String resourceVersion,
+      Duration lifetime,
+      Function<WatchEvent, ? extends CompletionStage<?>> listener) {
+    String parameters =
+        "watch=true&allowWatchBookmarks=true&timeoutSeconds=%s&resourceVersion=%s"
+            .formatted(lifetime.toSeconds(), ApiPath.escape(resourceVersion));
+    Watch watch = new Watch(transport, listener);
+    watch.start(
+        () -> Request.get(query.url(parameters), query.accept("PartialObjectMetadata")), timeout);
+    return watch;
+  }
+
+  /** Server-side apply. Completes with the live object. */
+  public CompletableFuture<ObjectNode> apply(ApiPath object, JsonNode manifest, Option... options) {
+    return call(
+        () ->
+            Request.write(
+                "PATCH",
+                object.objectText() + parameters(options),
+                "application/apply-patch+yaml",
+                manifest));
+  }
+
+  /** A JSON Patch, which is an array of operations. */
+  public CompletableFuture<ObjectNode> patch(
+      ApiPath object, JsonNode operations, Option... options) {
+    return call(
+        () ->
+            Request.write(
+                "PATCH",
+                object.objectText() + parameters(options),
+                "application/json-patch+json",
+                operations));
+  }
+
+  /** Posts to a collection, or to a subresource such as "eviction" or "token". */
+  public CompletableFuture<ObjectNode> create(ApiPath target, JsonNode object, Option... options) {
+    return call(
+        () -> Request.write("POST", target.text() + parameters(options), Request.JSON, object));
+  }
+
+  /**
+   * Completes with a Status, or with the object, which finalizers may be keeping.
+   *
+   * @param uid the server answers 409 if the object has another; null for any
+   */
+  public CompletableFuture<ObjectNode> delete(
+      ApiPath object, @Nullable String uid, Propagation propagation, Option... options) {
+    ObjectNode body =
+        Json.object()
+            .put("apiVersion", "v1")
+            .put("kind", "DeleteOptions")
+            .put("propagationPolicy", propagation.name());
+    if (uid != null) {
+      body.putObject("preconditions").put("uid", uid);
+    }
+    if (List.of(options).contains(Option.DRY_RUN)) {
+      body.putArray("dryRun").add("All");
+    }
+    return call(() -> Request.write("DELETE", object.objectText(), Request.JSON, body));
+  }
+
+  CompletableFuture<ObjectNode> call(Supplier<Request> request) {
+    return completedFuture(request)
+        .thenCompose(given -> transport.fetch(given.get(), timeout))
+        .thenApply(ApiClient::parse);
+  }
+
+  static ObjectNode parse(String text) {
+    String problem = "the server's answer is not a JSON object; is it a Kubernetes API server?";
+    try {
+      if (Json.parse(text) instanceof ObjectNode object) {
+        return object;
+      }
+    } catch (JacksonException quotesTheText) {
+      throw new NoAnswerException(problem);
+    }
+    throw new NoAnswerException(problem);
+  }
+
+  private CompletableFuture<List<ObjectNode>> collect(
+      Query query, @Nullable String next, List<ObjectNode> items) {
+    return page(query, next)
+        .thenCompose(
+            page -> {
+              items.addAll(page.items());
+              return page.next() == null
+                  ? completedFuture(items)
+                  : collect(query, page.next(), items);
+            });
+  }
+
+  private String parameters(Option... options) {
+    List<Option> given = List.of(options);
+    return "?fieldManager="
+        + ApiPath.escape(fieldManager)
+        + (given.contains(Option.FORCE) ? "&force=true" : "")
+        + (given.contains(Option.DRY_RUN) ? "&dryRun=All" : "");
+  }
+}

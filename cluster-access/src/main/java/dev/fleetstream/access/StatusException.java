@@ -1,0 +1,73 @@
+package dev.fleetstream.access;
+
+import dev.fleetstream.schemas.json.Json;
+import java.util.List;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+
+/** The server answered with a Status. Its words may repeat a part of the request. */
+public final class StatusException extends ApiException {
+  private static final long serialVersionUID = 1L;
+  private static final int PLAIN_TEXT_CHARS = 300;
+
+  /** One of the reasons behind a Status, such as an invalid field or a conflict. */
+  public record Cause(String reason, String field, String message) {}
+
+  private final int code;
+  private final String reason;
+  private final List<Cause> causes;
+
+  public StatusException(int code, String reason, String message, List<Cause> causes) {
+    super(message, null);
+    this.code = code;
+    this.reason = reason;
+    this.causes = List.copyOf(causes);
+  }
+
+  static StatusException of(int code, JsonNode status) {
+    String message = Json.text(status, "/message");
+    return new StatusException(
+        code,
+        Json.text(status, "/reason"),
+        message.isEmpty() ? "HTTP " + code : message,
+        status
+            .at("/details/causes")
+            .valueStream()
+            .map(
+                cause ->
+                    new Cause(
+                        Json.text(cause, "/reason"),
+                        Json.text(cause, "/field"),
+                        Json.text(cause, "/message")))
+            .toList());
+  }
+
+  /** A path that is not served, and a proxy on the way, answer in plain text. */
+  static StatusException of(int code, String body) {
+    try {
+      return of(code, Json.parse(body));
+    } catch (JacksonException notJson) {
+      String text = body.substring(0, Math.min(body.length(), PLAIN_TEXT_CHARS)).strip();
+      return new StatusException(code, "", "HTTP " + code + ": " + text, List.of());
+    }
+  }
+
+  /** Whether a failure, as a future reports it, is an answer with this HTTP status. */
+  public static boolean hasCode(Throwable failure, int code) {
+    return Futures.cause(failure) instanceof StatusException status && status.code == code;
+  }
+
+  /** The HTTP status. */
+  public int code() {
+    return code;
+  }
+
+  /** Such as "NotFound" or "Conflict"; empty if the server gave none. */
+  public String reason() {
+    return reason;
+  }
+
+  public List<Cause> causes() {
+    return causes;
+  }
+}

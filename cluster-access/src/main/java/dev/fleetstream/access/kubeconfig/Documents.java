@@ -1,0 +1,128 @@
+package dev.fleetstream.access.kubeconfig;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.schemas.FleetstreamException;
+import io.fabric8.kubernetes.api.model.AuthInfo;
+import io.fabric8.kubernetes.api.model.Cluster;
+import io.fabric8.kubernetes.api.model.Config;
+import io.fabric8.kubernetes.api.model.ExecConfig;
+import io.fabric8.kubernetes.api.model.NamedCluster;
+import io.fabric8.kubernetes.api.model.NamedContext;
+import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Parsed kubeconfig files, of which the first to define a name wins. */
+final class Documents {
+  /** A context and what it refers to. */
+  record Selection(String context, Cluster cluster, AuthInfo user) {}
+
+  private final String origin;
+  private final List<Config> documents;
+
+  private Documents(String origin, List<Config> documents) {
+    this.origin = origin;
+    this.documents = documents;
+  }
+
+  static Documents ofText(String origin, String text) {
+    return new Documents(
+        origin, List.of(parse(origin, () -> KubeConfigUtils.parseConfigFromString(text))));
+  }
+
+  static Documents ofFiles(String origin, List<Path> files) {
+    return new Documents(
+        origin,
+        files.stream()
+            .map(
+                file ->
+                    parse(
+                        "the kubeconfig " + file, () -> KubeConfigUtils.parseConfig(file.toFile())))
+            .toList());
+  }
+
+  private static Config parse(String origin, Supplier<Config> parser) {
+    try {
+      return requireNonNull(parser.get());
+    } catch (RuntimeException | StackOverflowError quotesTheText) {
+      throw new FleetstreamException(
+          origin
+              + " is not a valid kubeconfig; \"kubectl config view --kubeconfig FILE\" shows why");
+    }
+  }
+
+  List<String> contextNames() {
+    return all(Config::getContexts)
+        .map(NamedContext::getName)
+        .filter(Objects::nonNull)
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
+  Optional<String> currentContext() {
+    return documents.stream()
+        .map(Config::getCurrentContext)
+        .filter(name -> name != null && !name.isEmpty())
+        .findFirst();
+  }
+
+  Selection select(String name) {
+    NamedContext named =
+        all(Config::getContexts)
+            .filter(context -> name.equals(context.getName()) && context.getContext() != null)
+            .findFirst()
+            .orElseThrow(() -> undefined("context"));
+    Cluster cluster =
+        all(Config::getClusters)
+            .filter(entry -> Objects.equals(entry.getName(), named.getContext().getCluster()))
+            .findFirst()
+            .map(NamedCluster::getCluster)
+            .orElseThrow(() -> undefined("cluster"));
+    String userName = requireNonNullElse(named.getContext().getUser(), "");
+    AuthInfo user =
+        userName.isEmpty()
+            ? new AuthInfo()
+            : all(Config::getUsers)
+                .filter(entry -> userName.equals(entry.getName()))
+                .findFirst()
+                .map(entry -> requireNonNullElse(entry.getUser(), new AuthInfo()))
+                .orElseThrow(() -> undefined("user"));
+    return new Selection(name, cluster, user);
+  }
+
+  /** The client's settings. It runs no credential plugin: fabric8 would pass it through a shell. */
+  io.fabric8.kubernetes.client.Config settings(Selection selection) {
+    ExecConfig exec = selection.user().getExec();
+    selection.user().setExec(null);
+    try {
+      var settings = io.fabric8.kubernetes.client.Config.empty();
+      KubeConfigUtils.merge(settings, selection.context(), documents.toArray(Config[]::new));
+      return settings;
+    } catch (RuntimeException quotesTheText) {
+      throw new FleetstreamException(
+          origin + " has a certificate, key or entry that cannot be read");
+    } finally {
+      selection.user().setExec(exec);
+    }
+  }
+
+  private <T> Stream<T> all(Function<Config, @Nullable List<T>> section) {
+    return documents.stream()
+        .flatMap(document -> Stream.ofNullable(section.apply(document)))
+        .flatMap(List::stream)
+        .filter(Objects::nonNull);
+  }
+
+  private FleetstreamException undefined(String what) {
+    return new FleetstreamException(origin + " refers to a " + what + " that it does not define");
+  }
+}

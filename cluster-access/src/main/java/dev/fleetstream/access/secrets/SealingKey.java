@@ -1,0 +1,95 @@
+package dev.fleetstream.access.secrets;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.crypto.tink.DeterministicAead;
+import com.google.crypto.tink.InsecureSecretKeyAccess;
+import com.google.crypto.tink.KeysetHandle;
+import com.google.crypto.tink.RegistryConfiguration;
+import com.google.crypto.tink.TinkProtoKeysetFormat;
+import com.google.crypto.tink.daead.DeterministicAeadConfig;
+import com.google.crypto.tink.daead.PredefinedDeterministicAeadParameters;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kube.Marks;
+import java.security.GeneralSecurityException;
+import java.util.Base64;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Seals, opens and digests single values. Equal values give equal results, so hashes are stable.
+ */
+final class SealingKey {
+  private static final Pattern TOKEN = Pattern.compile("\\{\\{sealed:([A-Za-z0-9_-]+)}}");
+  private static final byte[] FOR_SEALING = "seal".getBytes(UTF_8);
+  private static final byte[] FOR_DIGESTS = "digest".getBytes(UTF_8);
+
+  private final DeterministicAead cipher;
+
+  SealingKey(byte[] keyset) throws GeneralSecurityException {
+    DeterministicAeadConfig.register();
+    cipher =
+        TinkProtoKeysetFormat.parseKeyset(
+                keyset, InsecureSecretKeyAccess.get(), RegistryConfiguration.get())
+            .getPrimitive(RegistryConfiguration.get(), DeterministicAead.class);
+  }
+
+  static byte[] newKeyset() {
+    try {
+      DeterministicAeadConfig.register();
+      return TinkProtoKeysetFormat.serializeKeyset(
+          KeysetHandle.generateNew(
+              PredefinedDeterministicAeadParameters.AES256_SIV, RegistryConfiguration.get()),
+          InsecureSecretKeyAccess.get(),
+          RegistryConfiguration.get());
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("this Java runtime has no AES", e);
+    }
+  }
+
+  String seal(String text) {
+    return "{{sealed:"
+        + Base64.getUrlEncoder().withoutPadding().encodeToString(encrypt(text, FOR_SEALING))
+        + "}}";
+  }
+
+  /** Replaces each token in the text, and tells what it held. */
+  String open(String text, Consumer<String> opened) {
+    return TOKEN
+        .matcher(text)
+        .replaceAll(
+            token -> {
+              String clear = decrypt(token.group(1));
+              opened.accept(clear);
+              return Matcher.quoteReplacement(clear);
+            });
+  }
+
+  /** AES-SIV is a keyed pseudorandom function, so without the key no guess can be tested. */
+  String digest(String text) {
+    return "digest:" + Sha256.of(encrypt(text, FOR_DIGESTS)).substring(0, 32);
+  }
+
+  private byte[] encrypt(String text, byte[] purpose) {
+    try {
+      return cipher.encryptDeterministically(text.getBytes(UTF_8), purpose);
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("this Java runtime has no AES", e);
+    }
+  }
+
+  private String decrypt(String token) {
+    try {
+      return new String(
+          cipher.decryptDeterministically(Base64.getUrlDecoder().decode(token), FOR_SEALING),
+          UTF_8);
+    } catch (GeneralSecurityException | IllegalArgumentException e) {
+      throw new FleetstreamException(
+          "a Secret value was sealed with another key; if the hub's Secret %s/%s was replaced, restart the event source and the applier"
+              .formatted(Marks.HUB_NAMESPACE, Sealing.KEYS_SECRET),
+          e);
+    }
+  }
+}
