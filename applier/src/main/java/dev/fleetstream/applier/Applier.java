@@ -1,0 +1,97 @@
+package dev.fleetstream.applier;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.Connections;
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.applier.delivery.CommandLoop;
+import dev.fleetstream.applier.execution.Actions;
+import dev.fleetstream.schemas.Service;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.TopicSetup;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.jspecify.annotations.Nullable;
+
+/** The service that carries out commands and writes one outcome for each delivery. */
+public final class Applier implements Service {
+  /**
+   * An API server gives up on a write after 34 s. Waiting longer than that lets it name a slow
+   * webhook, which would otherwise make the whole cluster look unreachable.
+   */
+  private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(40);
+
+  private final KafkaSettings kafka;
+  private final ApiClient hub;
+  private final Set<String> allowedExec;
+  private final String instance;
+  private final MeterRegistry meters;
+  private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
+
+  // None of them ever waits for a cluster.
+  private final ExecutorService workers =
+      Executors.newFixedThreadPool(
+          Math.max(2, Runtime.getRuntime().availableProcessors()), Applier::worker);
+
+  private volatile @Nullable CommandLoop loop;
+
+  /**
+   * @param allowedExec the credential plugins that members' kubeconfigs may run
+   * @param instance unique among the running appliers, and the same after a restart
+   */
+  public Applier(
+      KafkaSettings kafka,
+      ApiClient hub,
+      Set<String> allowedExec,
+      String instance,
+      MeterRegistry meters) {
+    this.kafka = kafka;
+    this.hub = hub;
+    this.allowedExec = Set.copyOf(allowedExec);
+    this.instance = instance;
+    this.meters = meters;
+  }
+
+  @Override
+  public synchronized void start() {
+    if (loop != null || workers.isShutdown()) {
+      throw new IllegalStateException("an applier starts only once");
+    }
+    Actions actions =
+        new Actions(new Connections(hub, allowedExec), Sealing.load(hub), REQUEST_TIMEOUT);
+    TopicSetup.ensure(kafka);
+    CommandLoop started = new CommandLoop(kafka, instance, actions::run, workers, meters, failure);
+    started.start();
+    loop = started;
+  }
+
+  @Override
+  public Optional<String> notReady() {
+    CommandLoop running = loop;
+    return running == null ? Optional.of("the applier has not started") : running.notReady();
+  }
+
+  @Override
+  public CompletionStage<Throwable> failure() {
+    return failure.minimalCompletionStage();
+  }
+
+  @Override
+  public synchronized void close() {
+    if (loop != null) {
+      loop.close();
+    }
+    workers.shutdownNow();
+  }
+
+  private static Thread worker(Runnable work) {
+    Thread thread = new Thread(work, "applier-worker");
+    thread.setDaemon(true);
+    return thread;
+  }
+}

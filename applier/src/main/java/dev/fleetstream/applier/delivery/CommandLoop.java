@@ -1,0 +1,278 @@
+package dev.fleetstream.applier.delivery;
+
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kafka.WireFormat;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.FencedInstanceIdException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads commands into the lanes, and commits offsets only past those whose outcome is in Kafka. */
+public final class CommandLoop implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(CommandLoop.class);
+
+  private static final Duration POLL = Duration.ofMillis(200);
+  private static final Duration COMMIT_INTERVAL = Duration.ofMillis(200);
+  private static final Duration DRAIN = Duration.ofSeconds(3);
+  private static final Duration FAREWELL = Duration.ofSeconds(3);
+
+  /** Far above the topology's window of commands, so only a replayed log should get there. */
+  static final long PAUSE_BYTES = 64 << 20;
+
+  private final KafkaSettings kafka;
+  private final String instance;
+  private final CompletableFuture<Throwable> failure;
+  private final Consumer<String, byte[]> consumer;
+  private final OutcomeLog outcomes;
+  private final Lanes lanes;
+  private final Thread thread = new Thread(this::run, "applier");
+
+  // Only the loop's thread touches these two.
+  private final Map<TopicPartition, Backlog> backlogs = new HashMap<>();
+  private final Map<TopicPartition, OffsetAndMetadata> committed = new HashMap<>();
+
+  private volatile boolean joined;
+  private volatile boolean stopping;
+  private volatile boolean failed;
+
+  /**
+   * @param failure is completed with the cause if the loop stops by itself
+   */
+  public CommandLoop(
+      KafkaSettings kafka,
+      String instance,
+      CommandRunner runner,
+      Executor workers,
+      MeterRegistry meters,
+      CompletableFuture<Throwable> failure) {
+    this.kafka = kafka;
+    this.instance = instance;
+    this.failure = failure;
+    Map<String, Object> config = new HashMap<>(kafka.member("applier", instance));
+    // An eager rebalance would drain every partition whenever an applier comes or goes.
+    config.put(
+        ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG,
+        CooperativeStickyAssignor.class.getName());
+    this.consumer = kafka.consumer(config);
+    this.outcomes = new OutcomeLog(kafka, meters, this::fail);
+    this.lanes = new Lanes(runner, outcomes::write, this::fail, workers);
+  }
+
+  public void start() {
+    thread.start();
+  }
+
+  public Optional<String> notReady() {
+    if (failure.isDone()) {
+      return Optional.of(String.valueOf(failure.join().getMessage()));
+    }
+    if (stopping) {
+      return Optional.of("the applier has stopped");
+    }
+    return joined
+        ? Optional.empty()
+        : Optional.of("joining the consumer group " + kafka.group("applier"));
+  }
+
+  private void run() {
+    try {
+      consumer.subscribe(List.of(kafka.name(Topic.COMMANDS)), new Handover());
+      long commitDue = System.nanoTime();
+      while (!stopping) {
+        ConsumerRecords<String, byte[]> records = consumer.poll(POLL);
+        records.forEach(this::dispatch);
+        records
+            .nextOffsets()
+            .forEach((partition, next) -> backlog(partition).readUpTo(next.offset()));
+        throttle();
+        if (System.nanoTime() - commitDue >= 0) {
+          commitProgress();
+          commitDue = System.nanoTime() + COMMIT_INTERVAL.toNanos();
+        }
+      }
+    } catch (FencedInstanceIdException e) {
+      fail(
+          new FleetstreamException(
+              "applier: another applier has joined with the instance id \"%s\". Give each its own."
+                  .formatted(instance),
+              e));
+    } catch (KafkaException e) {
+      fail(
+          new FleetstreamException(
+              "applier: cannot read topic %s at %s: %s"
+                  .formatted(kafka.name(Topic.COMMANDS), kafka, e.getMessage()),
+              e));
+    } catch (RuntimeException | Error e) {
+      fail(e);
+    } finally {
+      leave();
+    }
+  }
+
+  private void dispatch(ConsumerRecord<String, byte[]> record) {
+    Backlog backlog = backlog(new TopicPartition(record.topic(), record.partition()));
+    backlog.add(record.offset(), Math.max(0, record.serializedValueSize()));
+    Command command;
+    try {
+      command = WireFormat.decode(Command.class, record.value());
+    } catch (FleetstreamException e) {
+      LOG.warn(
+          "{}-{} offset {}: {}. It goes to {}.",
+          record.topic(),
+          record.partition(),
+          record.offset(),
+          e.getMessage(),
+          kafka.name(Topic.DEAD_LETTERS));
+      outcomes.deadLetter(record, String.valueOf(e.getMessage()), backlog);
+      return;
+    }
+    lanes.submit(new Delivery(command, backlog, record.offset()));
+  }
+
+  private Backlog backlog(TopicPartition partition) {
+    return backlogs.computeIfAbsent(partition, assigned -> new Backlog());
+  }
+
+  private void throttle() {
+    backlogs.forEach(
+        (partition, backlog) -> {
+          if (backlog.bytes() > PAUSE_BYTES) {
+            consumer.pause(List.of(partition));
+          } else {
+            consumer.resume(List.of(partition));
+          }
+        });
+  }
+
+  private void commitProgress() {
+    Map<TopicPartition, OffsetAndMetadata> offsets = committable(backlogs.keySet());
+    offsets.entrySet().removeIf(entry -> entry.getValue().equals(committed.get(entry.getKey())));
+    if (!offsets.isEmpty()) {
+      committed.putAll(offsets);
+      consumer.commitAsync(
+          offsets,
+          (ignored, error) -> {
+            if (error != null) {
+              LOG.debug("cannot commit {}; trying again: {}", offsets, error.getMessage());
+              committed.keySet().removeAll(offsets.keySet());
+            }
+          });
+    }
+  }
+
+  private Map<TopicPartition, OffsetAndMetadata> committable(
+      Collection<TopicPartition> partitions) {
+    Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+    partitions.forEach(p -> offsets.put(p, new OffsetAndMetadata(backlog(p).committable())));
+    return offsets;
+  }
+
+  private void handOver(Collection<TopicPartition> partitions) {
+    List<TopicPartition> read = partitions.stream().filter(backlogs::containsKey).toList();
+    if (read.isEmpty()) {
+      return;
+    }
+    try {
+      // After a failure, outcomes may have nowhere to go, so no further command should start.
+      long deadline = System.nanoTime() + (failed ? 0 : DRAIN.toNanos());
+      for (TopicPartition partition : read) {
+        backlog(partition).awaitEmpty(deadline);
+      }
+      Map<TopicPartition, OffsetAndMetadata> offsets = committable(read);
+      forget(read);
+      consumer.commitSync(offsets, FAREWELL);
+    } catch (KafkaException e) {
+      LOG.warn(
+          "cannot commit {}, so some commands will be delivered again: {}", read, e.getMessage());
+    } catch (InterruptedException e) {
+      forget(read);
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void forget(Collection<TopicPartition> partitions) {
+    for (TopicPartition partition : partitions) {
+      committed.remove(partition);
+      Optional.ofNullable(backlogs.remove(partition)).ifPresent(Backlog::abandon);
+    }
+  }
+
+  private void leave() {
+    try (outcomes) {
+      handOver(List.copyOf(backlogs.keySet()));
+      // A static member stays by default, and its partitions would idle until its session ends.
+      consumer.close(
+          CloseOptions.groupMembershipOperation(GroupMembershipOperation.LEAVE_GROUP)
+              .withTimeout(FAREWELL));
+    } catch (KafkaException e) {
+      LOG.warn("cannot leave the group {}: {}", kafka.group("applier"), e.getMessage());
+    }
+  }
+
+  /**
+   * Commands that outlive the loop find the producer closed, which is no failure of the service.
+   */
+  private synchronized void fail(Throwable cause) {
+    if (!stopping) {
+      failed = true;
+      boolean wrapped = cause instanceof CompletionException && cause.getCause() != null;
+      stopping = true;
+      // A listener may close the service, which waits for the very threads that report here.
+      var unused =
+          failure.completeAsync(
+              () -> wrapped ? cause.getCause() : cause,
+              task -> new Thread(task, "applier-failure").start());
+    }
+  }
+
+  @Override
+  public void close() {
+    stopping = true;
+    try {
+      thread.join();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private final class Handover implements ConsumerRebalanceListener {
+    @Override
+    public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+      joined = true;
+    }
+
+    @Override
+    public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+      handOver(partitions);
+    }
+
+    @Override
+    public void onPartitionsLost(Collection<TopicPartition> partitions) {
+      joined = false;
+      forget(partitions);
+    }
+  }
+}

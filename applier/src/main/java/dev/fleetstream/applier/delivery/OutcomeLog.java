@@ -1,0 +1,133 @@
+package dev.fleetstream.applier.delivery;
+
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.CommandHeader;
+import dev.fleetstream.avro.DeadLetter;
+import dev.fleetstream.avro.Failure;
+import dev.fleetstream.avro.FailureKind;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Position;
+import dev.fleetstream.avro.Result;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.Limits;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kafka.WireFormat;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Writes what became of each record. Only Kafka's acknowledgement finishes that record. */
+final class OutcomeLog implements AutoCloseable {
+  /** Leaves room for the batch's own header. */
+  private static final int MAX_VALUE_BYTES = KafkaSettings.MAX_RECORD_BYTES - (4 << 10);
+
+  private final KafkaSettings kafka;
+  private final Producer<String, byte[]> producer;
+  private final MeterRegistry meters;
+  private final Consumer<Throwable> fatal;
+
+  OutcomeLog(KafkaSettings kafka, MeterRegistry meters, Consumer<Throwable> fatal) {
+    this.kafka = kafka;
+    this.producer = kafka.producer(Map.of());
+    this.meters = meters;
+    this.fatal = fatal;
+  }
+
+  void write(Delivery delivery, Outcome outcome) {
+    CommandHeader command = outcome.getCommand();
+    boolean hub = delivery.cluster().equals(Topic.HUB_KEY);
+    byte[] value = hub ? forHub(outcome) : forMember(outcome);
+    // Kafka would refuse it on every delivery, and so stop every applier in turn.
+    if (value.length > MAX_VALUE_BYTES && outcome.getObject() != null) {
+      write(delivery, tooLarge(outcome, value.length));
+      return;
+    }
+    send(
+        hub ? Topic.HUB : Topic.EVENTS,
+        delivery.cluster(),
+        value,
+        () -> {
+          meters
+              .counter(
+                  "fleetstream.applier.outcomes",
+                  "action",
+                  command.getAction().name(),
+                  "result",
+                  outcome.getResult().name())
+              .increment();
+          delivery.finish();
+        });
+  }
+
+  void deadLetter(ConsumerRecord<String, byte[]> record, String reason, Backlog backlog) {
+    byte[] value = record.value();
+    // The position still leads to a value that is too large to copy.
+    boolean copy = value != null && value.length <= Limits.OBJECT_BYTES;
+    long offset = record.offset();
+    Position source = new Position(record.topic(), record.partition(), offset);
+    send(
+        Topic.DEAD_LETTERS,
+        record.key(),
+        WireFormat.encode(
+            new DeadLetter(source, "applier", reason, copy ? ByteBuffer.wrap(value) : null)),
+        () -> {
+          meters.counter("fleetstream.applier.dead.letters").increment();
+          backlog.finish(offset);
+        });
+  }
+
+  private void send(Topic topic, @Nullable String key, byte[] value, Runnable acknowledged) {
+    var unused =
+        producer.send(
+            new ProducerRecord<>(kafka.name(topic), key, value),
+            (written, error) -> {
+              if (error == null) {
+                acknowledged.run();
+              } else {
+                fatal.accept(
+                    new FleetstreamException(
+                        "applier: cannot write to topic %s at %s: %s. Restart the applier once Kafka accepts writes; unfinished commands will be delivered again."
+                            .formatted(kafka.name(topic), kafka, error.getMessage()),
+                        error));
+              }
+            });
+  }
+
+  private static byte[] forMember(Outcome outcome) {
+    ClusterEvent event = new ClusterEvent();
+    event.setOutcome(outcome);
+    return WireFormat.encode(event);
+  }
+
+  /** A FleetPlugin may hold Secrets inline, which neither its copy nor a diff of it would mask. */
+  private static byte[] forHub(Outcome outcome) {
+    HubEvent event = new HubEvent();
+    event.setOutcome(Outcome.newBuilder(outcome).setObject(null).setDiff(null).build());
+    return WireFormat.encode(event);
+  }
+
+  private static Outcome tooLarge(Outcome outcome, int size) {
+    String message =
+        "the command ended as %s, but the live object takes %d bytes and a record holds %d. Make the object smaller."
+            .formatted(outcome.getResult(), size, MAX_VALUE_BYTES);
+    return Outcome.newBuilder(outcome)
+        .setResult(Result.Failed)
+        .setObject(null)
+        .setFailure(new Failure(FailureKind.Permanent, 0, message))
+        .build();
+  }
+
+  /** Does not wait: whatever is still unacknowledged was not committed, and comes again. */
+  @Override
+  public void close() {
+    producer.close(Duration.ZERO);
+  }
+}

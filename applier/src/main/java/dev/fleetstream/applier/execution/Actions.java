@@ -1,0 +1,127 @@
+package dev.fleetstream.applier.execution;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.fleetstream.access.Connections;
+import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.secrets.Opened;
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.CommandHeader;
+import dev.fleetstream.avro.Failure;
+import dev.fleetstream.avro.FailureKind;
+import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Result;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Turns a command into its outcome, whatever goes wrong on the way. */
+public final class Actions {
+  private static final Logger LOG = LoggerFactory.getLogger(Actions.class);
+
+  private final Clients clients;
+  private final Sealing sealing;
+  private final Duration timeout;
+
+  /**
+   * @param timeout a cluster that leaves a request unanswered for this long is unreachable
+   */
+  public Actions(Connections connections, Sealing sealing, Duration timeout) {
+    this.clients = new Clients(connections);
+    this.sealing = sealing;
+    this.timeout = timeout;
+  }
+
+  public CompletableFuture<Outcome> run(Command command) {
+    return completedFuture(command)
+        .thenCompose(this::dispatch)
+        .exceptionally(error -> failed(command, error, UnaryOperator.identity()));
+  }
+
+  private CompletableFuture<Outcome> dispatch(Command command) {
+    return switch (command.getHeader().getAction()) {
+      case Apply -> {
+        Opened manifest = manifest(command);
+        yield perform(
+            command, manifest, target -> new Apply(command, manifest.object(), target).run());
+      }
+      case Inspect -> {
+        Opened manifest = command.getBody() == null ? null : manifest(command);
+        ObjectNode wanted = manifest == null ? null : manifest.object();
+        yield perform(command, manifest, target -> new Inspect(wanted, target).run());
+      }
+      case Patch -> {
+        JsonNode operations = body(command);
+        yield perform(command, null, target -> new Patch(command, operations, target).run());
+      }
+      case Delete -> perform(command, null, target -> new Delete(command, target).run());
+      default ->
+          throw new FleetstreamException(
+              "this applier cannot carry out the action %s. Upgrade it to the reconciler's release."
+                  .formatted(command.getHeader().getAction()));
+    };
+  }
+
+  private CompletableFuture<Outcome> perform(
+      Command command,
+      @Nullable Opened manifest,
+      Function<Target, CompletableFuture<Ending>> action) {
+    UnaryOperator<String> scrub = manifest == null ? UnaryOperator.identity() : manifest::scrub;
+    return clients
+        .get(command.getConnection())
+        .thenCompose(
+            client -> action.apply(new Target(command, client.withTimeout(timeout), sealing)))
+        .thenApply(ending -> ending.toOutcome(command.getHeader()))
+        .exceptionally(error -> failed(command, error, scrub));
+  }
+
+  private Opened manifest(Command command) {
+    if (body(command) instanceof ObjectNode manifest && manifest.path("metadata").isObject()) {
+      return sealing.open(manifest);
+    }
+    throw new FleetstreamException("the command's body is not a manifest with metadata");
+  }
+
+  private static JsonNode body(Command command) {
+    if (command.getBody() == null) {
+      throw new FleetstreamException("the command has no body");
+    }
+    try {
+      return Json.parse(command.getBody());
+    } catch (JacksonException quotesTheText) {
+      throw new FleetstreamException("the command's body is not JSON");
+    }
+  }
+
+  private Outcome failed(Command command, Throwable error, UnaryOperator<String> scrub) {
+    CommandHeader header = command.getHeader();
+    Failure failure = Refusals.describe(error, scrub);
+    if (failure.getKind() == FailureKind.Unreachable) {
+      clients.distrust(command.getConnection());
+    }
+    if (!(Futures.cause(error) instanceof FleetstreamException)) {
+      // The original's message, and those of its causes, have not been scrubbed.
+      Throwable scrubbed = new IllegalStateException(failure.getMessage());
+      scrubbed.setStackTrace(Futures.cause(error).getStackTrace());
+      LOG.error(
+          "{}: {} of {} met an unexpected error",
+          header.getCluster(),
+          header.getAction(),
+          ObjectRefs.describe(header.getObject()),
+          scrubbed);
+    }
+    return new Outcome(
+        header, Result.Failed, false, null, null, failure, System.currentTimeMillis());
+  }
+}

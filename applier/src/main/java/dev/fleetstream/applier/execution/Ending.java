@@ -1,0 +1,31 @@
+package dev.fleetstream.applier.execution;
+
+import dev.fleetstream.avro.CommandHeader;
+import dev.fleetstream.avro.FieldChange;
+import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Result;
+import dev.fleetstream.schemas.json.Json;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** How a command ended, if it did not fail. The parts are those of an {@link Outcome}. */
+record Ending(
+    Result result, boolean recovered, @Nullable JsonNode object, @Nullable List<FieldChange> diff) {
+  static Ending of(Result result, @Nullable JsonNode object) {
+    return new Ending(result, false, object, null);
+  }
+
+  static Ending alreadyInPlace(Result result, @Nullable JsonNode object) {
+    return new Ending(result, true, object, null);
+  }
+
+  Ending withDiff(@Nullable List<FieldChange> changes) {
+    return new Ending(result, recovered, object, changes);
+  }
+
+  Outcome toOutcome(CommandHeader command) {
+    String json = object == null ? null : Json.write(object);
+    return new Outcome(command, result, recovered, json, diff, null, System.currentTimeMillis());
+  }
+}

@@ -1,0 +1,109 @@
+package dev.fleetstream.applier.execution;
+
+import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.NoAnswerException;
+import dev.fleetstream.access.StatusException;
+import dev.fleetstream.avro.Failure;
+import dev.fleetstream.avro.FailureKind;
+import dev.fleetstream.schemas.FleetstreamException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+
+/** What a failed request means. Each method takes the error as a future reports it. */
+final class Refusals {
+  private static final int MAX_MESSAGE = 1_000;
+
+  /** A webhook or policy picks its own status, which then says nothing about the object. */
+  private static final Pattern DENIAL =
+      Pattern.compile(
+          "admission webhook \"[^\"]*\" denied the request"
+              + "|ValidatingAdmissionPolicy '[^']*'( with binding '[^']*')? denied request"
+              + "|violates PodSecurity");
+
+  /** The server answers 500 to these, so the status alone does not make a failure transient. */
+  private static final List<String> PERMANENT_500 =
+      List.of(
+          "failed to create typed patch object",
+          "failed to convert new object",
+          "etcdserver: request is too large",
+          "trying to send message larger than max");
+
+  /**
+   * A patch whose result does not decode is answered with all of it, live Secret values included.
+   */
+  private static final Pattern ECHOED_OBJECT =
+      Pattern.compile("patch: Invalid value: \"(?:[^\"\\\\]++|\\\\.)*+\"?");
+
+  private Refusals() {}
+
+  /** The object, its namespace or its whole API is not there. */
+  static boolean isMissing(Throwable error) {
+    return aboutTheObject(error).filter(status -> status.code() == 404).isPresent();
+  }
+
+  static boolean isConflict(Throwable error) {
+    return aboutTheObject(error).filter(status -> status.code() == 409).isPresent();
+  }
+
+  /** Another UID is usually a 409, but this 422 when no resourceVersion conflicts first. */
+  static boolean isOtherUid(Throwable error) {
+    return aboutTheObject(error)
+        .filter(
+            status ->
+                status.causes().stream().anyMatch(cause -> cause.field().equals("metadata.uid")))
+        .isPresent();
+  }
+
+  /** The server hides which operation of a JSON Patch failed. An invalid result has causes. */
+  static boolean isFailedOperation(Throwable error) {
+    return aboutTheObject(error)
+        .filter(status -> status.code() == 422 && status.causes().isEmpty())
+        .isPresent();
+  }
+
+  static FailureKind kind(Throwable error) {
+    Throwable cause = Futures.cause(error);
+    if (cause instanceof NoAnswerException) {
+      return FailureKind.Unreachable;
+    }
+    if (cause instanceof StatusException status) {
+      return isDenial(status) ? FailureKind.Permanent : kindOf(status);
+    }
+    // The other foreseen faults lie in the command itself; a bug may well pass.
+    return cause instanceof FleetstreamException ? FailureKind.Permanent : FailureKind.Transient;
+  }
+
+  /** Scrubs before it cuts, as half a value would no longer be recognised. */
+  static Failure describe(Throwable error, UnaryOperator<String> scrub) {
+    String words =
+        scrub.apply(ECHOED_OBJECT.matcher(Futures.message(error)).replaceAll("patch")).strip();
+    return new Failure(
+        kind(error),
+        Futures.cause(error) instanceof StatusException status ? status.code() : 0,
+        words.length() > MAX_MESSAGE ? words.substring(0, MAX_MESSAGE) + "…" : words);
+  }
+
+  private static FailureKind kindOf(StatusException status) {
+    return switch (status.code()) {
+      case 401 -> FailureKind.Unreachable;
+      case 400, 413, 415, 422 -> FailureKind.Permanent;
+      case 500 ->
+          PERMANENT_500.stream().anyMatch(Futures.message(status)::contains)
+              ? FailureKind.Permanent
+              : FailureKind.Transient;
+      default -> FailureKind.Transient;
+    };
+  }
+
+  private static Optional<StatusException> aboutTheObject(Throwable error) {
+    return Futures.cause(error) instanceof StatusException status && !isDenial(status)
+        ? Optional.of(status)
+        : Optional.empty();
+  }
+
+  private static boolean isDenial(StatusException status) {
+    return DENIAL.matcher(Futures.message(status)).find();
+  }
+}

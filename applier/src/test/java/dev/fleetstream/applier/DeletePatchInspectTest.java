@@ -1,0 +1,144 @@
+package dev.fleetstream.applier;
+
+import static dev.fleetstream.applier.Fleet.command;
+import static dev.fleetstream.applier.Fleet.configMap;
+import static dev.fleetstream.applier.Fleet.delete;
+import static dev.fleetstream.applier.Fleet.fresh;
+import static dev.fleetstream.applier.Fleet.inspect;
+import static dev.fleetstream.applier.Fleet.manifest;
+import static dev.fleetstream.applier.Fleet.objectOf;
+import static dev.fleetstream.applier.Fleet.patch;
+import static dev.fleetstream.applier.Fleet.with;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fleetstream.avro.Action;
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.Connection;
+import dev.fleetstream.avro.ConnectionType;
+import dev.fleetstream.avro.FailureKind;
+import dev.fleetstream.avro.FieldChange;
+import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Result;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.Topic;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+class DeletePatchInspectTest {
+  @AutoClose private static final Fleet fleet = new Fleet();
+
+  @Test
+  void aDeleteCanBeRepeatedAndSparesANamesake() {
+    ObjectNode manifest = configMap("1");
+    Command delete = delete(fleet.created(manifest));
+
+    Outcome deleted = fleet.run(delete, Result.Deleted);
+    assertThat(deleted.getRecovered()).isFalse();
+    assertThat(deleted.getObject()).isNull();
+    assertThat(fleet.live(manifest)).isEmpty();
+    assertThat(fleet.run(delete, Result.Deleted).getRecovered()).isTrue();
+
+    JsonNode namesake = fleet.created(manifest);
+    assertThat(objectOf(fleet.run(delete, Result.Superseded))).isEqualTo(namesake);
+  }
+
+  @Test
+  void aDeleteReportsTheObjectOnlyIfItLingers() {
+    JsonNode held =
+        fleet.created(fresh("ConfigMap", "{'metadata': {'finalizers': ['example.com/hold']}}"));
+    JsonNode namespace = fleet.created(fresh("Namespace", "{'metadata': {'namespace': ''}}"));
+    JsonNode service = fleet.created(fresh("Service", "{'spec': {'ports': [{'port': 80}]}}"));
+
+    for (JsonNode lingering : List.of(held, namespace)) {
+      JsonNode last = objectOf(fleet.run(delete(lingering), Result.Deleted));
+      assertThat(Json.text(last, "/metadata/deletionTimestamp")).isNotEmpty();
+    }
+    assertThat(fleet.run(delete(service), Result.Deleted).getObject()).isNull();
+  }
+
+  @Test
+  void anObjectWhoseApiIsGoneCountsAsDeleted() {
+    ObjectNode known = manifest("example.com/v1", "Ghost", "a", "{'metadata': {'uid': 'u'}}");
+
+    assertThat(fleet.run(delete(known), Result.Deleted).getRecovered()).isTrue();
+  }
+
+  @Test
+  void aDeleteWithoutUidRemovesOnlyWhatWeApplied() {
+    JsonNode ours = fleet.created(configMap("1"));
+    JsonNode theirs = fleet.someoneApplies(configMap("1"));
+
+    fleet.run(command(Action.Delete, ours), Result.Deleted);
+
+    assertThat(fleet.run(command(Action.Delete, ours), Result.Unchanged).getObject()).isNull();
+    assertThat(objectOf(fleet.run(command(Action.Delete, theirs), Result.Superseded)))
+        .isEqualTo(theirs);
+    assertThat(fleet.live(theirs)).isPresent();
+  }
+
+  @Test
+  void aPatchIsSupersededByAFailedTestAConflictOrAMissingObject() {
+    JsonNode object = fleet.someoneApplies(configMap("1"));
+    Command guarded =
+        patch(
+            object,
+            "[{'op': 'test', 'path': '/data/a', 'value': '1'}, {'op': 'add', 'path': '/data/a', 'value': '2'}]");
+
+    JsonNode patched = objectOf(fleet.run(guarded, Result.Configured));
+
+    assertThat(patched.at("/metadata/managedFields").findValuesAsString("manager"))
+        .contains("fleetstream");
+    assertThat(objectOf(fleet.run(guarded, Result.Superseded))).isEqualTo(patched);
+    fleet.run(
+        patch(object, "[{'op': 'add', 'path': '/metadata/resourceVersion', 'value': '1'}]"),
+        Result.Superseded);
+    fleet.someoneDeletes(object);
+    assertThat(fleet.run(guarded, Result.Superseded).getObject()).isNull();
+  }
+
+  @Test
+  void aPatchThatIsWrongInItselfFailsForGood() {
+    JsonNode object = fleet.someoneApplies(configMap("1"));
+
+    for (String operations :
+        List.of(
+            "[{'op': 'remove', 'path': '/no/such/path'}]",
+            "[{'op': 'test', 'path': '/data/a', 'value': '1'}, {'op': 'add', 'path': '/data/a b', 'value': '2'}]")) {
+      assertThat(fleet.run(patch(object, operations), Result.Failed).getFailure().getKind())
+          .isEqualTo(FailureKind.Permanent);
+    }
+  }
+
+  @Test
+  void aStatusPatchOnTheHubReportsToTheHubTopicWithoutTheObject() {
+    JsonNode quota = fleet.someoneApplies(fresh("ResourceQuota", "{'spec': {}}"));
+    Command command =
+        patch(quota, "[{'op': 'add', 'path': '/status', 'value': {'used': {'pods': '3'}}}]");
+    command.setSubresource("status");
+    command.getHeader().setCluster(Topic.HUB_KEY);
+    command.setConnection(new Connection(ConnectionType.Hub, null, null, null));
+
+    assertThat(fleet.run(command, Result.Configured).getObject()).isNull();
+    assertThat(Json.text(fleet.live(quota).orElseThrow(), "/status/used/pods")).isEqualTo("3");
+  }
+
+  @Test
+  void anInspectShowsWhatWouldChangeAndWritesNothing() {
+    ObjectNode manifest = configMap("1");
+    assertThat(fleet.run(inspect(manifest), Result.Unchanged).getObject()).isNull();
+    assertThat(fleet.live(manifest)).isEmpty();
+    JsonNode theirs = fleet.someoneApplies(manifest);
+
+    Outcome plain = fleet.run(command(Action.Inspect, manifest), Result.Unchanged);
+    Outcome equal = fleet.run(inspect(manifest), Result.Unchanged);
+    Outcome different = fleet.run(inspect(with(manifest, "2")), Result.Unchanged);
+
+    assertThat(plain.getDiff()).isNull();
+    assertThat(equal.getDiff()).isEmpty();
+    assertThat(different.getDiff()).containsExactly(new FieldChange("/data/a", "\"1\"", "\"2\""));
+    assertThat(objectOf(plain)).isEqualTo(theirs).isEqualTo(fleet.live(manifest).orElseThrow());
+  }
+}

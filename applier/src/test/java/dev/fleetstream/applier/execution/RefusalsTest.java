@@ -1,0 +1,56 @@
+package dev.fleetstream.applier.execution;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fleetstream.access.StatusException;
+import dev.fleetstream.avro.FailureKind;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The answers that a healthy server with no webhook backend cannot be made to give. */
+class RefusalsTest {
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          429 | Too many requests, please try again later.                   | Transient
+          500 | etcdserver: request timed out                                | Transient
+          503 | service unavailable                                          | Transient
+          504 | Timeout: request did not complete within requested timeout   | Transient
+          403 | pods "a" is forbidden: exceeded quota: small                 | Transient
+          415 | the body of the request was in an unknown format             | Permanent
+          403 | admission webhook "a.example.com" denied the request: no     | Permanent
+          500 | admission webhook "a.example.com" denied the request: no     | Permanent
+          401 | admission webhook "a.example.com" denied the request: no     | Permanent
+          403 | pods "a" is forbidden: violates PodSecurity "baseline:v1.34" | Permanent
+          """)
+  void sortsAnAnswerByWhetherTryingAgainMayHelp(int status, String message, FailureKind kind) {
+    assertThat(Refusals.kind(answer(status, message))).isEqualTo(kind);
+  }
+
+  @Test
+  void aWebhooksOwnStatusSaysNothingAboutTheObject() {
+    String denial = "admission webhook \"a.example.com\" denied the request: no";
+
+    assertThat(Refusals.isMissing(answer(404, denial))).isFalse();
+    assertThat(Refusals.isConflict(answer(409, denial))).isFalse();
+    assertThat(Refusals.isFailedOperation(answer(422, denial))).isFalse();
+  }
+
+  @Test
+  void aLongMessageIsScrubbedBeforeItIsCut() {
+    String secret = "canary".repeat(500);
+    StatusException echo = answer(422, "bad: " + secret + "x".repeat(5_000));
+
+    String message = Refusals.describe(echo, words -> words.replace(secret, "?")).getMessage();
+
+    assertThat(message).startsWith("bad: ?x").endsWith("…").hasSize(1_001);
+  }
+
+  private static StatusException answer(int status, String message) {
+    return new StatusException(status, "", message, List.of());
+  }
+}
