@@ -1,0 +1,51 @@
+package dev.fleetstream.history;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Sha256;
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/**
+ * A place in the audit topic: the next offset of each partition. It says nothing about an index, so
+ * it outlives a rebuild and works with any console.
+ *
+ * @param topic tells the topic from an earlier one of the same name
+ */
+public record Cursor(String topic, List<Long> offsets) {
+  public static final Cursor START = new Cursor("00000000", List.of());
+
+  private static final Pattern TEXT = Pattern.compile("[0-9a-f]{8}(?:-[0-9]{1,18})*+");
+
+  static Cursor in(String topicId, long[] offsets) {
+    return new Cursor(abbreviate(topicId), Arrays.stream(offsets).boxed().toList());
+  }
+
+  /** Reads what {@link #toString} wrote. */
+  public static Cursor parse(String text) {
+    if (!TEXT.matcher(text).matches()) {
+      throw new FleetstreamException(
+          "\"%s\" is not a cursor. Use the \"cursor\" field of an audit record.".formatted(text));
+    }
+    String[] parts = text.split("-", -1);
+    return new Cursor(parts[0], Arrays.stream(parts).skip(1).map(Long::valueOf).toList());
+  }
+
+  /** All of a re-created topic comes after any place in the old one. */
+  long offset(String topicId, int partition) {
+    return topic.equals(abbreviate(topicId)) && partition < offsets.size()
+        ? offsets.get(partition)
+        : 0;
+  }
+
+  private static String abbreviate(String topicId) {
+    return Sha256.of(topicId).substring(0, 8);
+  }
+
+  @Override
+  public String toString() {
+    return topic + offsets.stream().map(offset -> "-" + offset).collect(joining());
+  }
+}

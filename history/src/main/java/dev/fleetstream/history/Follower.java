@@ -1,0 +1,179 @@
+package dev.fleetstream.history;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Topic;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+
+/** Feeds all of one topic to a view, and starts over if the topic is created anew. */
+final class Follower implements AutoCloseable {
+  private static final Duration POLL = Duration.ofMillis(250);
+  private static final Duration CHECK_EVERY = Duration.ofSeconds(2);
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+  private final KafkaSettings kafka;
+  private final String topic;
+  private final View view;
+  private final Consumer<Throwable> onFailure;
+  private final Thread thread;
+  private final List<Runnable> unblock = new CopyOnWriteArrayList<>();
+  private volatile boolean closed;
+  private volatile boolean caughtUp;
+  private volatile @Nullable String problem;
+
+  Follower(KafkaSettings kafka, Topic topic, View view, Consumer<Throwable> onFailure) {
+    this.kafka = kafka;
+    this.topic = kafka.name(topic);
+    this.view = view;
+    this.onFailure = onFailure;
+    this.thread = new Thread(this::run, "history-" + topic.suffix());
+  }
+
+  void start() {
+    thread.start();
+  }
+
+  /** Why the view may be behind the topic. */
+  Optional<String> behind() {
+    return Optional.ofNullable(problem)
+        .or(() -> caughtUp ? Optional.empty() : Optional.of("still reading " + topic));
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    unblock.forEach(Runnable::run);
+    try {
+      thread.join();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void run() {
+    try (Admin admin = kafka.admin()) {
+      Runnable abort = () -> admin.close(Duration.ZERO);
+      unblock.add(abort);
+      try {
+        while (!closed) {
+          attempt(admin);
+        }
+      } finally {
+        abort.run();
+      }
+    } catch (InterruptedException | RuntimeException | Error e) {
+      if (!closed) {
+        problem = "stopped reading " + topic + ": " + e.getMessage();
+        onFailure.accept(e instanceof KafkaException ? new FleetstreamException(explain(e), e) : e);
+      }
+    }
+  }
+
+  private void attempt(Admin admin) throws InterruptedException {
+    caughtUp = false;
+    Optional<TopicDescription> description = answer(describe(admin));
+    if (description.isEmpty()) {
+      Thread.sleep(POLL.toMillis());
+      return;
+    }
+    KafkaConsumer<String, byte[]> consumer = kafka.consumer(Map.of());
+    Runnable wakeUp = consumer::wakeup;
+    unblock.add(wakeUp);
+    try {
+      follow(admin, consumer, description.get());
+    } catch (RetriableException e) {
+      problem = explain(e);
+    } finally {
+      caughtUp = false;
+      unblock.remove(wakeUp);
+      consumer.close(CloseOptions.timeout(Duration.ZERO));
+    }
+  }
+
+  /** Returns when the topic is no longer the described one. */
+  private void follow(
+      Admin admin, KafkaConsumer<String, byte[]> consumer, TopicDescription followed)
+      throws InterruptedException {
+    List<TopicPartition> partitions =
+        followed.partitions().stream()
+            .map(partition -> new TopicPartition(topic, partition.partition()))
+            .toList();
+    Map<Integer, Long> offsets = view.resume(followed.topicId().toString(), partitions.size());
+    consumer.assign(partitions);
+    offsets.forEach((partition, next) -> consumer.seek(new TopicPartition(topic, partition), next));
+    Map<TopicPartition, Long> ends = consumer.endOffsets(partitions, PATIENCE);
+    Future<TopicDescription> check = CompletableFuture.completedFuture(followed);
+    long checked = System.nanoTime();
+    while (!closed) {
+      caughtUp =
+          caughtUp
+              || ends.entrySet().stream()
+                  .allMatch(end -> consumer.position(end.getKey(), PATIENCE) >= end.getValue());
+      ConsumerRecords<String, byte[]> records = consumer.poll(POLL);
+      if (!records.isEmpty()) {
+        view.accept(records);
+      }
+      // A consumer notices neither a broker that is gone nor a topic that was replaced.
+      if (check.isDone()) {
+        if (answer(check).filter(now -> !same(now, followed)).isPresent()) {
+          return;
+        }
+        if (System.nanoTime() - checked > CHECK_EVERY.toNanos()) {
+          check = describe(admin);
+          checked = System.nanoTime();
+        }
+      }
+    }
+  }
+
+  private static boolean same(TopicDescription one, TopicDescription other) {
+    return one.topicId().equals(other.topicId())
+        && one.partitions().size() == other.partitions().size();
+  }
+
+  private Future<TopicDescription> describe(Admin admin) {
+    DescribeTopicsOptions options =
+        new DescribeTopicsOptions().timeoutMs((int) PATIENCE.toMillis());
+    return requireNonNull(
+        admin.describeTopics(List.of(topic), options).topicNameValues().get(topic));
+  }
+
+  private Optional<TopicDescription> answer(Future<TopicDescription> check)
+      throws InterruptedException {
+    try {
+      TopicDescription description = check.get();
+      problem = null;
+      return Optional.of(description);
+    } catch (ExecutionException e) {
+      problem = explain(requireNonNull(e.getCause()));
+      return Optional.empty();
+    }
+  }
+
+  private String explain(Throwable fault) {
+    return fault instanceof UnknownTopicOrPartitionException
+        ? "topic " + topic + " does not exist"
+        : "cannot read %s from Kafka at %s: %s".formatted(topic, kafka, fault.getMessage());
+  }
+}

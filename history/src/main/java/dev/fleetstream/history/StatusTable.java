@@ -1,0 +1,66 @@
+package dev.fleetstream.history;
+
+import static java.util.Comparator.comparing;
+
+import dev.fleetstream.avro.InstallationStatus;
+import dev.fleetstream.avro.ResourceStatus;
+import dev.fleetstream.avro.StatusEntry;
+import dev.fleetstream.schemas.resource.FleetKind;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+/** The latest value of each key of the status topic, in memory. */
+final class StatusTable implements View {
+  private final Decoder<StatusEntry> decoder;
+  private final Map<String, StatusEntry> entries = new HashMap<>();
+
+  StatusTable(Decoder<StatusEntry> decoder) {
+    this.decoder = decoder;
+  }
+
+  @Override
+  public synchronized Map<Integer, Long> resume(String topicId, int partitions) {
+    entries.clear();
+    return Map.of();
+  }
+
+  @Override
+  public synchronized void accept(Iterable<ConsumerRecord<String, byte[]>> records) {
+    for (ConsumerRecord<String, byte[]> record : records) {
+      if (record.value() == null) {
+        entries.remove(record.key());
+      } else {
+        decoder.decode(record).ifPresent(entry -> entries.put(record.key(), entry));
+      }
+    }
+  }
+
+  synchronized FleetStatus select(Scope scope) {
+    List<InstallationStatus> installations =
+        entries.values().stream()
+            .map(StatusEntry::getInstallation)
+            .filter(Objects::nonNull)
+            .filter(it -> scope.hasCluster(it.getCluster()) && scope.hasPlugin(it.getPlugin()))
+            .sorted(
+                comparing(InstallationStatus::getCluster)
+                    .thenComparing(InstallationStatus::getPlugin))
+            .toList();
+    return new FleetStatus(
+        installations,
+        resources(FleetKind.CLUSTER, scope::hasCluster),
+        resources(FleetKind.PLUGIN, scope::hasPlugin));
+  }
+
+  private List<ResourceStatus> resources(FleetKind kind, Predicate<String> named) {
+    return entries.values().stream()
+        .map(StatusEntry::getResource)
+        .filter(Objects::nonNull)
+        .filter(it -> it.getKind().equals(kind.kind()) && named.test(it.getName()))
+        .sorted(comparing(ResourceStatus::getName))
+        .toList();
+  }
+}
