@@ -93,6 +93,18 @@ public final class ApiClient {
         .thenApply(version -> Json.text(version, "/gitVersion"));
   }
 
+  /** False while the server reports that it is starting, stopping or cut off from its storage. */
+  public CompletableFuture<Boolean> ready() {
+    return transport
+        .fetch(Request.get("/readyz", "*/*"), timeout)
+        .thenApply(ok -> true)
+        .exceptionallyCompose(
+            failure ->
+                Futures.cause(failure) instanceof StatusException status
+                    ? completedFuture(status.code() < 500)
+                    : failedFuture(failure));
+  }
+
   /**
    * One page of a consistent list.
    *

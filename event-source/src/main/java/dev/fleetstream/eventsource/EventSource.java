@@ -1,0 +1,182 @@
+package dev.fleetstream.eventsource;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.Connections;
+import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.eventsource.hub.HubWatcher;
+import dev.fleetstream.eventsource.member.MemberWatcher;
+import dev.fleetstream.eventsource.watch.Destination;
+import dev.fleetstream.eventsource.watch.Strand;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.Service;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kafka.TopicSetup;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+
+/** The service that turns the hub and the members into the hub and events topics. */
+public final class EventSource implements Service {
+  private static final String NAME = "event-source";
+  private static final int THREADS =
+      Math.max(4, Math.min(16, Runtime.getRuntime().availableProcessors()));
+  private static final Duration STOP = Duration.ofSeconds(3);
+
+  private record Running(
+      KafkaProducer<String, byte[]> producer, Watchers watchers, PlanReader plans, Thread thread) {}
+
+  private final KafkaSettings kafka;
+  private final ApiClient hub;
+  private final Connections connections;
+  private final String instance;
+  private final MeterRegistry meters;
+  private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
+  private final ScheduledThreadPoolExecutor pool;
+  private volatile @Nullable Running running;
+
+  /**
+   * Does nothing until it is started.
+   *
+   * @param allowedExec the credential plugins that the kubeconfigs in hub Secrets may run
+   * @param instance see {@link KafkaSettings#member}
+   */
+  public EventSource(
+      KafkaSettings kafka,
+      ApiClient hub,
+      Set<String> allowedExec,
+      String instance,
+      MeterRegistry meters) {
+    this.kafka = kafka;
+    this.hub = hub;
+    this.connections = new Connections(hub, allowedExec);
+    this.instance = instance;
+    this.meters = meters;
+    // Answers to requests that were under way still arrive after the pool has stopped.
+    this.pool =
+        new ScheduledThreadPoolExecutor(
+            THREADS,
+            task -> daemon(NAME + "-watcher", task),
+            new ThreadPoolExecutor.DiscardPolicy());
+    pool.setRemoveOnCancelPolicy(true);
+  }
+
+  @Override
+  public synchronized void start() {
+    HubSetup.installDefinitions(hub);
+    Sealing sealing = Sealing.load(hub);
+    int partitions = TopicSetup.ensure(kafka);
+    KafkaProducer<String, byte[]> producer =
+        kafka.producer(Map.of(ProducerConfig.MAX_BLOCK_MS_CONFIG, 5_000));
+    try {
+      Watchers watchers = watchers(producer, sealing);
+      PlanReader plans =
+          new PlanReader(consumer(), kafka.name(Topic.WATCHES), partitions, watchers);
+      Thread thread = daemon(NAME + "-plans", plans::run);
+      thread.setUncaughtExceptionHandler((dead, cause) -> failure.complete(cause));
+      watchers.measure(meters);
+      running = new Running(producer, watchers, plans, thread);
+      thread.start();
+    } catch (KafkaException e) {
+      producer.close(Duration.ZERO);
+      throw new FleetstreamException(
+          "cannot join the event sources' group: "
+              + requireNonNullElse(e.getCause(), e).getMessage(),
+          e);
+    }
+  }
+
+  @Override
+  public Optional<String> notReady() {
+    Running current = running;
+    if (failure.isDone()) {
+      return Optional.of(Futures.message(failure.join()));
+    }
+    return current == null
+        ? Optional.of("it is not running")
+        : current.plans().problem().or(current.watchers()::problem);
+  }
+
+  @Override
+  public CompletionStage<Throwable> failure() {
+    return failure.minimalCompletionStage();
+  }
+
+  @Override
+  public synchronized void close() {
+    Running current = running;
+    running = null;
+    if (current == null) {
+      return;
+    }
+    current.plans().stop();
+    try {
+      current.thread().join(2 * STOP.toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    current.watchers().awaitStopped(STOP);
+    current.producer().close(STOP);
+    pool.shutdownNow();
+  }
+
+  private Watchers watchers(KafkaProducer<String, byte[]> producer, Sealing sealing) {
+    Destination hubTopic =
+        new Destination(
+            producer,
+            kafka.name(Topic.HUB),
+            claim -> HubEvent.newBuilder().setClaim(claim).build(),
+            meters);
+    Destination events =
+        new Destination(
+            producer,
+            kafka.name(Topic.EVENTS),
+            claim -> ClusterEvent.newBuilder().setClaim(claim).build(),
+            meters);
+    return new Watchers(
+        () -> new HubWatcher(Strand.on(pool, failure::complete), hubTopic, instance, hub, sealing),
+        cluster ->
+            new MemberWatcher(
+                cluster,
+                Strand.on(pool, failure::complete),
+                events,
+                instance,
+                connections,
+                sealing));
+  }
+
+  private KafkaConsumer<String, byte[]> consumer() {
+    Map<String, Object> settings = new HashMap<>(kafka.member(NAME, instance));
+    // A process that joins or leaves should not make the others list their clusters again.
+    settings.put(
+        ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG,
+        CooperativeStickyAssignor.class.getName());
+    return kafka.consumer(settings);
+  }
+
+  private static Thread daemon(String name, Runnable task) {
+    Thread thread = new Thread(task, name);
+    thread.setDaemon(true);
+    return thread;
+  }
+}

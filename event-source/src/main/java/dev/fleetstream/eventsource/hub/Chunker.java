@@ -1,0 +1,64 @@
+package dev.fleetstream.eventsource.hub;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.eventsource.watch.Destination;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import java.util.ArrayList;
+import java.util.List;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Seals objects and cuts them into chunks. Equal objects give equal chunks. */
+record Chunker(Sealing sealing, boolean template) {
+  private static final int CHUNK_OBJECTS = 100;
+  private static final int CHUNK_BYTES = 512 << 10;
+
+  Content.Read cut(String origin, List<ObjectNode> objects) {
+    List<Content.Piece> pieces = new ArrayList<>();
+    List<String> chunk = new ArrayList<>();
+    long total = 0;
+    int chunkBytes = 0;
+    for (ObjectNode object : objects) {
+      String text = Json.write(seal(origin, object));
+      if (!Destination.fits(text)) {
+        throw new FleetstreamException(
+            "%s: %s exceeds the limit of %s MiB once it is sealed"
+                .formatted(
+                    origin,
+                    ObjectRefs.describe(ObjectRefs.of(object)),
+                    Destination.TEXT_BYTES >> 20));
+      }
+      int bytes = text.getBytes(UTF_8).length;
+      if (chunk.size() == CHUNK_OBJECTS || (!chunk.isEmpty() && chunkBytes + bytes > CHUNK_BYTES)) {
+        pieces.add(piece(origin, chunk));
+        chunk.clear();
+        chunkBytes = 0;
+      }
+      chunk.add(text);
+      chunkBytes += bytes;
+      total += bytes;
+    }
+    if (!chunk.isEmpty()) {
+      pieces.add(piece(origin, chunk));
+    }
+    return new Content.Read(pieces, objects.size(), total);
+  }
+
+  private ObjectNode seal(String origin, ObjectNode object) {
+    try {
+      return sealing.seal(object, template);
+    } catch (FleetstreamException e) {
+      throw new FleetstreamException(origin + ": " + e.getMessage(), e);
+    }
+  }
+
+  private Content.Piece piece(String origin, List<String> objects) {
+    String text = "[" + String.join(",", objects) + "]";
+    return new Content.Piece(new ContentPart(Sha256.of(text), template, origin), text);
+  }
+}

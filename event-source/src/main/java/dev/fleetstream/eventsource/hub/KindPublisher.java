@@ -1,0 +1,16 @@
+package dev.fleetstream.eventsource.hub;
+
+import java.util.concurrent.CompletableFuture;
+
+/** Turns the sightings of one kind into records. Each future completes when they have been sent. */
+interface KindPublisher {
+  /** A list starts, and what was seen before it may be out of date. */
+  default void listing() {}
+
+  CompletableFuture<?> changed(Sighting sighting);
+
+  CompletableFuture<?> deleted(Sighting sighting);
+
+  /** The list's marker has been sent. Whatever was not in that list is gone. */
+  void listed(String listId);
+}

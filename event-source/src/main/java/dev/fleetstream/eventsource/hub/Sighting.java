@@ -1,0 +1,56 @@
+package dev.fleetstream.eventsource.hub;
+
+import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.kube.Ownership;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * A FleetCluster or FleetPlugin as a list or an event showed it.
+ *
+ * @param listId null for an event
+ */
+record Sighting(ObjectNode object, Definition definition, @Nullable String listId) {
+  String name() {
+    return Json.text(object, "/metadata/name");
+  }
+
+  String uid() {
+    return Json.text(object, "/metadata/uid");
+  }
+
+  /** The field manager that made this out of an earlier sighting of the same name. */
+  @Nullable String changedBy(@Nullable Sighting earlier) {
+    return Ownership.changedBy(
+            earlier != null && earlier.uid().equals(uid()) ? earlier.object() : null, object)
+        .orElse(null);
+  }
+
+  /** A copy, less what no reader needs and what may hold a whole manifest. */
+  ObjectNode trimmed() {
+    ObjectNode copy = object.deepCopy();
+    copy.withObjectProperty("metadata").remove("managedFields");
+    if (copy.at("/metadata/annotations") instanceof ObjectNode annotations) {
+      annotations.remove(Marks.LAST_APPLIED);
+    }
+    if (copy.path("spec") instanceof ObjectNode spec) {
+      spec.remove("resources");
+    }
+    return copy;
+  }
+
+  /** A change that has no JSON yet, which is how a deletion reads. */
+  HubChange change() {
+    return HubChange.newBuilder()
+        .setKind(Json.text(object, "/kind"))
+        .setName(name())
+        .setUid(uid())
+        .setResourceVersion(Json.text(object, "/metadata/resourceVersion"))
+        .setListId(listId)
+        .setDefinitionUid(definition.uid())
+        .setDefinitionDeleted(definition.deleted())
+        .build();
+  }
+}

@@ -1,0 +1,80 @@
+package dev.fleetstream.eventsource.member;
+
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.ClusterFacts;
+import dev.fleetstream.avro.Listed;
+import dev.fleetstream.avro.ObjectChange;
+import dev.fleetstream.avro.WatchFailure;
+import dev.fleetstream.eventsource.watch.Destination;
+import dev.fleetstream.eventsource.watch.Term;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Writes one member's records for one term. No object passes it unmasked. */
+record MemberEvents(String cluster, Term term, Sealing sealing) {
+  private static final Logger LOG = LoggerFactory.getLogger(MemberEvents.class);
+
+  void facts(ClusterFacts facts) {
+    send(event -> event.setFacts(facts));
+  }
+
+  void changed(ObjectNode object, @Nullable String listId) {
+    change(object, text(sealing.mask(object)), listId);
+  }
+
+  void deleted(ObjectNode object) {
+    change(object, null, null);
+  }
+
+  void listed(Listed list) {
+    send(event -> event.setListed(list));
+  }
+
+  void failure(WatchFailure failure) {
+    send(event -> event.setWatchFailure(failure));
+  }
+
+  private void change(ObjectNode object, @Nullable String json, @Nullable String listId) {
+    ObjectChange change =
+        new ObjectChange(
+            ObjectRefs.of(object),
+            Json.text(object, "/metadata/uid"),
+            Json.text(object, "/metadata/resourceVersion"),
+            json,
+            listId);
+    send(event -> event.setChange(change));
+  }
+
+  /**
+   * Leaving out an object that is too large would make it look deleted, so its metadata stands in.
+   */
+  private String text(ObjectNode object) {
+    String whole = Json.write(object);
+    if (Destination.fits(whole)) {
+      return whole;
+    }
+    LOG.warn(
+        "{}: {} is larger than {} MiB, so only its metadata is published",
+        cluster,
+        ObjectRefs.describe(ObjectRefs.of(object)),
+        Destination.TEXT_BYTES >> 20);
+    ObjectNode outline = object.deepCopy().retain("apiVersion", "kind", "metadata");
+    if (!Destination.fits(Json.write(outline))) {
+      outline.withObjectProperty("metadata").retain("name", "namespace", "uid", "resourceVersion");
+    }
+    return Json.write(outline);
+  }
+
+  private void send(Consumer<ClusterEvent> content) {
+    ClusterEvent event = new ClusterEvent();
+    event.setEpoch(term.epoch());
+    content.accept(event);
+    term.outbox().send(cluster, event);
+  }
+}

@@ -1,0 +1,98 @@
+package dev.fleetstream.eventsource.member;
+
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.Query;
+import dev.fleetstream.access.WatchEvent;
+import dev.fleetstream.avro.ApiResource;
+import dev.fleetstream.avro.Listed;
+import dev.fleetstream.avro.WatchFailure;
+import dev.fleetstream.eventsource.watch.ListWatch;
+import dev.fleetstream.eventsource.watch.Outbox;
+import dev.fleetstream.eventsource.watch.Strand;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Publishes what the list and watch of one scope see. */
+record ScopeListener(
+    Strand strand, Contact contact, ApiResource api, Query query, MemberEvents events)
+    implements ListWatch.Listener {
+  private static final Logger LOG = LoggerFactory.getLogger(ScopeListener.class);
+
+  @Override
+  public CompletableFuture<?> items(List<ObjectNode> items, String listId) {
+    return strand.each(
+        items,
+        item -> {
+          events.changed(item, listId);
+          return outbox().room();
+        });
+  }
+
+  @Override
+  public CompletableFuture<?> listed(String listId, String resourceVersion) {
+    return outbox()
+        .confirmed()
+        .thenRunAsync(
+            () ->
+                events.listed(
+                    new Listed(listId, api.getApiVersion(), api.getKind(), resourceVersion)),
+            strand);
+  }
+
+  @Override
+  public CompletableFuture<?> changed(WatchEvent event) {
+    ObjectNode object = event.object();
+    if (event.type() != WatchEvent.Type.DELETED) {
+      events.changed(object, null);
+    } else if (query.selector() == null) {
+      events.deleted(object);
+    } else {
+      return checkDeletion(object);
+    }
+    return outbox().room();
+  }
+
+  /** The cluster may be gone, or be another, and the topology has to hear that before any list. */
+  @Override
+  public CompletableFuture<?> interrupted() {
+    return contact.recheck().get();
+  }
+
+  @Override
+  public void failing(String message) {
+    LOG.warn(
+        "{}: cannot watch {} {}: {}",
+        events.cluster(),
+        api.getApiVersion(),
+        api.getKind(),
+        message);
+    events.failure(new WatchFailure(api.getApiVersion(), api.getKind(), message));
+  }
+
+  /**
+   * An object that only lost its label leaves a selector's watch in the same way as a deleted one.
+   */
+  private CompletableFuture<?> checkDeletion(ObjectNode gone) {
+    String uid = Json.text(gone, "/metadata/uid");
+    return contact
+        .client()
+        .find(ApiPath.of(ObjectRefs.of(gone), api.getResource()))
+        .thenComposeAsync(
+            found -> {
+              found
+                  .filter(live -> Json.text(live, "/metadata/uid").equals(uid))
+                  .ifPresentOrElse(live -> events.changed(live, null), () -> events.deleted(gone));
+              return outbox().room();
+            },
+            strand);
+  }
+
+  private Outbox outbox() {
+    return events.term().outbox();
+  }
+}

@@ -1,0 +1,86 @@
+package dev.fleetstream.eventsource.member;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.Discovery;
+import dev.fleetstream.access.Query;
+import dev.fleetstream.avro.ApiResource;
+import dev.fleetstream.avro.WatchScope;
+import dev.fleetstream.eventsource.watch.ListWatch;
+import dev.fleetstream.eventsource.watch.Strand;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a list and watch for each scope that the plan wants and the cluster serves. */
+final class Scopes {
+  private record Running(ApiResource api, Strand strand) {}
+
+  private final MemberEvents events;
+  private final Map<WatchScope, Running> running = new HashMap<>();
+  private Set<WatchScope> wanted = Set.of();
+  private @Nullable Contact contact;
+  private Discovery discovery = new Discovery(List.of(), List.of());
+
+  Scopes(MemberEvents events) {
+    this.events = events;
+  }
+
+  void want(List<WatchScope> scopes) {
+    wanted = new LinkedHashSet<>(scopes);
+    adjust();
+  }
+
+  /** The next {@link #serve} lists everything again. */
+  void connect(Contact next) {
+    contact = next;
+    next.strand()
+        .onClose(
+            () -> {
+              contact = null;
+              running.clear();
+            });
+  }
+
+  void serve(Discovery served) {
+    discovery = served;
+    adjust();
+  }
+
+  private void adjust() {
+    Contact current = contact;
+    if (current == null) {
+      return;
+    }
+    for (WatchScope scope : List.copyOf(running.keySet())) {
+      Running run = requireNonNull(running.get(scope));
+      boolean mayBeServed =
+          discovery.apis().contains(run.api())
+              || discovery.failedApiVersions().contains(scope.getApiVersion());
+      if (!wanted.contains(scope) || !mayBeServed) {
+        running.remove(scope);
+        run.strand().close();
+      }
+    }
+    for (WatchScope scope : wanted) {
+      if (!running.containsKey(scope)) {
+        discovery
+            .find(scope.getApiVersion(), scope.getKind())
+            .ifPresent(api -> start(current, scope, api));
+      }
+    }
+  }
+
+  private void start(Contact current, WatchScope scope, ApiResource api) {
+    Strand strand = current.strand().child();
+    running.put(scope, new Running(api, strand));
+    Query query =
+        new Query(ApiPath.of(api.getApiVersion(), api.getResource()), scope.getSelector(), false);
+    ListWatch.start(
+        strand, current.client(), query, new ScopeListener(strand, current, api, query, events));
+  }
+}

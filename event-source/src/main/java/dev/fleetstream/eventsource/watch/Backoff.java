@@ -1,0 +1,30 @@
+package dev.fleetstream.eventsource.watch;
+
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** Delays that double up to a limit. They vary a little, so that a fleet does not retry in step. */
+public final class Backoff {
+  private static final long FIRST_MILLIS = 100;
+
+  private final Duration limit;
+  private int failures;
+
+  public Backoff(Duration limit) {
+    this.limit = limit;
+  }
+
+  public Duration next() {
+    long millis = Math.min(limit.toMillis(), FIRST_MILLIS << Math.min(failures++, 16));
+    return Duration.ofMillis(millis - ThreadLocalRandom.current().nextLong(millis / 5));
+  }
+
+  /** Since the last reset. */
+  public int failures() {
+    return failures;
+  }
+
+  public void reset() {
+    failures = 0;
+  }
+}

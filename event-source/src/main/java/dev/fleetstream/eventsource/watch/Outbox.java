@@ -1,0 +1,72 @@
+package dev.fleetstream.eventsource.watch;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.fleetstream.schemas.kafka.WireFormat;
+import io.micrometer.core.instrument.Counter;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/** Sends the records of one claim, in order, to one partition. The first failure ends the claim. */
+public final class Outbox {
+  private static final int WINDOW_BYTES = 1 << 20;
+
+  private final Destination destination;
+  private final Strand strand;
+  private final Consumer<Throwable> onFailure;
+  private final Counter records;
+  private CompletableFuture<?> all = completedFuture(true);
+  private long unconfirmedBytes;
+
+  Outbox(Destination destination, Strand strand, Consumer<Throwable> onFailure) {
+    this.destination = destination;
+    this.strand = strand;
+    this.onFailure = onFailure;
+    this.records = destination.counter("records");
+  }
+
+  public void send(String key, SpecificRecordBase value) {
+    var unused = write(key, value);
+  }
+
+  /**
+   * Completes once Kafka has every record sent so far, and never if one was lost. A record from
+   * which a reader concludes something about earlier ones has to wait for this.
+   */
+  public CompletableFuture<?> confirmed() {
+    return all;
+  }
+
+  /** Completes when more may be sent. */
+  public CompletableFuture<?> room() {
+    return unconfirmedBytes < WINDOW_BYTES ? completedFuture(true) : all;
+  }
+
+  /** Completes with the record's offset. */
+  CompletableFuture<Long> write(String key, SpecificRecordBase value) {
+    byte[] bytes = WireFormat.encode(value);
+    CompletableFuture<Long> offset = new CompletableFuture<>();
+    unconfirmedBytes += bytes.length;
+    all = CompletableFuture.allOf(all, offset);
+    int size = bytes.length;
+    var unused =
+        destination
+            .producer()
+            .send(
+                new ProducerRecord<>(destination.topic(), key, bytes),
+                (written, failure) ->
+                    strand.execute(
+                        () -> {
+                          if (failure != null) {
+                            onFailure.accept(failure);
+                            return;
+                          }
+                          unconfirmedBytes -= size;
+                          records.increment();
+                          offset.complete(written.offset());
+                        }));
+    return offset;
+  }
+}
