@@ -1,6 +1,8 @@
 package dev.fleetstream.access;
 
 import dev.fleetstream.schemas.json.Json;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -13,12 +15,22 @@ record Request(
     @Nullable String body) {
   static final String JSON = "application/json";
 
+  /** The server reads an apply as YAML, which refuses these or takes them for line breaks. */
+  private static final Pattern UNSAFE_IN_YAML =
+      Pattern.compile("[\\x7f-\\x9f\\x{2028}\\x{2029}\\x{feff}\\x{fffe}\\x{ffff}]");
+
   static Request get(String path, String accept) {
     return new Request("GET", path, accept, null, null);
   }
 
   static Request write(String method, String path, String contentType, JsonNode body) {
-    return new Request(method, path, JSON, contentType, Json.write(body));
+    String text =
+        UNSAFE_IN_YAML
+            .matcher(Json.write(body))
+            .replaceAll(
+                found ->
+                    Matcher.quoteReplacement("\\u%04x".formatted((int) found.group().charAt(0))));
+    return new Request(method, path, JSON, contentType, text);
   }
 
   /** The body may hold a Secret. */
