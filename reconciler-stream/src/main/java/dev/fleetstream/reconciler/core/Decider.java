@@ -1,0 +1,22 @@
+package dev.fleetstream.reconciler.core;
+
+import dev.fleetstream.schemas.kafka.Topic;
+import org.apache.avro.specific.SpecificRecordBase;
+
+/** One half of the topology: a pure function of the store and one record. */
+public interface Decider<E extends SpecificRecordBase> {
+  /** Names the half, in dead letters and in the topology. */
+  String name();
+
+  Class<E> eventType();
+
+  /** The topic that it reads, and on which its ticks return to it. */
+  Topic topic();
+
+  /** The key of the decision, of the timers and of the ticks that belong to a record's key. */
+  String subject(String key);
+
+  E tick(long due);
+
+  void decide(Step step, E event);
+}

@@ -1,0 +1,20 @@
+package dev.fleetstream.reconciler.core;
+
+/** Small pieces of the sentences in notes and reports. */
+public final class Phrases {
+  private Phrases() {}
+
+  /** "1 object", "2 objects". */
+  public static String count(int number, String noun) {
+    return number + " " + noun + (number == 1 ? "" : "s");
+  }
+
+  /** " (and 2 more)", for a sentence that names one of three. */
+  public static String andMore(int total) {
+    return total > 1 ? " (and " + (total - 1) + " more)" : "";
+  }
+
+  public static String cut(String text, int length) {
+    return text.length() <= length ? text : text.substring(0, length - 1) + "…";
+  }
+}

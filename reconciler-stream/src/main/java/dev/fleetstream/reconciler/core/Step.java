@@ -1,0 +1,136 @@
+package dev.fleetstream.reconciler.core;
+
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.CommandHeader;
+import dev.fleetstream.avro.Decision;
+import dev.fleetstream.avro.Note;
+import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.avro.Position;
+import dev.fleetstream.avro.state.Count;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kafka.Topic;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.jspecify.annotations.Nullable;
+
+/** The deciding of one record: the time, the state, and what has been concluded so far. */
+public final class Step {
+  /** Rises when the same log would be decided differently. */
+  public static final int LOGIC_VERSION = 1;
+
+  private static final int MAX_NOTES = 100;
+  private static final int MAX_NOTE_LENGTH = 2_000;
+  private static final int BUDGET = 200;
+
+  private final Transaction transaction;
+  private final String subject;
+  private final Position position;
+  private final long now;
+  private final Timers timers;
+  private final List<Output> outputs = new ArrayList<>();
+  private final List<Note> notes = new ArrayList<>();
+  private final List<String> commands = new ArrayList<>();
+  private int omittedNotes;
+  private int spent;
+
+  Step(Transaction transaction, String subject, Input input) {
+    this.transaction = transaction;
+    this.subject = subject;
+    this.position = input.position();
+    Count clock = counter("clock");
+    clock.setValue(Math.max(clock.getValue(), input.timestamp()));
+    this.now = clock.getValue();
+    this.timers = new Timers(this);
+  }
+
+  /** The cluster's name, or the hub's key. */
+  public String subject() {
+    return subject;
+  }
+
+  public Position position() {
+    return position;
+  }
+
+  /** The greatest timestamp in the log so far. */
+  public long now() {
+    return now;
+  }
+
+  public Timers timers() {
+    return timers;
+  }
+
+  public <T extends SpecificRecordBase> Table<T> table(String name, Class<T> type) {
+    return new Table<>(transaction, name + "/", type);
+  }
+
+  /** A number that belongs to the whole partition and starts at 0. */
+  public Count counter(String name) {
+    return table("counter", Count.class).getOrCreate(name, () -> new Count(0L));
+  }
+
+  public void emit(Topic topic, String key, @Nullable SpecificRecordBase value) {
+    outputs.add(new Output(topic, key, value));
+  }
+
+  /** Starts the header of a command that this step sends. The id is the same in a replay. */
+  public CommandHeader.Builder header(long sequence) {
+    String cause =
+        "%s %s %s %s %s %s"
+            .formatted(
+                subject,
+                position.getTopic(),
+                position.getPartition(),
+                position.getOffset(),
+                now,
+                sequence);
+    return CommandHeader.newBuilder()
+        .setId(Sha256.of(cause).substring(0, 24))
+        .setSequence(sequence)
+        .setCluster(subject);
+  }
+
+  public void send(Command command) {
+    commands.add(command.getHeader().getId());
+    emit(Topic.COMMANDS, subject, command);
+  }
+
+  public void note(Finding finding, String message) {
+    note(finding, message, null, null, null);
+  }
+
+  public void note(
+      Finding finding,
+      String message,
+      @Nullable String cluster,
+      @Nullable String plugin,
+      @Nullable ObjectRef object) {
+    if (notes.size() < MAX_NOTES) {
+      notes.add(
+          new Note(finding.name(), Phrases.cut(message, MAX_NOTE_LENGTH), cluster, plugin, object));
+    } else {
+      omittedNotes++;
+    }
+  }
+
+  /** Counts work done, in objects or clusters. Timers wait for another step once it is much. */
+  public void spend(int work) {
+    spent += work;
+  }
+
+  public int room() {
+    return Math.max(0, BUDGET - spent);
+  }
+
+  List<Output> finish() {
+    emit(
+        Topic.DECISIONS,
+        subject,
+        new Decision(
+            position, Instant.ofEpochMilli(now), LOGIC_VERSION, notes, omittedNotes, commands));
+    return outputs;
+  }
+}

@@ -1,0 +1,116 @@
+package dev.fleetstream.reconciler.health;
+
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import java.util.Optional;
+import tools.jackson.databind.JsonNode;
+
+/** The kstatus conventions for the built-in kinds, and the Ready condition for all others. */
+public final class Health {
+  private Health() {}
+
+  /** Why the object is not healthy yet; empty if it is, or if it has no way to say. */
+  public static Optional<String> problem(JsonNode object) {
+    JsonNode observed = object.at("/status/observedGeneration");
+    if (observed.isNumber() && observed.asLong() < number(object, "/metadata/generation")) {
+      return Optional.of("its controller has not seen the latest change");
+    }
+    return switch (groupAndKind(object)) {
+      case "apps/Deployment" -> replicas(object, "availableReplicas");
+      case "apps/StatefulSet" -> replicas(object, "readyReplicas");
+      case "apps/DaemonSet" -> daemons(object);
+      case "batch/Job" -> job(object);
+      case "/Pod" ->
+          Json.text(object, "/status/phase").equals("Succeeded")
+              ? Optional.empty()
+              : needs(object, "Ready");
+      case "apiextensions.k8s.io/CustomResourceDefinition" -> needs(object, "Established");
+      case "apiregistration.k8s.io/APIService" -> needs(object, "Available");
+      default -> condition(object, "Ready").isPresent() ? needs(object, "Ready") : Optional.empty();
+    };
+  }
+
+  /** Whether this is a finished Job that will delete itself, and so must not be put back. */
+  public static boolean hasRunToEnd(JsonNode object) {
+    return groupAndKind(object).equals("batch/Job")
+        && object.at("/spec/ttlSecondsAfterFinished").isNumber()
+        && (holds(object, "Complete") || holds(object, "Failed"));
+  }
+
+  private static Optional<String> replicas(JsonNode object, String readyField) {
+    long wanted = object.at("/spec/replicas").asLong(1);
+    long ready = number(object, "/status/" + readyField);
+    long updated = number(object, "/status/updatedReplicas");
+    long heldBack = number(object, "/spec/updateStrategy/rollingUpdate/partition");
+    if (ready < wanted) {
+      return Optional.of(ready + " of " + wanted + " replicas are ready");
+    }
+    if (updated < wanted - heldBack && !updatesOnDelete(object)) {
+      return Optional.of(updated + " of " + wanted + " replicas are up to date");
+    }
+    return number(object, "/status/replicas") > wanted
+        ? Optional.of("old replicas are still running")
+        : Optional.empty();
+  }
+
+  private static Optional<String> daemons(JsonNode object) {
+    if (!object.at("/status/observedGeneration").isNumber()) {
+      return Optional.of("its controller has not seen it");
+    }
+    long wanted = number(object, "/status/desiredNumberScheduled");
+    long ready = number(object, "/status/numberAvailable");
+    if (!updatesOnDelete(object)) {
+      ready = Math.min(ready, number(object, "/status/updatedNumberScheduled"));
+    }
+    return ready < wanted
+        ? Optional.of(ready + " of " + wanted + " Pods are ready and up to date")
+        : Optional.empty();
+  }
+
+  private static Optional<String> job(JsonNode object) {
+    if (holds(object, "Failed")) {
+      return Optional.of("it has failed" + detail(object, "Failed"));
+    }
+    return holds(object, "Complete") || object.at("/spec/suspend").asBoolean(false)
+        ? Optional.empty()
+        : Optional.of("it has not completed");
+  }
+
+  private static Optional<String> needs(JsonNode object, String type) {
+    return holds(object, type)
+        ? Optional.empty()
+        : Optional.of("it is not " + type + detail(object, type));
+  }
+
+  private static String detail(JsonNode object, String type) {
+    return condition(object, type)
+        .map(condition -> Json.text(condition, "/message"))
+        .filter(message -> !message.isEmpty())
+        .map(message -> ": " + message)
+        .orElse("");
+  }
+
+  private static boolean holds(JsonNode object, String type) {
+    return condition(object, type).filter(c -> Json.text(c, "/status").equals("True")).isPresent();
+  }
+
+  private static Optional<JsonNode> condition(JsonNode object, String type) {
+    return object
+        .at("/status/conditions")
+        .valueStream()
+        .filter(c -> Json.text(c, "/type").equals(type))
+        .findFirst();
+  }
+
+  private static boolean updatesOnDelete(JsonNode object) {
+    return Json.text(object, "/spec/updateStrategy/type").equals("OnDelete");
+  }
+
+  private static long number(JsonNode object, String pointer) {
+    return object.at(pointer).asLong(0);
+  }
+
+  private static String groupAndKind(JsonNode object) {
+    return ObjectRefs.group(Json.text(object, "/apiVersion")) + "/" + Json.text(object, "/kind");
+  }
+}

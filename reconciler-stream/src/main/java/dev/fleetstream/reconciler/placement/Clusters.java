@@ -1,0 +1,139 @@
+package dev.fleetstream.reconciler.placement;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.ClusterReport;
+import dev.fleetstream.avro.Connection;
+import dev.fleetstream.avro.ConnectionType;
+import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.avro.HubListed;
+import dev.fleetstream.avro.Membership;
+import dev.fleetstream.avro.ResourceStatus;
+import dev.fleetstream.avro.state.ClusterEntry;
+import dev.fleetstream.avro.state.HubWrites;
+import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.ClusterSpec;
+import dev.fleetstream.schemas.resource.ClusterSpec.SecretKey;
+import dev.fleetstream.schemas.resource.FleetKind;
+import java.util.List;
+import tools.jackson.databind.JsonNode;
+
+/** Takes in FleetClusters, and what reconcile reports of the clusters themselves. */
+final class Clusters implements Roster {
+  private final Fleet fleet;
+  private final Pairings pairings;
+  private final HubWriter writer;
+
+  Clusters(Fleet fleet, Pairings pairings, HubWriter writer) {
+    this.fleet = fleet;
+    this.pairings = pairings;
+    this.writer = writer;
+  }
+
+  @Override
+  public void changed(HubChange change) {
+    ClusterEntry known = fleet.clusters.get(change.getName());
+    if (change.getJson() == null) {
+      if (known != null && known.getObject().getUid().equals(change.getUid())) {
+        remove(known);
+      }
+      return;
+    }
+    JsonNode json = Json.parse(change.getJson());
+    ClusterEntry cluster = known == null ? new ClusterEntry() : known;
+    List<Object> before = known == null ? List.of() : inputs(known);
+    Connection connected = known == null ? null : connection(known);
+    cluster.setObject(HubObjects.of(change, json, known == null ? null : known.getObject()));
+    cluster.setSpec(Json.write(json.path("spec")));
+    if (known == null) {
+      cluster.setPaired(List.of());
+      cluster.setWrites(HubWrites.newBuilder().build());
+      fleet.clusters.put(change.getName(), cluster);
+    }
+    cluster.getWrites().setStatus(HubObjects.status(json));
+
+    Connection connection = connection(cluster);
+    if (!connection.equals(connected)) {
+      fleet.tell(
+          change.getName(), ClusterEvent.newBuilder().setMembership(new Membership(connection)));
+    }
+    if (inputs(cluster).equals(before)) {
+      fleet.step.note(
+          Finding.Filtered,
+          "neither spec, labels nor annotations changed",
+          change.getName(),
+          null,
+          null);
+    } else {
+      pairings.placeAllOn(cluster, new Cause(fleet.step.position(), change.getChangedBy()));
+    }
+    announce(cluster);
+  }
+
+  @Override
+  public void listed(HubListed listed) {
+    for (String name : fleet.clusters.ids()) {
+      ClusterEntry cluster = fleet.clusters.require(name);
+      if (HubObjects.isMissingFrom(listed, cluster.getObject())) {
+        remove(cluster);
+      }
+    }
+  }
+
+  void reported(String name, ClusterReport facts) {
+    ClusterEntry cluster = fleet.clusters.get(name);
+    if (cluster == null) {
+      fleet.step.note(Finding.Stale, "the cluster has left the fleet", name, null, null);
+      return;
+    }
+    cluster.setFacts(facts);
+    pairings.placeAllOn(cluster, new Cause(fleet.step.position(), null));
+    announce(cluster);
+  }
+
+  private void remove(ClusterEntry cluster) {
+    String name = cluster.getObject().getName();
+    fleet.clusters.remove(name);
+    pairings.forgetAllOn(cluster);
+    fleet.tell(name, ClusterEvent.newBuilder().setMembership(new Membership(null)));
+    fleet.publish(FleetKind.CLUSTER, name, null);
+    fleet.step.note(
+        Finding.Withdrawn, "the cluster left the fleet; its objects stay", name, null, null);
+  }
+
+  private void announce(ClusterEntry cluster) {
+    ResourceStatus.Builder status = HubObjects.describe(FleetKind.CLUSTER, cluster.getObject());
+    if (cluster.getFacts() != null) {
+      status
+          .setVersion(cluster.getFacts().getVersion())
+          .setProblem(cluster.getFacts().getProblem());
+    }
+    fleet.publish(FleetKind.CLUSTER, cluster.getObject().getName(), status.build());
+    writer.touch(FleetKind.CLUSTER, cluster.getObject().getName());
+  }
+
+  private static List<Object> inputs(ClusterEntry cluster) {
+    return List.of(
+        cluster.getSpec(), cluster.getObject().getLabels(), cluster.getObject().getAnnotations());
+  }
+
+  private static Connection connection(ClusterEntry cluster) {
+    ClusterSpec.Access access =
+        Json.bind(Json.parse(cluster.getSpec()), ClusterSpec.class).connection();
+    SecretKey secret = access.kubeconfigSecret();
+    if (secret != null) {
+      return new Connection(
+          ConnectionType.KubeconfigSecret,
+          secret.namespace(),
+          secret.name(),
+          requireNonNullElse(secret.key(), SecretKey.DEFAULT_KEY));
+    }
+    return new Connection(
+        Boolean.TRUE.equals(access.hub()) ? ConnectionType.Hub : ConnectionType.Unknown,
+        null,
+        null,
+        null);
+  }
+}

@@ -1,0 +1,55 @@
+package dev.fleetstream.reconciler.placement;
+
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.ResourceStatus;
+import dev.fleetstream.avro.StatusEntry;
+import dev.fleetstream.avro.state.ClusterEntry;
+import dev.fleetstream.avro.state.Count;
+import dev.fleetstream.avro.state.Pairing;
+import dev.fleetstream.avro.state.PluginEntry;
+import dev.fleetstream.reconciler.core.Step;
+import dev.fleetstream.reconciler.core.Table;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.resource.FleetKind;
+import org.jspecify.annotations.Nullable;
+
+/** Placement's tables, for the length of one step. */
+final class Fleet {
+  final Step step;
+  final Table<ClusterEntry> clusters;
+  final Table<PluginEntry> plugins;
+
+  Fleet(Step step) {
+    this.step = step;
+    this.clusters = step.table("cluster", ClusterEntry.class);
+    this.plugins = step.table("plugin", PluginEntry.class);
+  }
+
+  /** A plugin's pairings, by cluster. */
+  Table<Pairing> pairings(String plugin) {
+    return step.table("pairing", Pairing.class).under(plugin);
+  }
+
+  /** Whether any cluster may still hold something of the plugin. */
+  boolean isInstalledAnywhere(String plugin) {
+    Table<Pairing> pairings = pairings(plugin);
+    return pairings.ids().stream().anyMatch(cluster -> pairings.require(cluster).getToken() != 0);
+  }
+
+  long next(String counter) {
+    Count count = step.counter(counter);
+    count.setValue(count.getValue() + 1);
+    return count.getValue();
+  }
+
+  void tell(String cluster, ClusterEvent.Builder event) {
+    step.emit(Topic.EVENTS, cluster, event.build());
+  }
+
+  void publish(FleetKind kind, String name, @Nullable ResourceStatus status) {
+    step.emit(
+        Topic.STATUS,
+        kind.kind() + "/" + name,
+        status == null ? null : new StatusEntry(null, status));
+  }
+}

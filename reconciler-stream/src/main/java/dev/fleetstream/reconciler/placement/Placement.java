@@ -1,0 +1,112 @@
+package dev.fleetstream.reconciler.placement;
+
+import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.HubListed;
+import dev.fleetstream.avro.Report;
+import dev.fleetstream.avro.Tick;
+import dev.fleetstream.avro.WatchPlan;
+import dev.fleetstream.avro.state.Count;
+import dev.fleetstream.reconciler.core.Decider;
+import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.reconciler.core.Step;
+import dev.fleetstream.reconciler.render.Expressions;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.resource.FleetKind;
+
+/** Decides on the records of the hub topic. */
+public final class Placement implements Decider<HubEvent> {
+  private final int partitions;
+  private final Expressions expressions = new Expressions();
+
+  /**
+   * Makes the function for one topology.
+   *
+   * @param partitions how many the events topic has, as content is sent to each only once
+   */
+  public Placement(int partitions) {
+    this.partitions = partitions;
+  }
+
+  @Override
+  public String name() {
+    return "placement";
+  }
+
+  @Override
+  public Class<HubEvent> eventType() {
+    return HubEvent.class;
+  }
+
+  @Override
+  public Topic topic() {
+    return Topic.HUB;
+  }
+
+  @Override
+  public String subject(String key) {
+    return Topic.HUB_KEY;
+  }
+
+  @Override
+  public HubEvent tick(long due) {
+    return HubEvent.newBuilder().setTick(new Tick(due)).build();
+  }
+
+  @Override
+  public void decide(Step step, HubEvent event) {
+    Count epoch = step.counter("epoch");
+    if (event.getEpoch() != null && event.getEpoch() < epoch.getValue()) {
+      step.note(Finding.Stale, "from a watcher that has been replaced");
+      return;
+    }
+    Fleet fleet = new Fleet(step);
+    HubWriter writer = new HubWriter(fleet);
+    Shipments shipments = new Shipments(fleet, partitions);
+    Pairings pairings = new Pairings(fleet, new Selection(expressions), shipments, writer);
+    Clusters clusters = new Clusters(fleet, pairings, writer);
+    Plugins plugins = new Plugins(fleet, pairings, shipments, writer, expressions);
+
+    if (event.getClaim() != null) {
+      epoch.setValue(step.position().getOffset());
+      step.emit(
+          Topic.WATCHES, Topic.HUB_KEY, WatchPlan.newBuilder().setEpoch(epoch.getValue()).build());
+      step.note(Finding.Claimed, event.getClaim().getWatcher() + " watches the hub");
+    } else if (event.getChunk() != null) {
+      shipments.receive(event.getChunk());
+    } else if (event.getChange() != null) {
+      HubChange change = event.getChange();
+      (isPlugin(change.getKind()) ? plugins : clusters).changed(change);
+    } else if (event.getListed() != null) {
+      HubListed listed = event.getListed();
+      (isPlugin(listed.getList().getKind()) ? plugins : clusters).listed(listed);
+    } else if (event.getReport() != null) {
+      Report report = event.getReport();
+      if (report.getFacts() != null) {
+        clusters.reported(report.getCluster(), report.getFacts());
+      } else if (report.getInstallation() != null) {
+        pairings.reported(report.getCluster(), report.getInstallation());
+      }
+    } else if (event.getOutcome() != null) {
+      writer.settled(event.getOutcome());
+    } else if (event.getTick() != null) {
+      step.timers().ring();
+    } else {
+      step.note(Finding.Ignored, "a kind of record that this release does not know");
+    }
+
+    step.timers()
+        .run(
+            (purpose, name) -> {
+              switch (purpose) {
+                case Plugins.SPREAD -> plugins.spread(name);
+                case Plugins.RETIRE -> plugins.retire(name);
+                default -> writer.write(FleetKind.of(purpose).orElseThrow(), name);
+              }
+            });
+  }
+
+  private static boolean isPlugin(String kind) {
+    return FleetKind.PLUGIN.kind().equals(kind);
+  }
+}

@@ -1,0 +1,94 @@
+package dev.fleetstream.reconciler.placement;
+
+import dev.fleetstream.avro.Chunk;
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.Release;
+import dev.fleetstream.avro.state.Shipment;
+import dev.fleetstream.avro.state.Text;
+import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.reconciler.core.Table;
+import dev.fleetstream.schemas.kafka.Topic;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Keeps plugins' content, and sends each chunk once to each partition that needs it. */
+final class Shipments {
+  private final Fleet fleet;
+  private final int partitions;
+
+  Shipments(Fleet fleet, int partitions) {
+    this.fleet = fleet;
+    this.partitions = partitions;
+  }
+
+  void receive(Chunk chunk) {
+    chunks(chunk.getPlugin()).put(chunk.getHash(), new Text(chunk.getObjects()));
+    fleet.step.note(Finding.Observed, "content " + chunk.getHash(), null, chunk.getPlugin(), null);
+  }
+
+  boolean holdsAll(String plugin, List<ContentPart> content) {
+    return new HashSet<>(chunks(plugin).ids()).containsAll(hashes(content));
+  }
+
+  void discardAllBut(String plugin, List<ContentPart> content) {
+    Set<String> kept = hashes(content);
+    Table<Text> chunks = chunks(plugin);
+    chunks.ids().stream().filter(hash -> !kept.contains(hash)).forEach(chunks::remove);
+  }
+
+  /** Makes sure that the cluster's partition has this content before whatever is sent next. */
+  void ship(String plugin, List<ContentPart> content, String cluster) {
+    Shipment shipment =
+        shipments(plugin)
+            .getOrCreate(
+                "" + Topic.partitionOf(cluster, partitions),
+                () -> new Shipment(cluster, new ArrayList<>()));
+    for (String hash : hashes(content)) {
+      if (!shipment.getHashes().contains(hash)) {
+        shipment.getHashes().add(hash);
+        Chunk chunk = new Chunk(plugin, hash, chunks(plugin).require(hash).getValue());
+        fleet.tell(cluster, ClusterEvent.newBuilder().setChunk(chunk));
+        fleet.step.spend(10);
+      }
+    }
+  }
+
+  /** Call it only when no assignment names any other content. */
+  void releaseAllBut(String plugin, List<ContentPart> content) {
+    Set<String> kept = hashes(content);
+    Table<Shipment> shipments = shipments(plugin);
+    for (String partition : shipments.ids()) {
+      Shipment shipment = shipments.require(partition);
+      List<String> released =
+          shipment.getHashes().stream().filter(hash -> !kept.contains(hash)).toList();
+      if (!released.isEmpty()) {
+        fleet.tell(
+            shipment.getVia(), ClusterEvent.newBuilder().setRelease(new Release(plugin, released)));
+        shipment.setHashes(
+            new ArrayList<>(shipment.getHashes().stream().filter(kept::contains).toList()));
+      }
+      if (shipment.getHashes().isEmpty()) {
+        shipments.remove(partition);
+      }
+    }
+  }
+
+  private Table<Text> chunks(String plugin) {
+    return fleet.step.table("chunk", Text.class).under(plugin);
+  }
+
+  private Table<Shipment> shipments(String plugin) {
+    return fleet.step.table("shipment", Shipment.class).under(plugin);
+  }
+
+  private static Set<String> hashes(List<ContentPart> content) {
+    return content.stream()
+        .map(ContentPart::getHash)
+        .collect(Collectors.toCollection(LinkedHashSet::new));
+  }
+}

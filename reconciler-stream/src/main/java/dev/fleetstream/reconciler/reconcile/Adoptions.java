@@ -1,0 +1,78 @@
+package dev.fleetstream.reconciler.reconcile;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.fleetstream.avro.FieldChange;
+import dev.fleetstream.avro.state.TrackedObject;
+import dev.fleetstream.reconciler.core.Phrases;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.resource.PluginSpec;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonPointer;
+import tools.jackson.databind.JsonNode;
+
+/** Says why an object that someone else made stands in a plugin's way. */
+final class Adoptions {
+  private static final int EXAMPLES = 3;
+  private static final Set<String> MARKS =
+      Set.of(
+          path("labels", Marks.MANAGED),
+          path("annotations", Marks.PLUGINS),
+          path("annotations", Marks.HASH));
+
+  private Adoptions() {}
+
+  /**
+   * Empty if it may be taken over.
+   *
+   * @param preview what applying would change; null if that is not known
+   */
+  static Optional<String> refusal(
+      TrackedObject object, @Nullable JsonNode live, @Nullable List<FieldChange> preview) {
+    String name = ObjectRefs.describe(object.getRef());
+    if (requireNonNull(object.getLive()).getTerminating() != null) {
+      return Optional.of(name + " is being deleted, and cannot be created until it has gone");
+    }
+    String exists =
+        name
+            + " exists already"
+            + Optional.ofNullable(live)
+                .flatMap(json -> Ownership.changedBy(null, json))
+                .map(manager -> ", managed by " + manager)
+                .orElse("");
+    if (Claims.speaker(object).getAdoption().equals(PluginSpec.Adoption.Never.name())) {
+      return Optional.of(exists + ", and spec.adoption is Never. Delete it, or allow adoption");
+    }
+    if (preview == null) {
+      return Optional.of(exists + ", and it is not known yet whether adopting it would change it");
+    }
+    List<FieldChange> changes =
+        preview.stream().filter(change -> !MARKS.contains(change.getPath())).toList();
+    if (changes.isEmpty()) {
+      return Optional.empty();
+    }
+    String examples = changes.stream().limit(EXAMPLES).map(Adoptions::spell).collect(joining("; "));
+    return Optional.of(
+        "%s, and differs: %s%s. Make them equal, delete it, or set spec.adoption to Always"
+            .formatted(exists, examples, Phrases.andMore(changes.size() - EXAMPLES + 1)));
+  }
+
+  private static String spell(FieldChange change) {
+    return "%s is %s and would be %s"
+        .formatted(change.getPath(), spell(change.getBefore()), spell(change.getAfter()));
+  }
+
+  private static String spell(@Nullable String value) {
+    return value == null ? "unset" : Phrases.cut(value, 60);
+  }
+
+  private static String path(String map, String key) {
+    return JsonPointer.compile("/metadata/" + map).appendProperty(key).toString();
+  }
+}

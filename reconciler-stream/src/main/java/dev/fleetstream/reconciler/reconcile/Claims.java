@@ -1,0 +1,77 @@
+package dev.fleetstream.reconciler.reconcile;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.fleetstream.avro.state.PluginClaim;
+import dev.fleetstream.avro.state.TrackedObject;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The claims that plugins have on one object. */
+final class Claims {
+  private static final Comparator<PluginClaim> OLDEST_FIRST =
+      Comparator.comparing(PluginClaim::getCreated).thenComparing(PluginClaim::getPlugin);
+
+  private Claims() {}
+
+  /** Replaces the list, so that one which is being walked stays as it is. */
+  static void put(TrackedObject object, PluginClaim claim) {
+    remove(object, claim.getPlugin());
+    object.setClaims(
+        Stream.concat(object.getClaims().stream(), Stream.of(claim)).sorted(OLDEST_FIRST).toList());
+  }
+
+  static void remove(TrackedObject object, String plugin) {
+    object.setClaims(
+        object.getClaims().stream().filter(claim -> !claim.getPlugin().equals(plugin)).toList());
+  }
+
+  static boolean isLive(PluginClaim claim) {
+    return claim.getReleased() == 0;
+  }
+
+  static Optional<PluginClaim> of(TrackedObject object, String plugin) {
+    return object.getClaims().stream()
+        .filter(claim -> claim.getPlugin().equals(plugin))
+        .findFirst();
+  }
+
+  /**
+   * The claim whose manifest counts: the oldest plugin's, and a real manifest before a bare need.
+   */
+  static Optional<PluginClaim> winner(TrackedObject object) {
+    return object.getClaims().stream()
+        .filter(Claims::isLive)
+        .min(Comparator.comparing(PluginClaim::getImplicit).thenComparing(OLDEST_FIRST));
+  }
+
+  /** The plugin on whose behalf commands are sent. */
+  static PluginClaim speaker(TrackedObject object) {
+    return winner(object).orElseGet(() -> object.getClaims().get(0));
+  }
+
+  static boolean disagrees(PluginClaim claim, PluginClaim winner) {
+    return !claim.getImplicit() && !claim.getHash().equals(winner.getHash());
+  }
+
+  /** The plugins that want the winner's manifest, as the object's annotation lists them. */
+  static String sharers(TrackedObject object, PluginClaim winner) {
+    return object.getClaims().stream()
+        .filter(
+            claim ->
+                isLive(claim)
+                    && claim.getImplicit() == winner.getImplicit()
+                    && !disagrees(claim, winner))
+        .map(PluginClaim::getPlugin)
+        .sorted()
+        .collect(joining(","));
+  }
+
+  /** Differs exactly when the applied manifest, with its marks, would. Empty if nobody wants it. */
+  static String desired(TrackedObject object) {
+    return winner(object)
+        .map(winner -> winner.getHash() + " " + sharers(object, winner))
+        .orElse("");
+  }
+}

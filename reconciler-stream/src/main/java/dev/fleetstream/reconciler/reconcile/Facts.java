@@ -1,0 +1,123 @@
+package dev.fleetstream.reconciler.reconcile;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.avro.ApiResource;
+import dev.fleetstream.avro.ClusterFacts;
+import dev.fleetstream.avro.ClusterReport;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.Report;
+import dev.fleetstream.avro.state.Installation;
+import dev.fleetstream.avro.state.MemberState;
+import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.reconciler.render.Identity;
+import dev.fleetstream.schemas.kafka.Topic;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+
+/** Takes in what a watcher knows of the cluster as a whole. */
+final class Facts {
+  private final Member member;
+  private final Inventory inventory;
+  private final Installer installer;
+
+  Facts(Member member, Inventory inventory, Installer installer) {
+    this.member = member;
+    this.inventory = inventory;
+    this.installer = installer;
+  }
+
+  void learn(ClusterFacts facts) {
+    MemberState state = member.state;
+    ClusterReport before = report();
+    boolean first = state.getIdentity() == null;
+    if (facts.getReachable()) {
+      reached(facts);
+    } else {
+      state.setUnreachable(requireNonNullElse(facts.getProblem(), "the cluster does not answer"));
+    }
+    member.touchAll();
+    ClusterReport after = report();
+    boolean news = first || !after.equals(before);
+    if (news) {
+      member.step.emit(
+          Topic.HUB,
+          "report/" + member.name(),
+          HubEvent.newBuilder().setReport(new Report(member.name(), null, after)).build());
+    }
+    member.step.note(
+        news ? Finding.Observed : Finding.Filtered,
+        requireNonNullElse(state.getUnreachable(), "the cluster answers"));
+  }
+
+  private void reached(ClusterFacts facts) {
+    MemberState state = member.state;
+    if (state.getUnreachable() != null) {
+      state.setNotBefore(0);
+    }
+    state.setUnreachable(null);
+    String identity = requireNonNullElse(facts.getIdentity(), "");
+    if (state.getIdentity() != null && !state.getIdentity().equals(identity)) {
+      member.step.note(Finding.Observed, "another cluster stands in this one's place");
+      inventory.forgetWhatWasSeen();
+    }
+    state.setIdentity(identity);
+    boolean upgraded = !Objects.equals(state.getVersion(), facts.getVersion());
+    state.setVersion(facts.getVersion());
+    Set<String> changed = storeApis(facts);
+    for (String plugin : member.installations.ids()) {
+      Installation installation = member.installations.require(plugin);
+      boolean affected =
+          installation.getApis().stream().anyMatch(changed::contains)
+              || (installation.getReadsFacts() && (upgraded || !changed.isEmpty()));
+      if (installation.getStale()) {
+        installer.renderSoon(plugin, installation.getCause(), installation.getChangedBy());
+      } else if (affected && !installation.getRemoving()) {
+        installer.renderSoon(plugin, member.step.position(), null);
+      }
+    }
+  }
+
+  /**
+   * Returns the APIs that came, went or changed. A group whose discovery failed stays as it was.
+   */
+  private Set<String> storeApis(ClusterFacts facts) {
+    Set<String> changed = new HashSet<>();
+    Set<String> missing = new TreeSet<>(member.apis.ids());
+    for (ApiResource api : facts.getApis()) {
+      String key = Identity.api(api.getApiVersion(), api.getKind());
+      missing.remove(key);
+      if (!api.equals(member.apis.get(key))) {
+        member.apis.put(key, api);
+        changed.add(key);
+      }
+    }
+    for (String key : missing) {
+      if (!facts.getFailedApiVersions().contains(member.apis.require(key).getApiVersion())) {
+        member.apis.remove(key);
+        changed.add(key);
+      }
+    }
+    return changed;
+  }
+
+  private ClusterReport report() {
+    MemberState state = member.state;
+    return new ClusterReport(
+        state.getUnreachable() == null, state.getUnreachable(), state.getVersion(), served(member));
+  }
+
+  /** As expressions see them in cluster.apis. */
+  static List<String> served(Member member) {
+    SortedSet<String> names = new TreeSet<>();
+    for (String key : member.apis.ids()) {
+      names.add(key);
+      names.add(key.substring(0, key.lastIndexOf('/')));
+    }
+    return List.copyOf(names);
+  }
+}

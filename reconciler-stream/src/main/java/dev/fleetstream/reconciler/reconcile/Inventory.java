@@ -1,0 +1,253 @@
+package dev.fleetstream.reconciler.reconcile;
+
+import dev.fleetstream.avro.CommandHeader;
+import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.avro.state.Installation;
+import dev.fleetstream.avro.state.PluginClaim;
+import dev.fleetstream.avro.state.Text;
+import dev.fleetstream.avro.state.TrackedObject;
+import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.reconciler.core.Table;
+import dev.fleetstream.reconciler.render.Identity;
+import dev.fleetstream.reconciler.render.Rendering.Desired;
+import dev.fleetstream.schemas.json.Json;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/**
+ * Which plugin wants which object, and where each stands. Whoever changes a tracked object calls
+ * {@link #review}, which brings its slots, its timer and the watches into line.
+ */
+final class Inventory {
+  /** A timer: review an object. */
+  static final String REVIEW = "review";
+
+  private final Member member;
+
+  Inventory(Member member) {
+    this.member = member;
+  }
+
+  Installation installation(String plugin) {
+    return member.installations.getOrCreate(
+        plugin,
+        () ->
+            Installation.newBuilder()
+                .setToken(0)
+                .setRemoving(true)
+                .setCause(member.step.position())
+                .build());
+  }
+
+  SortedSet<String> objectsOf(String plugin) {
+    return member.slots.under(plugin).ids().stream()
+        .map(entry -> entry.substring(entry.indexOf('/') + 1))
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  List<String> objectsIn(String plugin, Slot slot, int limit) {
+    return member.slots.under(plugin).under(slot.name()).idsAfter("", limit);
+  }
+
+  void claim(Desired desired, PluginClaim claim) {
+    String id = Identity.of(desired.ref());
+    TrackedObject object = track(desired.ref(), desired.resource());
+    Optional<PluginClaim> earlier = Claims.of(object, claim.getPlugin());
+    earlier.ifPresent(old -> claim.setSlots(old.getSlots()));
+    if (earlier.filter(claim::equals).isPresent()) {
+      return;
+    }
+    Claims.put(object, claim);
+    member.manifests.under(claim.getPlugin()).put(id, new Text(desired.manifest()));
+    claimsChanged(object, claim.getPlugin());
+  }
+
+  /** The plugin lets go. The object is pruned after its grace, unless another plugin wants it. */
+  void release(String id, String plugin) {
+    TrackedObject object = member.objects.require(id);
+    PluginClaim claim = Claims.of(object, plugin).orElseThrow();
+    if (Claims.isLive(claim)) {
+      claim.setReleased(member.step.now());
+      member.manifests.under(plugin).remove(id);
+      member.step.note(
+          Finding.Released, "the plugin no longer has it", null, plugin, object.getRef());
+      claimsChanged(object, plugin);
+    }
+  }
+
+  /** The plugin lets go, and the object stays. */
+  void abandon(String id, String plugin) {
+    TrackedObject object = member.objects.require(id);
+    drop(object, Claims.of(object, plugin).orElseThrow());
+    claimsChanged(object, plugin);
+  }
+
+  /** Takes in an object that a late command created, so that it is pruned like any other. */
+  TrackedObject trackStray(CommandHeader command, String resource) {
+    TrackedObject object = track(command.getObject(), resource);
+    installation(command.getPlugin());
+    Claims.put(
+        object,
+        PluginClaim.newBuilder()
+            .setPlugin(command.getPlugin())
+            .setCreated("")
+            .setApiVersion(command.getObject().getApiVersion())
+            .setResource(resource)
+            .setHash("")
+            .setAdoption("")
+            .setReleased(member.step.now())
+            .build());
+    return object;
+  }
+
+  /** For when another cluster has taken this one's place. What is wanted stays wanted. */
+  void forgetWhatWasSeen() {
+    member.live.clear();
+    member.pending.clear();
+    for (String id : member.objects.ids()) {
+      TrackedObject object = member.objects.require(id);
+      object.setLive(null);
+      object.setApplied(null);
+      object.setRanToEnd(null);
+      object.setAdoptable(null);
+      object.setDoubtedAt(0);
+      object.setCause(member.step.position());
+      object.setChangedBy(null);
+      forgive(object);
+      review(object);
+    }
+  }
+
+  void reviewIfTracked(String id) {
+    TrackedObject object = member.objects.get(id);
+    if (object != null) {
+      review(object);
+    }
+  }
+
+  Need need(TrackedObject object) {
+    return Need.of(object, member.step.now(), () -> isPrunable(object));
+  }
+
+  void review(TrackedObject object) {
+    Optional<PluginClaim> winner = Claims.winner(object);
+    winner.ifPresent(claim -> follow(object, claim));
+    Need need = need(object);
+    boolean idle = object.getInFlight() == null;
+    if (idle && need instanceof Need.Forget forget) {
+      forget(object, forget);
+      return;
+    }
+    if (idle && !(need instanceof Need.Act)) {
+      forgive(object);
+    }
+    long wake = need instanceof Need.Grace grace ? grace.until() : object.getNotBefore();
+    if (idle && wake > member.step.now()) {
+      member.step.timers().set(wake, REVIEW, Identity.of(object.getRef()));
+    }
+    for (PluginClaim claim : object.getClaims()) {
+      move(object, claim, Standing.of(object, claim, need, member.step.now()));
+    }
+  }
+
+  static void forgive(TrackedObject object) {
+    object.setFailures(0);
+    object.setError(null);
+    object.setNotBefore(0);
+  }
+
+  private TrackedObject track(ObjectRef ref, String resource) {
+    return member.objects.getOrCreate(
+        Identity.of(ref),
+        () -> {
+          watch(ref, 1);
+          return TrackedObject.newBuilder()
+              .setRef(ref)
+              .setResource(resource)
+              .setCause(member.step.position())
+              .build();
+        });
+  }
+
+  private void claimsChanged(TrackedObject object, String plugin) {
+    Installation installation = member.installations.require(plugin);
+    object.setCause(installation.getCause());
+    object.setChangedBy(installation.getChangedBy());
+    forgive(object);
+    review(object);
+  }
+
+  /** A wanted object is addressed as its winner says, and has no use for released claims. */
+  private void follow(TrackedObject object, PluginClaim winner) {
+    object.getClaims().stream()
+        .filter(claim -> !Claims.isLive(claim))
+        .forEach(claim -> drop(object, claim));
+    ObjectRef ref = object.getRef();
+    if (!ref.getApiVersion().equals(winner.getApiVersion())) {
+      object.setRef(
+          new ObjectRef(winner.getApiVersion(), ref.getKind(), ref.getNamespace(), ref.getName()));
+      watch(object.getRef(), 1);
+      watch(ref, -1);
+    }
+    object.setResource(winner.getResource());
+  }
+
+  /** The live object's annotation has the last word, so that an operator can rescue it by hand. */
+  private boolean isPrunable(TrackedObject object) {
+    if (object.getClaims().stream().anyMatch(PluginClaim::getImplicit)) {
+      return false;
+    }
+    Text live = member.live.get(Identity.of(object.getRef()));
+    return object.getClaims().stream().allMatch(PluginClaim::getPrune)
+        && (live == null || Identity.isPruned(Json.parse(live.getValue())));
+  }
+
+  private void forget(TrackedObject object, Need.Forget forget) {
+    if (forget.kept()) {
+      member.note(Finding.Kept, forget.why(), object);
+    }
+    object.getClaims().forEach(claim -> drop(object, claim));
+    String id = Identity.of(object.getRef());
+    List.of(member.objects, member.live, member.pending).forEach(table -> table.remove(id));
+    watch(object.getRef(), -1);
+  }
+
+  private void drop(TrackedObject object, PluginClaim claim) {
+    move(object, claim, List.of());
+    Claims.remove(object, claim.getPlugin());
+    member.manifests.under(claim.getPlugin()).remove(Identity.of(object.getRef()));
+  }
+
+  private void move(TrackedObject object, PluginClaim claim, List<Slot> slots) {
+    List<String> names = slots.stream().map(Slot::name).toList();
+    String id = Identity.of(object.getRef());
+    Table<Text> index = member.slots.under(claim.getPlugin());
+    Map<String, Integer> tally = member.installations.require(claim.getPlugin()).getTally();
+    for (String left : claim.getSlots()) {
+      index.under(left).remove(id);
+      count(tally, left, -1);
+    }
+    for (String entered : names) {
+      index.under(entered).put(id, new Text(""));
+      count(tally, entered, 1);
+    }
+    claim.setSlots(names);
+    member.touched.add(claim.getPlugin());
+  }
+
+  private void watch(ObjectRef ref, int more) {
+    String api = Identity.api(ref);
+    count(member.state.getScopes(), api, more);
+    if (!member.state.getScopes().containsKey(api)) {
+      member.state.getWatchFailures().remove(api);
+    }
+  }
+
+  private static void count(Map<String, Integer> counts, String key, int more) {
+    counts.merge(key, more, (old, change) -> old + change == 0 ? null : old + change);
+  }
+}

@@ -1,0 +1,148 @@
+package dev.fleetstream.reconciler.reconcile;
+
+import dev.fleetstream.avro.ApiResource;
+import dev.fleetstream.avro.Assignment;
+import dev.fleetstream.avro.Connection;
+import dev.fleetstream.avro.Membership;
+import dev.fleetstream.avro.WatchPlan;
+import dev.fleetstream.avro.WatchScope;
+import dev.fleetstream.avro.state.Installation;
+import dev.fleetstream.avro.state.MemberState;
+import dev.fleetstream.avro.state.Observation;
+import dev.fleetstream.avro.state.Text;
+import dev.fleetstream.avro.state.TrackedObject;
+import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.reconciler.core.Step;
+import dev.fleetstream.reconciler.core.Table;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kube.Marks;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import org.apache.avro.specific.SpecificRecordBase;
+
+/** One cluster's tables, for the length of one step. */
+final class Member {
+  private static final String OURS = Marks.MANAGED + "=true";
+
+  final Step step;
+  final MemberState state;
+  final Table<ApiResource> apis;
+  final Table<Installation> installations;
+  final Table<Assignment> assignments;
+
+  /** By {@link Identity#of}, as are the next two. */
+  final Table<TrackedObject> objects;
+
+  /** The JSON of what was last seen. */
+  final Table<Text> live;
+
+  /** What was seen while a command was in flight. */
+  final Table<Observation> pending;
+
+  /** By plugin, then object. */
+  final Table<Text> manifests;
+
+  /** By plugin, then slot, then object. */
+  final Table<Text> slots;
+
+  /** The plugins whose state may have changed in this step. */
+  final SortedSet<String> touched = new TreeSet<>();
+
+  private final List<Object> plannedAtStart;
+
+  private Member(Step step, MemberState state) {
+    this.step = step;
+    this.state = state;
+    this.apis = table("api", ApiResource.class);
+    this.installations = table("installation", Installation.class);
+    this.assignments = table("assignment", Assignment.class);
+    this.objects = table("object", TrackedObject.class);
+    this.live = table("live", Text.class);
+    this.pending = table("pending", Observation.class);
+    this.manifests = table("manifest", Text.class);
+    this.slots = table("slot", Text.class);
+    this.plannedAtStart = planned();
+  }
+
+  static Optional<Member> find(Step step) {
+    return Optional.ofNullable(members(step).get(step.subject()))
+        .map(state -> new Member(step, state));
+  }
+
+  /** The cluster joins the fleet, is reached in another way, or leaves. */
+  static void enrol(Step step, Membership membership) {
+    Connection connection = membership.getConnection();
+    if (connection == null) {
+      find(step).ifPresent(Member::forget);
+      step.emit(Topic.WATCHES, step.subject(), WatchPlan.newBuilder().build());
+      step.note(Finding.Withdrawn, "the cluster left the fleet; its objects stay");
+      return;
+    }
+    MemberState state =
+        members(step)
+            .getOrCreate(
+                step.subject(),
+                () ->
+                    MemberState.newBuilder()
+                        .setConnection(connection)
+                        .setIncarnation(step.position().getOffset() + 1)
+                        .build());
+    state.setConnection(connection);
+    new Member(step, state).publishPlan();
+    step.note(Finding.Observed, "the cluster is in the fleet");
+  }
+
+  String name() {
+    return step.subject();
+  }
+
+  void touchAll() {
+    touched.addAll(installations.ids());
+  }
+
+  void note(Finding finding, String message, TrackedObject object) {
+    String plugin = object.getClaims().isEmpty() ? null : Claims.speaker(object).getPlugin();
+    step.note(finding, message, null, plugin, object.getRef());
+  }
+
+  void publishPlanIfChanged() {
+    if (!planned().equals(plannedAtStart)) {
+      publishPlan();
+    }
+  }
+
+  private List<Object> planned() {
+    return List.of(state.getEpoch(), Set.copyOf(state.getScopes().keySet()));
+  }
+
+  private void publishPlan() {
+    List<WatchScope> scopes = new ArrayList<>();
+    for (String api : new TreeSet<>(state.getScopes().keySet())) {
+      int slash = api.lastIndexOf('/');
+      scopes.add(new WatchScope(api.substring(0, slash), api.substring(slash + 1), OURS));
+    }
+    step.emit(
+        Topic.WATCHES,
+        name(),
+        new WatchPlan(state.getConnection(), scopes, state.getEpoch(), state.getIncarnation()));
+  }
+
+  private void forget() {
+    List.of(apis, installations, assignments, objects, live, pending, manifests, slots)
+        .forEach(Table::clear);
+    step.timers().clear();
+    members(step).remove(name());
+  }
+
+  private <T extends SpecificRecordBase> Table<T> table(String name, Class<T> type) {
+    return step.table(name, type).under(step.subject());
+  }
+
+  private static Table<MemberState> members(Step step) {
+    return step.table("member", MemberState.class);
+  }
+}

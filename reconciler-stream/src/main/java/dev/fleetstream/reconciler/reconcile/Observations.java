@@ -1,0 +1,245 @@
+package dev.fleetstream.reconciler.reconcile;
+
+import static dev.fleetstream.reconciler.predicates.ChangePredicate.anyOf;
+import static dev.fleetstream.reconciler.predicates.Predicates.contentChanged;
+import static dev.fleetstream.reconciler.predicates.Predicates.healthChanged;
+import static dev.fleetstream.reconciler.predicates.Predicates.lifecycleChanged;
+import static dev.fleetstream.reconciler.predicates.Predicates.ownedFieldsChanged;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.fleetstream.avro.Listed;
+import dev.fleetstream.avro.ObjectChange;
+import dev.fleetstream.avro.WatchFailure;
+import dev.fleetstream.avro.state.Observation;
+import dev.fleetstream.avro.state.Sighting;
+import dev.fleetstream.avro.state.Text;
+import dev.fleetstream.avro.state.TrackedObject;
+import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.reconciler.core.Table;
+import dev.fleetstream.reconciler.health.Health;
+import dev.fleetstream.reconciler.predicates.Change;
+import dev.fleetstream.reconciler.predicates.ChangePredicate;
+import dev.fleetstream.reconciler.render.Identity;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.kube.ResourceVersions;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** Takes in what watchers and outcomes tell of objects, and keeps whichever is newest. */
+final class Observations {
+  private static final ChangePredicate RELEVANT =
+      anyOf(lifecycleChanged(), ownedFieldsChanged(), healthChanged());
+
+  private final Member member;
+  private final Inventory inventory;
+
+  Observations(Member member, Inventory inventory) {
+    this.member = member;
+    this.inventory = inventory;
+  }
+
+  void changed(ObjectChange change) {
+    TrackedObject object = member.objects.get(Identity.of(change.getObject()));
+    if (object == null || !object.getRef().equals(change.getObject())) {
+      member.step.note(
+          Finding.Ignored,
+          "no plugin has this object in its inventory",
+          null,
+          null,
+          change.getObject());
+    } else if (observe(object, new Observation(change, member.step.position()))) {
+      inventory.review(object);
+    }
+  }
+
+  /** What a complete list lacks is gone, unless it is known to be newer than the list. */
+  void listed(Listed list) {
+    if (member.state.getWatchFailures().remove(Identity.api(list.getApiVersion(), list.getKind()))
+        != null) {
+      member.touchAll();
+    }
+    member.step.note(
+        Finding.Observed,
+        "a complete list of " + Identity.api(list.getApiVersion(), list.getKind()));
+    Table<TrackedObject> ofKind =
+        member.objects.under(Identity.groupAndKind(list.getApiVersion(), list.getKind()));
+    for (String name : ofKind.ids()) {
+      TrackedObject object = ofKind.require(name);
+      if (object.getRef().getApiVersion().equals(list.getApiVersion())
+          && isMissingFrom(list, object)) {
+        ObjectChange absence =
+            new ObjectChange(
+                object.getRef(), "", list.getResourceVersion(), null, list.getListId());
+        if (observe(object, new Observation(absence, member.step.position()))) {
+          inventory.review(object);
+        }
+      }
+    }
+  }
+
+  void failed(WatchFailure failure) {
+    String api = Identity.api(failure.getApiVersion(), failure.getKind());
+    member.step.note(Finding.Observed, "cannot watch " + api + ": " + failure.getMessage());
+    if (member.state.getScopes().containsKey(api)) {
+      member.state.getWatchFailures().put(api, failure.getMessage());
+      member.touchAll();
+    }
+  }
+
+  /** Takes the object of an outcome as the latest knowledge. Null says that it does not exist. */
+  void answered(TrackedObject object, @Nullable JsonNode json) {
+    Sighting known = object.getLive();
+    String knownVersion = known == null ? "" : known.getResourceVersion();
+    String version = json == null ? knownVersion : Json.text(json, "/metadata/resourceVersion");
+    boolean ahead =
+        json == null || known == null || known.getAhead() || !version.equals(knownVersion);
+    store(object, json, version, ahead, null);
+  }
+
+  /** Judges what was seen while the object's command was in flight. */
+  void catchUp(TrackedObject object) {
+    String id = Identity.of(object.getRef());
+    Observation pending = member.pending.get(id);
+    member.pending.remove(id);
+    if (pending != null && pending.getChange().getObject().equals(object.getRef())) {
+      observe(object, pending);
+    }
+  }
+
+  @Nullable JsonNode lastSeen(TrackedObject object) {
+    Text json = member.live.get(Identity.of(object.getRef()));
+    return json == null ? null : Json.parse(json.getValue());
+  }
+
+  private boolean isMissingFrom(Listed list, TrackedObject object) {
+    Observation pending = member.pending.get(Identity.of(object.getRef()));
+    if (pending != null && list.getListId().equals(pending.getChange().getListId())) {
+      return false;
+    }
+    Sighting live = object.getLive();
+    if (live != null && live.getUid() != null) {
+      return live.getLabelled() && !live.getListId().equals(list.getListId());
+    }
+    // A create in flight may have landed, and been deleted, before the list was taken.
+    return object.getInFlight() != null;
+  }
+
+  /** Returns whether the object's needs may have changed. */
+  private boolean observe(TrackedObject object, Observation observation) {
+    ObjectChange change = observation.getChange();
+    if (object.getInFlight() != null) {
+      member.pending.put(Identity.of(object.getRef()), observation);
+      member.note(Finding.Observed, "kept until the outcome of the command in flight", object);
+      return false;
+    }
+    if (isKnownAlready(object, change)) {
+      return false;
+    }
+    JsonNode before = lastSeen(object);
+    JsonNode after = change.getJson() == null ? null : Json.parse(change.getJson());
+    Need needed = inventory.need(object);
+    store(object, after, change.getResourceVersion(), false, change.getListId());
+
+    Change both = new Change(before, after);
+    Need need = inventory.need(object);
+    if (!RELEVANT.passes(both) && need.equals(needed)) {
+      String what =
+          contentChanged().passes(both)
+              ? "only fields that others own changed"
+              : "only its status changed";
+      member.note(
+          Finding.Filtered, what + ", so the predicate " + RELEVANT.name() + " stopped it", object);
+      return false;
+    }
+    if (need instanceof Need.Act act && !(needed instanceof Need.Act)) {
+      object.setCause(observation.getPosition());
+      object.setChangedBy(after == null ? null : Ownership.changedBy(before, after).orElse(null));
+      member.note(Finding.Drifted, act.reason(), object);
+    } else {
+      member.note(Finding.Observed, after == null ? "it has gone" : "it has changed", object);
+    }
+    if (lifecycleChanged().passes(both)) {
+      // What was refused for the old object, such as an immutable field, may suit the new.
+      object.setNotBefore(0);
+    }
+    return true;
+  }
+
+  /** A watch is in order, so only the answer to a command can be ahead of it. */
+  private boolean isKnownAlready(TrackedObject object, ObjectChange change) {
+    Sighting live = object.getLive();
+    if (live == null) {
+      return false;
+    }
+    boolean sameObject = change.getUid().equals(live.getUid());
+    if (change.getJson() == null && sameObject) {
+      return false;
+    }
+    if (change.getJson() == null && change.getListId() != null && !live.getLabelled()) {
+      member.note(
+          Finding.Ignored, "a list by label says nothing of an object without the label", object);
+      return true;
+    }
+    boolean sameVersion = change.getResourceVersion().equals(live.getResourceVersion());
+    boolean behind =
+        live.getAhead()
+            && !ResourceVersions.isNewer(change.getResourceVersion(), live.getResourceVersion());
+    if (!behind && !(sameObject && sameVersion)) {
+      return false;
+    }
+    if (sameObject && sameVersion) {
+      live.setListId(requireNonNullElse(change.getListId(), live.getListId()));
+    }
+    member.note(
+        Finding.Filtered,
+        live.getAhead()
+            ? "the predicate OwnWrite stopped it: a command's answer has told this already"
+            : "this version is known already",
+        object);
+    live.setAhead(live.getAhead() && !(sameObject && sameVersion));
+    return true;
+  }
+
+  private void store(
+      TrackedObject object,
+      @Nullable JsonNode json,
+      String version,
+      boolean ahead,
+      @Nullable String listId) {
+    Sighting known = object.getLive();
+    Sighting.Builder sighting =
+        Sighting.newBuilder()
+            .setResourceVersion(version)
+            .setAhead(ahead)
+            .setListId(requireNonNullElse(listId, known == null ? "" : known.getListId()));
+    String id = Identity.of(object.getRef());
+    object.setAdoptable(null);
+    if (json == null) {
+      member.live.remove(id);
+      object.setLive(sighting.build());
+      return;
+    }
+    member.live.put(id, new Text(Json.write(json)));
+    if (json.at("/metadata/deletionTimestamp").isString()) {
+      sighting.setTerminating(
+          json.at("/metadata/finalizers")
+              .valueStream()
+              .map(JsonNode::asString)
+              .collect(joining(", ")));
+    }
+    if (Health.hasRunToEnd(json)) {
+      object.setRanToEnd(json.at("/metadata/annotations").path(Marks.HASH).asString(""));
+    }
+    object.setLive(
+        sighting
+            .setUid(Json.text(json, "/metadata/uid"))
+            .setFingerprint(Ownership.fingerprint(json))
+            .setLabelled(
+                json.at("/metadata/labels").path(Marks.MANAGED).asString("").equals("true"))
+            .setUnhealthy(Health.problem(json).orElse(null))
+            .build());
+  }
+}

@@ -1,0 +1,41 @@
+package dev.fleetstream.reconciler.reconcile;
+
+import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+
+/** The order in which one plugin's objects are written. They are deleted in the reverse. */
+final class Rank {
+  /** The ranks below this one are for applying, the others for deleting. */
+  static final int FIRST_DELETE = 5;
+
+  static final int COUNT = 2 * FIRST_DELETE;
+
+  private Rank() {}
+
+  static int forApplying(ObjectRef ref) {
+    String group = ObjectRefs.group(ref.getApiVersion());
+    return switch (group + "/" + ref.getKind()) {
+      case "/Namespace", "apiextensions.k8s.io/CustomResourceDefinition" -> 0;
+      case "/Pod", "/ReplicationController" -> 2;
+      default ->
+          switch (group) {
+            case "apps", "batch" -> 2;
+            // Until its workload runs, a webhook would refuse the plugin's other objects.
+            case "admissionregistration.k8s.io", "apiregistration.k8s.io" -> 4;
+            case "",
+                "policy",
+                "rbac.authorization.k8s.io",
+                "scheduling.k8s.io",
+                "storage.k8s.io",
+                "node.k8s.io" ->
+                1;
+            // A custom resource goes before the operator that must clear its finalizer.
+            default -> 3;
+          };
+    };
+  }
+
+  static int forDeleting(ObjectRef ref) {
+    return COUNT - 1 - forApplying(ref);
+  }
+}

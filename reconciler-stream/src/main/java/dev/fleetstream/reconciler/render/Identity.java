@@ -1,0 +1,50 @@
+package dev.fleetstream.reconciler.render;
+
+import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+
+/** The keys under which objects and their APIs are known. */
+public final class Identity {
+  private static final Set<String> HOLD_USERS_DATA =
+      Set.of(
+          "/Namespace", "/PersistentVolumeClaim", "apiextensions.k8s.io/CustomResourceDefinition");
+
+  private Identity() {}
+
+  /** Has no version in it, so that a move to another apiVersion is the same object. */
+  public static String of(ObjectRef ref) {
+    return groupAndKind(ref.getApiVersion(), ref.getKind())
+        + "/"
+        + ref.getNamespace()
+        + "/"
+        + ref.getName();
+  }
+
+  public static String groupAndKind(String apiVersion, String kind) {
+    return ObjectRefs.group(apiVersion) + "/" + kind;
+  }
+
+  /** Such as "apps/v1/Deployment". */
+  public static String api(String apiVersion, String kind) {
+    return apiVersion + "/" + kind;
+  }
+
+  public static String api(ObjectRef ref) {
+    return api(ref.getApiVersion(), ref.getKind());
+  }
+
+  /** Whether an object is deleted once no plugin wants it. */
+  public static boolean isPruned(JsonNode object) {
+    return switch (object.at("/metadata/annotations").path(Marks.PRUNE).asString("")) {
+      case "true" -> true;
+      case "false" -> false;
+      default ->
+          !HOLD_USERS_DATA.contains(
+              groupAndKind(Json.text(object, "/apiVersion"), Json.text(object, "/kind")));
+    };
+  }
+}

@@ -1,0 +1,99 @@
+package dev.fleetstream.reconciler.render;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.Patch;
+import io.fabric8.zjsonpatch.JsonPatch;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Applies a plugin's spec.patches to its own objects. */
+final class Patches {
+  private final List<Patch> patches;
+  private final Expressions expressions;
+  private final Variables variables;
+  private final Set<Integer> matched = new HashSet<>();
+
+  Patches(List<Patch> patches, Expressions expressions, Variables variables) {
+    this.patches = patches;
+    this.expressions = expressions;
+    this.variables = variables;
+  }
+
+  ObjectNode applyTo(ObjectNode object) {
+    ObjectNode result = object;
+    for (int i = 0; i < patches.size(); i++) {
+      if (matches(patches.get(i).target(), result)) {
+        matched.add(i);
+        try {
+          result = apply(patches.get(i), result);
+        } catch (FleetstreamException e) {
+          throw new FleetstreamException("spec.patches[" + i + "]: " + e.getMessage(), e);
+        }
+      }
+    }
+    return result;
+  }
+
+  /** A patch that names an object which is not there is a typo, or has outlived a rename. */
+  void checkThatNamedTargetsExist() {
+    for (int i = 0; i < patches.size(); i++) {
+      Patch.Target target = patches.get(i).target();
+      if (target.name() != null && !matched.contains(i)) {
+        throw new FleetstreamException(
+            "spec.patches[%d]: no object of this plugin matches the target %s"
+                .formatted(i, Json.write(Json.tree(target))));
+      }
+    }
+  }
+
+  private ObjectNode apply(Patch patch, ObjectNode object) {
+    Variables withObject = variables.withObject(object);
+    if (patch.when() != null && !expressions.test(patch.when(), withObject)) {
+      return object;
+    }
+    Templates templates = new Templates(expressions, withObject);
+    if (patch.merge() != null) {
+      Merge.patch(object, (ObjectNode) templates.fill(patch.merge()));
+      return object;
+    }
+    JsonNode result = object;
+    for (ObjectNode step : requireNonNullElse(patch.jsonPatch(), List.<ObjectNode>of())) {
+      JsonNode operation = templates.fill(step);
+      try {
+        result = JsonPatch.apply(Json.array().add(operation), result);
+      } catch (RuntimeException e) {
+        throw new FleetstreamException(
+            "cannot %s %s: %s"
+                .formatted(
+                    Json.text(operation, "/op"), Json.text(operation, "/path"), e.getMessage()),
+            e);
+      }
+      // Each copy operation can double the object.
+      Manifests.checkSize(Json.write(result));
+    }
+    if (result instanceof ObjectNode patched) {
+      return patched;
+    }
+    throw new FleetstreamException("the result is not an object");
+  }
+
+  private static boolean matches(Patch.Target target, JsonNode object) {
+    return matches(target.apiVersion(), object, "/apiVersion")
+        && matches(target.kind(), object, "/kind")
+        && matches(target.namespace(), object, "/metadata/namespace")
+        && matches(target.name(), object, "/metadata/name")
+        && (target.selector() == null
+            || target.selector().matches(Json.strings(object.at("/metadata/labels"))));
+  }
+
+  private static boolean matches(@Nullable String wanted, JsonNode object, String pointer) {
+    return wanted == null || wanted.equals(Json.text(object, pointer));
+  }
+}

@@ -1,0 +1,40 @@
+package dev.fleetstream.reconciler.topology;
+
+import dev.fleetstream.reconciler.core.Timers.Wake;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Picks the timers that need a tick now. A tick takes a moment to come back, or far longer behind a
+ * backlog, so one that is on its way is repeated only after growing pauses.
+ */
+final class Alarms {
+  private static final long FIRST_PAUSE_MILLIS = 500;
+  private static final long LONGEST_PAUSE_MILLIS = 5_000;
+
+  private record Rung(long at, long pause) {}
+
+  private final Map<Wake, Rung> rung = new HashMap<>();
+
+  List<Wake> ringing(List<Wake> wakes, long wallClock) {
+    rung.keySet().retainAll(new HashSet<>(wakes));
+    List<Wake> ringing = new ArrayList<>();
+    for (Wake wake : wakes) {
+      Rung last = rung.get(wake);
+      if (wallClock >= (last == null ? wake.due() : last.at() + last.pause())) {
+        rung.put(
+            wake,
+            new Rung(
+                wallClock,
+                last == null
+                    ? FIRST_PAUSE_MILLIS
+                    : Math.min(LONGEST_PAUSE_MILLIS, 2 * last.pause())));
+        ringing.add(wake);
+      }
+    }
+    return ringing;
+  }
+}

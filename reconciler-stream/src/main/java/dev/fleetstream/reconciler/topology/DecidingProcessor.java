@@ -1,0 +1,100 @@
+package dev.fleetstream.reconciler.topology;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.avro.DeadLetter;
+import dev.fleetstream.avro.Position;
+import dev.fleetstream.reconciler.core.Decider;
+import dev.fleetstream.reconciler.core.Engine;
+import dev.fleetstream.reconciler.core.Input;
+import dev.fleetstream.reconciler.core.Output;
+import dev.fleetstream.reconciler.core.Store;
+import dev.fleetstream.reconciler.core.Timers;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kafka.WireFormat;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.streams.processor.PunctuationType;
+import org.apache.kafka.streams.processor.api.Processor;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.Record;
+import org.apache.kafka.streams.processor.api.RecordMetadata;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs one deciding function on one partition, and turns its due timers into tick records. */
+final class DecidingProcessor<E extends SpecificRecordBase>
+    implements Processor<String, byte[], String, byte[]> {
+  private static final Logger LOG = LoggerFactory.getLogger(DecidingProcessor.class);
+  private static final Duration TIMER_RESOLUTION = Duration.ofMillis(100);
+
+  private final Decider<E> decider;
+  private final Engine<E> engine;
+  private final MeterRegistry metrics;
+  private final Alarms alarms = new Alarms();
+  private @Nullable ProcessorContext<String, byte[]> context;
+  private @Nullable Store store;
+
+  DecidingProcessor(Decider<E> decider, MeterRegistry metrics) {
+    this.decider = decider;
+    this.engine = new Engine<>(decider);
+    this.metrics = metrics;
+  }
+
+  static String sink(String half, Topic topic) {
+    return half + "-to-" + topic.suffix();
+  }
+
+  @Override
+  public void init(ProcessorContext<String, byte[]> context) {
+    this.context = context;
+    this.store = new StreamsStore(context.getStateStore(decider.name()));
+    context.schedule(TIMER_RESOLUTION, PunctuationType.WALL_CLOCK_TIME, this::tick);
+  }
+
+  @Override
+  public void process(Record<String, byte[]> record) {
+    RecordMetadata at = requireNonNull(context).recordMetadata().orElseThrow();
+    Input input =
+        new Input(
+            requireNonNullElse(record.key(), ""),
+            new Position(at.topic(), at.partition(), at.offset()),
+            record.timestamp());
+    for (Output output : engine.process(requireNonNull(store), input, record.value())) {
+      if (output.value() instanceof DeadLetter letter) {
+        LOG.error(
+            "set aside the record at {}-{} offset {}: {}",
+            at.topic(),
+            at.partition(),
+            at.offset(),
+            letter.getReason());
+        metrics.counter("fleetstream.dead.letters", "stage", decider.name()).increment();
+      }
+      write(output, record.timestamp());
+    }
+    metrics.counter("fleetstream.decisions", "stage", decider.name()).increment();
+  }
+
+  private void tick(long wallClock) {
+    for (Timers.Wake wake : alarms.ringing(Timers.wakes(requireNonNull(store)), wallClock)) {
+      write(new Output(decider.topic(), wake.subject(), decider.tick(wake.due())), wallClock);
+    }
+  }
+
+  private void write(Output output, long timestamp) {
+    SpecificRecordBase value = output.value();
+    Headers headers =
+        value instanceof AuditRecord audit ? CloudEvents.headers(audit) : new RecordHeaders();
+    requireNonNull(context)
+        .forward(
+            new Record<>(
+                output.key(), value == null ? null : WireFormat.encode(value), timestamp, headers),
+            sink(decider.name(), output.topic()));
+  }
+}

@@ -1,0 +1,63 @@
+package dev.fleetstream.reconciler.topology;
+
+import dev.fleetstream.reconciler.core.Decider;
+import dev.fleetstream.reconciler.placement.Placement;
+import dev.fleetstream.reconciler.reconcile.Reconcile;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Topic;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.apache.kafka.streams.Topology;
+import org.apache.kafka.streams.state.Stores;
+
+/** The wiring: each half reads one topic, owns one store, and may write to any topic. */
+public final class FleetTopology {
+  private FleetTopology() {}
+
+  public static Topology build(KafkaSettings kafka, int partitions, MeterRegistry metrics) {
+    Topology topology = new Topology();
+    addHalf(topology, kafka, metrics, () -> new Placement(partitions));
+    addHalf(topology, kafka, metrics, Reconcile::new);
+    return topology;
+  }
+
+  private static <E extends SpecificRecordBase> void addHalf(
+      Topology topology,
+      KafkaSettings kafka,
+      MeterRegistry metrics,
+      Supplier<Decider<E>> deciders) {
+    Decider<E> decider = deciders.get();
+    String name = decider.name();
+    String source = name + "-in";
+    topology
+        .addSource(
+            source,
+            new StringDeserializer(),
+            new ByteArrayDeserializer(),
+            kafka.name(decider.topic()))
+        .addProcessor(name, () -> new DecidingProcessor<>(deciders.get(), metrics), source)
+        .addStateStore(
+            Stores.keyValueStoreBuilder(
+                    Stores.persistentKeyValueStore(name), Serdes.String(), Serdes.ByteArray())
+                .withLoggingEnabled(
+                    Map.of(
+                        TopicConfig.MAX_MESSAGE_BYTES_CONFIG, "" + KafkaSettings.MAX_RECORD_BYTES)),
+            name);
+    for (Topic topic : Topic.values()) {
+      topology.addSink(
+          DecidingProcessor.sink(name, topic),
+          kafka.name(topic),
+          new StringSerializer(),
+          new ByteArraySerializer(),
+          name);
+    }
+  }
+}

@@ -1,0 +1,248 @@
+package dev.fleetstream.reconciler;
+
+import dev.fleetstream.avro.Action;
+import dev.fleetstream.avro.ApiResource;
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.ClusterFacts;
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.Failure;
+import dev.fleetstream.avro.Listed;
+import dev.fleetstream.avro.ObjectChange;
+import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Result;
+import dev.fleetstream.reconciler.render.Identity;
+import dev.fleetstream.reconciler.render.Merge;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.ObjectDiff;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.schemas.kube.Ownership;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * A model of an API server behind an applier, for tests of the pure core that must control the
+ * order of every event. It keeps the fences and nothing else; real servers are used where their
+ * behaviour matters.
+ */
+final class ModelCluster {
+  final String name;
+  final SortedMap<String, ObjectNode> objects = new TreeMap<>();
+  final Deque<ClusterEvent> watch = new ArrayDeque<>();
+  final List<String> writes = new ArrayList<>();
+  final List<ApiResource> apis =
+      new ArrayList<>(
+          List.of(
+              new ApiResource("v1", "Namespace", "namespaces", false),
+              new ApiResource("v1", "ConfigMap", "configmaps", true),
+              new ApiResource("apps/v1", "Deployment", "deployments", true),
+              new ApiResource("batch/v1", "Job", "jobs", true),
+              new ApiResource("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles", false),
+              new ApiResource(
+                  "admissionregistration.k8s.io/v1",
+                  "ValidatingWebhookConfiguration",
+                  "validatingwebhookconfigurations",
+                  false)));
+  Function<Command, Failure> refusal = command -> null;
+  String identity = "first";
+  private long version = 1;
+
+  ModelCluster(String name) {
+    this.name = name;
+  }
+
+  void discover() {
+    watch.add(
+        ClusterEvent.newBuilder()
+            .setFacts(
+                new ClusterFacts(true, null, "v1.34.3", identity, List.copyOf(apis), List.of()))
+            .build());
+  }
+
+  void loseContact() {
+    watch.add(
+        ClusterEvent.newBuilder()
+            .setFacts(
+                new ClusterFacts(false, "connection refused", null, null, List.of(), List.of()))
+            .build());
+  }
+
+  void list() {
+    String listId = "list-" + ++version;
+    for (ApiResource api : apis) {
+      objects.values().stream()
+          .filter(
+              object ->
+                  Identity.api(ObjectRefs.of(object))
+                      .equals(Identity.api(api.getApiVersion(), api.getKind())))
+          .filter(ModelCluster::isLabelled)
+          .forEach(object -> publish(object, false, listId));
+      watch.add(
+          ClusterEvent.newBuilder()
+              .setListed(new Listed(listId, api.getApiVersion(), api.getKind(), "" + version))
+              .build());
+    }
+  }
+
+  /** Creates an object as another field manager would. */
+  void create(String yaml) {
+    ObjectNode object = Yamls.object(yaml);
+    object
+        .withObjectProperty("metadata")
+        .put("uid", "uid-" + ++version)
+        .putArray("managedFields")
+        .addObject()
+        .put("manager", "helm")
+        .put("operation", "Update");
+    save(object);
+  }
+
+  void edit(String object, Consumer<ObjectNode> change) {
+    ObjectNode edited = objects.get(object).deepCopy();
+    change.accept(edited);
+    save(edited);
+  }
+
+  void delete(String object) {
+    ObjectNode gone = objects.remove(object);
+    gone.withObjectProperty("metadata").put("resourceVersion", "" + ++version);
+    if (isLabelled(gone)) {
+      publish(gone, true, null);
+    }
+  }
+
+  Outcome execute(Command command) {
+    Outcome.Builder outcome = Outcome.newBuilder().setCommand(command.getHeader()).setTime(0);
+    Failure failure = refusal.apply(command);
+    if (failure != null) {
+      return outcome.setResult(Result.Failed).setFailure(failure).build();
+    }
+    String key = ObjectRefs.describe(command.getHeader().getObject());
+    ObjectNode live = objects.get(key);
+    Result result =
+        switch (command.getHeader().getAction()) {
+          case Apply -> apply(command, live, outcome);
+          case Delete -> delete(command, key, live, outcome);
+          default -> Result.Unchanged;
+        };
+    if (live != null
+        && command.getBody() != null
+        && (result == Result.Superseded || command.getHeader().getAction() == Action.Inspect)) {
+      outcome.setDiff(ObjectDiff.between(live, applied(command, live)));
+    }
+    if (!outcome.getRecovered() && result != Result.Unchanged && result != Result.Superseded) {
+      writes.add(result + " " + key);
+    }
+    return outcome
+        .setResult(result)
+        .setObject(objects.containsKey(key) ? Json.write(objects.get(key)) : null)
+        .build();
+  }
+
+  private Result apply(Command command, ObjectNode live, Outcome.Builder outcome) {
+    if (live == null) {
+      if (command.getUid() != null) {
+        return Result.Superseded;
+      }
+      ObjectNode blank = Json.object();
+      blank
+          .putObject("metadata")
+          .put("uid", "uid-" + ++version)
+          .put("creationTimestamp", "2100-01-01T00:00:00Z");
+      save(applied(command, blank));
+      return Result.Created;
+    }
+    ObjectNode next = applied(command, live);
+    boolean sameUid = Json.text(live, "/metadata/uid").equals(command.getUid());
+    if (sameUid
+        && (Json.text(live, "/metadata/resourceVersion").equals(command.getResourceVersion())
+            || Ownership.fingerprint(live).equals(command.getFingerprint()))) {
+      if (next.equals(live)) {
+        return Result.Unchanged;
+      }
+      save(next);
+      return Result.Configured;
+    }
+    if (next.equals(live) && (sameUid || command.getUid() == null)) {
+      outcome.setRecovered(true);
+      return sameUid ? Result.Configured : Result.Created;
+    }
+    return Result.Superseded;
+  }
+
+  private Result delete(Command command, String key, ObjectNode live, Outcome.Builder outcome) {
+    if (live == null) {
+      outcome.setRecovered(true);
+      return Result.Deleted;
+    }
+    if (command.getUid() == null
+        ? !Ownership.isOurs(live)
+        : !Json.text(live, "/metadata/uid").equals(command.getUid())) {
+      return Result.Superseded;
+    }
+    if (live.at("/metadata/finalizers").isEmpty()) {
+      delete(key);
+    } else {
+      edit(
+          key,
+          object ->
+              object
+                  .withObjectProperty("metadata")
+                  .put("deletionTimestamp", "2100-01-01T00:00:00Z"));
+    }
+    return Result.Deleted;
+  }
+
+  private static ObjectNode applied(Command command, ObjectNode live) {
+    ObjectNode manifest = Json.parseObject(command.getBody());
+    ObjectNode next = live.deepCopy();
+    next.remove("data");
+    Merge.layer(next, manifest);
+    next.withObjectProperty("metadata")
+        .putArray("managedFields")
+        .addObject()
+        .put("manager", Marks.FIELD_MANAGER)
+        .put("operation", "Apply")
+        .set("fieldsV1", fields(manifest.without("apiVersion")));
+    return next;
+  }
+
+  private static ObjectNode fields(JsonNode manifest) {
+    ObjectNode fields = Json.object();
+    manifest
+        .properties()
+        .forEach(field -> fields.set("f:" + field.getKey(), fields(field.getValue())));
+    return fields;
+  }
+
+  private void save(ObjectNode object) {
+    object.withObjectProperty("metadata").put("resourceVersion", "" + ++version);
+    ObjectNode before = objects.put(ObjectRefs.describe(ObjectRefs.of(object)), object);
+    if (isLabelled(object) || (before != null && isLabelled(before))) {
+      publish(object, false, null);
+    }
+  }
+
+  private void publish(ObjectNode object, boolean deleted, String listId) {
+    ObjectChange change =
+        new ObjectChange(
+            ObjectRefs.of(object),
+            Json.text(object, "/metadata/uid"),
+            Json.text(object, "/metadata/resourceVersion"),
+            deleted ? null : Json.write(object),
+            listId);
+    watch.add(ClusterEvent.newBuilder().setChange(change).build());
+  }
+
+  private static boolean isLabelled(JsonNode object) {
+    return object.at("/metadata/labels").has(Marks.MANAGED);
+  }
+}

@@ -1,0 +1,126 @@
+package dev.fleetstream.reconciler;
+
+import dev.fleetstream.avro.Chunk;
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.HubListed;
+import dev.fleetstream.avro.Listed;
+import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Result;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.resource.FleetKind;
+import io.fabric8.zjsonpatch.JsonPatch;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** A model of the hub together with its watcher. */
+final class ModelHub {
+  final SortedMap<String, ObjectNode> objects = new TreeMap<>();
+  final Deque<HubEvent> watch = new ArrayDeque<>();
+  int writes;
+  boolean definitionDeleted;
+  String contentError;
+  private long version = 1;
+
+  void put(FleetKind kind, String name, ObjectNode labels, ObjectNode spec) {
+    ObjectNode object =
+        objects.computeIfAbsent(
+            kind.kind() + "/" + name,
+            key -> {
+              ObjectNode created = Json.object().put("kind", kind.kind());
+              created
+                  .putObject("metadata")
+                  .put("name", name)
+                  .put("uid", "uid-" + ++version)
+                  .put("creationTimestamp", Instant.ofEpochSecond(version).toString());
+              return created;
+            });
+    object
+        .withObjectProperty("metadata")
+        .put("generation", object.at("/metadata/generation").asLong(0) + 1)
+        .set("labels", labels);
+    save(object.set("spec", spec));
+  }
+
+  void delete(FleetKind kind, String name) {
+    ObjectNode object = objects.get(kind.kind() + "/" + name);
+    object.withObjectProperty("metadata").put("deletionTimestamp", "2100-01-01T00:00:00Z");
+    save(object);
+  }
+
+  void list() {
+    String listId = "list-" + ++version;
+    for (FleetKind kind : FleetKind.values()) {
+      objects.values().stream()
+          .filter(object -> Json.text(object, "/kind").equals(kind.kind()))
+          .forEach(object -> publish(object, false, listId));
+      Listed list = new Listed(listId, FleetKind.API_VERSION, kind.kind(), "" + version);
+      watch.add(
+          HubEvent.newBuilder()
+              .setListed(new HubListed(list, "definition", definitionDeleted))
+              .build());
+    }
+  }
+
+  Outcome execute(Command command) {
+    ObjectRef ref = command.getHeader().getObject();
+    Outcome.Builder outcome =
+        Outcome.newBuilder()
+            .setCommand(command.getHeader())
+            .setTime(0)
+            .setResult(Result.Superseded);
+    ObjectNode live = objects.get(ref.getKind() + "/" + ref.getName());
+    JsonNode patch = Json.parse(command.getBody());
+    if (live != null && live.at(Json.text(patch, "/0/path")).equals(patch.at("/0/value"))) {
+      writes++;
+      save((ObjectNode) JsonPatch.apply(patch, live));
+      outcome.setResult(Result.Configured);
+    }
+    return outcome.build();
+  }
+
+  private void save(ObjectNode object) {
+    object.withObjectProperty("metadata").put("resourceVersion", "" + ++version);
+    String key = Json.text(object, "/kind") + "/" + Json.text(object, "/metadata/name");
+    boolean gone =
+        object.at("/metadata/deletionTimestamp").isString()
+            && object.at("/metadata/finalizers").isEmpty();
+    objects.compute(key, (unused, old) -> gone ? null : object);
+    publish(object, gone, null);
+  }
+
+  private void publish(ObjectNode object, boolean deleted, String listId) {
+    ObjectNode json = object.deepCopy();
+    JsonNode resources = json.withObjectProperty("spec").remove("resources");
+    String name = Json.text(object, "/metadata/name");
+    HubChange.Builder change =
+        HubChange.newBuilder()
+            .setKind(Json.text(object, "/kind"))
+            .setName(name)
+            .setUid(Json.text(object, "/metadata/uid"))
+            .setResourceVersion(Json.text(object, "/metadata/resourceVersion"))
+            .setJson(deleted ? null : Json.write(json))
+            .setListId(listId)
+            .setChangedBy("kubectl")
+            .setDefinitionUid("definition")
+            .setDefinitionDeleted(definitionDeleted);
+    if (resources != null && !deleted && contentError == null) {
+      String hash = Sha256.of(resources);
+      watch.add(
+          HubEvent.newBuilder().setChunk(new Chunk(name, hash, Json.write(resources))).build());
+      change.setContent(List.of(new ContentPart(hash, true, "spec.resources")));
+    }
+    watch.add(
+        HubEvent.newBuilder().setChange(change.setContentError(contentError).build()).build());
+  }
+}

@@ -1,0 +1,156 @@
+package dev.fleetstream.reconciler.topology;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fleetstream.avro.ApiResource;
+import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.avro.Chunk;
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.ClusterFacts;
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.Failure;
+import dev.fleetstream.avro.FailureKind;
+import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Result;
+import dev.fleetstream.reconciler.Yamls;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kafka.WireFormat;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Properties;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.TopologyTestDriver;
+import org.apache.kafka.streams.test.TestRecord;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class FleetTopologyTest {
+  private static final Instant START = Instant.parse("2030-01-01T00:00:00Z");
+
+  private final KafkaSettings kafka = new KafkaSettings("127.0.0.1:1", "test");
+  private TopologyTestDriver driver;
+
+  @BeforeEach
+  void startWithOnePluginOnOneCluster(@TempDir Path state) {
+    Properties config = new Properties();
+    config.put(StreamsConfig.STATE_DIR_CONFIG, state.toString());
+    driver =
+        new TopologyTestDriver(
+            FleetTopology.build(kafka, 1, new SimpleMeterRegistry()), config, START);
+    String objects =
+        Json.write(Yamls.tree("[{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}]"));
+    send(
+        Topic.HUB,
+        HubEvent.newBuilder()
+            .setChange(
+                change("FleetCluster", "east", "{connection: {hub: true}, plugins: [{name: p}]}")
+                    .build())
+            .build());
+    send(Topic.HUB, HubEvent.newBuilder().setChunk(new Chunk("p", "h", objects)).build());
+    send(
+        Topic.HUB,
+        HubEvent.newBuilder()
+            .setChange(
+                change("FleetPlugin", "p", "{}")
+                    .setContent(List.of(new ContentPart("h", false, "x")))
+                    .build())
+            .build());
+    List<ApiResource> apis = List.of(new ApiResource("v1", "ConfigMap", "configmaps", true));
+    send(
+        Topic.EVENTS,
+        ClusterEvent.newBuilder()
+            .setFacts(new ClusterFacts(true, null, "v1.34.0", "id", apis, List.of()))
+            .build());
+  }
+
+  @AfterEach
+  void stop() {
+    driver.close();
+  }
+
+  @Test
+  void aFailedCommandIsAuditedAsACloudEventAndSentAgainOnATick() {
+    Command first = memberCommands().get(0);
+    Outcome failed =
+        Outcome.newBuilder()
+            .setCommand(first.getHeader())
+            .setResult(Result.Failed)
+            .setFailure(new Failure(FailureKind.Transient, 429, "busy"))
+            .setTime(0)
+            .build();
+    send(Topic.EVENTS, ClusterEvent.newBuilder().setOutcome(failed).build());
+
+    TestRecord<String, byte[]> audit = read(Topic.AUDIT).get(0);
+    assertThat(WireFormat.decode(AuditRecord.class, audit.value()).getCommandId())
+        .isEqualTo(first.getHeader().getId());
+    assertThat(audit.headers().lastHeader("ce_subject").value())
+        .asString(UTF_8)
+        .isEqualTo("ConfigMap default/a");
+
+    driver.advanceWallClockTime(Duration.ofMillis(900));
+    assertThat(memberCommands()).isEmpty();
+    driver.advanceWallClockTime(Duration.ofMillis(200));
+    assertThat(memberCommands())
+        .singleElement()
+        .extracting(Command::getBody)
+        .isEqualTo(first.getBody());
+  }
+
+  @Test
+  void everyRecordGetsADecisionAndJunkGoesToTheDeadLetters() {
+    int before = read(Topic.DECISIONS).size();
+    driver
+        .createInputTopic(
+            kafka.name(Topic.EVENTS), new StringSerializer(), new ByteArraySerializer())
+        .pipeInput(null, new byte[] {0, 1}, START);
+
+    assertThat(before).isEqualTo(4 + read(Topic.EVENTS).size() + read(Topic.HUB).size());
+    assertThat(read(Topic.DECISIONS)).hasSize(1);
+    assertThat(read(Topic.DEAD_LETTERS)).hasSize(1);
+  }
+
+  private static HubChange.Builder change(String kind, String name, String spec) {
+    return HubChange.newBuilder()
+        .setKind(kind)
+        .setName(name)
+        .setUid(name)
+        .setResourceVersion("1")
+        .setDefinitionUid("d")
+        .setJson(Json.write(Yamls.tree("spec: " + spec)));
+  }
+
+  private void send(Topic topic, SpecificRecordBase value) {
+    driver
+        .createInputTopic(kafka.name(topic), new StringSerializer(), new ByteArraySerializer())
+        .pipeInput("east", WireFormat.encode(value), START);
+  }
+
+  private List<Command> memberCommands() {
+    return read(Topic.COMMANDS).stream()
+        .filter(record -> record.key().equals("east"))
+        .map(record -> WireFormat.decode(Command.class, record.value()))
+        .toList();
+  }
+
+  private List<TestRecord<String, byte[]>> read(Topic topic) {
+    return driver
+        .createOutputTopic(kafka.name(topic), new StringDeserializer(), new ByteArrayDeserializer())
+        .readRecordsToList();
+  }
+}
