@@ -13,5 +13,26 @@
   <description>The HTTP API</description>
 
   <dependencies>
+    <dependency>
+      <groupId>dev.fleetstream</groupId>
+      <artifactId>fleetstream-history</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.fleetstream</groupId>
+      <artifactId>fleetstream-cluster-access</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.javalin</groupId>
+      <artifactId>javalin</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.fleetstream</groupId>
+      <artifactId>fleetstream-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,129 @@
+package dev.fleetstream.console;
+
+import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.avro.FieldChange;
+import dev.fleetstream.avro.InstallationStatus;
+import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.avro.Position;
+import dev.fleetstream.avro.ResourceStatus;
+import dev.fleetstream.history.AuditPage;
+import dev.fleetstream.history.FleetStatus;
+import dev.fleetstream.schemas.json.Json;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.util.List;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.NullNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The API's JSON. It is spelt out, so that a change of an Avro schema cannot alter it. */
+final class Answers {
+  /** Always with milliseconds, so that times also sort as text. */
+  private static final DateTimeFormatter TIME =
+      new DateTimeFormatterBuilder().appendInstant(3).toFormatter();
+
+  private Answers() {}
+
+  static ObjectNode status(FleetStatus status) {
+    return Json.object()
+        .set("installations", array(status.installations(), Answers::installation))
+        .set("plugins", array(status.plugins(), Answers::plugin))
+        .set("clusters", array(status.clusters(), Answers::cluster));
+  }
+
+  static ObjectNode status(FleetStatus status, List<String> pending, List<String> missing) {
+    return status(status)
+        .put("current", pending.isEmpty())
+        .set("pending", Json.tree(pending))
+        .set("missing", Json.tree(missing));
+  }
+
+  static ObjectNode audit(AuditPage page) {
+    return Json.object()
+        .set(
+            "records",
+            array(page.entries(), it -> record(it.record()).put("cursor", it.cursor().toString())))
+        .put("cursor", page.next().toString())
+        .put("more", page.more());
+  }
+
+  private static ObjectNode installation(InstallationStatus installation) {
+    return Json.object()
+        .put("cluster", installation.getCluster())
+        .put("plugin", installation.getPlugin())
+        .put("revision", installation.getRevision())
+        .put("state", installation.getState().name())
+        .put("message", installation.getMessage())
+        .put("removing", installation.getRemoving());
+  }
+
+  private static ObjectNode plugin(ResourceStatus plugin) {
+    return Json.object()
+        .put("name", plugin.getName())
+        .put("revision", plugin.getRevision())
+        .put("problem", plugin.getProblem());
+  }
+
+  private static ObjectNode cluster(ResourceStatus cluster) {
+    return Json.object()
+        .put("name", cluster.getName())
+        .set("labels", Json.tree(new TreeMap<>(cluster.getLabels())))
+        .put("version", cluster.getVersion())
+        .put("problem", cluster.getProblem());
+  }
+
+  private static ObjectNode record(AuditRecord record) {
+    return Json.object()
+        .put("id", record.getId())
+        .put("time", TIME.format(record.getTime()))
+        .put("cluster", record.getCluster())
+        .put("plugin", record.getPlugin())
+        .put("revision", record.getRevision())
+        .put("action", record.getAction().name())
+        .put("commandId", record.getCommandId())
+        .set("object", object(record.getObject()))
+        .put("reason", record.getReason())
+        .set("cause", position(record.getCause()))
+        .put("changedBy", record.getChangedBy())
+        .put("outcome", Objects.toString(record.getOutcome(), null))
+        .put("recovered", record.getRecovered())
+        .set("diff", array(record.getDiff(), Answers::change))
+        .put("error", record.getError())
+        .put("sequence", record.getSequence())
+        .put("hash", record.getHash())
+        .put("prevHash", record.getPrevHash());
+  }
+
+  private static JsonNode object(@Nullable ObjectRef object) {
+    return object == null
+        ? NullNode.getInstance()
+        : Json.object()
+            .put("apiVersion", object.getApiVersion())
+            .put("kind", object.getKind())
+            .put("namespace", object.getNamespace())
+            .put("name", object.getName());
+  }
+
+  private static ObjectNode position(Position position) {
+    return Json.object()
+        .put("topic", position.getTopic())
+        .put("partition", position.getPartition())
+        .put("offset", position.getOffset());
+  }
+
+  private static ObjectNode change(FieldChange change) {
+    return Json.object()
+        .put("path", change.getPath())
+        .put("before", change.getBefore())
+        .put("after", change.getAfter());
+  }
+
+  private static <T> ArrayNode array(List<T> items, Function<T, ObjectNode> spelling) {
+    return Json.array().addAll(items.stream().map(spelling).toList());
+  }
+}

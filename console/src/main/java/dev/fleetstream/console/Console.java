@@ -1,0 +1,165 @@
+package dev.fleetstream.console;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.Service;
+import dev.fleetstream.schemas.json.Json;
+import io.javalin.Javalin;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import io.javalin.http.HttpResponseException;
+import io.javalin.http.HttpStatus;
+import io.javalin.http.NotFoundResponse;
+import io.javalin.http.ServiceUnavailableResponse;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.net.URI;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * The HTTP server. It takes its port before the services exist, so that a port in use is found at
+ * once and probes are answered during a slow start.
+ */
+public final class Console implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Console.class);
+  private static final String STARTING = "Fleetstream is starting";
+
+  private final String host;
+  private final Javalin server;
+  private final Map<String, Service> services = new ConcurrentHashMap<>();
+  private final Map<String, String> failures = new ConcurrentHashMap<>();
+  private volatile @Nullable ReadApi api;
+  private volatile boolean started;
+
+  private Console(String host, PrometheusMeterRegistry meters) {
+    this.host = host;
+    this.server =
+        Javalin.create(
+            config -> {
+              config.startup.showJavalinBanner = false;
+              config.startup.startupWatcherEnabled = false;
+              route(config.routes, meters);
+            });
+  }
+
+  /** Starts to listen. Port 0 takes a free one. */
+  public static Console open(String host, int port, PrometheusMeterRegistry meters) {
+    Console console = new Console(host, meters);
+    try {
+      console.server.start(host, port);
+    } catch (Exception e) {
+      Throwable cause = e;
+      while (cause.getCause() != null) {
+        cause = cause.getCause();
+      }
+      throw new FleetstreamException(
+          "cannot listen on %s port %d: %s. Choose another --port or --bind, or stop what is using it."
+              .formatted(
+                  host, port, Optional.ofNullable(cause.getMessage()).orElse("unknown host")),
+          e);
+    }
+    return console;
+  }
+
+  public URI address() {
+    return URI.create(
+        "http://" + (host.contains(":") ? "[" + host + "]" : host) + ":" + server.port());
+  }
+
+  /** Makes the probes answer for this service too. */
+  public void watch(String name, Service service) {
+    services.put(name, service);
+    service.failure().thenAccept(cause -> failures.put(name, String.valueOf(cause.getMessage())));
+  }
+
+  public void serve(ReadApi api) {
+    this.api = api;
+  }
+
+  /** Says that there is nothing more to watch or serve. Until then the process is not ready. */
+  public void started() {
+    started = true;
+  }
+
+  /** One line for each reason why the process is not ready. */
+  public List<String> notReady() {
+    if (!started) {
+      return List.of(STARTING);
+    }
+    Map<String, String> reasons = new TreeMap<>();
+    services.forEach(
+        (name, service) -> service.notReady().ifPresent(why -> reasons.put(name, why)));
+    reasons.putAll(failures);
+    return lines(reasons);
+  }
+
+  @Override
+  public void close() {
+    server.stop();
+  }
+
+  private void route(RoutesConfig routes, PrometheusMeterRegistry meters) {
+    routes.get("/healthz", context -> probe(context, lines(failures)));
+    routes.get("/readyz", context -> probe(context, notReady()));
+    routes.get(
+        "/metrics",
+        context ->
+            context
+                .contentType("text/plain; version=0.0.4; charset=utf-8")
+                .result(meters.scrape().getBytes(UTF_8)));
+    routes.get("/api/v1/status", context -> json(context, api().status(context.queryParamMap())));
+    routes.get("/api/v1/audit", context -> json(context, api().audit(context.queryParamMap())));
+    routes.exception(
+        HttpResponseException.class, (e, context) -> error(context.status(e.getStatus()), e));
+    routes.exception(
+        FleetstreamException.class,
+        (e, context) -> error(context.status(HttpStatus.SERVICE_UNAVAILABLE), e));
+    routes.exception(
+        Exception.class,
+        (e, context) -> {
+          LOG.error("cannot answer {}", context.path(), e);
+          json(
+              context.status(HttpStatus.INTERNAL_SERVER_ERROR),
+              Json.object().put("error", "an unexpected fault; see the server's log"));
+        });
+  }
+
+  private ReadApi api() {
+    boolean complete = started;
+    ReadApi served = api;
+    if (served == null) {
+      throw complete
+          ? new NotFoundResponse("this service has no read API. Ask `up`, `demo` or `console`.")
+          : new ServiceUnavailableResponse(STARTING);
+    }
+    return served;
+  }
+
+  private static List<String> lines(Map<String, String> reasons) {
+    return reasons.entrySet().stream().map(it -> it.getKey() + ": " + it.getValue()).toList();
+  }
+
+  private static void probe(Context context, List<String> problems) {
+    String text = problems.isEmpty() ? "ok" : String.join("\n", problems);
+    context
+        .status(problems.isEmpty() ? HttpStatus.OK : HttpStatus.SERVICE_UNAVAILABLE)
+        .contentType("text/plain; charset=utf-8")
+        .result((text + "\n").getBytes(UTF_8));
+  }
+
+  private static void error(Context context, Exception fault) {
+    json(context, Json.object().put("error", fault.getMessage()));
+  }
+
+  private static void json(Context context, JsonNode body) {
+    context.contentType("application/json").result(body.toString().getBytes(UTF_8));
+  }
+}

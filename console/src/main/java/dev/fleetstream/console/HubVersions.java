@@ -1,0 +1,63 @@
+package dev.fleetstream.console;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.ApiException;
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.Query;
+import dev.fleetstream.access.StatusException;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.FleetKind;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** The versions of the hub's objects, for one request. It lists metadata, each collection once. */
+final class HubVersions {
+  record Version(String uid, String resourceVersion) {}
+
+  private final ApiClient hub;
+  private final Map<ApiPath, Map<String, Version>> lists = new HashMap<>();
+
+  HubVersions(ApiClient hub) {
+    this.hub = hub;
+  }
+
+  /** By name: the one that is named, or all. */
+  Map<String, Version> resources(FleetKind kind, @Nullable String name) {
+    Map<String, Version> versions = list(ApiPath.of(kind));
+    versions.keySet().removeIf(other -> name != null && !name.equals(other));
+    return versions;
+  }
+
+  /** The resourceVersion of "Kind/namespace/name", if it exists. */
+  Optional<String> source(String key) {
+    String[] parts = key.split("/", 3);
+    ApiPath collection = parts[0].equals("Secret") ? ApiPath.SECRETS : ApiPath.CONFIG_MAPS;
+    return Optional.ofNullable(
+            lists.computeIfAbsent(collection.in(parts[1]), this::list).get(parts[2]))
+        .map(Version::resourceVersion);
+  }
+
+  private Map<String, Version> list(ApiPath collection) {
+    Map<String, Version> versions = new HashMap<>();
+    try {
+      for (JsonNode item : Futures.await(hub.list(Query.metadata(collection)))) {
+        versions.put(
+            Json.text(item, "/metadata/name"),
+            new Version(
+                Json.text(item, "/metadata/uid"), Json.text(item, "/metadata/resourceVersion")));
+      }
+    } catch (ApiException e) {
+      // A hub without the definitions has none of the resources.
+      if (!StatusException.hasCode(e, 404)) {
+        throw new FleetstreamException(
+            "cannot list " + collection.resource() + " on the hub: " + e.getMessage(), e);
+      }
+    }
+    return versions;
+  }
+}

@@ -1,0 +1,80 @@
+package dev.fleetstream.console;
+
+import dev.fleetstream.history.Cursor;
+import dev.fleetstream.history.Scope;
+import dev.fleetstream.schemas.FleetstreamException;
+import io.javalin.http.BadRequestResponse;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A request's query. A misspelt filter is refused, as ignoring it would widen the answer. */
+final class Parameters {
+  private final Map<String, List<String>> given;
+
+  Parameters(Map<String, List<String>> given, List<String> known) {
+    this.given = given;
+    given.forEach(
+        (name, values) -> {
+          if (!known.contains(name)) {
+            throw new BadRequestResponse(
+                "unknown parameter \"%s\". Use %s.".formatted(name, String.join(", ", known)));
+          }
+          if (values.size() != 1 || values.get(0).isEmpty()) {
+            throw new BadRequestResponse(name + " needs exactly one value");
+          }
+        });
+  }
+
+  Scope scope() {
+    return new Scope(text("cluster").orElse(null), text("plugin").orElse(null));
+  }
+
+  boolean flag(String name) {
+    return read(name, "true or false", Map.of("true", true, "false", false)::get).orElse(false);
+  }
+
+  @Nullable Instant time(String name) {
+    return read(
+            name,
+            "a time in RFC 3339, such as 2025-01-31T08:00:00Z",
+            text -> Instant.ofEpochMilli(OffsetDateTime.parse(text).toInstant().toEpochMilli()))
+        .orElse(null);
+  }
+
+  Cursor cursor(String name) {
+    return read(name, "the \"cursor\" field of an audit record", Cursor::parse)
+        .orElse(Cursor.START);
+  }
+
+  int count(String name, int standard, int most) {
+    return read(
+            name,
+            "a number from 1 to " + most,
+            text ->
+                Optional.of(Integer.valueOf(text)).filter(n -> n >= 1 && n <= most).orElse(null))
+        .orElse(standard);
+  }
+
+  private Optional<String> text(String name) {
+    return Optional.ofNullable(given.get(name)).map(values -> values.get(0));
+  }
+
+  private <T> Optional<T> read(String name, String expected, Function<String, @Nullable T> parser) {
+    BadRequestResponse refusal = new BadRequestResponse(name + " must be " + expected);
+    try {
+      return text(name)
+          .map(text -> Optional.ofNullable(parser.apply(text)).orElseThrow(() -> refusal));
+    } catch (DateTimeException
+        | ArithmeticException
+        | NumberFormatException
+        | FleetstreamException e) {
+      throw refusal;
+    }
+  }
+}
