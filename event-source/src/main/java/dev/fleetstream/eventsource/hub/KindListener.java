@@ -91,7 +91,8 @@ final class KindListener implements ListWatch.Listener {
   @Override
   public CompletableFuture<?> changed(WatchEvent event) {
     boolean deleted = event.type() == WatchEvent.Type.DELETED;
-    return sight(event.object(), deleted, null)
+    // A resumed watch can outlive its definition, so a new object may belong to another.
+    return sight(event.object(), event.type() != WatchEvent.Type.MODIFIED, null)
         .thenComposeAsync(sighting -> publish(sighting, deleted), strand)
         .thenRunAsync(this::requireSameDefinition, strand);
   }
@@ -102,13 +103,17 @@ final class KindListener implements ListWatch.Listener {
   }
 
   private CompletableFuture<?> publish(Sighting sighting, boolean deleted) {
-    return deleted ? publisher.deleted(sighting) : publisher.changed(sighting);
+    if (deleted) {
+      return publisher.deleted(sighting);
+    }
+    requireSameDefinition();
+    return publisher.changed(sighting);
   }
 
   private CompletableFuture<Sighting> sight(
-      ObjectNode object, boolean deleted, @Nullable String listId) {
-    boolean going = deleted || object.path("metadata").has("deletionTimestamp");
-    return (going ? checkDefinition() : completedFuture(definition))
+      ObjectNode object, boolean inDoubt, @Nullable String listId) {
+    boolean check = inDoubt || object.path("metadata").has("deletionTimestamp");
+    return (check ? checkDefinition() : completedFuture(definition))
         .thenApply(current -> new Sighting(object, current, listId));
   }
 

@@ -7,7 +7,9 @@ import io.micrometer.core.instrument.Counter;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
 
 /** Sends the records of one claim, in order, to one partition. The first failure ends the claim. */
 public final class Outbox {
@@ -51,22 +53,26 @@ public final class Outbox {
     unconfirmedBytes += bytes.length;
     all = CompletableFuture.allOf(all, offset);
     int size = bytes.length;
-    var unused =
-        destination
-            .producer()
-            .send(
-                new ProducerRecord<>(destination.topic(), key, bytes),
-                (written, failure) ->
-                    strand.execute(
-                        () -> {
-                          if (failure != null) {
-                            onFailure.accept(failure);
-                            return;
-                          }
-                          unconfirmedBytes -= size;
-                          records.increment();
-                          offset.complete(written.offset());
-                        }));
+    Callback settle =
+        (written, failure) ->
+            strand.execute(
+                () -> {
+                  if (failure != null) {
+                    onFailure.accept(failure);
+                    return;
+                  }
+                  unconfirmedBytes -= size;
+                  records.increment();
+                  offset.complete(written.offset());
+                });
+    try {
+      var unused =
+          destination
+              .producer()
+              .send(new ProducerRecord<>(destination.topic(), key, bytes), settle);
+    } catch (KafkaException | IllegalStateException e) {
+      strand.execute(() -> onFailure.accept(e));
+    }
     return offset;
   }
 }

@@ -1,0 +1,117 @@
+package dev.fleetstream.eventsource.watch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.Query;
+import dev.fleetstream.access.WatchEvent;
+import dev.fleetstream.access.kubeconfig.Kubeconfig;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.node.ObjectNode;
+
+/** A real server cannot be told to stall or to expire a version, so a scripted one does. */
+class ListWatchTest {
+  private static final String STALL = "stall";
+
+  private final List<String> requests = new CopyOnWriteArrayList<>();
+  private final ScheduledExecutorService pool = Executors.newScheduledThreadPool(1);
+  private HttpServer server;
+
+  @AfterEach
+  void stop() {
+    pool.shutdownNow();
+    server.stop(0);
+  }
+
+  @Test
+  void anOrdinaryEndResumesFromTheLastBookmark() throws IOException {
+    run(Duration.ofMinutes(1), "{'type':'BOOKMARK','object':{'metadata':{'resourceVersion':'9'}}}");
+    await().untilAsserted(() -> assertThat(requests).startsWith("list", "watch 5", "watch 9"));
+  }
+
+  @Test
+  void anExpiredVersionLeadsToANewList() throws IOException {
+    run(Duration.ofMinutes(1), "{'type':'ERROR','object':{'kind':'Status','code':410}}");
+    await().untilAsserted(() -> assertThat(requests).startsWith("list", "watch 5", "list"));
+  }
+
+  @Test
+  void aSilentWatchLeadsToANewList() throws IOException {
+    run(Duration.ofSeconds(2), STALL);
+    await().untilAsserted(() -> assertThat(requests).startsWith("list", "watch 5", "list"));
+  }
+
+  private void run(Duration silenceLimit, String watchAnswer) throws IOException {
+    server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    server.createContext("/", exchange -> answer(exchange, watchAnswer));
+    server.start();
+    String kubeconfig =
+        """
+        contexts: [{name: a, context: {cluster: a}}]
+        clusters: [{name: a, cluster: {server: "http://127.0.0.1:%s"}}]
+        """
+            .formatted(server.getAddress().getPort());
+    ApiClient client = new ApiClient(Kubeconfig.untrusted("it", kubeconfig, Set.of()));
+    Strand strand = Strand.on(pool, crash -> requests.add(crash.toString()));
+    strand.execute(
+        () ->
+            new ListWatch(
+                    strand, client, Query.all(ApiPath.CONFIG_MAPS), new Indifferent(), silenceLimit)
+                .list());
+  }
+
+  private void answer(HttpExchange exchange, String watchAnswer) throws IOException {
+    Matcher watch =
+        Pattern.compile("resourceVersion=(\\d+)").matcher(exchange.getRequestURI().getQuery());
+    boolean watching = watch.find();
+    requests.add(watching ? "watch " + watch.group(1) : "list");
+    String body =
+        watching
+            ? watchAnswer
+            : "{'kind':'ConfigMapList','metadata':{'resourceVersion':'5'},'items':[]}";
+    exchange.sendResponseHeaders(200, 0);
+    if (!body.equals(STALL)) {
+      exchange.getResponseBody().write((body.replace('\'', '"') + "\n").getBytes(UTF_8));
+      exchange.close();
+    }
+  }
+
+  private static final class Indifferent implements ListWatch.Listener {
+    @Override
+    public CompletableFuture<?> items(List<ObjectNode> items, String listId) {
+      return completedFuture(true);
+    }
+
+    @Override
+    public CompletableFuture<?> listed(String listId, String resourceVersion) {
+      return completedFuture(true);
+    }
+
+    @Override
+    public CompletableFuture<?> changed(WatchEvent event) {
+      return completedFuture(true);
+    }
+
+    @Override
+    public void failing(String message) {}
+  }
+}
