@@ -177,6 +177,12 @@
         <artifactId>tink</artifactId>
         <version>1.24.0</version>
       </dependency>
+      <!-- CEL refuses to load on the older one that Tink brings. -->
+      <dependency>
+        <groupId>com.google.protobuf</groupId>
+        <artifactId>protobuf-java</artifactId>
+        <version>4.36.2</version>
+      </dependency>
       <dependency>
         <groupId>com.tngtech.archunit</groupId>
         <artifactId>archunit</artifactId>
