@@ -1,0 +1,97 @@
+package dev.fleetstream.cli.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.Written;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.ClusterSpec;
+import dev.fleetstream.schemas.resource.ClusterSpec.SecretKey;
+import dev.fleetstream.schemas.resource.FleetKind;
+import java.util.Base64;
+import java.util.Map;
+import java.util.Optional;
+import tools.jackson.core.JsonPointer;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** One member's entries on the hub. Only what differs is written. */
+public record Registration(Cluster hub, String name) {
+  private static final ApiPath CLUSTERS = ApiPath.of(FleetKind.CLUSTER);
+
+  /** Says whether the Secret had to be written. */
+  public boolean storeKubeconfig(String kubeconfig) {
+    String value = Base64.getEncoder().encodeToString(kubeconfig.getBytes(UTF_8));
+    ApiPath path = ApiPath.SECRETS.in(Marks.HUB_NAMESPACE).named(secretName());
+    if (hub.call("read Secret " + secretName(), api -> api.find(path))
+        .filter(live -> Json.text(live, "/data/" + SecretKey.DEFAULT_KEY).equals(value))
+        .isPresent()) {
+      return false;
+    }
+    ObjectNode secret = Json.object().put("apiVersion", "v1").put("kind", "Secret");
+    secret.putObject("metadata").put("namespace", Marks.HUB_NAMESPACE).put("name", secretName());
+    secret.putObject("data").put(SecretKey.DEFAULT_KEY, value);
+    hub.apply(ApiPath.SECRETS, secret);
+    return true;
+  }
+
+  /** Labels that are not given stay, because losing one could uninstall plugins. */
+  Written register(String kubeconfig, Map<String, String> labels) {
+    Optional<ObjectNode> live =
+        hub.call("read FleetCluster " + name, api -> api.find(CLUSTERS.named(name)));
+    if (live.filter(it -> it.path("metadata").has("deletionTimestamp")).isPresent()) {
+      throw new FleetstreamException(
+          "FleetCluster %s is being deleted. Add it again once it is gone.".formatted(name));
+    }
+    boolean stored = storeKubeconfig(kubeconfig);
+    String action = "write FleetCluster " + name;
+    if (live.isEmpty()) {
+      hub.call(action, api -> api.create(CLUSTERS, manifest(labels)));
+      return Written.created;
+    }
+    ArrayNode patch = changes(live.get(), labels);
+    if (!patch.isEmpty()) {
+      hub.call(action, api -> api.patch(CLUSTERS.named(name), patch));
+    }
+    return stored || !patch.isEmpty() ? Written.configured : Written.unchanged;
+  }
+
+  private ObjectNode manifest(Map<String, String> labels) {
+    return Json.object()
+        .put("apiVersion", FleetKind.API_VERSION)
+        .put("kind", FleetKind.CLUSTER.kind())
+        .set("metadata", Json.object().put("name", name).set("labels", Json.tree(labels)))
+        .set("spec", Json.object().set("connection", connection()));
+  }
+
+  private ArrayNode changes(JsonNode live, Map<String, String> labels) {
+    ArrayNode patch = Json.array();
+    JsonPointer all = JsonPointer.compile("/metadata/labels");
+    if (live.at(all).isObject()) {
+      labels.forEach((key, value) -> set(patch, live, all.appendProperty(key), Json.tree(value)));
+    } else if (!labels.isEmpty()) {
+      set(patch, live, all, Json.tree(labels));
+    }
+    set(patch, live, JsonPointer.compile("/spec/connection"), connection());
+    return patch;
+  }
+
+  private static void set(ArrayNode patch, JsonNode live, JsonPointer path, JsonNode value) {
+    if (!live.at(path).equals(value)) {
+      patch.addObject().put("op", "add").put("path", path.toString()).set("value", value);
+    }
+  }
+
+  private JsonNode connection() {
+    SecretKey key = new SecretKey(Marks.HUB_NAMESPACE, secretName(), SecretKey.DEFAULT_KEY);
+    return Json.tree(new ClusterSpec.Access(key, null));
+  }
+
+  private String secretName() {
+    return name + "-kubeconfig";
+  }
+}

@@ -1,0 +1,111 @@
+package dev.fleetstream.cli.demo;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.kubeconfig.Kubeconfig;
+import dev.fleetstream.cli.cluster.Registration;
+import dev.fleetstream.cli.run.DataFolder;
+import dev.fleetstream.cli.run.Lifetime;
+import dev.fleetstream.cli.run.Node;
+import dev.fleetstream.cli.run.Port;
+import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.FileFaults;
+import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.sandbox.ControlPlanes;
+import dev.fleetstream.sandbox.EmbeddedKafka;
+import dev.fleetstream.sandbox.KubeBinaries;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/** Sets the stage for the {@link Tour}. */
+record Demo(Terminal terminal, Lifetime lifetime, Node node) {
+  private static final String HUB = "hub";
+
+  void run(Path folder, boolean stay) {
+    DataFolder data = lifetime.open(() -> DataFolder.claim(folder));
+    ControlPlanes clusters = startClusters(data);
+    terminal.note("Starting Kafka and Fleetstream");
+    EmbeddedKafka broker = lifetime.open(() -> EmbeddedKafka.start(data.resolve("kafka")));
+    KafkaSettings kafka =
+        new KafkaSettings(broker.bootstrapServers(), KafkaSettings.DEFAULT_PREFIX);
+    node.startAll(kafka, client(clusters, HUB), Set.of(), data);
+    node.awaitReady();
+
+    terminal.note("Installing the fleet of examples/fleet");
+    Tour tour = new Tour(terminal, node, client(clusters, "east"));
+    install(clusters);
+    tour.run();
+    if (stay) {
+      invite(clusters, kafka);
+      node.runUntilFailure();
+    }
+    terminal.note("\nDone. Without --exit the demo stays up, and says how to point kubectl at it.");
+  }
+
+  private ControlPlanes startClusters(DataFolder data) {
+    KubeBinaries binaries = KubeBinaries.locate(terminal.environment(), terminal::note);
+    List<String> names = new ArrayList<>(List.of(HUB));
+    names.addAll(ExampleFleet.MEMBERS);
+    terminal.note(
+        "Starting real API servers for %s. They have no nodes, so workloads are simulated."
+            .formatted(String.join(", ", names)));
+    ControlPlanes clusters =
+        lifetime.open(() -> ControlPlanes.start(binaries, data.resolve("sandbox"), names));
+    ExampleFleet.MEMBERS.forEach(clusters::simulateWorkloads);
+    return clusters;
+  }
+
+  private static void install(ControlPlanes clusters) {
+    Cluster hub = Cluster.hub(client(clusters, HUB));
+    hub.prepareAsHub();
+    for (String member : ExampleFleet.MEMBERS) {
+      Path kubeconfig = clusters.kubeconfig(member);
+      try {
+        new Registration(hub, member).storeKubeconfig(Files.readString(kubeconfig));
+      } catch (IOException e) {
+        throw FileFaults.cannot("read " + kubeconfig, e);
+      }
+    }
+    ExampleFleet.applyTo(hub);
+  }
+
+  private void invite(ControlPlanes clusters, KafkaSettings kafka) {
+    String server =
+        node.address().getPort() == Port.READ_API ? "" : " FLEETSTREAM_SERVER=" + node.address();
+    terminal.result(
+        """
+
+        The demo is ready at %s (Kafka %s). In another terminal:
+
+            export KUBECONFIG=%s%s
+            alias kubectl=%s    # if you have none
+
+            kubectl get fleet
+            kubectl --context east -n gateway delete deployment gateway    # it comes back
+            kubectl label fleetcluster west env=prod --overwrite           # west gets backup
+            fleetstream status
+            fleetstream audit --since 1m --diff
+
+        Ctrl-C stops everything.
+        """
+            .formatted(
+                node.address(),
+                kafka,
+                quoted(clusters.kubeconfig().toString()),
+                server,
+                quoted(quoted(clusters.kubectl().toString()))));
+  }
+
+  /** For a POSIX shell. An alias is read twice, and so is quoted twice. */
+  private static String quoted(String word) {
+    return word.matches("[\\w./-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
+  }
+
+  private static ApiClient client(ControlPlanes clusters, String name) {
+    return new ApiClient(Kubeconfig.own(clusters.kubeconfig(name), null));
+  }
+}

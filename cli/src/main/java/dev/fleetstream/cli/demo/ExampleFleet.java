@@ -1,0 +1,42 @@
+package dev.fleetstream.cli.demo;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.manifest.ManifestReader;
+import dev.fleetstream.schemas.resource.FleetKind;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.List;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The files of examples/fleet, which the build copies into the jar. */
+final class ExampleFleet {
+  static final List<String> MEMBERS = List.of("east", "west");
+  static final List<String> FILES =
+      List.of("clusters.yaml", "backup.yaml", "gateway.yaml", "log-agent.yaml");
+
+  private ExampleFleet() {}
+
+  static void applyTo(Cluster hub) {
+    for (String file : FILES) {
+      for (ObjectNode object : read("examples/fleet/" + file)) {
+        hub.apply(
+            FleetKind.of(Json.text(object, "/kind")).map(ApiPath::of).orElse(ApiPath.CONFIG_MAPS),
+            object);
+      }
+    }
+  }
+
+  private static List<ObjectNode> read(String file) {
+    try (InputStream text =
+        requireNonNull(ExampleFleet.class.getResourceAsStream("/" + file), file)) {
+      return ManifestReader.read(file, text.readAllBytes());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

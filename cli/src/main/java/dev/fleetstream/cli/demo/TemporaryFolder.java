@@ -1,0 +1,28 @@
+package dev.fleetstream.cli.demo;
+
+import dev.fleetstream.cli.shell.FileFaults;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.stream.Stream;
+
+/** A new folder that goes, with all that is in it, when it is closed. */
+record TemporaryFolder(Path path) implements AutoCloseable {
+  static TemporaryFolder create() {
+    try {
+      return new TemporaryFolder(Files.createTempDirectory("fleetstream-demo-"));
+    } catch (IOException e) {
+      throw FileFaults.cannot("create a temporary folder (--dir names another)", e);
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (Stream<Path> tree = Files.walk(path)) {
+      for (Path entry : tree.sorted(Comparator.reverseOrder()).toList()) {
+        Files.deleteIfExists(entry);
+      }
+    }
+  }
+}

@@ -1,0 +1,105 @@
+package dev.fleetstream.cli.demo;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.Futures;
+import dev.fleetstream.cli.read.AuditTable;
+import dev.fleetstream.cli.read.Goal;
+import dev.fleetstream.cli.read.ReadClient;
+import dev.fleetstream.cli.read.StatusReport;
+import dev.fleetstream.cli.read.Waiter;
+import dev.fleetstream.cli.run.Node;
+import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+
+/** What the demo shows. Each step checks that it really happened, and throws if not. */
+final class Tour {
+  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration POLL = Duration.ofMillis(25);
+  private static final ApiPath GATEWAY =
+      ApiPath.of("apps/v1", "deployments").in("gateway").named("gateway");
+  private static final String IMAGE = "/spec/template/spec/containers/0/image";
+  private static final String WRONG_IMAGE = "registry.example.com/somebody/gateway:debug";
+  private static final String EDITOR = "a-hasty-colleague";
+
+  private final Terminal terminal;
+  private final Node node;
+  private final ReadClient api;
+  private final ApiClient east;
+  private final Instant start = Instant.now().truncatedTo(ChronoUnit.MILLIS);
+
+  Tour(Terminal terminal, Node node, ApiClient east) {
+    this.terminal = terminal;
+    this.node = node;
+    this.api = new ReadClient(node.address());
+    this.east = east;
+  }
+
+  void run() {
+    terminal.result("\n$ fleetstream wait --for Healthy\n" + awaitHealthy().table());
+    editAndAwaitHealing();
+    await("the audit record of the repair", () -> records().stream().anyMatch(this::isRepair));
+    AuditTable table = new AuditTable(true);
+    terminal.result(
+        "\n$ fleetstream audit --cluster east --plugin gateway --diff\n" + table.render(records()));
+    awaitHealthy();
+  }
+
+  private StatusReport awaitHealthy() {
+    return new Waiter(api, terminal::note, node::requireAlive)
+        .await(Map.of(), Goal.Healthy, PATIENCE);
+  }
+
+  private void editAndAwaitHealing() {
+    String wanted = image();
+    ArrayNode edit = Json.array();
+    edit.addObject().put("op", "replace").put("path", IMAGE).put("value", WRONG_IMAGE);
+    JsonNode edited = Futures.await(east.withFieldManager(EDITOR).patch(GATEWAY, edit));
+    long editedAt = System.nanoTime();
+    terminal.result(
+        "\nBehind Fleetstream's back, %s edits the Deployment gateway/gateway on east:\n    image: %s"
+            .formatted(EDITOR, Json.text(edited, IMAGE)));
+    await("the edit to be undone", () -> image().equals(wanted));
+    terminal.result(
+        "Healed after %d ms:\n    image: %s"
+            .formatted(Duration.ofNanos(System.nanoTime() - editedAt).toMillis(), wanted));
+  }
+
+  private String image() {
+    return Json.text(Futures.await(east.get(GATEWAY)), IMAGE);
+  }
+
+  /** A folder that is used again still has the records of earlier runs. */
+  private List<JsonNode> records() {
+    return api.get(
+            "audit", Map.of("cluster", "east", "plugin", "gateway", "since", start.toString()))
+        .path("records")
+        .valueStream()
+        .toList();
+  }
+
+  private boolean isRepair(JsonNode record) {
+    return Json.text(record, "/outcome").equals("Configured")
+        && Json.text(record, "/changedBy").equals(EDITOR);
+  }
+
+  private void await(String what, BooleanSupplier condition) {
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    while (!condition.getAsBoolean()) {
+      node.requireAlive();
+      if (System.nanoTime() - deadline > 0) {
+        throw new FleetstreamException("timed out waiting for " + what);
+      }
+      Terminal.pause(POLL);
+    }
+  }
+}

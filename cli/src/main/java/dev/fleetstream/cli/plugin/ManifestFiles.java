@@ -1,0 +1,115 @@
+package dev.fleetstream.cli.plugin;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fleetstream.cli.shell.FileFaults;
+import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.Limits;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.schemas.manifest.ManifestReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Gathers the objects of one plugin, and refuses what the pipeline would refuse later. */
+final class ManifestFiles {
+  private final Terminal terminal;
+  private final boolean recursive;
+  private final String defaultNamespace;
+  private final List<ObjectNode> objects = new ArrayList<>();
+  private final Map<List<String>, String> origins = new HashMap<>();
+  private long size;
+
+  ManifestFiles(Terminal terminal, boolean recursive, String defaultNamespace) {
+    this.terminal = terminal;
+    this.recursive = recursive;
+    this.defaultNamespace = defaultNamespace;
+  }
+
+  List<ObjectNode> read(List<Path> paths) {
+    paths.forEach(this::add);
+    if (objects.isEmpty()) {
+      throw new FleetstreamException(
+          "there are no objects in %s. To remove a plugin, delete its FleetPlugin."
+              .formatted(String.join(", ", paths.stream().map(ManifestFiles::origin).toList())));
+    }
+    return List.copyOf(objects);
+  }
+
+  private static String origin(Path path) {
+    return path.toString().equals("-") ? "standard input" : path.toString();
+  }
+
+  private void add(Path path) {
+    try {
+      if (path.toString().equals("-")) {
+        addAll(origin(path), terminal.in());
+      } else if (Files.isDirectory(path)) {
+        addFolder(path);
+      } else {
+        try (InputStream file = Files.newInputStream(path)) {
+          addAll(origin(path), file);
+        }
+      }
+    } catch (IOException e) {
+      throw FileFaults.cannot("read " + origin(path), e);
+    }
+  }
+
+  private void addFolder(Path folder) throws IOException {
+    try (Stream<Path> entries = Files.list(folder)) {
+      for (Path entry : entries.sorted().toList()) {
+        String name = entry.getFileName().toString();
+        if (!Files.isDirectory(entry)) {
+          if (name.matches(".*\\.(yaml|yml|json)")) {
+            add(entry);
+          }
+        } else if (!name.startsWith(".")) {
+          if (recursive && !Files.isSymbolicLink(entry)) {
+            add(entry);
+          } else {
+            terminal.note(
+                "Skipping the folder " + entry + (recursive ? ", a link." : ". See --recursive."));
+          }
+        }
+      }
+    }
+  }
+
+  private void addAll(String origin, InputStream input) throws IOException {
+    for (ObjectNode object :
+        ManifestReader.read(origin, input.readNBytes(Limits.PLUGIN_BYTES + 1))) {
+      String earlier = origins.putIfAbsent(identity(object), origin);
+      if (earlier != null) {
+        throw new FleetstreamException(
+            "%s: %s is defined twice; the first is in %s. Remove one."
+                .formatted(origin, ObjectRefs.describe(ObjectRefs.of(object)), earlier));
+      }
+      objects.add(object);
+      size += Json.write(object).getBytes(UTF_8).length + 1;
+      if (objects.size() > Limits.PLUGIN_OBJECTS || size > Limits.PLUGIN_BYTES) {
+        throw new FleetstreamException(
+            "%s: the plugin exceeds the limit of %d objects or %d MiB. Split it."
+                .formatted(origin, Limits.PLUGIN_OBJECTS, Limits.PLUGIN_BYTES >> 20));
+      }
+    }
+  }
+
+  private List<String> identity(ObjectNode object) {
+    String namespace = Json.text(object, "/metadata/namespace");
+    return List.of(
+        ObjectRefs.group(Json.text(object, "/apiVersion")),
+        Json.text(object, "/kind"),
+        namespace.isEmpty() ? defaultNamespace : namespace,
+        Json.text(object, "/metadata/name"));
+  }
+}

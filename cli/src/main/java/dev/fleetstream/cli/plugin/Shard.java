@@ -1,0 +1,45 @@
+package dev.fleetstream.cli.plugin;
+
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** An immutable ConfigMap or Secret on the hub that holds some of a plugin's objects. */
+record Shard(ObjectNode manifest) {
+  /** Label: the plugin's name. */
+  static final String OF_PLUGIN = "fleetstream.dev/shard-of";
+
+  /** Annotation, on Secrets. See {@link Sharder}. */
+  static final String SALT = "fleetstream.dev/salt";
+
+  static final int HASH_LENGTH = 16;
+
+  String name() {
+    return Json.text(manifest, "/metadata/name");
+  }
+
+  boolean isSecret() {
+    return Json.text(manifest, "/kind").equals("Secret");
+  }
+
+  /** The item of {@code spec.sources} that names it. */
+  ObjectNode source() {
+    return Json.object()
+        .set(
+            isSecret() ? "secret" : "configMap",
+            Json.object().put("namespace", Marks.HUB_NAMESPACE).put("name", name()));
+  }
+
+  /** Goes by the name, so that it also knows a shard that has been deleted. */
+  static boolean isNamedBy(JsonNode source, String plugin) {
+    JsonNode object = source.has("secret") ? source.path("secret") : source.path("configMap");
+    return Json.text(object, "/namespace").equals(Marks.HUB_NAMESPACE)
+        && hasNameOf(plugin, Json.text(object, "/name"));
+  }
+
+  static boolean hasNameOf(String plugin, String name) {
+    return name.startsWith(plugin + "-")
+        && name.substring(plugin.length() + 1).matches("[0-9a-f]{" + HASH_LENGTH + "}");
+  }
+}

@@ -1,0 +1,97 @@
+package dev.fleetstream.cli.read;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.Map;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+
+/** Asks the read API. It uses the JDK's older HTTP client, which starts far sooner. */
+public final class ReadClient {
+  static final Duration PATIENCE = Duration.ofSeconds(30);
+
+  /** The server is away or not ready, so asking again may help. */
+  static final class Unavailable extends FleetstreamException {
+    private static final long serialVersionUID = 1L;
+
+    Unavailable(String message) {
+      super(message);
+    }
+  }
+
+  /** The server refused a parameter. */
+  static final class Refused extends FleetstreamException {
+    private static final long serialVersionUID = 1L;
+
+    Refused(String message) {
+      super(message);
+    }
+  }
+
+  private final URI server;
+
+  public ReadClient(URI server) {
+    this.server = server;
+  }
+
+  public JsonNode get(String route, Map<String, String> query) {
+    return get(route, query, PATIENCE);
+  }
+
+  JsonNode get(String route, Map<String, String> query, Duration patience) {
+    String parameters =
+        query.entrySet().stream()
+            .map(entry -> entry.getKey() + "=" + URLEncoder.encode(entry.getValue(), UTF_8))
+            .collect(joining("&"));
+    try {
+      URI address = URI.create(server + "/api/v1/" + route + "?" + parameters);
+      HttpURLConnection request = (HttpURLConnection) address.toURL().openConnection();
+      request.setConnectTimeout((int) patience.toMillis());
+      request.setReadTimeout((int) patience.toMillis());
+      int status = request.getResponseCode();
+      try (InputStream body = status < 400 ? request.getInputStream() : request.getErrorStream()) {
+        return answer(status, body == null ? "" : new String(body.readAllBytes(), UTF_8));
+      }
+    } catch (IOException e) {
+      throw new Unavailable(
+          "cannot reach Fleetstream at %s: %s. Start `fleetstream up`, or give its address with --server."
+              .formatted(
+                  server, e instanceof UnknownHostException ? "unknown host" : e.getMessage()));
+    }
+  }
+
+  private JsonNode answer(int status, String body) {
+    JsonNode answer = parse(body);
+    if (status == HttpURLConnection.HTTP_OK
+        && (answer.has("installations") || answer.has("records"))) {
+      return answer;
+    }
+    String error =
+        answer
+            .path("error")
+            .asString("HTTP " + status + ", and not Fleetstream's API. Check --server.");
+    throw switch (status) {
+      case 400 -> new Refused(error);
+      case 502, 503, 504 -> new Unavailable(server + " cannot answer now: " + error);
+      default -> new FleetstreamException(server + " answered: " + error);
+    };
+  }
+
+  private static JsonNode parse(String body) {
+    try {
+      return Json.parse(body);
+    } catch (JacksonException e) {
+      return Json.object();
+    }
+  }
+}

@@ -1,0 +1,32 @@
+package dev.fleetstream.cli.read;
+
+import dev.fleetstream.cli.shell.Terminal;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+/** {@code fleetstream status}. */
+@Command(name = "status", description = "Show the state of each plugin on each cluster.")
+public final class StatusCommand implements Runnable {
+  private final Terminal terminal;
+  @Mixin ReadOptions options;
+
+  public StatusCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public void run() {
+    StatusReport report =
+        new StatusReport(new ReadClient(options.server).get("status", options.scope()));
+    if (options.format == Format.table && report.installations().isEmpty()) {
+      terminal.note(
+          options.scope().isEmpty()
+              ? "Nothing is installed yet. See `fleetstream cluster add` and `fleetstream plugin apply`."
+              : "No installation matches.");
+    }
+    String text = options.format.render(report.answer(), report::table);
+    if (!text.isEmpty()) {
+      terminal.result(text);
+    }
+  }
+}

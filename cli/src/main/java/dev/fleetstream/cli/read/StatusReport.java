@@ -1,0 +1,87 @@
+package dev.fleetstream.cli.read;
+
+import dev.fleetstream.schemas.json.Json;
+import java.util.ArrayList;
+import java.util.List;
+import tools.jackson.databind.JsonNode;
+
+/** An answer of the status route. */
+public record StatusReport(JsonNode answer) {
+  List<JsonNode> installations() {
+    return answer.path("installations").valueStream().toList();
+  }
+
+  public String table() {
+    Table table = new Table("CLUSTER", "PLUGIN", "REVISION", "STATE", "MESSAGE");
+    for (JsonNode installation : installations()) {
+      table.add(
+          List.of(),
+          Json.text(installation, "/cluster"),
+          Json.text(installation, "/plugin"),
+          Json.text(installation, "/revision"),
+          state(installation),
+          Json.text(installation, "/message"));
+    }
+    List<String> parts = new ArrayList<>();
+    if (!installations().isEmpty()) {
+      parts.add(table.drain());
+    }
+    List<String> problems = new ArrayList<>(problems("plugin"));
+    problems.addAll(problems("cluster"));
+    if (!problems.isEmpty()) {
+      parts.add("Problems:\n  " + String.join("\n  ", problems));
+    }
+    return String.join("\n", parts);
+  }
+
+  /** What the hub lacks of what the query named. */
+  List<String> missing() {
+    return texts("missing");
+  }
+
+  private boolean isCurrent() {
+    return answer.path("current").asBoolean(false);
+  }
+
+  /** Why the hub's current spec has not reached the goal; empty if it has. */
+  List<String> obstacles(Goal goal) {
+    List<String> obstacles = new ArrayList<>(problems("plugin"));
+    if (isCurrent() && installations().isEmpty()) {
+      obstacles.add(
+          "no installation matches: no cluster here is selected by a plugin or names one");
+    }
+    for (JsonNode installation : installations()) {
+      if (!goal.isMetBy(state(installation))) {
+        String message = Table.oneLine(Json.text(installation, "/message"));
+        obstacles.add(
+            "%s: plugin %s is %s%s"
+                .formatted(
+                    Json.text(installation, "/cluster"),
+                    Json.text(installation, "/plugin"),
+                    state(installation),
+                    message.isEmpty() ? "" : ": " + message));
+      }
+    }
+    texts("pending").forEach(change -> obstacles.add("not yet taken in from the hub: " + change));
+    return obstacles;
+  }
+
+  private static String state(JsonNode installation) {
+    boolean removing = installation.path("removing").asBoolean(false);
+    return Json.text(installation, "/state") + (removing ? " (removing)" : "");
+  }
+
+  private List<String> problems(String kind) {
+    return answer
+        .path(kind + "s")
+        .valueStream()
+        .filter(resource -> resource.hasNonNull("problem"))
+        .map(it -> kind + " " + Json.text(it, "/name") + ": " + Json.text(it, "/problem"))
+        .map(Table::oneLine)
+        .toList();
+  }
+
+  private List<String> texts(String field) {
+    return answer.path(field).valueStream().map(JsonNode::asString).toList();
+  }
+}

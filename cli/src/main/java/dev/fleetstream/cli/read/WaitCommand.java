@@ -1,0 +1,40 @@
+package dev.fleetstream.cli.read;
+
+import dev.fleetstream.cli.shell.Terminal;
+import java.time.Duration;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code fleetstream wait}. */
+@Command(name = "wait", description = "Wait for the hub's current spec to reach a state.")
+public final class WaitCommand implements Runnable {
+  private final Terminal terminal;
+  @Mixin ReadOptions options;
+
+  @Option(
+      names = "--for",
+      required = true,
+      paramLabel = "STATE",
+      description = "Applied or Healthy. Healthy implies Applied.")
+  Goal goal;
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "DURATION",
+      converter = Times.Span.class,
+      description = "When to give up. Default: 60s. With 0, it looks once.")
+  Duration timeout = Duration.ofSeconds(60);
+
+  public WaitCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public void run() {
+    StatusReport report =
+        new Waiter(new ReadClient(options.server), terminal::note, () -> {})
+            .await(options.scope(), goal, timeout);
+    terminal.result(options.format.render(report.answer(), report::table));
+  }
+}

@@ -1,0 +1,83 @@
+package dev.fleetstream.cli.read;
+
+import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.schemas.FleetstreamException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** Polls until the hub's current spec has reached a state. It outlasts a restart of the server. */
+public final class Waiter {
+  private static final Duration POLL = Duration.ofMillis(200);
+  private static final Duration QUIET = Duration.ofSeconds(1);
+  private static final Duration SHORTEST_REQUEST = Duration.ofSeconds(3);
+  private static final int REASONS = 20;
+
+  private final ReadClient client;
+  private final Consumer<String> progress;
+  private final Runnable guard;
+
+  /** The guard runs before each poll, and throws if there is no point in waiting on. */
+  public Waiter(ReadClient client, Consumer<String> progress, Runnable guard) {
+    this.guard = guard;
+    this.client = client;
+    this.progress = progress;
+  }
+
+  public StatusReport await(Map<String, String> scope, Goal goal, Duration timeout) {
+    Map<String, String> query = new HashMap<>(scope);
+    query.put("current", "true");
+    long start = System.nanoTime();
+    String told = "";
+    Duration nextTelling = Duration.ZERO;
+    while (true) {
+      guard.run();
+      List<String> obstacles;
+      try {
+        StatusReport report =
+            new StatusReport(client.get("status", query, patience(timeout.minus(since(start)))));
+        if (!report.missing().isEmpty()) {
+          throw new FleetstreamException(
+              "the hub has no %s. `kubectl get fleet` lists what it has."
+                  .formatted(String.join(" and no ", report.missing())));
+        }
+        obstacles = report.obstacles(goal);
+        if (obstacles.isEmpty()) {
+          return report;
+        }
+      } catch (ReadClient.Unavailable e) {
+        obstacles = List.of(String.valueOf(e.getMessage()));
+      }
+      if (since(start).compareTo(timeout) >= 0) {
+        throw new FleetstreamException(
+            "timed out waiting for %s:\n  %s".formatted(goal, summary(obstacles, REASONS)));
+      }
+      String line = "waiting: " + summary(obstacles, 1).replace("\n  ", " ");
+      if (!line.equals(told) && since(start).compareTo(nextTelling) >= 0) {
+        progress.accept(line);
+        told = line;
+        nextTelling = since(start).plus(QUIET);
+      }
+      Terminal.pause(POLL);
+    }
+  }
+
+  private static Duration patience(Duration left) {
+    if (left.compareTo(SHORTEST_REQUEST) < 0) {
+      return SHORTEST_REQUEST;
+    }
+    return left.compareTo(ReadClient.PATIENCE) < 0 ? left : ReadClient.PATIENCE;
+  }
+
+  private static String summary(List<String> obstacles, int most) {
+    int rest = obstacles.size() - most;
+    return String.join("\n  ", obstacles.stream().limit(most).toList())
+        + (rest > 0 ? "\n  (and " + rest + " more)" : "");
+  }
+
+  private static Duration since(long start) {
+    return Duration.ofNanos(System.nanoTime() - start);
+  }
+}

@@ -1,0 +1,89 @@
+package dev.fleetstream.cli.run;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.fleetstream.cli.shell.FileFaults;
+import dev.fleetstream.schemas.FleetstreamException;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.UUID;
+
+/** The folder of one process, locked until that process ends, however it ends. */
+public final class DataFolder implements AutoCloseable {
+  private final Path path;
+  private final FileChannel lock;
+
+  private DataFolder(Path path, FileChannel lock) {
+    this.path = path;
+    this.lock = lock;
+  }
+
+  public static DataFolder claim(Path folder) {
+    Path path = folder.toAbsolutePath().normalize();
+    try {
+      FileChannel lock =
+          FileChannel.open(Files.createDirectories(path).resolve("lock"), CREATE, WRITE);
+      if (lock.tryLock() == null) {
+        lock.close();
+        throw new FleetstreamException(
+            path + " is in use by another Fleetstream. Stop that one, or choose another folder.");
+      }
+      return new DataFolder(path, lock);
+    } catch (IOException e) {
+      throw FileFaults.cannot("use the data folder " + path, e);
+    }
+  }
+
+  public Path resolve(String name) {
+    return path.resolve(name);
+  }
+
+  /** The same after a restart, so that the process takes its old place in Kafka's groups. */
+  String instance() {
+    return remembered("instance", UUID.randomUUID().toString());
+  }
+
+  /** State that came from one hub would read another as the deletion of everything. */
+  void belongTo(String hubUid) {
+    String first = remembered("hub-uid", hubUid);
+    if (!first.equals(hubUid)) {
+      throw new FleetstreamException(
+          "%s was made for another hub: its kube-system namespace had the UID %s, and this one has %s. Check --context, or choose another --data-dir."
+              .formatted(path, first, hubUid));
+    }
+  }
+
+  private String remembered(String name, String initial) {
+    Path file = path.resolve(name);
+    try {
+      if (!Files.exists(file)) {
+        Path draft = path.resolve(name + ".new");
+        Files.writeString(
+            draft,
+            initial + "\n",
+            CREATE,
+            StandardOpenOption.TRUNCATE_EXISTING,
+            StandardOpenOption.SYNC);
+        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+      }
+      return Files.readString(file).strip();
+    } catch (IOException e) {
+      throw FileFaults.cannot("use " + file, e);
+    }
+  }
+
+  @Override
+  public String toString() {
+    return path.toString();
+  }
+
+  @Override
+  public void close() throws IOException {
+    lock.close();
+  }
+}

@@ -1,0 +1,25 @@
+package dev.fleetstream.cli.run;
+
+import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+/** {@code fleetstream event-source}. */
+@Command(
+    name = "event-source",
+    description = "Run only the service that watches the hub and the members.")
+public final class EventSourceCommand extends SingleService {
+  @Mixin HubOptions hub;
+  @Mixin MemberOptions members;
+
+  public EventSourceCommand(Terminal terminal) {
+    super(terminal, 8421);
+  }
+
+  @Override
+  void start(Node node, KafkaSettings kafka, DataFolder data) {
+    node.startEventSource(kafka, hub.client(), members.allowedExec, data);
+  }
+}

@@ -1,0 +1,128 @@
+package dev.fleetstream.cli.run;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.applier.Applier;
+import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.console.Console;
+import dev.fleetstream.console.ReadApi;
+import dev.fleetstream.eventsource.EventSource;
+import dev.fleetstream.history.History;
+import dev.fleetstream.reconciler.topology.Reconciler;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.Service;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.TopicSetup;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.KafkaException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The services of one process, and the port on which it answers for them. */
+public final class Node {
+  private static final Logger LOG = LoggerFactory.getLogger(Node.class);
+  private static final Duration POLL = Duration.ofMillis(100);
+  private static final int POLLS_BETWEEN_REPORTS = 150;
+
+  private final Lifetime lifetime;
+  private final PrometheusMeterRegistry meters =
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+  private final Console console;
+  private final CompletableFuture<RuntimeException> failure = new CompletableFuture<>();
+
+  /** Takes the port at once. */
+  public Node(Lifetime lifetime, String host, int port) {
+    this.lifetime = lifetime;
+    this.console = lifetime.open(() -> Console.open(host, port, meters));
+    new JvmMemoryMetrics().bindTo(meters);
+    new JvmThreadMetrics().bindTo(meters);
+    new UptimeMetrics().bindTo(meters);
+  }
+
+  public URI address() {
+    return console.address();
+  }
+
+  /** The source of events starts last, and so is the first to stop. */
+  public void startAll(KafkaSettings kafka, ApiClient hub, Set<String> exec, DataFolder data) {
+    TopicSetup.ensure(kafka);
+    HubSetup.installDefinitions(hub);
+    startHistory(kafka, hub, data);
+    startReconciler(kafka, data);
+    startApplier(kafka, hub, exec, data);
+    startEventSource(kafka, hub, exec, data);
+  }
+
+  void startEventSource(KafkaSettings kafka, ApiClient hub, Set<String> exec, DataFolder data) {
+    start("event-source", new EventSource(kafka, hub, exec, data.instance(), meters));
+  }
+
+  void startReconciler(KafkaSettings kafka, DataFolder data) {
+    start("reconciler", new Reconciler(kafka, data.resolve("state"), data.instance(), meters));
+  }
+
+  void startApplier(KafkaSettings kafka, ApiClient hub, Set<String> exec, DataFolder data) {
+    start("applier", new Applier(kafka, hub, exec, data.instance(), meters));
+  }
+
+  void startHistory(KafkaSettings kafka, ApiClient hub, DataFolder data) {
+    History history = new History(kafka, data.resolve("history"), meters);
+    start("history", history);
+    console.serve(new ReadApi(history, hub));
+  }
+
+  /** Returns once all services are ready, and throws if one fails first. */
+  public void awaitReady() {
+    console.started();
+    for (long poll = 1; !failure.isDone(); poll++) {
+      List<String> reasons = console.notReady();
+      if (reasons.isEmpty()) {
+        return;
+      }
+      if (poll % POLLS_BETWEEN_REPORTS == 0) {
+        LOG.warn("not ready yet: {}", String.join("; ", reasons));
+      }
+      Terminal.pause(POLL);
+    }
+    throw failure.join();
+  }
+
+  /** Throws if a service has failed. */
+  public void requireAlive() {
+    if (failure.isDone()) {
+      throw failure.join();
+    }
+  }
+
+  /** Ends only by throwing a service's failure. A signal ends the process instead. */
+  public void runUntilFailure() {
+    throw failure.join();
+  }
+
+  private void start(String name, Service service) {
+    lifetime.start(service);
+    console.watch(name, service);
+    service.failure().thenAccept(cause -> failure.complete(stopped(name, cause)));
+  }
+
+  private static RuntimeException stopped(String name, Throwable fault) {
+    Throwable cause = fault;
+    while (!(cause instanceof FleetstreamException) && cause.getCause() != null) {
+      cause = cause.getCause();
+    }
+    String message = "the " + name + " stopped: " + cause.getMessage();
+    // Kafka's own faults, such as being fenced by a twin, are the operator's to mend too.
+    return cause instanceof FleetstreamException || cause instanceof KafkaException
+        ? new FleetstreamException(message, fault)
+        : new IllegalStateException(message, fault);
+  }
+}

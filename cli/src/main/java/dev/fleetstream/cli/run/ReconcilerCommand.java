@@ -1,0 +1,21 @@
+package dev.fleetstream.cli.run;
+
+import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import picocli.CommandLine.Command;
+
+/** {@code fleetstream reconciler}. */
+@Command(
+    name = "reconciler",
+    description = "Run only the service that decides. It reaches no cluster.")
+public final class ReconcilerCommand extends SingleService {
+
+  public ReconcilerCommand(Terminal terminal) {
+    super(terminal, 8422);
+  }
+
+  @Override
+  void start(Node node, KafkaSettings kafka, DataFolder data) {
+    node.startReconciler(kafka, data);
+  }
+}

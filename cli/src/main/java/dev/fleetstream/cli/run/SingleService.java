@@ -1,0 +1,33 @@
+package dev.fleetstream.cli.run;
+
+import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import picocli.CommandLine.Mixin;
+
+/** A command that runs one service until it fails or the process gets a signal. */
+abstract class SingleService implements Runnable {
+  private final Terminal terminal;
+  @Mixin ServiceOptions options;
+
+  SingleService(Terminal terminal, int defaultPort) {
+    this.terminal = terminal;
+    this.options = new ServiceOptions(defaultPort);
+  }
+
+  abstract void start(Node node, KafkaSettings kafka, DataFolder data);
+
+  @Override
+  public final void run() {
+    KafkaSettings kafka = options.kafka();
+    Lifetime.run(
+        lifetime -> {
+          Node node = options.openNode(lifetime);
+          start(node, kafka, options.claimFolder(lifetime, terminal));
+          node.awaitReady();
+          terminal.note(
+              "Fleetstream's %s is ready at %s (Kafka %s)"
+                  .formatted(options.command.name(), node.address(), kafka));
+          node.runUntilFailure();
+        });
+  }
+}

@@ -1,0 +1,61 @@
+package dev.fleetstream.cli.run;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.sandbox.EmbeddedKafka;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code fleetstream up}. */
+@Command(name = "up", description = "Run all services in one process, against your hub.")
+public final class UpCommand implements Runnable {
+  private final Terminal terminal;
+  @Mixin ServiceOptions options = new ServiceOptions(Port.READ_API);
+  @Mixin HubOptions hubOptions;
+  @Mixin MemberOptions members;
+
+  @Option(
+      names = "--kafka-port",
+      paramLabel = "PORT",
+      converter = Port.class,
+      description = "The embedded broker's port, for your own consumers. Default: any free one.")
+  int kafkaPort;
+
+  public UpCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public void run() {
+    KafkaSettings given =
+        options.servers == null && options.kafkaConfig == null ? null : options.kafka();
+    Lifetime.run(lifetime -> serve(lifetime, given));
+  }
+
+  private void serve(Lifetime lifetime, @Nullable KafkaSettings given) {
+    Node node = options.openNode(lifetime);
+    ApiClient hub = hubOptions.client();
+    String hubUid = Cluster.hub(hub).identify();
+    DataFolder data = options.claimFolder(lifetime, terminal);
+    data.belongTo(hubUid);
+    terminal.note("Starting against the hub at %s, with data in %s".formatted(hub.server(), data));
+    KafkaSettings kafka = given == null ? embedded(lifetime, data) : given;
+    node.startAll(kafka, hub, members.allowedExec, data);
+    node.awaitReady();
+    terminal.note(
+        "Fleetstream is ready at %s (hub %s, Kafka %s)"
+            .formatted(node.address(), hub.server(), kafka));
+    node.runUntilFailure();
+  }
+
+  private KafkaSettings embedded(Lifetime lifetime, DataFolder data) {
+    EmbeddedKafka broker =
+        lifetime.open(() -> EmbeddedKafka.start(data.resolve("kafka"), kafkaPort));
+    return new KafkaSettings(broker.bootstrapServers(), options.prefix);
+  }
+}

@@ -1,0 +1,25 @@
+package dev.fleetstream.cli.shell;
+
+import dev.fleetstream.schemas.FleetstreamException;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.NoSuchFileException;
+
+/** Words the JDK's file exceptions, several of which give the reason only by their class. */
+public final class FileFaults {
+  private FileFaults() {}
+
+  /** Gives "cannot read a.yaml: no such file or folder" for the action "read a.yaml". */
+  public static FleetstreamException cannot(String action, IOException cause) {
+    String reason = cause.getMessage();
+    if (cause instanceof NoSuchFileException) {
+      reason = "no such file or folder";
+    } else if (cause instanceof AccessDeniedException) {
+      reason = "permission denied";
+    } else if (cause instanceof FileAlreadyExistsException) {
+      reason = "a file is in the way";
+    }
+    return new FleetstreamException("cannot " + action + ": " + reason, cause);
+  }
+}

@@ -1,0 +1,51 @@
+package dev.fleetstream.cli.shell;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fleetstream.schemas.FleetstreamException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+
+/** A command's standard streams and environment. */
+public record Terminal(
+    InputStream in, PrintWriter out, PrintWriter err, Map<String, String> environment) {
+
+  public static Terminal ofProcess() {
+    return new Terminal(
+        System.in,
+        new PrintWriter(System.out, true, UTF_8),
+        new PrintWriter(System.err, true, UTF_8),
+        System.getenv());
+  }
+
+  /** Prints a result. It fails once nothing takes it, as after {@code | head} or on a full disk. */
+  public void result(String text) {
+    out.println(text.endsWith("\n") ? text.substring(0, text.length() - 1) : text);
+    if (out.checkError()) {
+      throw new FleetstreamException("cannot write to standard output");
+    }
+  }
+
+  /** Prints what is not a result: progress, hints and errors. */
+  public void note(String text) {
+    err.println(text);
+  }
+
+  /** An empty variable counts as unset. */
+  public Optional<String> variable(String name) {
+    return Optional.ofNullable(environment.get(name)).filter(value -> !value.isEmpty());
+  }
+
+  /** Waits between two polls. */
+  public static void pause(Duration time) {
+    try {
+      Thread.sleep(time.toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new FleetstreamException("interrupted", e);
+    }
+  }
+}

@@ -1,0 +1,112 @@
+package dev.fleetstream.cli.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fleetstream.cli.Run;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.testkit.TestCluster;
+import dev.fleetstream.testkit.TestClusters;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+class ClusterAddTest {
+  private final TestClusters clusters = TestClusters.shared("hub", "east");
+  private final TestCluster hub = clusters.cluster("hub");
+  private final TestCluster east = clusters.cluster("east");
+  private final ObjectNode config =
+      Json.parseObject(east.kubectl("config", "view", "--raw", "-o=json"));
+  private final ObjectNode user = config.withObject("/users/0/user");
+  @TempDir Path dir;
+
+  @Test
+  void runningItAgainAddsLabelsAndRemovesNone() {
+    assertThat(add("again", "--label", "env=prod").succeeds().out()).contains("again created");
+    assertThat(add("again").succeeds().out()).contains("unchanged");
+    assertThat(add("again", "--label", "a.io/b=c").succeeds().out()).contains("configured");
+
+    JsonNode cluster = hub.get("fleetcluster", null, "again").orElseThrow();
+    assertThat(Json.strings(cluster.at("/metadata/labels")))
+        .isEqualTo(Map.of("env", "prod", "a.io/b", "c"));
+    assertThat(Json.text(cluster, "/spec/connection/kubeconfigSecret/name"))
+        .isEqualTo("again-kubeconfig");
+    assertThat(cluster.findValuesAsString("manager")).containsOnly("fleetstream-cli");
+    assertThat(stored("again")).doesNotContain("hub");
+  }
+
+  @Test
+  void filesThatTheContextNamesAreInlined() throws IOException {
+    ObjectNode cluster = config.withObject("/clusters/0/cluster");
+    Files.write(dir.resolve("ca.crt"), cluster.remove("certificate-authority-data").binaryValue());
+    Files.writeString(dir.resolve("token"), user.remove("token").asString() + "\n");
+    cluster.put("certificate-authority", "ca.crt");
+    user.put("tokenFile", "token");
+
+    add("files", "--from-kubeconfig", edited()).succeeds();
+    Files.delete(dir.resolve("ca.crt"));
+    Files.delete(dir.resolve("token"));
+
+    assertThat(withStored("files", "get", "namespace", "default")).contains("Active");
+  }
+
+  @Test
+  void aContextWithACredentialPluginGetsAServiceAccount() throws IOException {
+    String token = user.remove("token").asString();
+    String version = "client.authentication.k8s.io/v1";
+    ObjectNode credential = Json.object().put("apiVersion", version).put("kind", "ExecCredential");
+    credential.putObject("status").put("token", token);
+    user.putObject("exec")
+        .put("apiVersion", version)
+        .put("command", "echo")
+        .putArray("args")
+        .add(credential.toString());
+
+    Run run = add("cloud", "--from-kubeconfig", edited()).succeeds();
+
+    assertThat(run.err()).contains("ServiceAccount kube-system/fleetstream", "cluster-admin");
+    assertThat(stored("cloud")).doesNotContain(token, "exec:");
+    assertThat(withStored("cloud", "auth", "whoami")).contains("kube-system:fleetstream");
+    assertThat(withStored("cloud", "auth", "can-i", "*", "*")).contains("yes");
+  }
+
+  @Test
+  void aMemberThatRefusesTheCredentialsIsNotRegistered() throws IOException {
+    user.put("token", "hunter2");
+
+    Run run = add("refused", "--from-kubeconfig", edited());
+
+    run.fails(1, "cannot reach the member refused", "Unauthorized");
+    assertThat(run.err()).doesNotContain("hunter2");
+    assertThat(hub.get("secret", "fleetstream", "refused-kubeconfig")).isEmpty();
+  }
+
+  private String edited() throws IOException {
+    return Files.writeString(dir.resolve("config"), config.toString()).toString();
+  }
+
+  private Run add(String name, String... flags) {
+    List<String> args =
+        new ArrayList<>(List.of("cluster", "add", name, "--context=hub", "--from-context=east"));
+    args.addAll(List.of(flags));
+    return Run.of("", Map.of("FLEETSTREAM_KUBECONFIG", clusters.kubeconfig().toString()), args);
+  }
+
+  private String stored(String name) {
+    JsonNode secret = hub.get("secret", "fleetstream", name + "-kubeconfig").orElseThrow();
+    return new String(secret.at("/data/value").binaryValue(), UTF_8);
+  }
+
+  private String withStored(String name, String... command) throws IOException {
+    List<String> args = new ArrayList<>(List.of(command));
+    args.add("--kubeconfig=" + Files.writeString(dir.resolve("stored"), stored(name)));
+    return east.kubectl(args.toArray(String[]::new));
+  }
+}
