@@ -183,12 +183,6 @@
         <artifactId>protobuf-java</artifactId>
         <version>4.36.2</version>
       </dependency>
-      <!-- CEL needs this runtime, and Tink would bring an older one. -->
-      <dependency>
-        <groupId>com.google.protobuf</groupId>
-        <artifactId>protobuf-java</artifactId>
-        <version>4.36.2</version>
-      </dependency>
       <dependency>
         <groupId>com.tngtech.archunit</groupId>
         <artifactId>archunit</artifactId>

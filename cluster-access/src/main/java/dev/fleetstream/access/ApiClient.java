@@ -223,7 +223,7 @@ public final class ApiClient {
 
   private String parameters(Option... options) {
     List<Option> given = List.of(options);
-    return "?fieldManager="
+    return "?fieldValidation=Strict&fieldManager="
         + ApiPath.escape(fieldManager)
         + (given.contains(Option.FORCE) ? "&force=true" : "")
         + (given.contains(Option.DRY_RUN) ? "&dryRun=All" : "");

@@ -9,7 +9,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Runs a server in a temporary folder until the JVM exits. */
-final class Scratch {
+public final class Scratch {
   private Scratch() {}
 
   static <T extends AutoCloseable> T untilExit(String name, Function<Path, T> start) {
@@ -37,13 +37,19 @@ final class Scratch {
   private static void end(AutoCloseable server, Path folder) {
     try {
       server.close();
-      try (Stream<Path> tree = Files.walk(folder)) {
-        for (Path path : tree.sorted(Comparator.reverseOrder()).toList()) {
-          Files.delete(path);
-        }
-      }
     } catch (Exception e) {
-      throw new IllegalStateException("cannot clean up " + folder, e);
+      throw new IllegalStateException("cannot stop the server in " + folder, e);
+    }
+    delete(folder);
+  }
+
+  public static void delete(Path folder) {
+    try (Stream<Path> tree = Files.walk(folder)) {
+      for (Path path : tree.sorted(Comparator.reverseOrder()).toList()) {
+        Files.delete(path);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 }

@@ -43,7 +43,8 @@ record Demo(Terminal terminal, Lifetime lifetime, Node node) {
       invite(clusters, kafka);
       node.runUntilFailure();
     }
-    terminal.note("\nDone. Without --exit the demo stays up, and says how to point kubectl at it.");
+    terminal.note(
+        "\nDone. Without --exit the demo stays up, and prints the KUBECONFIG for kubectl.");
   }
 
   private ControlPlanes startClusters(DataFolder data) {

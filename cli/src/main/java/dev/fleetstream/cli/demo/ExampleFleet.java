@@ -17,7 +17,7 @@ import tools.jackson.databind.node.ObjectNode;
 final class ExampleFleet {
   static final List<String> MEMBERS = List.of("east", "west");
   static final List<String> FILES =
-      List.of("clusters.yaml", "backup.yaml", "gateway.yaml", "log-agent.yaml");
+      List.of("backup.yaml", "gateway.yaml", "log-agent.yaml", "clusters.yaml");
 
   private ExampleFleet() {}
 

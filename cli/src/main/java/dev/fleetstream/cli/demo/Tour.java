@@ -18,6 +18,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 
@@ -29,7 +30,7 @@ final class Tour {
       ApiPath.of("apps/v1", "deployments").in("gateway").named("gateway");
   private static final String IMAGE = "/spec/template/spec/containers/0/image";
   private static final String WRONG_IMAGE = "registry.example.com/somebody/gateway:debug";
-  private static final String EDITOR = "a-hasty-colleague";
+  private static final String EDITOR = "manual-edit";
 
   private final Terminal terminal;
   private final Node node;
@@ -45,18 +46,17 @@ final class Tour {
   }
 
   void run() {
-    terminal.result("\n$ fleetstream wait --for Healthy\n" + awaitHealthy().table());
+    terminal.result("\n$ fleetstream wait --for Healthy\n" + awaitHealthy(terminal::note).table());
     editAndAwaitHealing();
     await("the audit record of the repair", () -> records().stream().anyMatch(this::isRepair));
     AuditTable table = new AuditTable(true);
     terminal.result(
         "\n$ fleetstream audit --cluster east --plugin gateway --diff\n" + table.render(records()));
-    awaitHealthy();
+    awaitHealthy(unused -> {});
   }
 
-  private StatusReport awaitHealthy() {
-    return new Waiter(api, terminal::note, node::requireAlive)
-        .await(Map.of(), Goal.Healthy, PATIENCE);
+  private StatusReport awaitHealthy(Consumer<String> progress) {
+    return new Waiter(api, progress, node::requireAlive).await(Map.of(), Goal.Healthy, PATIENCE);
   }
 
   private void editAndAwaitHealing() {
@@ -66,7 +66,7 @@ final class Tour {
     JsonNode edited = Futures.await(east.withFieldManager(EDITOR).patch(GATEWAY, edit));
     long editedAt = System.nanoTime();
     terminal.result(
-        "\nBehind Fleetstream's back, %s edits the Deployment gateway/gateway on east:\n    image: %s"
+        "\nBehind Fleetstream's back, the field manager %s edits the Deployment gateway/gateway on east:\n    image: %s"
             .formatted(EDITOR, Json.text(edited, IMAGE)));
     await("the edit to be undone", () -> image().equals(wanted));
     terminal.result(

@@ -45,12 +45,11 @@ public final class AuditTable {
     if (diffs) {
       for (JsonNode change : record.path("diff")) {
         String path = Json.text(change, "/path");
-        lines.add(
-            "%s: %s -> %s"
-                .formatted(
-                    path.isEmpty() ? "(object)" : path,
-                    value(change.path("before")),
-                    value(change.path("after"))));
+        // An object that came or went as a whole would bury the rows; the outcome says as much.
+        if (!path.isEmpty()) {
+          lines.add(
+              path + ": " + value(change.path("before")) + " -> " + value(change.path("after")));
+        }
       }
     }
     return lines;

@@ -11,7 +11,7 @@ import java.util.function.Consumer;
 /** Polls until the hub's current spec has reached a state. It outlasts a restart of the server. */
 public final class Waiter {
   private static final Duration POLL = Duration.ofMillis(200);
-  private static final Duration QUIET = Duration.ofSeconds(1);
+  private static final Duration QUIET = Duration.ofSeconds(2);
   private static final Duration SHORTEST_REQUEST = Duration.ofSeconds(3);
   private static final int REASONS = 20;
 
@@ -54,10 +54,9 @@ public final class Waiter {
         throw new FleetstreamException(
             "timed out waiting for %s:\n  %s".formatted(goal, summary(obstacles, REASONS)));
       }
-      String line = "waiting: " + summary(obstacles, 1).replace("\n  ", " ");
-      if (!line.equals(told) && since(start).compareTo(nextTelling) >= 0) {
-        progress.accept(line);
-        told = line;
+      if (!obstacles.get(0).equals(told) && since(start).compareTo(nextTelling) >= 0) {
+        progress.accept("waiting: " + summary(obstacles, 1).replace("\n  ", " "));
+        told = obstacles.get(0);
         nextTelling = since(start).plus(QUIET);
       }
       Terminal.pause(POLL);

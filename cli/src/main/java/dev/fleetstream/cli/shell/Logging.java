@@ -19,7 +19,12 @@ public final class Logging extends ContextAwareBase implements Configurator {
 
   /** These log each retry, and each fault that the services report themselves, with a trace. */
   private static final List<String> NOISY =
-      List.of("org.apache.kafka", "state.change.logger", "org.eclipse.jetty", "io.javalin");
+      List.of(
+          "org.apache.kafka",
+          "kafka.server.ReplicaManager",
+          "state.change.logger",
+          "org.eclipse.jetty",
+          "io.javalin");
 
   /** The embedded broker halts the process on a failed disk, and only these say why. */
   private static final List<String> BROKER =

@@ -24,6 +24,9 @@ final class Manifests {
           "selfLink",
           "uid");
 
+  private static final List<String> TEMPLATES =
+      List.of("/spec/template", "/spec/jobTemplate", "/spec/jobTemplate/spec/template");
+
   private Manifests() {}
 
   static void checkIdentity(JsonNode object) {
@@ -63,6 +66,7 @@ final class Manifests {
           List.of(
               Marks.LAST_APPLIED, Marks.PLUGINS, Marks.HASH, "deployment.kubernetes.io/revision"));
     }
+    TEMPLATES.forEach(template -> dropEmptyMaps(object.at(template + "/metadata")));
     switch (Json.text(object, "/kind")) {
       case "ClusterRole" -> {
         // The controller manager fills the rules of an aggregated role.
@@ -89,6 +93,15 @@ final class Manifests {
         && config.has("caBundle")
         && !holdsPem(Json.text(config, "/caBundle"))) {
       config.remove("caBundle");
+    }
+  }
+
+  /** Whoever adds the first key takes an empty map from its owner, which would look like drift. */
+  private static void dropEmptyMaps(JsonNode metadata) {
+    for (String map : List.of("labels", "annotations")) {
+      if (metadata instanceof ObjectNode fields && fields.path(map).isEmpty()) {
+        fields.remove(map);
+      }
     }
   }
 

@@ -16,9 +16,11 @@ import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.util.List;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.streams.processor.Cancellable;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
@@ -32,7 +34,7 @@ import org.slf4j.LoggerFactory;
 final class DecidingProcessor<E extends SpecificRecordBase>
     implements Processor<String, byte[], String, byte[]> {
   private static final Logger LOG = LoggerFactory.getLogger(DecidingProcessor.class);
-  private static final Duration TIMER_RESOLUTION = Duration.ofMillis(100);
+  private static final long RESOLUTION_MILLIS = 100;
 
   private final Decider<E> decider;
   private final Engine<E> engine;
@@ -40,6 +42,8 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   private final Alarms alarms = new Alarms();
   private @Nullable ProcessorContext<String, byte[]> context;
   private @Nullable Store store;
+  private @Nullable Cancellable punctuator;
+  private long interval;
 
   DecidingProcessor(Decider<E> decider, MeterRegistry metrics) {
     this.decider = decider;
@@ -55,7 +59,8 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   public void init(ProcessorContext<String, byte[]> context) {
     this.context = context;
     this.store = new StreamsStore(context.getStateStore(decider.name()));
-    context.schedule(TIMER_RESOLUTION, PunctuationType.WALL_CLOCK_TIME, this::tick);
+    interval = 0;
+    lookAtTimersEvery(RESOLUTION_MILLIS);
   }
 
   @Override
@@ -79,12 +84,35 @@ final class DecidingProcessor<E extends SpecificRecordBase>
       write(output, record.timestamp());
     }
     metrics.counter("fleetstream.decisions", "stage", decider.name()).increment();
+    lookAtTimersEvery(RESOLUTION_MILLIS);
   }
 
   private void tick(long wallClock) {
-    for (Timers.Wake wake : alarms.ringing(Timers.wakes(requireNonNull(store)), wallClock)) {
+    List<Timers.Wake> wakes = Timers.wakes(requireNonNull(store));
+    for (Timers.Wake wake : alarms.ringing(wakes, wallClock)) {
       write(new Output(decider.topic(), wake.subject(), decider.tick(wake.due())), wallClock);
     }
+    lookAtTimersEvery(
+        wakes.stream()
+            .mapToLong(wake -> Math.max(RESOLUTION_MILLIS, wake.due() - wallClock))
+            .min()
+            .orElse(0));
+  }
+
+  /** Streams commits a transaction after each punctuation, so a fleet at rest has none: 0. */
+  private void lookAtTimersEvery(long millis) {
+    if (millis == interval) {
+      return;
+    }
+    if (punctuator != null) {
+      punctuator.cancel();
+    }
+    interval = millis;
+    punctuator =
+        millis == 0
+            ? null
+            : requireNonNull(context)
+                .schedule(Duration.ofMillis(millis), PunctuationType.WALL_CLOCK_TIME, this::tick);
   }
 
   private void write(Output output, long timestamp) {

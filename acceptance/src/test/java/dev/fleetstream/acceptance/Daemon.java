@@ -1,0 +1,89 @@
+package dev.fleetstream.acceptance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** A command that stays up. What it prints is kept under target/logs. */
+final class Daemon {
+  private static final List<Daemon> STARTED = new CopyOnWriteArrayList<>();
+  private static final HttpClient HTTP = HttpClient.newHttpClient();
+
+  final Process process;
+  private final Path log;
+  private final String port;
+
+  private Daemon(Process process, Path log, String port) {
+    this.process = process;
+    this.log = log;
+    this.port = port;
+  }
+
+  static Daemon start(Map<String, String> environment, String port, String... arguments) {
+    try {
+      Path log =
+          Files.createDirectories(Path.of(System.getProperty("fleetstream.logs")))
+              .resolve(STARTED.size() + "-" + arguments[0] + ".log");
+      ProcessBuilder builder =
+          Product.command(environment, arguments)
+              .redirectErrorStream(true)
+              .redirectOutput(log.toFile());
+      builder.environment().put("FLEETSTREAM_PORT", port);
+      Daemon daemon = new Daemon(builder.start(), log, port);
+      STARTED.add(daemon);
+      return daemon;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  static void killAll() {
+    STARTED.forEach(Daemon::kill);
+  }
+
+  void awaitReady() {
+    await()
+        .atMost(Duration.ofMinutes(3))
+        .pollInterval(Duration.ofMillis(200))
+        .failFast(() -> assertThat(process.isAlive()).as("it ended:%n%s", output()).isTrue())
+        .ignoreExceptionsInstanceOf(IOException.class)
+        .until(() -> get("/readyz").statusCode() == 200);
+  }
+
+  HttpResponse<String> get(String path) throws IOException, InterruptedException {
+    return HTTP.send(
+        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path)).build(),
+        HttpResponse.BodyHandlers.ofString());
+  }
+
+  String output() {
+    try {
+      return Files.readString(log);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Sends SIGTERM and waits for the end. */
+  void stop() {
+    process.destroy();
+    await().atMost(Duration.ofMinutes(1)).until(() -> !process.isAlive());
+  }
+
+  /** Sends SIGKILL and waits for the end. */
+  void kill() {
+    process.destroyForcibly().onExit().join();
+  }
+}

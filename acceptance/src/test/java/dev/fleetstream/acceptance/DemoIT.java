@@ -1,0 +1,37 @@
+package dev.fleetstream.acceptance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class DemoIT {
+  @Test
+  void theDemoShowsAnEditHealedAndEndsByItself() {
+    Product.Run demo =
+        Product.run(Map.of(), "demo", "--exit", "--port", Product.freePort()).succeeded();
+
+    assertThat(demo.out() + demo.err())
+        .contains("Healthy", "Healed after", "Configured")
+        .doesNotContain("\tat ");
+  }
+
+  @Test
+  void aStoppedDemoLeavesNoProcessBehind() {
+    Daemon demo = Daemon.start(Map.of(), Product.freePort(), "demo");
+    await()
+        .atMost(Duration.ofMinutes(4))
+        .until(() -> demo.output().contains("Ctrl-C") || !demo.process.isAlive());
+    List<ProcessHandle> children = demo.process.descendants().toList();
+    assertThat(children).as(demo.output()).hasSizeGreaterThanOrEqualTo(4);
+
+    assertThat(demo.output()).contains("export KUBECONFIG=");
+
+    demo.stop();
+
+    assertThat(children).noneMatch(ProcessHandle::isAlive);
+  }
+}

@@ -1,0 +1,149 @@
+package dev.fleetstream.acceptance;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.testkit.AuditedWrite;
+import dev.fleetstream.testkit.TestCluster;
+import dev.fleetstream.testkit.TestClusters;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.awaitility.core.ConditionFactory;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * A hub and two members under one running "up", shared by all tests. Each test uses names of its
+ * own.
+ */
+final class Fleet {
+  private static Fleet shared;
+
+  final TestClusters clusters = TestClusters.shared("hub", "east", "west");
+  final TestCluster hub = clusters.cluster("hub");
+  final TestCluster east = clusters.cluster("east");
+  final TestCluster west = clusters.cluster("west");
+  final List<TestCluster> members = List.of(east, west);
+  final String port = Product.freePort();
+  final Map<String, String> environment =
+      Map.of(
+          "KUBECONFIG",
+          clusters.kubeconfig().toString(),
+          "FLEETSTREAM_CONTEXT",
+          "hub",
+          "FLEETSTREAM_SERVER",
+          "http://127.0.0.1:" + port);
+  Daemon up;
+
+  private Fleet() {}
+
+  static Fleet shared() {
+    if (shared == null) {
+      shared = new Fleet();
+      shared.start();
+      for (TestCluster member : shared.members) {
+        member.simulateWorkloads();
+        shared
+            .run(
+                "cluster",
+                "add",
+                member.name(),
+                "--from-context",
+                member.name(),
+                "--label",
+                "member=true",
+                "--label",
+                "region=" + member.name())
+            .succeeded();
+      }
+    } else if (!shared.up.process.isAlive()) {
+      shared.start();
+    }
+    return shared;
+  }
+
+  static ConditionFactory eventually() {
+    return await()
+        .atMost(Duration.ofSeconds(90))
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(250));
+  }
+
+  void start() {
+    up =
+        Daemon.start(
+            environment, port, "up", "--data-dir", Product.SCRATCH.resolve("up").toString());
+    up.awaitReady();
+  }
+
+  Product.Run run(String... arguments) {
+    return Product.run(environment, arguments);
+  }
+
+  /**
+   * Applies a FleetPlugin with kubectl. It is for both members, unless the spec has a strategy of
+   * its own.
+   */
+  void plugin(String name, String spec) {
+    String strategy =
+        spec.contains("installStrategy")
+            ? ""
+            : "installStrategy: {type: Selector, clusterSelector: {matchLabels: {member: 'true'}}}\n";
+    hub.apply(
+        "apiVersion: fleetstream.dev/v1alpha1\nkind: FleetPlugin\nmetadata: {name: "
+            + name
+            + "}\nspec:\n"
+            + (strategy + spec).indent(2));
+  }
+
+  void awaitHealthy(String plugin) {
+    run("wait", "--plugin", plugin, "--for", "Healthy", "--timeout", "180s").succeeded();
+  }
+
+  void remove(String plugin) {
+    hub.kubectl("delete", "fleetplugin", plugin, "--timeout=120s");
+  }
+
+  /** "State: message", or "none". */
+  String state(String cluster, String plugin) {
+    JsonNode found =
+        Json.parse(
+                run("status", "--cluster", cluster, "--plugin", plugin, "-o", "json")
+                    .succeeded()
+                    .out())
+            .at("/installations/0");
+    return found.isMissingNode()
+        ? "none"
+        : Json.text(found, "/state") + ": " + Json.text(found, "/message");
+  }
+
+  List<JsonNode> audit(String cluster, String plugin) {
+    return run("audit", "--cluster", cluster, "--plugin", plugin, "-o", "json")
+        .succeeded()
+        .out()
+        .lines()
+        .map(Json::parse)
+        .toList();
+  }
+
+  /** What Fleetstream has sent to a cluster since then, by the API server's own account. */
+  static List<AuditedWrite> writesSince(TestCluster cluster, Instant start) {
+    return cluster.writesBy("fleetstream").stream()
+        .filter(write -> write.time().isAfter(start))
+        .toList();
+  }
+
+  static String field(
+      TestCluster cluster, String kind, String namespace, String name, String pointer) {
+    return cluster
+        .get(kind, namespace, name)
+        .map(object -> Json.text(object, pointer))
+        .orElse("absent");
+  }
+
+  /** For showing that nothing happens. */
+  static void pause(int seconds) throws InterruptedException {
+    Thread.sleep(seconds * 1_000L);
+  }
+}

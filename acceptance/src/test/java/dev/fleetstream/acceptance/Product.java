@@ -1,0 +1,131 @@
+package dev.fleetstream.acceptance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fleetstream.testkit.Scratch;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.BindException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/** The distribution archive, unpacked outside the checkout and run as a user runs it. */
+final class Product {
+  static final Path SCRATCH = scratch();
+  private static final Path PROGRAM = unpack();
+
+  record Run(int status, String out, String err) {
+    Run succeeded() {
+      assertThat(status).as("the exit status after:%n%s%s", out, err).isZero();
+      return this;
+    }
+
+    void failedSaying(String... causes) {
+      assertThat(status).as("the exit status after:%n%s%s", out, err).isEqualTo(1);
+      assertThat(err).contains(causes).doesNotContain("\tat ", "Exception");
+    }
+  }
+
+  private Product() {}
+
+  static Run run(Map<String, String> environment, String... arguments) {
+    try {
+      Path out = Files.createTempFile(SCRATCH, "out", "");
+      Path err = Files.createTempFile(SCRATCH, "err", "");
+      Process process =
+          command(environment, arguments)
+              .redirectOutput(out.toFile())
+              .redirectError(err.toFile())
+              .start();
+      if (!process.waitFor(5, TimeUnit.MINUTES)) {
+        process.destroyForcibly();
+        throw new AssertionError(List.of(arguments) + " did not end:\n" + Files.readString(err));
+      }
+      return new Run(process.exitValue(), Files.readString(out), Files.readString(err));
+    } catch (IOException | InterruptedException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  static ProcessBuilder command(Map<String, String> environment, String... arguments) {
+    ProcessBuilder builder =
+        new ProcessBuilder(
+            Stream.concat(Stream.of(PROGRAM.toString()), Stream.of(arguments)).toList());
+    builder
+        .directory(SCRATCH.toFile())
+        .environment()
+        .keySet()
+        .removeIf(name -> name.startsWith("FLEETSTREAM_") || name.equals("KUBECONFIG"));
+    // On two cores the optimizing compiler would take more time than the tests give it to repay.
+    builder.environment().put("JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+    builder.environment().putAll(environment);
+    return builder;
+  }
+
+  static String file(String name, String text) {
+    try {
+      return Files.writeString(SCRATCH.resolve(name), text).toString();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Below the range from which the system picks ports for outgoing connections. */
+  static String freePort() {
+    while (true) {
+      try (ServerSocket socket =
+          new ServerSocket(
+              ThreadLocalRandom.current().nextInt(10_000, 20_000),
+              0,
+              InetAddress.getLoopbackAddress())) {
+        return Integer.toString(socket.getLocalPort());
+      } catch (BindException taken) {
+        // Try another.
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+  }
+
+  private static Path scratch() {
+    try {
+      Path folder = Files.createTempDirectory("fleetstream acceptance");
+      Runtime.getRuntime()
+          .addShutdownHook(
+              new Thread(
+                  () -> {
+                    Daemon.killAll();
+                    Scratch.delete(folder);
+                  }));
+      return folder;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static Path unpack() {
+    try {
+      Process tar =
+          new ProcessBuilder(
+                  "tar",
+                  "xzf",
+                  System.getProperty("fleetstream.archive"),
+                  "--strip-components=1",
+                  "-C",
+                  SCRATCH.toString())
+              .inheritIO()
+              .start();
+      assertThat(tar.waitFor()).isZero();
+      return SCRATCH.resolve("bin/fleetstream");
+    } catch (IOException | InterruptedException e) {
+      throw new AssertionError(e);
+    }
+  }
+}
