@@ -48,6 +48,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+          <skipITs>${skipTests}</skipITs>
           <runOrder>alphabetical</runOrder>
           <systemPropertyVariables>
             <fleetstream.archive>${project.basedir}/../cli/target/fleetstream-${project.version}.tar.gz</fleetstream.archive>

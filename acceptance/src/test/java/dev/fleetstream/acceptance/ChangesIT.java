@@ -32,7 +32,9 @@ class ChangesIT {
     assertThat(greeting(fleet.west)).isEqualTo("hello west");
 
     fleet.plugin("greeting", spec.formatted("welcome"));
-    fleet.awaitHealthy("greeting");
+    fleet.run("wait", "--plugin", "greeting", "--for", "Healthy").succeeded();
+    assertThat(fleet.run("status", "--plugin", "greeting").succeeded().out())
+        .containsPattern("west +greeting +2 +Healthy");
     assertThat(greeting(fleet.east)).isEqualTo("welcome east");
     eventually()
         .untilAsserted(

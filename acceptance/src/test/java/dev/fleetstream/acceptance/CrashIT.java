@@ -32,7 +32,7 @@ class CrashIT {
     roll(OBJECTS / 2, "second");
     await()
         .atMost(Duration.ofMinutes(1))
-        .pollInterval(Duration.ofMillis(10))
+        .pollInterval(Duration.ofMillis(50))
         .until(() -> Fleet.writesSince(fleet.east, start).size() > 20);
     fleet.up.kill();
     assertThat(contents(fleet.east))

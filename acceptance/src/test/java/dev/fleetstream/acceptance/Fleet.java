@@ -1,15 +1,18 @@
 package dev.fleetstream.acceptance;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.testkit.AuditedWrite;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
 import tools.jackson.databind.JsonNode;
 
@@ -97,21 +100,49 @@ final class Fleet {
             + (strategy + spec).indent(2));
   }
 
-  void awaitHealthy(String plugin) {
-    run("wait", "--plugin", plugin, "--for", "Healthy", "--timeout", "180s").succeeded();
+  /** Applies a file of examples/ to a cluster. */
+  static void example(TestCluster cluster, String file) {
+    cluster.kubectl("apply", "-f", Product.SCRATCH.resolve("examples").resolve(file).toString());
   }
 
-  void remove(String plugin) {
-    hub.kubectl("delete", "fleetplugin", plugin, "--timeout=120s");
+  /** Asks what the wait command asks, without starting a JVM for it. */
+  void awaitHealthy(String plugin) {
+    eventually()
+        .atMost(Duration.ofMinutes(3))
+        .ignoreExceptionsInstanceOf(IOException.class)
+        .untilAsserted(
+            () -> {
+              JsonNode status =
+                  Json.parse(up.get("/api/v1/status?current=true&plugin=" + plugin).body());
+              assertThat(status.path("installations"))
+                  .isNotEmpty()
+                  .allMatch(
+                      each ->
+                          Json.text(each, "/state").equals("Healthy")
+                              && !each.path("removing").asBoolean());
+              assertThat(status.path("current").asBoolean()).as("%s", status).isTrue();
+            });
+  }
+
+  void awaitState(String cluster, String plugin, String state, String... words) {
+    eventually()
+        .untilAsserted(
+            () ->
+                assertThat(state(cluster, plugin))
+                    .startsWith(state + ":")
+                    .contains(words.length == 0 ? new String[] {state} : words));
+  }
+
+  void remove(String... plugins) {
+    hub.kubectl(
+        Stream.concat(Stream.of("delete", "fleetplugin", "--timeout=120s"), Stream.of(plugins))
+            .toArray(String[]::new));
   }
 
   /** "State: message", or "none". */
-  String state(String cluster, String plugin) {
+  String state(String cluster, String plugin) throws IOException, InterruptedException {
     JsonNode found =
-        Json.parse(
-                run("status", "--cluster", cluster, "--plugin", plugin, "-o", "json")
-                    .succeeded()
-                    .out())
+        Json.parse(up.get("/api/v1/status?cluster=" + cluster + "&plugin=" + plugin).body())
             .at("/installations/0");
     return found.isMissingNode()
         ? "none"
@@ -131,6 +162,14 @@ final class Fleet {
   static List<AuditedWrite> writesSince(TestCluster cluster, Instant start) {
     return cluster.writesBy("fleetstream").stream()
         .filter(write -> write.time().isAfter(start))
+        .toList();
+  }
+
+  /** The names of the objects that those writes changed. */
+  static List<String> changedSince(TestCluster cluster, Instant start) {
+    return writesSince(cluster, start).stream()
+        .filter(write -> write.code() < 300 && !write.dryRun())
+        .map(write -> write.resource() + "/" + write.name())
         .toList();
   }
 

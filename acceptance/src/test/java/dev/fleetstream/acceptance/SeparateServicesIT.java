@@ -17,10 +17,17 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.TestMethodOrder;
 
 /** One process a service, on a broker that has none of the data with which "up" ran. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class SeparateServicesIT {
   private static final String CANARY = "canary-3f9a1c7e5b";
 
@@ -28,14 +35,11 @@ class SeparateServicesIT {
   private final KafkaSettings kafka =
       new KafkaSettings(TestBroker.shared().bootstrapServers(), TestBroker.uniquePrefix());
   private final List<Daemon> services = new ArrayList<>();
+  private final Account applier = new Account(fleet.hub, "applier");
+  private String versionUnderUp;
 
-  @AfterEach
-  void stop() {
-    services.forEach(Daemon::stop);
-  }
-
-  @Test
-  void theyTakeOverFromTheHubAloneAndKeepSecretsOutOfKafka() {
+  @BeforeAll
+  void takeOver() {
     String manifests =
         Product.file(
             "credentials.yaml",
@@ -44,13 +48,15 @@ class SeparateServicesIT {
                 + "}}");
     fleet.run("plugin", "apply", "filed", "-f", manifests, "--selector", "member=true").succeeded();
     fleet.awaitHealthy("filed");
-    String version = field(fleet.east, "secret", "default", "filed", "/metadata/resourceVersion");
+    versionUnderUp = field(fleet.east, "secret", "default", "filed", "/metadata/resourceVersion");
     fleet.up.stop();
 
+    applier.grant("get", "secrets, namespaces");
+    Map<String, String> restricted = Map.of("KUBECONFIG", applier.kubeconfig());
     for (String service : List.of("event-source", "reconciler", "applier", "console")) {
       services.add(
           Daemon.start(
-              fleet.environment,
+              service.equals("applier") ? restricted : fleet.environment,
               service.equals("console") ? fleet.port : Product.freePort(),
               service,
               "--kafka",
@@ -61,6 +67,75 @@ class SeparateServicesIT {
               Product.SCRATCH.resolve(service).toString()));
     }
     services.forEach(Daemon::awaitReady);
+  }
+
+  @AfterAll
+  void stop() {
+    services.forEach(Daemon::stop);
+  }
+
+  @Test
+  @Order(1)
+  void aMissingPermissionOnTheHubOrAMemberIsNamedUntilItIsGranted() {
+    Account member = new Account(fleet.hub, "restricted");
+    member.grant("get, list, watch", "namespaces, customresourcedefinitions, apiservices");
+    fleet
+        .run(
+            "cluster",
+            "add",
+            "restricted",
+            "--from-context",
+            "hub",
+            "--from-kubeconfig",
+            member.kubeconfig(),
+            "--label",
+            "restricted=true")
+        .succeeded();
+    fleet.plugin(
+        "guarded",
+        """
+        installStrategy: {type: Selector, clusterSelector: {matchLabels: {restricted: "true"}}}
+        resources: [{apiVersion: v1, kind: ConfigMap, metadata: {name: guarded}}]
+        hooks: [{name: h, target: {apiVersion: v1, kind: ServiceAccount, name: restricted}, merge: {metadata: {labels: {hooked: "yes"}}}}]
+        """);
+
+    fleet.awaitState("restricted", "guarded", "Failed", "cannot patch resource \"configmaps\"");
+    member.grant("'*'", "configmaps");
+    fleet.awaitState("restricted", "guarded", "Failed", "cannot list resource \"serviceaccounts\"");
+    member.grant("'*'", "serviceaccounts");
+    assertThat(fleet.run("status").succeeded().out())
+        .contains(
+            "cannot patch resource \"fleetplugins\"",
+            "cannot patch resource \"fleetclusters/status\"");
+    applier.grant("patch", "fleetplugins, fleetplugins/status, fleetclusters/status");
+
+    fleet.awaitHealthy("guarded");
+    fleet.hub.kubectl("wait", "--for=condition=Ready", "--timeout=90s", "fleetplugin/guarded");
+    assertThat(
+            field(
+                fleet.hub,
+                "fleetplugin",
+                null,
+                "guarded",
+                "/metadata/annotations/fleetstream.dev~1lifecycle"))
+        .isEqualTo("managed");
+    assertThat(fleet.run("status", "--plugin", "guarded").succeeded().out())
+        .doesNotContain("plugin guarded: cannot");
+  }
+
+  @Test
+  @Order(2)
+  void theyTakeOverFromTheHubAloneAndKeepSecretsOutOfKafka() {
+    fleet.plugin(
+        "hooked",
+        """
+        hooks:
+          - {name: merged, target: {apiVersion: v1, kind: Secret, name: inline}, merge: {stringData: {more: %1$s}}}
+          - name: child
+            target: {apiVersion: v1, kind: Secret, name: inline}
+            resources: [{apiVersion: v1, kind: Secret, metadata: {name: child}, stringData: {k: %1$s}}]
+        """
+            .formatted(CANARY));
     fleet.plugin(
         "inline",
         "resources: [{apiVersion: v1, kind: Secret, metadata: {name: inline}, stringData: {url: '"
@@ -69,7 +144,13 @@ class SeparateServicesIT {
     fleet.awaitHealthy("inline");
     fleet.awaitHealthy("filed");
     assertThat(field(fleet.east, "secret", "default", "filed", "/metadata/resourceVersion"))
-        .isEqualTo(version);
+        .isEqualTo(versionUnderUp);
+    eventually()
+        .until(
+            () ->
+                field(fleet.west, "secret", "default", "child", "/data/k").equals(base64(CANARY)));
+    assertThat(field(fleet.west, "secret", "default", "inline", "/data/more"))
+        .isEqualTo(base64(CANARY));
     assertThat(field(fleet.west, "secret", "default", "inline", "/data/url"))
         .isEqualTo(base64(CANARY + "@west"));
 

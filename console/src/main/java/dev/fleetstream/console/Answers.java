@@ -66,7 +66,8 @@ final class Answers {
     return Json.object()
         .put("name", plugin.getName())
         .put("revision", plugin.getRevision())
-        .put("problem", plugin.getProblem());
+        .put("problem", plugin.getProblem())
+        .put("writeError", plugin.getWriteError());
   }
 
   private static ObjectNode cluster(ResourceStatus cluster) {
@@ -74,7 +75,8 @@ final class Answers {
         .put("name", cluster.getName())
         .set("labels", Json.tree(new TreeMap<>(cluster.getLabels())))
         .put("version", cluster.getVersion())
-        .put("problem", cluster.getProblem());
+        .put("problem", cluster.getProblem())
+        .put("writeError", cluster.getWriteError());
   }
 
   private static ObjectNode record(AuditRecord record) {

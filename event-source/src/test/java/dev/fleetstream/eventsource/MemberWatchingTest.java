@@ -39,8 +39,10 @@ class MemberWatchingTest {
 
   private final String cluster = "c" + TestBroker.uniquePrefix();
   private final Feed<ClusterEvent> feed = fleet.events(cluster);
-  private final WatchScope maps = new WatchScope("v1", "ConfigMap", "test=" + cluster);
-  private final WatchScope secrets = new WatchScope("v1", "Secret", "test=" + cluster);
+  private final WatchScope maps =
+      new WatchScope("v1", "ConfigMap", "test=" + cluster, null, null, null);
+  private final WatchScope secrets =
+      new WatchScope("v1", "Secret", "test=" + cluster, null, null, null);
 
   @BeforeAll
   static void start() {
@@ -122,7 +124,7 @@ class MemberWatchingTest {
   void aScopeWaitsForItsDefinitionAndDisturbsNoOther() {
     watch(east, maps);
     feed.next(ClusterEvent::getListed);
-    watch(east, maps, new WatchScope("example.com/v1", "Widget", null));
+    watch(east, maps, new WatchScope("example.com/v1", "Widget", null, null, null, null));
 
     EAST.apply(
         """

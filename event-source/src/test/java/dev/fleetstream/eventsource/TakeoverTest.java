@@ -44,7 +44,10 @@ class TakeoverTest {
       fleet.plan(
           "east",
           new WatchPlan(
-              east, List.of(new WatchScope("v1", "ConfigMap", "test=takeover")), -1L, 0L));
+              east,
+              List.of(new WatchScope("v1", "ConfigMap", "test=takeover", null, null, null)),
+              -1L,
+              0L));
       Feed<ClusterEvent> events = fleet.events("east");
       events.next(ClusterEvent::getListed);
       first.close();

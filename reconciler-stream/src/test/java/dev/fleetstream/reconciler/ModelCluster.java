@@ -8,8 +8,10 @@ import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.Listed;
 import dev.fleetstream.avro.ObjectChange;
+import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
+import dev.fleetstream.avro.WatchScope;
 import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.reconciler.render.Merge;
 import dev.fleetstream.schemas.json.Json;
@@ -17,6 +19,8 @@ import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.resource.Patch;
+import io.fabric8.zjsonpatch.JsonPatch;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -43,6 +47,8 @@ final class ModelCluster {
           List.of(
               new ApiResource("v1", "Namespace", "namespaces", false),
               new ApiResource("v1", "ConfigMap", "configmaps", true),
+              new ApiResource("v1", "Pod", "pods", true),
+              new ApiResource("v1", "Secret", "secrets", true),
               new ApiResource("apps/v1", "Deployment", "deployments", true),
               new ApiResource("batch/v1", "Job", "jobs", true),
               new ApiResource("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles", false),
@@ -52,11 +58,13 @@ final class ModelCluster {
                   "validatingwebhookconfigurations",
                   false)));
   Function<Command, Failure> refusal = command -> null;
-  String identity = "first";
+  String identity;
+  List<WatchScope> scopes = List.of();
   private long version = 1;
 
   ModelCluster(String name) {
     this.name = name;
+    this.identity = name;
   }
 
   void discover() {
@@ -75,7 +83,28 @@ final class ModelCluster {
             .build());
   }
 
+  /** Watches the scopes of hooks. Fleetstream's own objects are always watched. */
+  void follow(List<WatchScope> plan) {
+    List<WatchScope> known = scopes;
+    scopes = plan.stream().filter(scope -> scope.getId() != null).toList();
+    scopes.stream().filter(scope -> !known.contains(scope)).forEach(this::list);
+  }
+
+  private void list(WatchScope scope) {
+    String listId = "list-" + ++version;
+    objects.values().stream()
+        .filter(object -> isIn(scope, object))
+        .forEach(object -> publish(object, false, listId, scope.getId()));
+    watch.add(
+        ClusterEvent.newBuilder()
+            .setListed(
+                new Listed(
+                    listId, scope.getApiVersion(), scope.getKind(), "" + version, scope.getId()))
+            .build());
+  }
+
   void list() {
+    scopes.forEach(this::list);
     String listId = "list-" + ++version;
     for (ApiResource api : apis) {
       objects.values().stream()
@@ -84,10 +113,10 @@ final class ModelCluster {
                   Identity.api(ObjectRefs.of(object))
                       .equals(Identity.api(api.getApiVersion(), api.getKind())))
           .filter(ModelCluster::isLabelled)
-          .forEach(object -> publish(object, false, listId));
+          .forEach(object -> publish(object, false, listId, null));
       watch.add(
           ClusterEvent.newBuilder()
-              .setListed(new Listed(listId, api.getApiVersion(), api.getKind(), "" + version))
+              .setListed(new Listed(listId, api.getApiVersion(), api.getKind(), "" + version, null))
               .build());
     }
   }
@@ -115,8 +144,11 @@ final class ModelCluster {
     ObjectNode gone = objects.remove(object);
     gone.withObjectProperty("metadata").put("resourceVersion", "" + ++version);
     if (isLabelled(gone)) {
-      publish(gone, true, null);
+      publish(gone, true, null, null);
     }
+    scopes.stream()
+        .filter(scope -> isIn(scope, gone))
+        .forEach(scope -> publish(gone, true, null, scope.getId()));
   }
 
   Outcome execute(Command command) {
@@ -130,11 +162,13 @@ final class ModelCluster {
     Result result =
         switch (command.getHeader().getAction()) {
           case Apply -> apply(command, live, outcome);
-          case Delete -> delete(command, key, live, outcome);
+          case Delete, Evict -> delete(command, key, live, outcome);
+          case Patch -> patch(command, live);
           default -> Result.Unchanged;
         };
     if (live != null
         && command.getBody() != null
+        && command.getHeader().getAction() != Action.Patch
         && (result == Result.Superseded || command.getHeader().getAction() == Action.Inspect)) {
       outcome.setDiff(ObjectDiff.between(live, applied(command, live)));
     }
@@ -178,6 +212,17 @@ final class ModelCluster {
     return Result.Superseded;
   }
 
+  private Result patch(Command command, ObjectNode live) {
+    if (live == null
+        || !Json.text(live, "/metadata/uid").equals(command.getUid())
+        || !(Json.text(live, "/metadata/resourceVersion").equals(command.getResourceVersion())
+            || ObjectDiff.contentHash(live).equals(command.getFingerprint()))) {
+      return Result.Superseded;
+    }
+    save((ObjectNode) JsonPatch.apply(Json.parse(command.getBody()), live));
+    return Result.Configured;
+  }
+
   private Result delete(Command command, String key, ObjectNode live, Outcome.Builder outcome) {
     if (live == null) {
       outcome.setRecovered(true);
@@ -205,6 +250,10 @@ final class ModelCluster {
     ObjectNode manifest = Json.parseObject(command.getBody());
     ObjectNode next = live.deepCopy();
     next.remove("data");
+    live.at("/metadata/managedFields")
+        .valueStream()
+        .filter(entry -> Json.text(entry, "/operation").equals("Apply"))
+        .forEach(entry -> remove(entry.get("fieldsV1"), next));
     Merge.layer(next, manifest);
     next.withObjectProperty("metadata")
         .putArray("managedFields")
@@ -213,6 +262,18 @@ final class ModelCluster {
         .put("operation", "Apply")
         .set("fieldsV1", fields(manifest.without("apiVersion")));
     return next;
+  }
+
+  private static void remove(JsonNode fields, ObjectNode object) {
+    for (String step : fields.propertyNames()) {
+      String key = step.substring(2);
+      if (object.get(key) instanceof ObjectNode inner) {
+        remove(fields.get(step), inner);
+      }
+      if (fields.get(step).isEmpty() || object.path(key).isEmpty()) {
+        object.remove(key);
+      }
+    }
   }
 
   private static ObjectNode fields(JsonNode manifest) {
@@ -227,18 +288,34 @@ final class ModelCluster {
     object.withObjectProperty("metadata").put("resourceVersion", "" + ++version);
     ObjectNode before = objects.put(ObjectRefs.describe(ObjectRefs.of(object)), object);
     if (isLabelled(object) || (before != null && isLabelled(before))) {
-      publish(object, false, null);
+      publish(object, false, null, null);
     }
+    scopes.stream()
+        .filter(scope -> isIn(scope, object) || (before != null && isIn(scope, before)))
+        .forEach(scope -> publish(object, false, null, scope.getId()));
   }
 
-  private void publish(ObjectNode object, boolean deleted, String listId) {
+  private static boolean isIn(WatchScope scope, JsonNode object) {
+    ObjectRef ref = ObjectRefs.of(object);
+    List<String> labels =
+        Json.strings(object.at("/metadata/labels")).entrySet().stream()
+            .map(Object::toString)
+            .toList();
+    return scope.getKind().equals(ref.getKind())
+        && (scope.getNamespace() == null || scope.getNamespace().equals(ref.getNamespace()))
+        && (scope.getName() == null || scope.getName().equals(ref.getName()))
+        && (scope.getSelector() == null || labels.contains(scope.getSelector()));
+  }
+
+  private void publish(ObjectNode object, boolean deleted, String listId, String scope) {
     ObjectChange change =
         new ObjectChange(
             ObjectRefs.of(object),
             Json.text(object, "/metadata/uid"),
             Json.text(object, "/metadata/resourceVersion"),
             deleted ? null : Json.write(object),
-            listId);
+            listId,
+            scope);
     watch.add(ClusterEvent.newBuilder().setChange(change).build());
   }
 

@@ -3,6 +3,7 @@ package dev.fleetstream.reconciler;
 import dev.fleetstream.avro.Chunk;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.HubListed;
@@ -20,6 +21,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Function;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -30,6 +32,8 @@ final class ModelHub {
   int writes;
   boolean definitionDeleted;
   String contentError;
+  int conflicts;
+  Function<Command, Failure> refusal = command -> null;
   private long version = 1;
 
   void put(FleetKind kind, String name, ObjectNode labels, ObjectNode spec) {
@@ -58,13 +62,19 @@ final class ModelHub {
     save(object);
   }
 
+  void annotate(String plugin, String key, String value) {
+    ObjectNode object = objects.get("FleetPlugin/" + plugin);
+    object.withObjectProperty("metadata").withObjectProperty("annotations").put(key, value);
+    save(object);
+  }
+
   void list() {
     String listId = "list-" + ++version;
     for (FleetKind kind : FleetKind.values()) {
       objects.values().stream()
           .filter(object -> Json.text(object, "/kind").equals(kind.kind()))
           .forEach(object -> publish(object, false, listId));
-      Listed list = new Listed(listId, FleetKind.API_VERSION, kind.kind(), "" + version);
+      Listed list = new Listed(listId, FleetKind.API_VERSION, kind.kind(), "" + version, null);
       watch.add(
           HubEvent.newBuilder()
               .setListed(new HubListed(list, "definition", definitionDeleted))
@@ -79,12 +89,17 @@ final class ModelHub {
             .setCommand(command.getHeader())
             .setTime(0)
             .setResult(Result.Superseded);
+    if (refusal.apply(command) != null) {
+      return outcome.setResult(Result.Failed).setFailure(refusal.apply(command)).build();
+    }
     ObjectNode live = objects.get(ref.getKind() + "/" + ref.getName());
     JsonNode patch = Json.parse(command.getBody());
     if (live != null && live.at(Json.text(patch, "/0/path")).equals(patch.at("/0/value"))) {
       writes++;
       save((ObjectNode) JsonPatch.apply(patch, live));
-      outcome.setResult(Result.Configured);
+      outcome.setResult(Result.Configured).setResourceVersion("" + version);
+    } else {
+      conflicts++;
     }
     return outcome.build();
   }
@@ -119,6 +134,8 @@ final class ModelHub {
       watch.add(
           HubEvent.newBuilder().setChunk(new Chunk(name, hash, Json.write(resources))).build());
       change.setContent(List.of(new ContentPart(hash, true, "spec.resources")));
+    } else if (contentError == null) {
+      change.setContent(List.of());
     }
     watch.add(
         HubEvent.newBuilder().setChange(change.setContentError(contentError).build()).build());

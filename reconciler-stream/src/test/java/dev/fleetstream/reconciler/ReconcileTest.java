@@ -141,7 +141,7 @@ class ReconcileTest {
         "east",
         ClusterEvent.newBuilder()
             .setEpoch(0L)
-            .setListed(new Listed("old", "v1", "ConfigMap", "999"))
+            .setListed(new Listed("old", "v1", "ConfigMap", "999", null))
             .build());
     fleet.settle();
 

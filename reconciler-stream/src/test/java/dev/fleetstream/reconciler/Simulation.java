@@ -49,6 +49,7 @@ final class Simulation {
   final SortedMap<String, ModelCluster> clusters = new TreeMap<>();
   final List<Output> written = new ArrayList<>();
   final List<Command> delivered = new ArrayList<>();
+  final List<Outcome> reported = new ArrayList<>();
   final Map<String, InstallationStatus> installations = new TreeMap<>();
   final List<Task> tasks = new ArrayList<>();
 
@@ -112,11 +113,13 @@ final class Simulation {
   }
 
   ModelCluster cluster(String name, String labels, String plugins) {
+    return clusterWith(name, labels, "plugins: " + plugins);
+  }
+
+  ModelCluster clusterWith(String name, String labels, String fields) {
     ObjectNode spec =
         Yamls.object(
-            "{connection: {kubeconfigSecret: {namespace: fleetstream, name: x}}, plugins: "
-                + plugins
-                + "}");
+            "{connection: {kubeconfigSecret: {namespace: fleetstream, name: x}}, " + fields + "}");
     hub.put(FleetKind.CLUSTER, name, Yamls.object(labels), spec);
     return clusters.computeIfAbsent(name, ModelCluster::new);
   }
@@ -237,6 +240,7 @@ final class Simulation {
   }
 
   private void report(Outcome outcome) {
+    reported.add(outcome);
     String cluster = outcome.getCommand().getCluster();
     if (cluster.equals(Topic.HUB_KEY)) {
       tasks.get(0).append(cluster, HubEvent.newBuilder().setOutcome(outcome).build());
@@ -260,8 +264,11 @@ final class Simulation {
       case WATCHES -> {
         if (((WatchPlan) value).getConnection() == null) {
           watched.remove(output.key());
-        } else if (watched.add(output.key())) {
-          clusters.get(output.key()).discover();
+        } else {
+          if (watched.add(output.key())) {
+            clusters.get(output.key()).discover();
+          }
+          clusters.get(output.key()).follow(((WatchPlan) value).getScopes());
         }
       }
       case DEAD_LETTERS -> throw new AssertionError(((DeadLetter) value).getReason());

@@ -11,6 +11,7 @@ import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Limits;
+import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.WireFormat;
@@ -110,7 +111,16 @@ final class OutcomeLog implements AutoCloseable {
   /** A FleetPlugin may hold Secrets inline, which neither its copy nor a diff of it would mask. */
   private static byte[] forHub(Outcome outcome) {
     HubEvent event = new HubEvent();
-    event.setOutcome(Outcome.newBuilder(outcome).setObject(null).setDiff(null).build());
+    String version =
+        outcome.getObject() == null
+            ? null
+            : Json.text(Json.parse(outcome.getObject()), "/metadata/resourceVersion");
+    event.setOutcome(
+        Outcome.newBuilder(outcome)
+            .setObject(null)
+            .setDiff(null)
+            .setResourceVersion(version)
+            .build());
     return WireFormat.encode(event);
   }
 

@@ -63,9 +63,15 @@ public final class Actions {
       }
       case Patch -> {
         JsonNode operations = body(command);
-        yield perform(command, null, target -> new Patch(command, operations, target).run());
+        yield perform(
+            command,
+            null,
+            target ->
+                command.getUid() == null
+                    ? new Patch(command, operations, target).run()
+                    : new FencedPatch(command, operations, target).run());
       }
-      case Delete -> perform(command, null, target -> new Delete(command, target).run());
+      case Delete, Evict -> perform(command, null, target -> new Delete(command, target).run());
       default ->
           throw new FleetstreamException(
               "this applier cannot carry out the action %s. Upgrade it to the reconciler's release."
@@ -122,6 +128,6 @@ public final class Actions {
           scrubbed);
     }
     return new Outcome(
-        header, Result.Failed, false, null, null, failure, System.currentTimeMillis());
+        header, Result.Failed, false, null, null, failure, System.currentTimeMillis(), null);
   }
 }

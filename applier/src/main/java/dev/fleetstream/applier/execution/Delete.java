@@ -3,6 +3,7 @@ package dev.fleetstream.applier.execution;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.json.Json;
@@ -12,7 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** Deletes one object by its UID, and so never a namesake. */
+/** Deletes or evicts one object by its UID, and so never a namesake. */
 record Delete(Command command, Target target) {
   static boolean isUnderWay(JsonNode object) {
     return object.path("metadata").hasNonNull("deletionTimestamp");
@@ -35,8 +36,9 @@ record Delete(Command command, Target target) {
   }
 
   private CompletableFuture<Ending> delete(String uid, @Nullable JsonNode before) {
-    return target
-        .delete(uid)
+    return (command.getHeader().getAction() == Action.Evict
+            ? target.evict(uid)
+            : target.delete(uid))
         .thenApply(
             last ->
                 Ending.of(Result.Deleted, lingers(last) ? last : null)

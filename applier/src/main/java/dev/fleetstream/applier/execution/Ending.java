@@ -26,6 +26,7 @@ record Ending(
 
   Outcome toOutcome(CommandHeader command) {
     String json = object == null ? null : Json.write(object);
-    return new Outcome(command, result, recovered, json, diff, null, System.currentTimeMillis());
+    return new Outcome(
+        command, result, recovered, json, diff, null, System.currentTimeMillis(), null);
   }
 }

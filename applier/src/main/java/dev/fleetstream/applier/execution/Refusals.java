@@ -82,7 +82,19 @@ final class Refusals {
     return new Failure(
         kind(error),
         Futures.cause(error) instanceof StatusException status ? status.code() : 0,
-        words.length() > MAX_MESSAGE ? words.substring(0, MAX_MESSAGE) + "…" : words);
+        shortened(words));
+  }
+
+  /** The server quotes a refused value whole, and gives its reason after that. */
+  private static String shortened(String words) {
+    int half = MAX_MESSAGE / 2;
+    String text =
+        words.length() > MAX_MESSAGE
+            ? words.substring(0, half) + "…" + words.substring(words.length() - half)
+            : words;
+    return words.contains("field is immutable")
+        ? text + ". Delete the object to have it created anew, or undo the change"
+        : text;
   }
 
   private static FailureKind kindOf(StatusException status) {

@@ -24,10 +24,12 @@ final class Target {
   private final Sealing sealing;
   private final ApiPath object;
   private final ApiPath part;
+  private final String name;
 
   Target(Command command, ApiClient client, Sealing sealing) {
     this.client = client;
     this.sealing = sealing;
+    this.name = command.getHeader().getObject().getName();
     this.object = ApiPath.of(command.getHeader().getObject(), command.getResource());
     this.part = object.subresource(command.getSubresource());
   }
@@ -64,6 +66,23 @@ final class Target {
   /** Completes with a Status or with the object's last state, depending on its kind. */
   CompletableFuture<JsonNode> delete(String uid) {
     return client.delete(object, uid, Propagation.Background).thenApply(sealing::mask);
+  }
+
+  /**
+   * Deletes a Pod if its disruption budgets allow it. Completes with what is left of it, if
+   * anything.
+   */
+  CompletableFuture<JsonNode> evict(String uid) {
+    ObjectNode eviction = Json.object().put("apiVersion", "policy/v1").put("kind", "Eviction");
+    eviction.putObject("metadata").put("name", name);
+    eviction.putObject("deleteOptions").putObject("preconditions").put("uid", uid);
+    return client
+        .create(object.subresource("eviction"), eviction)
+        .thenCompose(status -> read())
+        .thenApply(
+            live ->
+                live.filter(pod -> Json.text(pod, "/metadata/uid").equals(uid))
+                    .orElse(Json.object()));
   }
 
   /** A manifest that was exported from a cluster may bring a UID and resourceVersion of its own. */

@@ -47,7 +47,7 @@ class RefusalsTest {
 
     String message = Refusals.describe(echo, words -> words.replace(secret, "?")).getMessage();
 
-    assertThat(message).startsWith("bad: ?x").endsWith("…").hasSize(1_001);
+    assertThat(message).startsWith("bad: ?x").contains("x…x").hasSize(1_001);
   }
 
   private static StatusException answer(int status, String message) {

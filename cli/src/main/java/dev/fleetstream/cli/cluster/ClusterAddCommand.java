@@ -55,6 +55,11 @@ public final class ClusterAddCommand implements Runnable {
       description = "A label for plugins to select. Labels that the member has already stay.")
   Map<String, String> labels = new LinkedHashMap<>();
 
+  @Option(
+      names = "--replace",
+      description = "Let another cluster take this member's name and plugins.")
+  boolean replace;
+
   public ClusterAddCommand(Terminal terminal) {
     this.terminal = terminal;
   }
@@ -65,8 +70,12 @@ public final class ClusterAddCommand implements Runnable {
     Kubeconfig own =
         Kubeconfig.own(kubeconfig == null ? hubOptions.kubeconfig() : kubeconfig, context);
     Cluster member = member(own, "Check --from-context and --from-kubeconfig.");
-    member.identify();
+    String identity = member.identify();
     hub.prepareAsHub();
+    Registration registration = new Registration(hub, name);
+    if (!replace) {
+      registration.requireSameCluster(identity);
+    }
     PortableKubeconfig portable = new PortableKubeconfig(name, own);
     String text =
         portable.needsCredentialPlugin()
@@ -78,7 +87,7 @@ public final class ClusterAddCommand implements Runnable {
         .identify();
     terminal.result(
         "cluster %s %s (%s)"
-            .formatted(name, new Registration(hub, name).register(text, labels), own.server()));
+            .formatted(name, registration.register(text, identity, labels), own.server()));
   }
 
   private Cluster member(Kubeconfig access, String remedy) {

@@ -14,6 +14,7 @@ import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.Base64;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
@@ -21,10 +22,31 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** One member's entries on the hub. Only what differs is written. */
 public record Registration(Cluster hub, String name) {
+  private static final String IDENTITY = "fleetstream.dev/cluster-uid";
   private static final ApiPath CLUSTERS = ApiPath.of(FleetKind.CLUSTER);
 
   /** Says whether the Secret had to be written. */
   public boolean storeKubeconfig(String kubeconfig) {
+    return store(kubeconfig, null);
+  }
+
+  /** Refuses to give a member's name, and so its plugins, to another cluster. */
+  void requireSameCluster(String identity) {
+    ApiPath path = ApiPath.SECRETS.in(Marks.HUB_NAMESPACE).named(secretName());
+    String known =
+        hub.call("read Secret " + secretName(), api -> api.find(path))
+            .map(live -> live.at("/metadata/annotations").path(IDENTITY).asString(identity))
+            .orElse(identity);
+    if (!known.equals(identity)
+        && hub.call("read FleetCluster " + name, api -> api.find(CLUSTERS.named(name)))
+            .isPresent()) {
+      throw new FleetstreamException(
+          "the member %s is another cluster than this context's. Check --from-context, or pass --replace to install its plugins on this one."
+              .formatted(name));
+    }
+  }
+
+  private boolean store(String kubeconfig, @Nullable String identity) {
     String value = Base64.getEncoder().encodeToString(kubeconfig.getBytes(UTF_8));
     ApiPath path = ApiPath.SECRETS.in(Marks.HUB_NAMESPACE).named(secretName());
     if (hub.call("read Secret " + secretName(), api -> api.find(path))
@@ -34,20 +56,23 @@ public record Registration(Cluster hub, String name) {
     }
     ObjectNode secret = Json.object().put("apiVersion", "v1").put("kind", "Secret");
     secret.putObject("metadata").put("namespace", Marks.HUB_NAMESPACE).put("name", secretName());
+    if (identity != null) {
+      secret.withObject("/metadata/annotations").put(IDENTITY, identity);
+    }
     secret.putObject("data").put(SecretKey.DEFAULT_KEY, value);
     hub.apply(ApiPath.SECRETS, secret);
     return true;
   }
 
   /** Labels that are not given stay, because losing one could uninstall plugins. */
-  Written register(String kubeconfig, Map<String, String> labels) {
+  Written register(String kubeconfig, String identity, Map<String, String> labels) {
     Optional<ObjectNode> live =
         hub.call("read FleetCluster " + name, api -> api.find(CLUSTERS.named(name)));
     if (live.filter(it -> it.path("metadata").has("deletionTimestamp")).isPresent()) {
       throw new FleetstreamException(
           "FleetCluster %s is being deleted. Add it again once it is gone.".formatted(name));
     }
-    boolean stored = storeKubeconfig(kubeconfig);
+    boolean stored = store(kubeconfig, identity);
     String action = "write FleetCluster " + name;
     if (live.isEmpty()) {
       hub.call(action, api -> api.create(CLUSTERS, manifest(labels)));

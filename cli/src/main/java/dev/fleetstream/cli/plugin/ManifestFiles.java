@@ -86,6 +86,11 @@ final class ManifestFiles {
   }
 
   private void addAll(String origin, InputStream input) throws IOException {
+    if (origin.matches("(.*/)?kustomization\\.ya?ml")) {
+      throw new FleetstreamException(
+          origin
+              + " is a kustomization. Render it first: kubectl kustomize FOLDER | fleetstream plugin apply NAME -f -");
+    }
     for (ObjectNode object :
         ManifestReader.read(origin, input.readNBytes(Limits.PLUGIN_BYTES + 1))) {
       String earlier = origins.putIfAbsent(identity(object), origin);

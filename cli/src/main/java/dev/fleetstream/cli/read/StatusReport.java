@@ -28,6 +28,8 @@ public record StatusReport(JsonNode answer) {
     }
     List<String> problems = new ArrayList<>(problems("plugin"));
     problems.addAll(problems("cluster"));
+    problems.addAll(problems("plugin", "writeError"));
+    problems.addAll(problems("cluster", "writeError"));
     if (!problems.isEmpty()) {
       parts.add("Problems:\n  " + String.join("\n  ", problems));
     }
@@ -48,7 +50,7 @@ public record StatusReport(JsonNode answer) {
     List<String> obstacles = new ArrayList<>(problems("plugin"));
     if (isCurrent() && installations().isEmpty()) {
       obstacles.add(
-          "no installation matches: no cluster here is selected by a plugin or names one");
+          "no installation matches: no such plugin selects such a cluster, or is named by one");
     }
     for (JsonNode installation : installations()) {
       if (!goal.isMetBy(state(installation))) {
@@ -72,11 +74,15 @@ public record StatusReport(JsonNode answer) {
   }
 
   private List<String> problems(String kind) {
+    return problems(kind, "problem");
+  }
+
+  private List<String> problems(String kind, String field) {
     return answer
         .path(kind + "s")
         .valueStream()
-        .filter(resource -> resource.hasNonNull("problem"))
-        .map(it -> kind + " " + Json.text(it, "/name") + ": " + Json.text(it, "/problem"))
+        .filter(resource -> resource.hasNonNull(field))
+        .map(it -> kind + " " + Json.text(it, "/name") + ": " + Json.text(it, "/" + field))
         .map(Table::oneLine)
         .toList();
   }

@@ -43,6 +43,25 @@ class ClusterAddTest {
   }
 
   @Test
+  void aMembersNameGoesToAnotherClusterOnlyOnRequest() throws IOException {
+    add("moved").succeeds();
+    String before = stored("moved");
+    config
+        .withObject("/clusters/0")
+        .set(
+            "cluster",
+            Json.parse(hub.kubectl("config", "view", "--raw", "-o=json"))
+                .at("/clusters/0/cluster"));
+    user.put("token", hub.kubectl("config", "view", "--raw", "-o=jsonpath={.users[0].user.token}"));
+
+    assertThat(add("moved", "--from-kubeconfig", edited()).err())
+        .contains("another cluster", "--replace");
+    assertThat(stored("moved")).isEqualTo(before);
+    add("moved", "--from-kubeconfig", edited(), "--replace").succeeds();
+    assertThat(stored("moved")).isNotEqualTo(before);
+  }
+
+  @Test
   void filesThatTheContextNamesAreInlined() throws IOException {
     ObjectNode cluster = config.withObject("/clusters/0/cluster");
     Files.write(dir.resolve("ca.crt"), cluster.remove("certificate-authority-data").binaryValue());

@@ -83,15 +83,21 @@ public final class Sealing {
   }
 
   /**
-   * Seals the values that a plugin's spec.patches would put in Secrets.
+   * Seals the values that a plugin's patches or hooks would put in Secrets.
    *
+   * @param field where the list stands in the plugin, such as "spec.hooks"
    * @throws FleetstreamException if a value could not be kept secret
    */
-  public JsonNode sealPatches(JsonNode patches) {
+  public JsonNode sealPatches(String field, JsonNode patches) {
     JsonNode sealed = patches.deepCopy();
     Sealer sealer = new Sealer(key, true);
     for (int i = 0; i < sealed.size(); i++) {
-      sealer.patch("spec.patches[" + i + "]", sealed.path(i));
+      sealer.patch(field + "[" + i + "]", sealed.path(i));
+      for (JsonNode child : sealed.path(i).path("resources")) {
+        if (child instanceof ObjectNode manifest) {
+          sealer.manifest(manifest);
+        }
+      }
     }
     return sealed;
   }

@@ -115,12 +115,12 @@ class SealingTest {
     Function<String, JsonNode> patches =
         target -> Json.array().add(json("{'target':{" + target + "}," + change + "}"));
 
-    assertThat(Json.write(sealing.sealPatches(patches.apply("'kind':'Secret'"))))
+    assertThat(Json.write(sealing.sealPatches("spec.patches", patches.apply("'kind':'Secret'"))))
         .doesNotContain("canary")
         .contains("{{sealed:");
-    assertThat(sealing.sealPatches(patches.apply("'kind':'ConfigMap'")))
+    assertThat(sealing.sealPatches("spec.patches", patches.apply("'kind':'ConfigMap'")))
         .isEqualTo(patches.apply("'kind':'ConfigMap'"));
-    assertThatThrownBy(() -> sealing.sealPatches(patches.apply("'name':'db'")))
+    assertThatThrownBy(() -> sealing.sealPatches("spec.patches", patches.apply("'name':'db'")))
         .hasMessageContaining("target.kind");
   }
 

@@ -75,7 +75,7 @@ final class KindListener implements ListWatch.Listener {
 
   @Override
   public CompletableFuture<?> listed(String listId, String resourceVersion) {
-    Listed list = new Listed(listId, FleetKind.API_VERSION, kind.kind(), resourceVersion);
+    Listed list = new Listed(listId, FleetKind.API_VERSION, kind.kind(), resourceVersion, null);
     return checkDefinition()
         .thenComposeAsync(checked -> events.term().outbox().confirmed(), strand)
         .thenRunAsync(

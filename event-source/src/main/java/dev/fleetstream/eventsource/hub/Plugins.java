@@ -228,11 +228,7 @@ final class Plugins implements KindPublisher {
 
   private static String json(Sighting sighting, PreparedSpec spec) {
     ObjectNode plugin = sighting.trimmed();
-    ObjectNode fields = plugin.withObjectProperty("spec");
-    fields.remove("patches");
-    if (spec.patches() != null) {
-      fields.set("patches", spec.patches());
-    }
+    plugin.withObjectProperty("spec").remove(PreparedSpec.SEALED).setAll(spec.sealed());
     return Json.write(plugin);
   }
 

@@ -10,7 +10,6 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.manifest.ManifestReader;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -18,10 +17,12 @@ import tools.jackson.databind.node.ObjectNode;
  * What follows from one generation of a plugin's spec alone.
  *
  * @param inline spec.resources, or why this spec cannot be used
- * @param patches spec.patches, sealed; null if there are none, or if they were refused
+ * @param sealed those of {@link #SEALED} that the spec has, unless they were refused
  */
-record PreparedSpec(
-    String generation, Content inline, @Nullable JsonNode patches, List<Use> sources) {
+record PreparedSpec(String generation, Content inline, ObjectNode sealed, List<Use> sources) {
+  /** The fields that travel with the spec, and may hold values of Secrets. */
+  static final List<String> SEALED = List.of("patches", "hooks");
+
   private static final String RESOURCES = "spec.resources";
 
   /** An item of spec.sources. */
@@ -34,17 +35,19 @@ record PreparedSpec(
   static PreparedSpec of(ObjectNode plugin, Sealing sealing) {
     JsonNode spec = plugin.path("spec");
     List<Use> sources = spec.path("sources").valueStream().map(PreparedSpec::use).toList();
-    JsonNode patches;
+    ObjectNode sealed = Json.object();
     try {
-      patches = spec.has("patches") ? sealPatches(spec.path("patches"), sealing) : null;
+      SEALED.stream()
+          .filter(spec::has)
+          .forEach(field -> sealed.set(field, seal("spec." + field, spec.path(field), sealing)));
     } catch (FleetstreamException e) {
       return new PreparedSpec(
-          generationOf(plugin), new Content.Unreadable(Futures.message(e)), null, sources);
+          generationOf(plugin), new Content.Unreadable(Futures.message(e)), Json.object(), sources);
     }
     return new PreparedSpec(
         generationOf(plugin),
         Content.attempt(() -> inline(spec.path("resources"), sealing)),
-        patches,
+        sealed,
         sources);
   }
 
@@ -60,7 +63,7 @@ record PreparedSpec(
           for (Use use : sources) {
             all = all.plus(loaded.content(use.id(), use.template()).orThrow());
           }
-          if (all.objects() == 0) {
+          if (all.objects() == 0 && (!sources.isEmpty() || sealed.path("hooks").isEmpty())) {
             throw new FleetstreamException(
                 "the plugin holds no objects; to remove them all, delete it");
           }
@@ -76,11 +79,12 @@ record PreparedSpec(
     return new Use(id, source.path("template").asBoolean(false));
   }
 
-  private static JsonNode sealPatches(JsonNode patches, Sealing sealing) {
-    JsonNode sealed = sealing.sealPatches(patches);
+  private static JsonNode seal(String field, JsonNode patches, Sealing sealing) {
+    JsonNode sealed = sealing.sealPatches(field, patches);
     if (!Destination.fits(Json.write(sealed))) {
       throw new FleetstreamException(
-          "spec.patches exceeds the limit of "
+          field
+              + " exceeds the limit of "
               + (Destination.TEXT_BYTES >> 20)
               + " MiB once it is sealed");
     }

@@ -6,6 +6,7 @@ import dev.fleetstream.avro.ClusterFacts;
 import dev.fleetstream.avro.Listed;
 import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.WatchFailure;
+import dev.fleetstream.avro.WatchScope;
 import dev.fleetstream.eventsource.watch.Destination;
 import dev.fleetstream.eventsource.watch.Term;
 import dev.fleetstream.schemas.json.Json;
@@ -24,12 +25,12 @@ record MemberEvents(String cluster, Term term, Sealing sealing) {
     send(event -> event.setFacts(facts));
   }
 
-  void changed(ObjectNode object, @Nullable String listId) {
-    change(object, text(sealing.mask(object)), listId);
+  void changed(WatchScope scope, ObjectNode object, @Nullable String listId) {
+    change(scope, object, text(sealing.mask(object)), listId);
   }
 
-  void deleted(ObjectNode object) {
-    change(object, null, null);
+  void deleted(WatchScope scope, ObjectNode object) {
+    change(scope, object, null, null);
   }
 
   void listed(Listed list) {
@@ -40,14 +41,16 @@ record MemberEvents(String cluster, Term term, Sealing sealing) {
     send(event -> event.setWatchFailure(failure));
   }
 
-  private void change(ObjectNode object, @Nullable String json, @Nullable String listId) {
+  private void change(
+      WatchScope scope, ObjectNode object, @Nullable String json, @Nullable String listId) {
     ObjectChange change =
         new ObjectChange(
             ObjectRefs.of(object),
             Json.text(object, "/metadata/uid"),
             Json.text(object, "/metadata/resourceVersion"),
             json,
-            listId);
+            listId,
+            scope.getId());
     send(event -> event.setChange(change));
   }
 

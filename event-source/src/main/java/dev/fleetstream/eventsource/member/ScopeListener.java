@@ -1,11 +1,11 @@
 package dev.fleetstream.eventsource.member;
 
 import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Query;
 import dev.fleetstream.access.WatchEvent;
 import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.avro.Listed;
 import dev.fleetstream.avro.WatchFailure;
+import dev.fleetstream.avro.WatchScope;
 import dev.fleetstream.eventsource.watch.ListWatch;
 import dev.fleetstream.eventsource.watch.Outbox;
 import dev.fleetstream.eventsource.watch.Strand;
@@ -19,7 +19,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Publishes what the list and watch of one scope see. */
 record ScopeListener(
-    Strand strand, Contact contact, ApiResource api, Query query, MemberEvents events)
+    Strand strand, Contact contact, ApiResource api, WatchScope scope, MemberEvents events)
     implements ListWatch.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(ScopeListener.class);
 
@@ -28,7 +28,7 @@ record ScopeListener(
     return strand.each(
         items,
         item -> {
-          events.changed(item, listId);
+          events.changed(scope, item, listId);
           return outbox().room();
         });
   }
@@ -40,7 +40,12 @@ record ScopeListener(
         .thenRunAsync(
             () ->
                 events.listed(
-                    new Listed(listId, api.getApiVersion(), api.getKind(), resourceVersion)),
+                    new Listed(
+                        listId,
+                        api.getApiVersion(),
+                        api.getKind(),
+                        resourceVersion,
+                        scope.getId())),
             strand);
   }
 
@@ -48,9 +53,9 @@ record ScopeListener(
   public CompletableFuture<?> changed(WatchEvent event) {
     ObjectNode object = event.object();
     if (event.type() != WatchEvent.Type.DELETED) {
-      events.changed(object, null);
-    } else if (query.selector() == null) {
-      events.deleted(object);
+      events.changed(scope, object, null);
+    } else if (scope.getSelector() == null) {
+      events.deleted(scope, object);
     } else {
       return checkDeletion(object);
     }
@@ -71,7 +76,7 @@ record ScopeListener(
         api.getApiVersion(),
         api.getKind(),
         message);
-    events.failure(new WatchFailure(api.getApiVersion(), api.getKind(), message));
+    events.failure(new WatchFailure(api.getApiVersion(), api.getKind(), message, scope.getId()));
   }
 
   /**
@@ -86,7 +91,8 @@ record ScopeListener(
             found -> {
               found
                   .filter(live -> Json.text(live, "/metadata/uid").equals(uid))
-                  .ifPresentOrElse(live -> events.changed(live, null), () -> events.deleted(gone));
+                  .ifPresentOrElse(
+                      live -> events.changed(scope, live, null), () -> events.deleted(scope, gone));
               return outbox().room();
             },
             strand);

@@ -78,9 +78,14 @@ final class Scopes {
   private void start(Contact current, WatchScope scope, ApiResource api) {
     Strand strand = current.strand().child();
     running.put(scope, new Running(api, strand));
+    ApiPath all = ApiPath.of(api.getApiVersion(), api.getResource());
     Query query =
-        new Query(ApiPath.of(api.getApiVersion(), api.getResource()), scope.getSelector(), false);
+        new Query(
+            scope.getNamespace() == null ? all : all.in(scope.getNamespace()),
+            scope.getSelector(),
+            scope.getName(),
+            false);
     ListWatch.start(
-        strand, current.client(), query, new ScopeListener(strand, current, api, query, events));
+        strand, current.client(), query, new ScopeListener(strand, current, api, scope, events));
   }
 }

@@ -9,7 +9,6 @@ import dev.fleetstream.avro.ConnectionType;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubListed;
 import dev.fleetstream.avro.Membership;
-import dev.fleetstream.avro.ResourceStatus;
 import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.HubWrites;
 import dev.fleetstream.reconciler.core.Finding;
@@ -18,6 +17,7 @@ import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.ClusterSpec.SecretKey;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Takes in FleetClusters, and what reconcile reports of the clusters themselves. */
@@ -88,6 +88,7 @@ final class Clusters implements Roster {
       fleet.step.note(Finding.Stale, "the cluster has left the fleet", name, null, null);
       return;
     }
+    new Identities(fleet).move(name, identity(cluster), facts.getIdentity());
     cluster.setFacts(facts);
     pairings.placeAllOn(cluster, new Cause(fleet.step.position(), null));
     announce(cluster);
@@ -96,6 +97,7 @@ final class Clusters implements Roster {
   private void remove(ClusterEntry cluster) {
     String name = cluster.getObject().getName();
     fleet.clusters.remove(name);
+    new Identities(fleet).move(name, identity(cluster), null);
     pairings.forgetAllOn(cluster);
     fleet.tell(name, ClusterEvent.newBuilder().setMembership(new Membership(null)));
     fleet.publish(FleetKind.CLUSTER, name, null);
@@ -104,14 +106,12 @@ final class Clusters implements Roster {
   }
 
   private void announce(ClusterEntry cluster) {
-    ResourceStatus.Builder status = HubObjects.describe(FleetKind.CLUSTER, cluster.getObject());
-    if (cluster.getFacts() != null) {
-      status
-          .setVersion(cluster.getFacts().getVersion())
-          .setProblem(cluster.getFacts().getProblem());
-    }
-    fleet.publish(FleetKind.CLUSTER, cluster.getObject().getName(), status.build());
+    fleet.announce(cluster);
     writer.touch(FleetKind.CLUSTER, cluster.getObject().getName());
+  }
+
+  private static @Nullable String identity(ClusterEntry cluster) {
+    return cluster.getFacts() == null ? null : cluster.getFacts().getIdentity();
   }
 
   private static List<Object> inputs(ClusterEntry cluster) {

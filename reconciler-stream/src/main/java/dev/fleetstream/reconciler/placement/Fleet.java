@@ -5,12 +5,14 @@ import dev.fleetstream.avro.ResourceStatus;
 import dev.fleetstream.avro.StatusEntry;
 import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.Count;
+import dev.fleetstream.avro.state.HubWrites;
 import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.reconciler.core.Step;
 import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.resource.FleetKind;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Placement's tables, for the length of one step. */
@@ -44,6 +46,37 @@ final class Fleet {
 
   void tell(String cluster, ClusterEvent.Builder event) {
     step.emit(Topic.EVENTS, cluster, event.build());
+  }
+
+  /** Readers take this to mean that every installation reflects the version, so it comes last. */
+  void announce(PluginEntry plugin) {
+    if (plugin.getCursor() == null) {
+      publish(
+          FleetKind.PLUGIN,
+          plugin.getObject().getName(),
+          HubObjects.describe(FleetKind.PLUGIN, plugin.getObject())
+              .setSourceVersions(new TreeMap<>(plugin.getSourceVersions()))
+              .setRevision(plugin.getRevision())
+              .setProblem(plugin.getProblem())
+              .setWriteError(writeError(plugin.getWrites()))
+              .build());
+    }
+  }
+
+  void announce(ClusterEntry cluster) {
+    ResourceStatus.Builder status =
+        HubObjects.describe(FleetKind.CLUSTER, cluster.getObject())
+            .setWriteError(writeError(cluster.getWrites()));
+    if (cluster.getFacts() != null) {
+      status
+          .setVersion(cluster.getFacts().getVersion())
+          .setProblem(cluster.getFacts().getProblem());
+    }
+    publish(FleetKind.CLUSTER, cluster.getObject().getName(), status.build());
+  }
+
+  static @Nullable String writeError(HubWrites writes) {
+    return writes.getMetadataError() != null ? writes.getMetadataError() : writes.getStatusError();
   }
 
   void publish(FleetKind kind, String name, @Nullable ResourceStatus status) {

@@ -25,6 +25,7 @@ final class HubObjects {
         .setGeneration(metadata.path("generation").asLong(0))
         .setLabels(Json.strings(metadata.path("labels")))
         .setAnnotations(Json.strings(metadata.path("annotations")))
+        .setAnnotated(metadata.has("annotations"))
         .setFinalizers(metadata.path("finalizers").valueStream().map(JsonNode::asString).toList())
         .setListId(requireNonNullElse(change.getListId(), known == null ? "" : known.getListId()))
         .setDefinitionUid(change.getDefinitionUid())

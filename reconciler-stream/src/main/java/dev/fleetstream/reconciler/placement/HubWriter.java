@@ -1,5 +1,7 @@
 package dev.fleetstream.reconciler.placement;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Connection;
@@ -15,16 +17,20 @@ import dev.fleetstream.reconciler.core.Backoff;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.kube.ResourceVersions;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.InstallStrategy;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The one writer of each resource's status and finalizer. It gathers changes for a moment, compares
+ * The one writer of each resource's status and metadata. It gathers changes for a moment, compares
  * with what the hub has, and has at most one command in flight for an object.
  */
 final class HubWriter {
@@ -57,7 +63,7 @@ final class HubWriter {
       return;
     }
     PluginEntry plugin = fleet.plugins.require(name);
-    if (plugin.getCursor() == null && !writeFinalizer(plugin)) {
+    if (plugin.getCursor() == null && !writeMetadata(plugin)) {
       writeStatus(kind, plugin.getObject(), writes, Json.tree(statuses.of(plugin)));
     }
   }
@@ -73,60 +79,115 @@ final class HubWriter {
     writes.setInFlight(0);
     Failure failure = outcome.getFailure();
     writes.setFailures(failure == null ? 0 : writes.getFailures() + 1);
-    writes.setError(failure == null ? null : failure.getMessage());
+    noteError(kind, object.getName(), writes, failure);
     if (failure == null) {
+      writes.setWritten(requireNonNullElse(outcome.getResourceVersion(), writes.getWritten()));
       fleet.step.note(Finding.Settled, outcome.getResult().name(), null, null, object);
       schedule(kind, object.getName(), writes, GATHER_MILLIS);
     } else {
       fleet.step.note(Finding.BackingOff, failure.getMessage(), null, null, object);
-      writes.setUnsure(true);
-      writes.setFinalizersSentFor("");
+      writes.setUnsure(writes.getUnsure() || !writes.getWritingMetadata());
+      writes.setMetadataSentFor("");
       schedule(kind, object.getName(), writes, Backoff.millisAfter(writes.getFailures()));
     }
   }
 
-  /** Returns whether it sent a command. */
-  private boolean writeFinalizer(PluginEntry plugin) {
+  /** The status cannot tell that it cannot be written, so readers are told through the topic. */
+  private void noteError(FleetKind kind, String name, HubWrites writes, @Nullable Failure failure) {
+    String before = Fleet.writeError(writes);
+    if (writes.getWritingMetadata()) {
+      writes.setMetadataError(
+          failure == null
+              ? null
+              : "cannot write its finalizer and annotation on the hub: " + failure.getMessage());
+    } else {
+      writes.setStatusError(
+          failure == null ? null : "cannot write its status on the hub: " + failure.getMessage());
+    }
+    if (Objects.equals(before, Fleet.writeError(writes))) {
+      return;
+    }
+    if (kind == FleetKind.CLUSTER) {
+      fleet.announce(fleet.clusters.require(name));
+    } else {
+      fleet.announce(fleet.plugins.require(name));
+    }
+  }
+
+  /** Returns whether the status has to wait. */
+  private boolean writeMetadata(PluginEntry plugin) {
     HubObject object = plugin.getObject();
     HubWrites writes = plugin.getWrites();
-    boolean present = object.getFinalizers().contains(Marks.FINALIZER);
-    boolean add = !present && !plugin.getLeaving();
-    boolean remove = present && plugin.getLeaving() && !fleet.isInstalledAnywhere(object.getName());
-    // If patching the plugin is forbidden, every other attempt goes to its status.
-    boolean yieldTurn = writes.getFailures() % 2 == 1;
-    if (!(add || remove)
-        || writes.getFinalizersSentFor().equals(object.getResourceVersion())
-        || yieldTurn) {
+    ArrayNode changes = metadataChanges(plugin);
+    if (changes.isEmpty()) {
+      writes.setWritingMetadata(true);
+      noteError(FleetKind.PLUGIN, object.getName(), writes, null);
       return false;
     }
-    List<String> finalizers = new ArrayList<>(object.getFinalizers());
-    if (add) {
-      finalizers.add(Marks.FINALIZER);
-    } else {
-      finalizers.remove(Marks.FINALIZER);
+    // The guard would conflict with our own last write. The watch will bring that, and another
+    // look.
+    if (ResourceVersions.isNewer(writes.getWritten(), object.getResourceVersion())) {
+      return true;
     }
-    writes.setFinalizersSentFor(object.getResourceVersion());
-    ArrayNode patch =
-        Json.array()
-            .add(
-                operation(
-                    "replace", "/metadata/resourceVersion", Json.tree(object.getResourceVersion())))
-            .add(operation("add", "/metadata/finalizers", Json.tree(finalizers)));
+    boolean statusHasNews = writes.getWritingMetadata() && writes.getFailures() > 0;
+    if (writes.getMetadataSentFor().equals(object.getResourceVersion())
+        || (statusHasNews
+            && differs(
+                writes,
+                Json.tree(new Statuses(fleet, Json.parse(writes.getStatus())).of(plugin))))) {
+      return false;
+    }
+    writes.setMetadataSentFor(object.getResourceVersion());
+    changes.insert(
+        0,
+        operation("replace", "/metadata/resourceVersion", Json.tree(object.getResourceVersion())));
     send(
         FleetKind.PLUGIN,
         object,
         writes,
         null,
-        patch,
-        add ? "add the finalizer" : "remove the finalizer");
+        changes,
+        "the finalizer or the lifecycle annotation is due");
     return true;
   }
 
+  private ArrayNode metadataChanges(PluginEntry plugin) {
+    HubObject object = plugin.getObject();
+    ArrayNode changes = Json.array();
+    List<String> finalizers = new ArrayList<>(object.getFinalizers());
+    if (!plugin.getLeaving() && !finalizers.contains(Marks.FINALIZER)) {
+      finalizers.add(Marks.FINALIZER);
+    } else if (plugin.getLeaving() && !fleet.isInstalledAnywhere(object.getName())) {
+      finalizers.remove(Marks.FINALIZER);
+    }
+    if (!finalizers.equals(object.getFinalizers())) {
+      changes.add(operation("add", "/metadata/finalizers", Json.tree(finalizers)));
+    }
+    boolean selects =
+        Json.text(Json.parse(plugin.getSpec()), "/installStrategy/type")
+            .equals(InstallStrategy.Type.Selector.name());
+    if (selects && !plugin.getLeaving() && !object.getAnnotations().containsKey(Marks.LIFECYCLE)) {
+      JsonPointer annotations = JsonPointer.compile("/metadata/annotations");
+      changes.add(
+          object.getAnnotated()
+              ? operation(
+                  "add",
+                  annotations.appendProperty(Marks.LIFECYCLE).toString(),
+                  Json.tree("managed"))
+              : operation(
+                  "add", annotations.toString(), Json.object().put(Marks.LIFECYCLE, "managed")));
+    }
+    return changes;
+  }
+
+  private static boolean differs(HubWrites writes, JsonNode status) {
+    return writes.getUnsure() || !Json.write(status).equals(writes.getStatus());
+  }
+
   private void writeStatus(FleetKind kind, HubObject object, HubWrites writes, JsonNode status) {
-    String text = Json.write(status);
-    if (writes.getUnsure() || !text.equals(writes.getStatus())) {
+    if (differs(writes, status)) {
       // The watch overwrites this with what the hub really has, and that is compared again.
-      writes.setStatus(text);
+      writes.setStatus(Json.write(status));
       writes.setUnsure(false);
       ArrayNode patch =
           Json.array()
@@ -144,6 +205,7 @@ final class HubWriter {
       JsonNode patch,
       String reason) {
     writes.setInFlight(fleet.next("command"));
+    writes.setWritingMetadata(subresource == null);
     ObjectRef ref = new ObjectRef(FleetKind.API_VERSION, kind.kind(), "", object.getName());
     fleet.step.note(Finding.Commanded, reason, null, null, ref);
     fleet.step.send(

@@ -1,50 +1,41 @@
 package dev.fleetstream.reconciler.placement;
 
-import dev.fleetstream.avro.Assignment;
-import dev.fleetstream.avro.ClusterEvent;
-import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.InstallationReport;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.InstallationStatus;
-import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.StatusEntry;
-import dev.fleetstream.avro.Withdrawal;
 import dev.fleetstream.avro.state.ClusterEntry;
-import dev.fleetstream.avro.state.HubObject;
 import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Phrases;
-import dev.fleetstream.reconciler.core.StateCodec;
 import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.reconciler.placement.Selection.InDoubt;
 import dev.fleetstream.reconciler.placement.Selection.Unwanted;
 import dev.fleetstream.reconciler.placement.Selection.Verdict;
 import dev.fleetstream.reconciler.placement.Selection.Wanted;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.List;
 import java.util.Objects;
 import java.util.SortedSet;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
-import tools.jackson.databind.node.ObjectNode;
 
 /** The join's result. It sends an assignment or a withdrawal whenever a pair's inputs change. */
 final class Pairings {
   private final Fleet fleet;
   private final Selection selection;
-  private final Shipments shipments;
+  private final Messages messages;
   private final HubWriter writer;
 
   Pairings(Fleet fleet, Selection selection, Shipments shipments, HubWriter writer) {
     this.fleet = fleet;
     this.selection = selection;
-    this.shipments = shipments;
+    this.messages = new Messages(fleet, shipments);
     this.writer = writer;
   }
 
@@ -109,6 +100,12 @@ final class Pairings {
         });
   }
 
+  /** Whether readers are told of a pairing. One that has been handed over is only remembered. */
+  static boolean isShown(Pairing pairing) {
+    return pairing.getObstacleState() != null
+        || (pairing.getToken() != 0 && !Messages.isHandedOver(pairing));
+  }
+
   /** What readers are told of a pairing. */
   static InstallationStatus status(String cluster, String plugin, Pairing pairing) {
     InstallationState obstacle = pairing.getObstacleState();
@@ -126,7 +123,8 @@ final class Pairings {
     String name = cluster.getObject().getName();
     Table<Pairing> pairings = fleet.pairings(plugin);
     Pairing known = pairings.get(name);
-    InstallationStatus before = known == null ? null : status(name, plugin, known);
+    InstallationStatus before =
+        known == null || !isShown(known) ? null : status(name, plugin, known);
     Pairing pairing =
         known == null ? Pairing.newBuilder().setState(InstallationState.Waiting).build() : known;
     change.accept(pairing);
@@ -142,12 +140,15 @@ final class Pairings {
     }
     cluster.setPaired(List.copyOf(paired));
 
-    InstallationStatus after = exists ? status(name, plugin, pairing) : null;
-    if (!Objects.equals(before, after)) {
+    InstallationStatus after = isShown(pairing) ? status(name, plugin, pairing) : null;
+    boolean news = !Objects.equals(before, after);
+    if (news) {
       fleet.step.emit(
           Topic.STATUS,
           "installation/" + name + "/" + plugin,
           after == null ? null : new StatusEntry(after, null));
+    }
+    if (news || (known != null && !exists)) {
       writer.touch(FleetKind.CLUSTER, name);
       writer.touch(FleetKind.PLUGIN, plugin);
       PluginEntry entry = fleet.plugins.get(plugin);
@@ -161,13 +162,22 @@ final class Pairings {
     pairing.setObstacleState(null);
     pairing.setObstacle("");
     PluginEntry plugin = fleet.plugins.get(name);
-    if (plugin == null || plugin.getLeaving()) {
+    PluginSpec spec =
+        plugin == null ? null : Json.bind(Json.parse(plugin.getSpec()), PluginSpec.class);
+    String paused = Selection.pause(name, spec, cluster);
+    if (plugin == null || spec == null || plugin.getLeaving()) {
       if (pairing.getToken() != 0) {
-        withdraw(
+        boolean orphan =
+            plugin == null
+                || plugin.getOrphan()
+                || Messages.isHandedOver(pairing)
+                || Messages.isOrphaned(pairing);
+        messages.withdraw(
             name,
             cluster,
             pairing,
-            plugin == null || plugin.getOrphan(),
+            orphan ? Messages.Leave.ORPHAN : Messages.Leave.REMOVE,
+            paused,
             "the plugin was deleted",
             cause);
       } else if (Selection.requestedBy(cluster).contains(name)) {
@@ -178,13 +188,21 @@ final class Pairings {
       }
       return;
     }
-    PluginSpec spec = Json.bind(Json.parse(plugin.getSpec()), PluginSpec.class);
-    Verdict verdict = selection.judge(name, spec, cluster);
+    Verdict verdict = selection.judge(plugin.getObject(), spec, cluster);
     boolean installed = pairing.getToken() != 0 && !pairing.getRemoving();
+    if (verdict instanceof Selection.HandedOver) {
+      if (installed && !pairing.getNamed()) {
+        String why = "its annotation " + Marks.LIFECYCLE + " is self";
+        messages.withdraw(name, cluster, pairing, Messages.Leave.HAND_OVER, why, why, cause);
+        return;
+      }
+      verdict = new Unwanted("someone else places the plugin, and the cluster does not name it");
+    }
     if (verdict instanceof Unwanted unwanted) {
       // A spec that has never been in force removes nothing.
-      if (installed && plugin.getContent() != null) {
-        withdraw(name, cluster, pairing, false, unwanted.why(), cause);
+      if (pairing.getToken() != 0 && plugin.getContent() != null && !Messages.isOrphaned(pairing)) {
+        messages.withdraw(
+            name, cluster, pairing, Messages.Leave.REMOVE, paused, unwanted.why(), cause);
       } else {
         fleet.step.note(
             Finding.NotSelected, unwanted.why(), cluster.getObject().getName(), name, null);
@@ -192,10 +210,11 @@ final class Pairings {
       return;
     }
     if (verdict instanceof Wanted wanted) {
-      assign(plugin, spec, cluster, pairing, wanted.why(), cause);
+      pairing.setNamed(wanted.named());
+      messages.assign(plugin, spec, cluster, pairing, wanted.why(), cause);
     } else if (verdict instanceof InDoubt doubt) {
-      if (installed) {
-        assign(plugin, spec, cluster, pairing, "it stays while in doubt", cause);
+      if (installed && !Messages.isHandedOver(pairing)) {
+        messages.assign(plugin, spec, cluster, pairing, "it stays while in doubt", cause);
       }
       obstruct(pairing, doubt.state(), doubt.why());
     }
@@ -206,83 +225,6 @@ final class Pairings {
               : " (revision " + plugin.getRevision() + " stays in force)";
       obstruct(pairing, InstallationState.Failed, plugin.getProblem() + kept);
     }
-  }
-
-  private void assign(
-      PluginEntry plugin,
-      PluginSpec spec,
-      ClusterEntry cluster,
-      Pairing pairing,
-      String why,
-      Cause cause) {
-    List<ContentPart> content = plugin.getContent();
-    if (content == null) {
-      return;
-    }
-    String name = plugin.getObject().getName();
-    HubObject member = cluster.getObject();
-    ObjectNode forReconcile =
-        Json.parseObject(plugin.getSpec())
-            .remove(List.of("installStrategy", "parameters", "overrides", "sources"));
-    Assignment assignment =
-        Assignment.newBuilder()
-            .setPlugin(name)
-            .setToken(0)
-            .setRevision(plugin.getRevision())
-            .setCreated(plugin.getCreated())
-            .setSpec(Json.write(forReconcile))
-            .setParameters(Json.write(Selection.parameters(name, spec, cluster)))
-            .setClusterLabels(new TreeMap<>(member.getLabels()))
-            .setClusterAnnotations(new TreeMap<>(member.getAnnotations()))
-            .setContent(content)
-            .setCause(new Position("", 0, 0L))
-            .build();
-    String sent = Sha256.of(StateCodec.encode(assignment));
-    if (sent.equals(pairing.getSent())) {
-      return;
-    }
-    restart(pairing, sent, false, "revision " + plugin.getRevision() + " is on its way");
-    pairing.setRevision(plugin.getRevision());
-    assignment.setToken(pairing.getToken());
-    assignment.setCause(cause.position());
-    assignment.setChangedBy(cause.changedBy());
-    shipments.ship(name, content, member.getName());
-    fleet.tell(member.getName(), ClusterEvent.newBuilder().setAssignment(assignment));
-    fleet.step.note(Finding.Assigned, why, member.getName(), name, null);
-  }
-
-  private void withdraw(
-      String plugin,
-      ClusterEntry cluster,
-      Pairing pairing,
-      boolean orphan,
-      String why,
-      Cause cause) {
-    String sent = orphan ? "orphan" : "remove";
-    if (!sent.equals(pairing.getSent())) {
-      String name = cluster.getObject().getName();
-      restart(pairing, sent, true, "removing: " + why);
-      fleet.tell(
-          name,
-          ClusterEvent.newBuilder()
-              .setWithdrawal(
-                  new Withdrawal(
-                      plugin, pairing.getToken(), orphan, cause.position(), cause.changedBy())));
-      fleet.step.note(
-          Finding.Withdrawn,
-          why + (orphan ? " with its definition, so its objects stay" : ""),
-          name,
-          plugin,
-          null);
-    }
-  }
-
-  private void restart(Pairing pairing, String sent, boolean removing, String message) {
-    pairing.setToken(fleet.next("token"));
-    pairing.setSent(sent);
-    pairing.setRemoving(removing);
-    pairing.setState(InstallationState.Applying);
-    pairing.setMessage(message);
   }
 
   private static void obstruct(Pairing pairing, InstallationState state, String why) {

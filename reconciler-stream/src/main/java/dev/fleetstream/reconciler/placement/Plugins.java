@@ -12,11 +12,11 @@ import dev.fleetstream.reconciler.render.Expressions;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
@@ -32,7 +32,10 @@ final class Plugins implements Roster {
 
   /** The parts of a spec that decide what is rendered. The others are controls. */
   private static final List<String> RECIPE =
-      List.of("namespace", "parameters", "overrides", "patches", "images");
+      List.of("namespace", "parameters", "overrides", "patches", "images", "hooks");
+
+  /** The parts that take effect even while the rest cannot. */
+  private static final List<String> CONTROLS = List.of("paused", "drift");
 
   private final Fleet fleet;
   private final Pairings pairings;
@@ -80,7 +83,7 @@ final class Plugins implements Roster {
     if (inputs(plugin).equals(before)) {
       fleet.step.note(
           Finding.Filtered, "neither the spec nor its sources changed", null, name, null);
-      announce(plugin);
+      fleet.announce(plugin);
     } else {
       startSpreading(plugin, change.getChangedBy());
     }
@@ -119,7 +122,7 @@ final class Plugins implements Roster {
     if (plugin.getContent() != null && !plugin.getLeaving()) {
       shipments.releaseAllBut(name, plugin.getContent());
     }
-    announce(plugin);
+    fleet.announce(plugin);
     writer.touch(FleetKind.PLUGIN, name);
     retire(name);
   }
@@ -166,9 +169,13 @@ final class Plugins implements Roster {
       number(plugin, spec, content);
     } else {
       fleet.step.note(Finding.Refused, String.valueOf(problem), null, name, null);
-      if (plugin.getContent() == null) {
-        plugin.setSpec(Json.write(spec));
-      }
+      // A pause is most wanted when something else is wrong.
+      ObjectNode lastGood = Json.parseObject(plugin.getSpec()).remove(CONTROLS);
+      plugin.setSpec(
+          Json.write(
+              plugin.getContent() == null
+                  ? spec
+                  : lastGood.setAll(((ObjectNode) spec).deepCopy().retain(CONTROLS))));
     }
     if (content != null) {
       List<ContentPart> needed = new ArrayList<>(content);
@@ -225,26 +232,13 @@ final class Plugins implements Roster {
     fleet.step.timers().set(fleet.step.now(), SPREAD, plugin.getObject().getName());
   }
 
-  /** Readers take this to mean that every installation reflects the version, so it comes last. */
-  private void announce(PluginEntry plugin) {
-    if (plugin.getCursor() == null) {
-      fleet.publish(
-          FleetKind.PLUGIN,
-          plugin.getObject().getName(),
-          HubObjects.describe(FleetKind.PLUGIN, plugin.getObject())
-              .setSourceVersions(new TreeMap<>(plugin.getSourceVersions()))
-              .setRevision(plugin.getRevision())
-              .setProblem(plugin.getProblem())
-              .build());
-    }
-  }
-
   private static List<Object> inputs(PluginEntry plugin) {
     return List.of(
         plugin.getSpec(),
         Optional.ofNullable(plugin.getContent()).map(List::copyOf),
         Optional.ofNullable(plugin.getProblem()),
         plugin.getLeaving(),
-        plugin.getOrphan());
+        plugin.getOrphan(),
+        plugin.getObject().getAnnotations().getOrDefault(Marks.LIFECYCLE, "managed"));
   }
 }

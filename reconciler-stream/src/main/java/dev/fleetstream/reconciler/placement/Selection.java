@@ -8,17 +8,22 @@ import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.HubObject;
 import dev.fleetstream.reconciler.render.Expressions;
 import dev.fleetstream.reconciler.render.Merge;
+import dev.fleetstream.reconciler.render.Metadata;
 import dev.fleetstream.reconciler.render.Variables;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.ClusterSpec.NamedPlugin;
 import dev.fleetstream.schemas.resource.InstallStrategy;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import dev.fleetstream.schemas.resource.PluginSpec.ParameterOverride;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The join's condition: whether a plugin belongs on a cluster, and with which parameters. */
@@ -26,7 +31,10 @@ final class Selection {
   /** The answer, with its reason. */
   sealed interface Verdict {}
 
-  record Wanted(String why) implements Verdict {}
+  record Wanted(String why, boolean named) implements Verdict {}
+
+  /** Someone else places the plugin, so its selector says nothing. */
+  record HandedOver() implements Verdict {}
 
   record Unwanted(String why) implements Verdict {}
 
@@ -39,12 +47,23 @@ final class Selection {
     this.expressions = expressions;
   }
 
-  Verdict judge(String plugin, PluginSpec spec, ClusterEntry cluster) {
+  Verdict judge(HubObject resource, PluginSpec spec, ClusterEntry cluster) {
+    String plugin = resource.getName();
     Optional<NamedPlugin> named = mention(cluster, plugin);
     if (named.isPresent()) {
       return isEnabled(named.get())
-          ? new Wanted("the cluster names it")
+          ? new Wanted("the cluster names it", true)
           : new Unwanted("the cluster opts out");
+    }
+    String lifecycle = resource.getAnnotations().getOrDefault(Marks.LIFECYCLE, "managed");
+    if (lifecycle.equals("self")) {
+      return new HandedOver();
+    }
+    if (!lifecycle.equals("managed")) {
+      return new InDoubt(
+          InstallationState.Failed,
+          "the annotation %s is \"%s\". Set it to managed or self"
+              .formatted(Marks.LIFECYCLE, lifecycle));
     }
     InstallStrategy strategy = spec.installStrategy();
     if (strategy == null
@@ -57,7 +76,7 @@ final class Selection {
       return new Unwanted("the cluster's labels do not satisfy " + unmet.get());
     }
     return strategy.when() == null
-        ? new Wanted("the selector matches")
+        ? new Wanted("the selector matches", false)
         : judgeWhen(strategy.when(), plugin, spec, cluster);
   }
 
@@ -79,7 +98,7 @@ final class Selection {
     try {
       return expressions.test(
               when, Variables.of(view, plugin, spec.namespace(), parameters(plugin, spec, cluster)))
-          ? new Wanted("the selector matches, and `" + when + "` is true")
+          ? new Wanted("the selector matches, and `" + when + "` is true", false)
           : new Unwanted("`" + when + "` is false");
     } catch (FleetstreamException e) {
       return new InDoubt(InstallationState.Failed, "spec.installStrategy.when: " + e.getMessage());
@@ -101,6 +120,44 @@ final class Selection {
     return merged;
   }
 
+  /** Why nothing may be written for a plugin on a cluster; null if it may. */
+  static @Nullable String pause(String plugin, @Nullable PluginSpec spec, ClusterEntry cluster) {
+    if (Boolean.TRUE.equals(spec(cluster).paused())) {
+      return "the cluster is paused";
+    }
+    if (spec != null && Boolean.TRUE.equals(spec.paused())) {
+      return "the plugin is paused";
+    }
+    return mention(cluster, plugin)
+        .filter(named -> Boolean.TRUE.equals(named.paused()))
+        .map(named -> "the cluster pauses this plugin")
+        .orElse(null);
+  }
+
+  /** What the cluster passes on to objects: its own keys, and over those the given values. */
+  static Metadata inheritance(ClusterEntry cluster) {
+    ClusterSpec.InheritedMetadata wanted = spec(cluster).inheritedMetadata();
+    if (wanted == null) {
+      return Metadata.NONE;
+    }
+    Metadata own =
+        new Metadata(cluster.getObject().getLabels(), cluster.getObject().getAnnotations())
+            .pick(wanted.fromCluster());
+    return new Metadata(
+        over(own.labels(), wanted.labels()), over(own.annotations(), wanted.annotations()));
+  }
+
+  private static Map<String, String> over(
+      Map<String, String> below, @Nullable Map<String, String> above) {
+    Map<String, String> both = new TreeMap<>(below);
+    both.putAll(requireNonNullElse(above, Map.of()));
+    return both;
+  }
+
+  private static ClusterSpec spec(ClusterEntry cluster) {
+    return Json.bind(Json.parse(cluster.getSpec()), ClusterSpec.class);
+  }
+
   /** The plugins that a cluster asks for by name. */
   static List<String> requestedBy(ClusterEntry cluster) {
     return mentions(cluster).filter(Selection::isEnabled).map(NamedPlugin::name).toList();
@@ -111,8 +168,7 @@ final class Selection {
   }
 
   private static Stream<NamedPlugin> mentions(ClusterEntry cluster) {
-    return Stream.ofNullable(Json.bind(Json.parse(cluster.getSpec()), ClusterSpec.class).plugins())
-        .flatMap(List::stream);
+    return Stream.ofNullable(spec(cluster).plugins()).flatMap(List::stream);
   }
 
   private static boolean isEnabled(NamedPlugin named) {

@@ -11,6 +11,7 @@ import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.ClusterStatus;
 import dev.fleetstream.schemas.resource.Condition;
 import dev.fleetstream.schemas.resource.Example;
@@ -78,6 +79,7 @@ final class Statuses {
     List<Row> rows =
         sorted(
             pairings.ids().stream()
+                .filter(cluster -> Pairings.isShown(pairings.require(cluster)))
                 .map(
                     cluster ->
                         new Row(
@@ -86,6 +88,13 @@ final class Statuses {
     Answer overriding = null;
     if (plugin.getProblem() != null && !plugin.getLeaving()) {
       overriding = new Answer("False", "Failed", plugin.getProblem());
+    } else if (plugin.getWrites().getMetadataError() != null) {
+      overriding = new Answer("False", "Failed", plugin.getWrites().getMetadataError());
+    } else if (rows.isEmpty()
+        && "self".equals(plugin.getObject().getAnnotations().get(Marks.LIFECYCLE))) {
+      overriding =
+          new Answer(
+              "False", "HandedOver", "someone else places the plugin, and no cluster names it");
     } else if (rows.isEmpty()) {
       overriding =
           new Answer("False", "NoClusters", "no cluster matches the plugin's selector or names it");
@@ -107,6 +116,7 @@ final class Statuses {
     List<Row> rows =
         sorted(
             cluster.getPaired().stream()
+                .filter(plugin -> Pairings.isShown(fleet.pairings(plugin).require(name)))
                 .map(
                     plugin ->
                         new Row(

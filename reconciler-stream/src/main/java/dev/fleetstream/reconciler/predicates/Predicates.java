@@ -3,9 +3,13 @@ package dev.fleetstream.reconciler.predicates;
 import static dev.fleetstream.reconciler.predicates.ChangePredicate.differenceIn;
 
 import dev.fleetstream.reconciler.health.Health;
+import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.resource.Hook;
 import java.util.List;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The predicates that Fleetstream knows by name. */
 public final class Predicates {
@@ -31,6 +35,34 @@ public final class Predicates {
   public static ChangePredicate healthChanged() {
     return differenceIn(
         "Health", object -> List.of(Health.problem(object), Health.hasRunToEnd(object)));
+  }
+
+  /** What a hook's "changes" stand for. An object that comes, goes or is replaced always passes. */
+  public static ChangePredicate of(List<Hook.Aspect> aspects) {
+    ChangePredicate any =
+        ChangePredicate.anyOf(aspects.stream().map(Predicates::of).toArray(ChangePredicate[]::new));
+    ChangePredicate replaced = differenceIn("Uid", object -> object.at("/metadata/uid"));
+    return new ChangePredicate(any.name(), any.test().or(replaced.test()));
+  }
+
+  private static ChangePredicate of(Hook.Aspect aspect) {
+    return differenceIn(
+        aspect.name(),
+        object ->
+            switch (aspect) {
+              case Generation -> generation(object);
+              case Labels -> Json.strings(object.at("/metadata/labels"));
+              case Annotations -> Json.strings(object.at("/metadata/annotations"));
+              case Status -> object.path("status");
+              case ResourceVersion -> object.at("/metadata/resourceVersion");
+            });
+  }
+
+  /** ConfigMaps, Secrets and Roles have none, so their content stands in. */
+  private static JsonNode generation(JsonNode object) {
+    return object.at("/metadata/generation").isNumber()
+        ? object.at("/metadata/generation")
+        : Json.object().setAll((ObjectNode) object).without(List.of("metadata", "status"));
   }
 
   /** Anything but status and the server's bookkeeping changed. */

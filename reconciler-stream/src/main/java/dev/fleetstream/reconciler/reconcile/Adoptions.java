@@ -24,6 +24,7 @@ final class Adoptions {
       Set.of(
           path("labels", Marks.MANAGED),
           path("annotations", Marks.PLUGINS),
+          path("annotations", Marks.HOOKED_BY),
           path("annotations", Marks.HASH));
 
   private Adoptions() {}
@@ -52,15 +53,22 @@ final class Adoptions {
     if (preview == null) {
       return Optional.of(exists + ", and it is not known yet whether adopting it would change it");
     }
+    return spell(preview)
+        .map(
+            changes ->
+                "%s, and differs: %s. Make them equal, delete it, or set spec.adoption to Always"
+                    .formatted(exists, changes));
+  }
+
+  /** The first few changes in words; empty if only Fleetstream's marks change. */
+  static Optional<String> spell(List<FieldChange> preview) {
     List<FieldChange> changes =
         preview.stream().filter(change -> !MARKS.contains(change.getPath())).toList();
-    if (changes.isEmpty()) {
-      return Optional.empty();
-    }
-    String examples = changes.stream().limit(EXAMPLES).map(Adoptions::spell).collect(joining("; "));
-    return Optional.of(
-        "%s, and differs: %s%s. Make them equal, delete it, or set spec.adoption to Always"
-            .formatted(exists, examples, Phrases.andMore(changes.size() - EXAMPLES + 1)));
+    return changes.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            changes.stream().limit(EXAMPLES).map(Adoptions::spell).collect(joining("; "))
+                + Phrases.andMore(changes.size() - EXAMPLES + 1));
   }
 
   private static String spell(FieldChange change) {

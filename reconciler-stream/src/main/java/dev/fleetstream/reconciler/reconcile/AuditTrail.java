@@ -6,6 +6,7 @@ import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.avro.CommandHeader;
 import dev.fleetstream.avro.FieldChange;
+import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.avro.state.Ledger;
@@ -13,6 +14,7 @@ import dev.fleetstream.avro.state.Settled;
 import dev.fleetstream.reconciler.core.StateCodec;
 import dev.fleetstream.reconciler.core.Step;
 import dev.fleetstream.reconciler.core.Table;
+import dev.fleetstream.reconciler.predicates.Change;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.json.Sha256;
@@ -90,6 +92,22 @@ final class AuditTrail {
     return true;
   }
 
+  /** For drift that is only reported, and so has no command. */
+  void recordDrift(String plugin, ObjectRef object, String why, Impulse impulse, Change change) {
+    int revision = Member.find(step).orElseThrow().installations.require(plugin).getRevision();
+    chain(
+        step.subject() + " " + step.now(),
+        AuditRecord.newBuilder()
+            .setPlugin(plugin)
+            .setRevision(revision)
+            .setAction(Action.DriftDetected)
+            .setObject(object)
+            .setReason(why)
+            .setCause(impulse.position())
+            .setChangedBy(impulse.changedBy())
+            .setDiff(ObjectDiff.between(change.before(), change.after())));
+  }
+
   /** A create that finds its result in place did not make an object that is older than itself. */
   private static boolean wasThereBefore(Outcome outcome, @Nullable JsonNode after, long sentAt) {
     return outcome.getResult() == Result.Created
@@ -102,13 +120,10 @@ final class AuditTrail {
   private void append(
       Outcome outcome, Result result, List<FieldChange> diff, @Nullable JsonNode after) {
     CommandHeader command = outcome.getCommand();
-    Ledger ledger = ledger(step);
-    ledger.setAuditRecords(ledger.getAuditRecords() + 1);
-    AuditRecord record =
+    settled.put(slot(outcome), summary(outcome, after));
+    chain(
+        command.getId(),
         AuditRecord.newBuilder()
-            .setId(Sha256.of(command.getId() + " " + ledger.getAuditRecords()).substring(0, 24))
-            .setTime(Instant.ofEpochMilli(step.now()))
-            .setCluster(step.subject())
             .setPlugin(command.getPlugin())
             .setRevision(command.getRevision())
             .setAction(command.getAction())
@@ -120,14 +135,23 @@ final class AuditTrail {
             .setOutcome(result)
             .setRecovered(outcome.getRecovered())
             .setDiff(diff)
-            .setError(outcome.getFailure() == null ? null : outcome.getFailure().getMessage())
+            .setError(outcome.getFailure() == null ? null : outcome.getFailure().getMessage()));
+  }
+
+  private void chain(String seed, AuditRecord.Builder content) {
+    Ledger ledger = ledger(step);
+    ledger.setAuditRecords(ledger.getAuditRecords() + 1);
+    AuditRecord record =
+        content
+            .setId(Sha256.of(seed + " " + ledger.getAuditRecords()).substring(0, 24))
+            .setTime(Instant.ofEpochMilli(step.now()))
+            .setCluster(step.subject())
             .setSequence(ledger.getAuditRecords())
             .setHash("")
             .setPrevHash(ledger.getLastHash())
             .build();
     record.setHash(Sha256.of(StateCodec.encode(record)));
     ledger.setLastHash(record.getHash());
-    settled.put(slot(outcome), summary(outcome, after));
     step.emit(Topic.AUDIT, step.subject(), record);
   }
 

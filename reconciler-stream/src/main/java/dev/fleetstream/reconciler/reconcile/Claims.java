@@ -1,9 +1,14 @@
 package dev.fleetstream.reconciler.reconcile;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import dev.fleetstream.avro.Assignment;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.TrackedObject;
+import dev.fleetstream.reconciler.render.Rendering;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.Comparator;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -25,6 +30,22 @@ final class Claims {
   static void remove(TrackedObject object, String plugin) {
     object.setClaims(
         object.getClaims().stream().filter(claim -> !claim.getPlugin().equals(plugin)).toList());
+  }
+
+  /** A plugin's claim on an object that it has rendered. */
+  static PluginClaim on(Rendering.Desired desired, Assignment assignment, PluginSpec spec) {
+    return PluginClaim.newBuilder()
+        .setPlugin(assignment.getPlugin())
+        .setCreated(assignment.getCreated())
+        .setApiVersion(desired.ref().getApiVersion())
+        .setResource(desired.resource())
+        .setHash(desired.hash())
+        .setFullHash(Sha256.of(desired.manifest()).substring(0, 32))
+        .setAdoption(requireNonNullElse(spec.adoption(), PluginSpec.Adoption.IfNoDiff).name())
+        .setTolerance(desired.implicit() ? null : Tolerances.of(spec.drift(), desired.ref()))
+        .setImplicit(desired.implicit())
+        .setPrune(desired.prune())
+        .build();
   }
 
   static boolean isLive(PluginClaim claim) {
@@ -71,7 +92,14 @@ final class Claims {
   /** Differs exactly when the applied manifest, with its marks, would. Empty if nobody wants it. */
   static String desired(TrackedObject object) {
     return winner(object)
-        .map(winner -> winner.getHash() + " " + sharers(object, winner))
+        .map(
+            winner ->
+                String.join(
+                    " ",
+                    winner.getHash(),
+                    winner.getFullHash(),
+                    winner.getImplicit() ? "" : sharers(object, winner),
+                    object.getComposed() == null ? "" : object.getComposed().getHash()))
         .orElse("");
   }
 }

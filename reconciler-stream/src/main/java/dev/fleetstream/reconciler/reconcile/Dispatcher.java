@@ -1,65 +1,54 @@
 package dev.fleetstream.reconciler.reconcile;
 
-import dev.fleetstream.avro.Action;
-import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.state.InFlight;
 import dev.fleetstream.avro.state.Installation;
-import dev.fleetstream.avro.state.Ledger;
 import dev.fleetstream.avro.state.MemberState;
-import dev.fleetstream.avro.state.PluginClaim;
-import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.TrackedObject;
-import dev.fleetstream.reconciler.core.Finding;
-import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import tools.jackson.databind.node.ObjectNode;
 
 /** Sends the commands that objects need, in rank order and within the cluster's window. */
 final class Dispatcher {
-  /** A timer: the cluster's backoff is over. */
-  static final String RESUME = "resume";
-
-  private static final int WINDOW = 64;
-
   /** Leaves room for healing the others while one plugin rolls out. */
   private static final int WINDOW_OF_ONE_PLUGIN = 48;
 
   private final Member member;
   private final Inventory inventory;
+  private final Targets targets;
+  private final Line line;
 
-  Dispatcher(Member member, Inventory inventory) {
+  Dispatcher(Member member, Inventory inventory, Targets targets) {
     this.member = member;
     this.inventory = inventory;
+    this.targets = targets;
+    this.line = new Line(member);
   }
 
   void dispatch() {
     MemberState state = member.state;
     SortedSet<String> plugins = new TreeSet<>(state.getBusy());
     plugins.addAll(member.touched);
-    boolean open = state.getUnreachable() == null && state.getNotBefore() <= member.step.now();
+    // A hook that is about to arrive would make a second write of the first.
+    boolean settled = state.getRendering().isEmpty() && state.getSweeps().isEmpty();
     List<String> busy = new ArrayList<>();
     for (String plugin : plugins) {
       Installation installation = member.installations.get(plugin);
       if (installation != null) {
-        if (open && !installation.getStale()) {
+        if (settled) {
           dispatch(plugin, installation);
         }
-        if (total(installation, Slot::queued) > 0) {
+        if (total(installation, Slot::queued) + Flag.Queued.countIn(installation) > 0) {
           busy.add(plugin);
         }
       }
     }
     state.setBusy(busy);
-    if (state.getUnwritable() != null && busy.isEmpty() && state.getInFlight() == 0) {
-      state.setUnwritable(null);
-      state.setFailures(0);
-      member.touchAll();
+    if (busy.isEmpty() && state.getInFlight() == 0) {
+      line.forgive();
     }
   }
 
@@ -70,78 +59,53 @@ final class Dispatcher {
         || Slot.STALLED.countIn(installation) > 0;
   }
 
+  /** A plugin's objects come before the patches that may refer to them, and go after. */
   private void dispatch(String plugin, Installation installation) {
     int rank = 0;
     while (rank < Rank.COUNT && Slot.unfinished(installation, rank, rank + 1) == 0) {
       rank++;
     }
-    if (rank >= Rank.FIRST_DELETE && holdsBackPruning(installation)) {
+    if (rank >= Rank.FIRST_DELETE) {
+      new Flags(member)
+          .objects(
+              plugin, Flag.Queued, Math.min(room(installation), Flag.Queued.countIn(installation)))
+          .forEach(targets::send);
+    }
+    if (rank >= Rank.FIRST_PRUNE
+        && (holdsBackPruning(installation)
+            || Flag.Queued.countIn(installation) + Flag.Writing.countIn(installation) > 0)) {
       return;
     }
-    // A cluster that has just failed to answer is probed with one command.
-    int window = member.state.getUnwritable() == null ? WINDOW : 1;
-    int room =
-        Math.min(
-            window - member.state.getInFlight(),
-            WINDOW_OF_ONE_PLUGIN - total(installation, Slot::running));
-    int count = Math.min(room, Slot.queued(rank).countIn(installation));
+    int count = Math.min(room(installation), Slot.queued(rank).countIn(installation));
     if (count > 0) {
       inventory.objectsIn(plugin, Slot.queued(rank), count).forEach(this::send);
     }
   }
 
+  private int room(Installation installation) {
+    return Math.min(
+        line.room(),
+        WINDOW_OF_ONE_PLUGIN
+            - total(installation, Slot::running)
+            - Flag.Running.countIn(installation));
+  }
+
   private void send(String id) {
     TrackedObject object = member.objects.require(id);
     if (inventory.need(object) instanceof Need.Act act) {
-      Ledger ledger = AuditTrail.ledger(member.step);
-      ledger.setCommands(ledger.getCommands() + 1);
-      member.step.send(command(id, object, act, ledger.getCommands()));
-      member.note(Finding.Commanded, act.action() + ": " + act.reason(), object);
+      Draft draft = Draft.of(member, object, act);
+      long sequence =
+          line.send(
+              act.action(),
+              object.getRef(),
+              Claims.speaker(object).getPlugin(),
+              act.reason(),
+              new Impulse(object.getCause(), object.getChangedBy(), null),
+              draft.command());
       object.setInFlight(
-          new InFlight(ledger.getCommands(), Claims.desired(object), member.step.now()));
-      member.state.setInFlight(member.state.getInFlight() + 1);
+          new InFlight(sequence, Claims.desired(object), member.step.now(), draft.yielded()));
     }
     inventory.review(object);
-  }
-
-  private Command command(String id, TrackedObject object, Need.Act act, long sequence) {
-    PluginClaim claim = Claims.speaker(object);
-    Command.Builder command =
-        Command.newBuilder()
-            .setHeader(
-                member
-                    .step
-                    .header(sequence)
-                    .setAction(act.action())
-                    .setObject(object.getRef())
-                    .setPlugin(claim.getPlugin())
-                    .setRevision(member.installations.require(claim.getPlugin()).getRevision())
-                    .setReason(act.reason())
-                    .setCause(object.getCause())
-                    .setChangedBy(object.getChangedBy())
-                    .build())
-            .setConnection(member.state.getConnection())
-            .setResource(object.getResource())
-            .setBody(act.withBody() ? marked(id, object, claim) : null);
-    Sighting live = object.getLive();
-    if (live != null && live.getUid() != null && act.action() != Action.Inspect) {
-      command.setUid(live.getUid()).setResourceVersion(live.getResourceVersion());
-      // An adoption that was judged on a dry run holds for that very version alone.
-      command.setFingerprint(object.getAdoptable() == null ? live.getFingerprint() : null);
-    }
-    return command.build();
-  }
-
-  private String marked(String id, TrackedObject object, PluginClaim claim) {
-    ObjectNode manifest =
-        Json.parseObject(member.manifests.under(claim.getPlugin()).require(id).getValue());
-    ObjectNode metadata = manifest.withObjectProperty("metadata");
-    metadata.withObjectProperty("labels").put(Marks.MANAGED, "true");
-    metadata
-        .withObjectProperty("annotations")
-        .put(Marks.PLUGINS, Claims.sharers(object, claim))
-        .put(Marks.HASH, claim.getHash());
-    return Json.write(manifest);
   }
 
   private static int total(Installation installation, IntFunction<Slot> slot) {

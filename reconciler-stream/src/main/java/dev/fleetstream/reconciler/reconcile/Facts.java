@@ -3,6 +3,7 @@ package dev.fleetstream.reconciler.reconcile;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.avro.ApiResource;
+import dev.fleetstream.avro.Clearance;
 import dev.fleetstream.avro.ClusterFacts;
 import dev.fleetstream.avro.ClusterReport;
 import dev.fleetstream.avro.HubEvent;
@@ -24,8 +25,10 @@ final class Facts {
   private final Member member;
   private final Inventory inventory;
   private final Installer installer;
+  private final Targets targets;
 
-  Facts(Member member, Inventory inventory, Installer installer) {
+  Facts(Member member, Inventory inventory, Installer installer, Targets targets) {
+    this.targets = targets;
     this.member = member;
     this.inventory = inventory;
     this.installer = installer;
@@ -54,6 +57,18 @@ final class Facts {
         requireNonNullElse(state.getUnreachable(), "the cluster answers"));
   }
 
+  void cleared(Clearance clearance) {
+    member.state.setClearance(clearance);
+    member.step.note(
+        Finding.Observed,
+        requireNonNullElse(clearance.getRefusal(), "no other member is this cluster"));
+    member.touchAll();
+    member
+        .state
+        .getRendering()
+        .forEach(plugin -> member.step.timers().set(member.step.now(), Installer.RENDER, plugin));
+  }
+
   private void reached(ClusterFacts facts) {
     MemberState state = member.state;
     if (state.getUnreachable() != null) {
@@ -64,6 +79,7 @@ final class Facts {
     if (state.getIdentity() != null && !state.getIdentity().equals(identity)) {
       member.step.note(Finding.Observed, "another cluster stands in this one's place");
       inventory.forgetWhatWasSeen();
+      targets.forgetWhatWasSeen();
     }
     state.setIdentity(identity);
     boolean upgraded = !Objects.equals(state.getVersion(), facts.getVersion());
@@ -108,7 +124,11 @@ final class Facts {
   private ClusterReport report() {
     MemberState state = member.state;
     return new ClusterReport(
-        state.getUnreachable() == null, state.getUnreachable(), state.getVersion(), served(member));
+        state.getUnreachable() == null,
+        state.getUnreachable(),
+        state.getVersion(),
+        served(member),
+        state.getIdentity());
   }
 
   /** As expressions see them in cluster.apis. */

@@ -1,42 +1,32 @@
 package dev.fleetstream.reconciler.reconcile;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.fleetstream.avro.Assignment;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.Withdrawal;
 import dev.fleetstream.avro.state.Installation;
-import dev.fleetstream.avro.state.PluginClaim;
+import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Phrases;
-import dev.fleetstream.reconciler.render.Expressions;
+import dev.fleetstream.reconciler.hooks.Binder;
+import dev.fleetstream.reconciler.hooks.BoundHook;
 import dev.fleetstream.reconciler.render.Identity;
+import dev.fleetstream.reconciler.render.Recipe;
 import dev.fleetstream.reconciler.render.Renderer;
 import dev.fleetstream.reconciler.render.Rendering;
-import dev.fleetstream.reconciler.render.Rendering.Desired;
-import dev.fleetstream.reconciler.render.Variables;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.resource.Drift;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.List;
+import java.util.Objects;
 import java.util.SortedSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Renders assignments, and turns each result into the plugin's claims on objects. */
-final class Installer {
+/** Renders assignments, and turns each result into the plugin's hooks and its claims on objects. */
+record Installer(Member member, Inventory inventory, HookBook book, Offspring offspring) {
   /** A timer: render a plugin if it is stale. */
   static final String RENDER = "render";
-
-  private final Member member;
-  private final Inventory inventory;
-  private final Expressions expressions;
-
-  Installer(Member member, Inventory inventory, Expressions expressions) {
-    this.member = member;
-    this.inventory = inventory;
-    this.expressions = expressions;
-  }
 
   void assign(Assignment assignment) {
     String plugin = assignment.getPlugin();
@@ -46,74 +36,90 @@ final class Installer {
     installation.setRemoving(false);
     member.assignments.put(plugin, assignment);
     renderSoon(plugin, assignment.getCause(), assignment.getChangedBy());
+    control(
+        plugin,
+        assignment.getPaused(),
+        Json.parse(assignment.getSpec()).at("/drift/mode").asString(Drift.Mode.Correct.name()));
   }
 
   void withdraw(Withdrawal withdrawal) {
     String plugin = withdrawal.getPlugin();
     Installation installation = inventory.installation(plugin);
     installation.setToken(withdrawal.getToken());
+    installation.setCause(withdrawal.getCause());
+    installation.setChangedBy(withdrawal.getChangedBy());
+    member.touched.add(plugin);
+    if (withdrawal.getHandedOver()) {
+      member.step.note(
+          Finding.Withdrawn,
+          "its placement is handed over, and its objects stay",
+          null,
+          plugin,
+          null);
+      control(plugin, withdrawal.getPaused(), installation.getDriftMode());
+      return;
+    }
     installation.setRemoving(true);
-    installation.setStale(false);
     installation.setRenderError(null);
     installation.setApis(List.of());
     installation.setAwaited(List.of());
-    installation.setCause(withdrawal.getCause());
-    installation.setChangedBy(withdrawal.getChangedBy());
+    // The contributions of a plugin that is not known stay as they are.
+    installation.setRendered(installation.getRendered() && !withdrawal.getOrphan());
+    setStale(plugin, false);
     member.assignments.remove(plugin);
-    member.touched.add(plugin);
     member.step.note(
         Finding.Withdrawn,
         withdrawal.getOrphan() ? "its objects stay" : "its objects go",
         null,
         plugin,
         null);
+    book.revisit(plugin);
+    book.withdraw(plugin);
     for (String id : inventory.objectsOf(plugin)) {
       if (withdrawal.getOrphan()) {
-        inventory.abandon(id, plugin);
+        inventory.abandon(id, plugin, Impulse.of(installation));
       } else {
-        inventory.release(id, plugin);
+        inventory.release(id, plugin, Impulse.of(installation));
       }
     }
+    control(plugin, withdrawal.getPaused(), installation.getDriftMode());
   }
 
   void renderSoon(String plugin, Position cause, @Nullable String changedBy) {
     Installation installation = member.installations.require(plugin);
-    installation.setStale(true);
+    setStale(plugin, true);
     installation.setCause(cause);
     installation.setChangedBy(changedBy);
-    member.touched.add(plugin);
     member.step.timers().set(member.step.now(), RENDER, plugin);
   }
 
-  /** All or nothing: a render that fails leaves the claims of the last good one. */
+  /** All or nothing: a render that fails leaves the claims and hooks of the last good one. */
   void render(String plugin) {
     Installation installation = member.installations.get(plugin);
-    if (installation == null || !installation.getStale() || member.state.getIdentity() == null) {
+    if (installation == null || !installation.getStale() || !member.isCleared()) {
       return;
     }
-    installation.setStale(false);
-    member.touched.add(plugin);
+    setStale(plugin, false);
     Assignment assignment = member.assignments.require(plugin);
-    PluginSpec spec = Json.bind(Json.parse(assignment.getSpec()), PluginSpec.class);
-    Variables variables =
-        Variables.of(
-            view(assignment), plugin, spec.namespace(), Json.parse(assignment.getParameters()));
+    Recipe recipe = book.recipe(assignment);
     Content content = new Content(member.step);
+    List<BoundHook> hooks;
     Rendering rendering;
     try {
-      rendering =
-          new Renderer(spec, expressions, variables, member.apis::get)
-              .render(assignment.getContent(), hash -> content.read(plugin, hash));
+      Renderer renderer = new Renderer(recipe);
+      hooks = new Binder(recipe, renderer).bind();
+      rendering = renderer.render(assignment.getContent(), hash -> content.read(plugin, hash));
     } catch (FleetstreamException e) {
       installation.setRenderError(e.getMessage());
       installation.setReadsFacts(true);
       member.step.note(Finding.Refused, String.valueOf(e.getMessage()), null, plugin, null);
       return;
     }
+    installation.setRendered(true);
     installation.setRenderError(null);
     installation.setApis(List.copyOf(rendering.apis()));
     installation.setAwaited(List.copyOf(rendering.awaited()));
-    installation.setReadsFacts(variables.clusterWasRead());
+    installation.setReadsFacts(recipe.variables().clusterWasRead());
     member.step.spend(rendering.objects().size());
     member.step.note(
         Finding.Rendered,
@@ -123,34 +129,47 @@ final class Installer {
         null,
         plugin,
         null);
+    book.register(assignment, hooks);
+    claim(assignment, recipe.spec(), rendering, Impulse.of(installation));
+  }
 
+  private void claim(Assignment assignment, PluginSpec spec, Rendering rendering, Impulse impulse) {
+    String plugin = assignment.getPlugin();
     SortedSet<String> dropped = inventory.objectsOf(plugin);
-    for (Desired desired : rendering.objects()) {
+    for (Rendering.Desired desired : rendering.objects()) {
       dropped.remove(Identity.of(desired.ref()));
-      inventory.claim(desired, claim(assignment, spec, desired));
+      inventory.claim(
+          desired.ref(), desired.manifest(), Claims.on(desired, assignment, spec), impulse);
     }
-    dropped.forEach(id -> inventory.release(id, plugin));
+    for (String id : dropped) {
+      if (Claims.of(member.objects.require(id), plugin).orElseThrow().getDepth() == 0) {
+        inventory.release(id, plugin, impulse);
+        offspring.refresh(plugin, id, impulse);
+      }
+    }
   }
 
-  private Variables.Cluster view(Assignment assignment) {
-    return new Variables.Cluster(
-        member.name(),
-        assignment.getClusterLabels(),
-        assignment.getClusterAnnotations(),
-        requireNonNullElse(member.state.getVersion(), ""),
-        () -> Facts.served(member));
+  /** Controls take effect at once, even if the render that comes with them fails. */
+  private void control(String plugin, @Nullable String paused, String driftMode) {
+    Installation installation = member.installations.require(plugin);
+    if (!Objects.equals(paused, installation.getPaused())
+        || !driftMode.equals(installation.getDriftMode())) {
+      installation.setPaused(paused);
+      installation.setDriftMode(driftMode);
+      for (String id : inventory.objectsOf(plugin)) {
+        TrackedObject object = member.objects.require(id);
+        Inventory.forgive(object);
+        inventory.review(object);
+      }
+      book.revisit(plugin);
+    }
   }
 
-  private static PluginClaim claim(Assignment assignment, PluginSpec spec, Desired desired) {
-    return PluginClaim.newBuilder()
-        .setPlugin(assignment.getPlugin())
-        .setCreated(assignment.getCreated())
-        .setApiVersion(desired.ref().getApiVersion())
-        .setResource(desired.resource())
-        .setHash(Sha256.of(desired.manifest()).substring(0, 32))
-        .setAdoption(requireNonNullElse(spec.adoption(), PluginSpec.Adoption.IfNoDiff).name())
-        .setImplicit(desired.implicit())
-        .setPrune(desired.prune())
-        .build();
+  private void setStale(String plugin, boolean stale) {
+    member.installations.require(plugin).setStale(stale);
+    member.touched.add(plugin);
+    Stream<String> others =
+        member.state.getRendering().stream().filter(other -> !other.equals(plugin));
+    member.state.setRendering((stale ? Stream.concat(others, Stream.of(plugin)) : others).toList());
   }
 }

@@ -8,8 +8,8 @@ import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Table;
+import dev.fleetstream.reconciler.hooks.Occasion;
 import dev.fleetstream.reconciler.render.Identity;
-import dev.fleetstream.reconciler.render.Rendering.Desired;
 import dev.fleetstream.schemas.json.Json;
 import java.util.List;
 import java.util.Map;
@@ -27,9 +27,11 @@ final class Inventory {
   static final String REVIEW = "review";
 
   private final Member member;
+  private final Guests guests;
 
-  Inventory(Member member) {
+  Inventory(Member member, Guests guests) {
     this.member = member;
+    this.guests = guests;
   }
 
   Installation installation(String plugin) {
@@ -53,21 +55,21 @@ final class Inventory {
     return member.slots.under(plugin).under(slot.name()).idsAfter("", limit);
   }
 
-  void claim(Desired desired, PluginClaim claim) {
-    String id = Identity.of(desired.ref());
-    TrackedObject object = track(desired.ref(), desired.resource());
+  void claim(ObjectRef ref, String manifest, PluginClaim claim, Impulse impulse) {
+    String id = Identity.of(ref);
+    TrackedObject object = track(ref, claim.getResource());
     Optional<PluginClaim> earlier = Claims.of(object, claim.getPlugin());
     earlier.ifPresent(old -> claim.setSlots(old.getSlots()));
     if (earlier.filter(claim::equals).isPresent()) {
       return;
     }
     Claims.put(object, claim);
-    member.manifests.under(claim.getPlugin()).put(id, new Text(desired.manifest()));
-    claimsChanged(object, claim.getPlugin());
+    member.manifests.under(claim.getPlugin()).put(id, new Text(manifest));
+    claimsChanged(object, impulse);
   }
 
   /** The plugin lets go. The object is pruned after its grace, unless another plugin wants it. */
-  void release(String id, String plugin) {
+  void release(String id, String plugin, Impulse impulse) {
     TrackedObject object = member.objects.require(id);
     PluginClaim claim = Claims.of(object, plugin).orElseThrow();
     if (Claims.isLive(claim)) {
@@ -75,15 +77,25 @@ final class Inventory {
       member.manifests.under(plugin).remove(id);
       member.step.note(
           Finding.Released, "the plugin no longer has it", null, plugin, object.getRef());
-      claimsChanged(object, plugin);
+      claimsChanged(object, impulse);
     }
   }
 
   /** The plugin lets go, and the object stays. */
-  void abandon(String id, String plugin) {
+  void abandon(String id, String plugin, Impulse impulse) {
     TrackedObject object = member.objects.require(id);
     drop(object, Claims.of(object, plugin).orElseThrow());
-    claimsChanged(object, plugin);
+    claimsChanged(object, impulse);
+  }
+
+  /** Hooks have changed, and may make something else of the object. */
+  void recompose(TrackedObject object, Impulse impulse) {
+    String before = Claims.desired(object);
+    guests.compose(object, new Occasion.Existing());
+    if (!Claims.desired(object).equals(before)) {
+      impel(object, impulse);
+    }
+    review(object);
   }
 
   /** Takes in an object that a late command created, so that it is pruned like any other. */
@@ -108,12 +120,15 @@ final class Inventory {
   void forgetWhatWasSeen() {
     member.live.clear();
     member.pending.clear();
+    member.baselines.clear();
     for (String id : member.objects.ids()) {
       TrackedObject object = member.objects.require(id);
       object.setLive(null);
       object.setApplied(null);
       object.setRanToEnd(null);
       object.setAdoptable(null);
+      object.setPreviewed(null);
+      object.setPace(null);
       object.setDoubtedAt(0);
       object.setCause(member.step.position());
       object.setChangedBy(null);
@@ -130,7 +145,8 @@ final class Inventory {
   }
 
   Need need(TrackedObject object) {
-    return Need.of(object, member.step.now(), () -> isPrunable(object));
+    return Controls.of(member, object)
+        .restrain(object, Need.of(object, member.step.now(), () -> isPrunable(object)));
   }
 
   void review(TrackedObject object) {
@@ -144,14 +160,19 @@ final class Inventory {
     }
     if (idle && !(need instanceof Need.Act)) {
       forgive(object);
+      object.setPace(Pacing.atRest(object.getPace(), member.step.now()));
     }
-    long wake = need instanceof Need.Grace grace ? grace.until() : object.getNotBefore();
+    long wake =
+        need instanceof Need.Grace grace
+            ? grace.until()
+            : Math.max(object.getNotBefore(), Pacing.notBefore(object.getPace()));
     if (idle && wake > member.step.now()) {
       member.step.timers().set(wake, REVIEW, Identity.of(object.getRef()));
     }
     for (PluginClaim claim : object.getClaims()) {
       move(object, claim, Standing.of(object, claim, need, member.step.now()));
     }
+    guests.flag(object, need);
   }
 
   static void forgive(TrackedObject object) {
@@ -173,12 +194,18 @@ final class Inventory {
         });
   }
 
-  private void claimsChanged(TrackedObject object, String plugin) {
-    Installation installation = member.installations.require(plugin);
-    object.setCause(installation.getCause());
-    object.setChangedBy(installation.getChangedBy());
-    forgive(object);
+  private void claimsChanged(TrackedObject object, Impulse impulse) {
+    guests.compose(object, new Occasion.Rendered(object.getApplied() != null));
+    Tolerances.judge(member, object);
+    impel(object, impulse);
     review(object);
+  }
+
+  private void impel(TrackedObject object, Impulse impulse) {
+    object.setCause(impulse.position());
+    object.setChangedBy(impulse.changedBy());
+    object.setPace(Pacing.after(impulse, object.getPace(), member.step.now()));
+    forgive(object);
   }
 
   /** A wanted object is addressed as its winner says, and has no use for released claims. */
@@ -212,7 +239,8 @@ final class Inventory {
     }
     object.getClaims().forEach(claim -> drop(object, claim));
     String id = Identity.of(object.getRef());
-    List.of(member.objects, member.live, member.pending).forEach(table -> table.remove(id));
+    List.of(member.objects, member.live, member.pending, member.baselines)
+        .forEach(table -> table.remove(id));
     watch(object.getRef(), -1);
   }
 
@@ -247,7 +275,7 @@ final class Inventory {
     }
   }
 
-  private static void count(Map<String, Integer> counts, String key, int more) {
+  static void count(Map<String, Integer> counts, String key, int more) {
     counts.merge(key, more, (old, change) -> old + change == 0 ? null : old + change);
   }
 }

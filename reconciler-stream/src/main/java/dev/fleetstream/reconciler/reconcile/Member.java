@@ -2,13 +2,18 @@ package dev.fleetstream.reconciler.reconcile;
 
 import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.avro.Assignment;
+import dev.fleetstream.avro.Clearance;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.avro.Membership;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.avro.WatchScope;
+import dev.fleetstream.avro.state.Child;
+import dev.fleetstream.avro.state.HookSet;
+import dev.fleetstream.avro.state.HookTarget;
 import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.MemberState;
 import dev.fleetstream.avro.state.Observation;
+import dev.fleetstream.avro.state.TargetScope;
 import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.core.Finding;
@@ -23,6 +28,7 @@ import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import org.apache.avro.specific.SpecificRecordBase;
+import org.jspecify.annotations.Nullable;
 
 /** One cluster's tables, for the length of one step. */
 final class Member {
@@ -49,6 +55,26 @@ final class Member {
   /** By plugin, then slot, then object. */
   final Table<Text> slots;
 
+  /** The manifests that hooks have changed. */
+  final Table<Text> composed;
+
+  /** The answer to the last apply, once an object has come to differ from it. */
+  final Table<Text> baselines;
+
+  final Table<HookSet> hookSets;
+
+  /** By {@link Targets#idOf}, as are the next two. */
+  final Table<HookTarget> targets;
+
+  final Table<Text> targetsLive;
+  final Table<Observation> targetsPending;
+
+  /** By plugin, then flag, then object. */
+  final Table<Text> flags;
+
+  /** By plugin, then child, then hook and parent. */
+  final Table<Child> children;
+
   /** The plugins whose state may have changed in this step. */
   final SortedSet<String> touched = new TreeSet<>();
 
@@ -65,6 +91,14 @@ final class Member {
     this.pending = table("pending", Observation.class);
     this.manifests = table("manifest", Text.class);
     this.slots = table("slot", Text.class);
+    this.composed = table("composed", Text.class);
+    this.baselines = table("baseline", Text.class);
+    this.hookSets = table("hooks", HookSet.class);
+    this.targets = table("target", HookTarget.class);
+    this.targetsLive = table("target-live", Text.class);
+    this.targetsPending = table("target-pending", Observation.class);
+    this.flags = table("flag", Text.class);
+    this.children = table("child", Child.class);
     this.plannedAtStart = planned();
   }
 
@@ -100,6 +134,20 @@ final class Member {
     return step.subject();
   }
 
+  /** Why nothing may be written for a plugin; null if it may. */
+  @Nullable String paused(String plugin) {
+    Installation installation = installations.get(plugin);
+    return installation == null ? null : installation.getPaused();
+  }
+
+  /** Whether the cluster has been reached, and is known to be no other member. */
+  boolean isCleared() {
+    Clearance clearance = state.getClearance();
+    return clearance != null
+        && clearance.getRefusal() == null
+        && clearance.getIdentity().equals(state.getIdentity());
+  }
+
   void touchAll() {
     touched.addAll(installations.ids());
   }
@@ -116,15 +164,22 @@ final class Member {
   }
 
   private List<Object> planned() {
-    return List.of(state.getEpoch(), Set.copyOf(state.getScopes().keySet()));
+    return List.of(state.getEpoch(), Set.copyOf(state.getScopes().keySet()), targetScopes());
+  }
+
+  private List<WatchScope> targetScopes() {
+    return state.getTargetScopes().stream().map(TargetScope::getWatch).toList();
   }
 
   private void publishPlan() {
     List<WatchScope> scopes = new ArrayList<>();
     for (String api : new TreeSet<>(state.getScopes().keySet())) {
       int slash = api.lastIndexOf('/');
-      scopes.add(new WatchScope(api.substring(0, slash), api.substring(slash + 1), OURS));
+      scopes.add(
+          new WatchScope(
+              api.substring(0, slash), api.substring(slash + 1), OURS, null, null, null));
     }
+    scopes.addAll(targetScopes());
     step.emit(
         Topic.WATCHES,
         name(),
@@ -133,6 +188,8 @@ final class Member {
 
   private void forget() {
     List.of(apis, installations, assignments, objects, live, pending, manifests, slots)
+        .forEach(Table::clear);
+    List.of(composed, baselines, hookSets, targets, targetsLive, targetsPending, flags, children)
         .forEach(Table::clear);
     step.timers().clear();
     members(step).remove(name());

@@ -1,10 +1,13 @@
 package dev.fleetstream.reconciler.reconcile;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.state.Applied;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.TrackedObject;
+import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.function.BooleanSupplier;
@@ -20,18 +23,35 @@ sealed interface Need {
   /** Nobody wants it, and there is nothing to delete. */
   record Forget(String why, boolean kept) implements Need {}
 
-  /** Nobody wants it, but its grace has not run out. */
+  /** It is left alone for a while, as plugins that want it may still come. */
   record Grace(long until) implements Need {}
 
   /** It is being deleted. The watch will tell when it has gone. */
   record AwaitDeletion() implements Need {}
 
-  /**
-   * It needs a command.
-   *
-   * @param withBody whether the command carries the manifest
-   */
-  record Act(Action action, String reason, boolean withBody) implements Need {}
+  /** It needs a write that the plugin's controls forbid. */
+  record Held(String why, boolean drift) implements Need {}
+
+  /** It needs a command. */
+  record Act(Action action, String reason, Motive motive) implements Need {
+    boolean carriesManifest() {
+      return action == Action.Apply || (action == Action.Inspect && motive != Motive.EXISTENCE);
+    }
+  }
+
+  /** What a command is for. */
+  enum Motive {
+    SPEC,
+    DRIFT,
+    /** It bears our marks, but the inventory has no record of applying it. */
+    RECOVERY,
+    EXISTENCE,
+    ADOPTION,
+    /** To tell what a paused plugin would change. */
+    PREVIEW,
+    /** To tell whether it has drifted, where nothing else can. */
+    COMPARISON
+  }
 
   /**
    * Judges one object.
@@ -40,7 +60,11 @@ sealed interface Need {
    */
   static Need of(TrackedObject object, long now, BooleanSupplier prunable) {
     return Claims.winner(object)
-        .map(winner -> ofWanted(object, winner))
+        .map(
+            winner ->
+                object.getExpectsHooksUntil() > now
+                    ? new Grace(object.getExpectsHooksUntil())
+                    : ofWanted(object, winner))
         .orElseGet(() -> ofUnwanted(object, now, prunable));
   }
 
@@ -58,51 +82,70 @@ sealed interface Need {
     Sighting live = object.getLive();
     Applied applied = object.getApplied();
     if (live == null && winner.getImplicit()) {
-      return new Act(Action.Inspect, "see whether the namespace exists", false);
+      return new Act(Action.Inspect, "see whether the namespace exists", Motive.EXISTENCE);
     }
     if (live == null || live.getUid() == null) {
-      return winner.getHash().equals(object.getRanToEnd())
-          ? new Nothing()
-          : new Act(
-              Action.Apply,
-              applied == null ? "not on the cluster yet" : "deleted on the cluster",
-              true);
+      if (winner.getHash().equals(object.getRanToEnd())) {
+        return new Nothing();
+      }
+      return applied == null
+          ? new Act(Action.Apply, "not on the cluster yet", Motive.SPEC)
+          : repair(object, "deleted on the cluster");
     }
     if (live.getTerminating() != null) {
       return live.getLabelled()
           ? new AwaitDeletion()
-          : new Act(Action.Inspect, "see whether it has gone", false);
+          : new Act(Action.Inspect, "see whether it has gone", Motive.EXISTENCE);
     }
-    if (winner.getImplicit()) {
+    // A namespace that was made for another reason keeps the metadata that it was given.
+    if (winner.getImplicit()
+        && (isForeign(object) || !live.getHash().startsWith(Identity.IMPLICIT))) {
       return new Nothing();
     }
-    if (isForeign(object)) {
-      return ofForeign(object, winner);
-    }
-    if (applied == null || !applied.getDesired().equals(Claims.desired(object))) {
+    return isForeign(object) ? ofForeign(object, winner) : ofOurs(object, winner, live);
+  }
+
+  private static Need ofOurs(TrackedObject object, PluginClaim winner, Sighting live) {
+    Applied applied = object.getApplied();
+    if (applied == null) {
       return new Act(
           Action.Apply,
-          applied == null ? "taken into the inventory" : "the desired content changed",
-          true);
+          "taken into the inventory",
+          live.getHash().equals(winner.getHash()) ? Motive.RECOVERY : Motive.SPEC);
     }
-    return applied.getUid().equals(live.getUid())
-            && applied.getFingerprint().equals(live.getFingerprint())
+    if (!applied.getDesired().equals(Claims.desired(object))) {
+      return new Act(Action.Apply, "the desired content changed", Motive.SPEC);
+    }
+    if (applied.getYielded() != null && !applied.getYielded().equals(winner.getTolerance())) {
+      return new Act(Action.Apply, "drift.ignore changed", Motive.SPEC);
+    }
+    if (!applied.getUid().equals(live.getUid())
+        || !(applied.getFingerprint().equals(live.getFingerprint()) || live.getExcused())) {
+      return new Act(Action.Apply, "edited on the cluster", Motive.DRIFT);
+    }
+    return live.getStrays().isEmpty()
         ? new Nothing()
-        : new Act(Action.Apply, "edited on the cluster", true);
+        : new Act(Action.Patch, "given foreign metadata on the cluster", Motive.DRIFT);
+  }
+
+  private static Need repair(TrackedObject object, String reason) {
+    boolean sameSpec =
+        requireNonNull(object.getApplied()).getDesired().equals(Claims.desired(object));
+    return new Act(Action.Apply, reason, sameSpec ? Motive.DRIFT : Motive.SPEC);
   }
 
   private static Need ofForeign(TrackedObject object, PluginClaim winner) {
     PluginSpec.Adoption adoption = PluginSpec.Adoption.valueOf(winner.getAdoption());
     if (adoption == PluginSpec.Adoption.Never) {
-      return new Act(Action.Inspect, "see whether it has gone", false);
+      return new Act(Action.Inspect, "see whether it has gone", Motive.EXISTENCE);
     }
     if (object.getApplied() != null) {
-      return new Act(Action.Apply, "replaced on the cluster", true);
+      return repair(object, "replaced on the cluster");
     }
     return adoption == PluginSpec.Adoption.Always
             || Claims.desired(object).equals(object.getAdoptable())
-        ? new Act(Action.Apply, "adopted", true)
-        : new Act(Action.Inspect, "see whether adopting it would change it", true);
+        ? new Act(Action.Apply, "adopted", Motive.SPEC)
+        : new Act(Action.Inspect, "see whether adopting it would change it", Motive.ADOPTION);
   }
 
   private static Need ofUnwanted(TrackedObject object, long now, BooleanSupplier prunable) {
@@ -125,6 +168,6 @@ sealed interface Need {
     long until =
         object.getClaims().stream().mapToLong(PluginClaim::getReleased).max().orElseThrow()
             + GRACE_MILLIS;
-    return until > now ? new Grace(until) : new Act(Action.Delete, "no longer wanted", false);
+    return until > now ? new Grace(until) : new Act(Action.Delete, "no longer wanted", Motive.SPEC);
   }
 }

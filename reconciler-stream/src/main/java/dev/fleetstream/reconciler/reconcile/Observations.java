@@ -33,6 +33,8 @@ final class Observations {
   private static final ChangePredicate RELEVANT =
       anyOf(lifecycleChanged(), ownedFieldsChanged(), healthChanged());
 
+  private static final long HOOKS_PATIENCE_MILLIS = 30_000;
+
   private final Member member;
   private final Inventory inventory;
 
@@ -72,7 +74,7 @@ final class Observations {
           && isMissingFrom(list, object)) {
         ObjectChange absence =
             new ObjectChange(
-                object.getRef(), "", list.getResourceVersion(), null, list.getListId());
+                object.getRef(), "", list.getResourceVersion(), null, list.getListId(), null);
         if (observe(object, new Observation(absence, member.step.position()))) {
           inventory.review(object);
         }
@@ -155,9 +157,20 @@ final class Observations {
       return false;
     }
     if (need instanceof Need.Act act && !(needed instanceof Need.Act)) {
-      object.setCause(observation.getPosition());
-      object.setChangedBy(after == null ? null : Ownership.changedBy(before, after).orElse(null));
+      Impulse impulse = blame(object, observation, both);
+      object.setPace(Pacing.after(impulse, object.getPace(), member.step.now()));
       member.note(Finding.Drifted, act.reason(), object);
+    } else if (need instanceof Need.Held held
+        && held.drift()
+        && (ownedFieldsChanged().passes(both) || !need.equals(needed))) {
+      new AuditTrail(member.step)
+          .recordDrift(
+              Claims.speaker(object).getPlugin(),
+              object.getRef(),
+              held.why(),
+              blame(object, observation, both),
+              both);
+      member.note(Finding.Drifted, held.why(), object);
     } else {
       member.note(Finding.Observed, after == null ? "it has gone" : "it has changed", object);
     }
@@ -166,6 +179,13 @@ final class Observations {
       object.setNotBefore(0);
     }
     return true;
+  }
+
+  private static Impulse blame(TrackedObject object, Observation observation, Change change) {
+    Impulse impulse = Impulse.of(observation.getPosition(), change);
+    object.setCause(impulse.position());
+    object.setChangedBy(impulse.changedBy());
+    return impulse;
   }
 
   /** A watch is in order, so only the answer to a command can be ahead of it. */
@@ -217,6 +237,14 @@ final class Observations {
             .setListId(requireNonNullElse(listId, known == null ? "" : known.getListId()));
     String id = Identity.of(object.getRef());
     object.setAdoptable(null);
+    String fingerprint = json == null ? "" : Ownership.fingerprint(json);
+    if (known == null
+        || known.getUid() == null
+        || json == null
+        || !known.getFingerprint().equals(fingerprint)) {
+      object.setPreviewed(null);
+      Tolerances.keepBaseline(member, object);
+    }
     if (json == null) {
       member.live.remove(id);
       object.setLive(sighting.build());
@@ -236,10 +264,17 @@ final class Observations {
     object.setLive(
         sighting
             .setUid(Json.text(json, "/metadata/uid"))
-            .setFingerprint(Ownership.fingerprint(json))
+            .setFingerprint(fingerprint)
+            .setHash(json.at("/metadata/annotations").path(Marks.HASH).asString(""))
             .setLabelled(
                 json.at("/metadata/labels").path(Marks.MANAGED).asString("").equals("true"))
             .setUnhealthy(Health.problem(json).orElse(null))
             .build());
+    Tolerances.judge(member, object);
+    // After the loss of Kafka's data, plugins come back one by one. A write in between would take a
+    // hook out.
+    if (known == null && Guests.lacksGuestsOf(json, object)) {
+      object.setExpectsHooksUntil(member.step.now() + HOOKS_PATIENCE_MILLIS);
+    }
   }
 }

@@ -7,38 +7,36 @@ import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.avro.CommandHeader;
 import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.FailureKind;
+import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.avro.state.Applied;
 import dev.fleetstream.avro.state.InFlight;
-import dev.fleetstream.avro.state.MemberState;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.TrackedObject;
-import dev.fleetstream.reconciler.core.Backoff;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.ObjectRefs;
-import java.util.Locale;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Takes in what became of commands, and decides when to try again. */
 final class Outcomes {
-  /** This many conflicts in a row are answered at once; then the object backs off. */
-  private static final int IMMEDIATE_RETRIES = 3;
 
   private static final int NOT_FOUND = 404;
 
   private final Member member;
   private final Inventory inventory;
   private final Observations observations;
+  private final Line line;
 
   Outcomes(Member member, Inventory inventory, Observations observations) {
     this.member = member;
     this.inventory = inventory;
     this.observations = observations;
+    this.line = new Line(member);
   }
 
   void settle(Outcome outcome) {
@@ -51,7 +49,7 @@ final class Outcomes {
       return;
     }
     object.setInFlight(null);
-    member.state.setInFlight(member.state.getInFlight() - 1);
+    line.settle(outcome);
     new AuditTrail(member.step)
         .record(outcome, observations.lastSeen(object), answer, sent.getTime());
     member.note(Finding.Settled, command.getAction() + ": " + outcome.getResult(), object);
@@ -61,7 +59,6 @@ final class Outcomes {
     if (failure != null) {
       failed(object, command, failure, current);
     } else {
-      clusterAnswered();
       observations.answered(object, answer);
       if (command.getSequence() > object.getDoubtedAt()) {
         object.setDoubtedAt(0);
@@ -82,31 +79,54 @@ final class Outcomes {
       return;
     }
     Inventory.forgive(object);
+    object.setExpectsHooksUntil(0);
+    Pacing.wrote(object.getPace(), member.step.now());
     if (live.getUid() == null) {
       object.setApplied(null);
     } else if (action == Action.Apply) {
-      object.setApplied(new Applied(sent.getDesired(), live.getUid(), live.getFingerprint()));
+      object.setApplied(
+          new Applied(sent.getDesired(), live.getUid(), live.getFingerprint(), sent.getYielded()));
+      member.baselines.remove(Identity.of(object.getRef()));
+      Tolerances.judge(member, object);
     }
   }
 
   /** The command wrote nothing, and brought back the object as it is. */
   private void foundOtherwise(TrackedObject object, Outcome outcome) {
     if (inventory.need(object) instanceof Need.Act act && act.action() == Action.Inspect) {
-      Adoptions.refusal(object, observations.lastSeen(object), outcome.getDiff())
-          .ifPresentOrElse(
-              why -> backOff(object, why, false),
-              () -> object.setAdoptable(Claims.desired(object)));
+      inspected(object, act.motive(), outcome.getDiff());
     } else if (outcome.getResult() == Result.Superseded) {
-      if (object.getFailures() < IMMEDIATE_RETRIES) {
+      if (object.getFailures() < Line.IMMEDIATE_RETRIES) {
         object.setFailures(object.getFailures() + 1);
       } else {
-        backOff(
-            object,
-            "cannot write "
-                + ObjectRefs.describe(object.getRef())
-                + ": another writer changes it each time",
-            false);
+        backOff(object, Line.contested(object.getRef()), false);
       }
+    }
+  }
+
+  private void inspected(
+      TrackedObject object, Need.Motive motive, @Nullable List<FieldChange> preview) {
+    Sighting live = requireNonNull(object.getLive());
+    switch (motive) {
+      case PREVIEW -> {
+        object.setPreviewed(Claims.desired(object));
+        object.setPreview(
+            preview == null ? "the server cannot say how" : Adoptions.spell(preview).orElse(""));
+      }
+      case COMPARISON -> {
+        boolean same = preview != null && Adoptions.spell(preview).isEmpty();
+        object.setApplied(
+            new Applied(
+                Claims.desired(object),
+                requireNonNull(live.getUid()),
+                same ? live.getFingerprint() : "unknown",
+                null));
+      }
+      default ->
+          Adoptions.refusal(object, observations.lastSeen(object), preview)
+              .ifPresentOrElse(
+                  why -> backOff(object, why, false),
+                  () -> object.setAdoptable(Claims.desired(object)));
     }
   }
 
@@ -117,28 +137,29 @@ final class Outcomes {
       doubt(object);
     }
     if (failure.getKind() == FailureKind.Unreachable) {
-      clusterFailed(failure.getMessage());
       return;
     }
-    clusterAnswered();
     if (failure.getStatus() == NOT_FOUND) {
       doubtNamespace(object.getRef().getNamespace());
     }
     if (current) {
-      String verb = command.getAction().name().toLowerCase(Locale.ROOT);
+      List<String> guests = Guests.namesIn(object);
+      String hooked =
+          guests.isEmpty() || command.getAction() == Action.Delete
+              ? ""
+              : " (it has the hooks of " + String.join(", ", guests) + ")";
       backOff(
           object,
-          "cannot %s %s: %s"
-              .formatted(verb, ObjectRefs.describe(object.getRef()), failure.getMessage()),
+          Line.refused(command, failure) + hooked,
           failure.getKind() == FailureKind.Permanent);
     }
   }
 
   private void backOff(TrackedObject object, String why, boolean permanent) {
     object.setFailures(object.getFailures() + 1);
-    long delay = permanent ? Backoff.PERMANENT_MILLIS : Backoff.millisAfter(object.getFailures());
-    object.setNotBefore(member.step.now() + delay);
-    object.setError("%s. Retrying in %ss.".formatted(why.replaceFirst("\\.$", ""), delay / 1_000));
+    Line.Retry retry = line.retry(why, permanent, object.getFailures());
+    object.setNotBefore(retry.notBefore());
+    object.setError(retry.error());
     member.note(Finding.BackingOff, requireNonNull(object.getError()), object);
   }
 
@@ -150,28 +171,6 @@ final class Outcomes {
       namespace.setLive(null);
       member.live.remove(Identity.of(namespace.getRef()));
       inventory.review(namespace);
-    }
-  }
-
-  /** The commands of one window fail together, and count once. */
-  private void clusterFailed(String why) {
-    MemberState state = member.state;
-    if (state.getNotBefore() <= member.step.now()) {
-      state.setFailures(state.getFailures() + 1);
-      state.setNotBefore(member.step.now() + Backoff.millisAfter(state.getFailures()));
-      state.setUnwritable(why);
-      member.step.timers().set(state.getNotBefore(), Dispatcher.RESUME, "");
-      member.step.note(Finding.BackingOff, why);
-      member.touchAll();
-    }
-  }
-
-  private void clusterAnswered() {
-    if (member.state.getUnwritable() != null) {
-      member.state.setUnwritable(null);
-      member.state.setFailures(0);
-      member.state.setNotBefore(0);
-      member.touchAll();
     }
   }
 

@@ -8,7 +8,10 @@ final class Rank {
   /** The ranks below this one are for applying, the others for deleting. */
   static final int FIRST_DELETE = 5;
 
-  static final int COUNT = 2 * FIRST_DELETE;
+  /** The deletes below this rank are of hooks' children, whose parents have gone. */
+  static final int FIRST_PRUNE = 2 * FIRST_DELETE;
+
+  static final int COUNT = 3 * FIRST_DELETE;
 
   private Rank() {}
 
@@ -35,7 +38,7 @@ final class Rank {
     };
   }
 
-  static int forDeleting(ObjectRef ref) {
-    return COUNT - 1 - forApplying(ref);
+  static int forDeleting(ObjectRef ref, boolean child) {
+    return (child ? FIRST_PRUNE : COUNT) - 1 - forApplying(ref);
   }
 }

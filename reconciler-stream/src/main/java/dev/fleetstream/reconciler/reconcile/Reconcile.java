@@ -1,12 +1,17 @@
 package dev.fleetstream.reconciler.reconcile;
 
 import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.Listed;
+import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.Tick;
+import dev.fleetstream.avro.WatchFailure;
 import dev.fleetstream.reconciler.core.Decider;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Step;
 import dev.fleetstream.reconciler.render.Expressions;
 import dev.fleetstream.schemas.kafka.Topic;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Decides on the records of the events topic. */
 public final class Reconcile implements Decider<ClusterEvent> {
@@ -57,27 +62,37 @@ public final class Reconcile implements Decider<ClusterEvent> {
       step.note(Finding.Stale, "from a watcher that has been replaced");
       return;
     }
-    Inventory inventory = new Inventory(member);
-    Installer installer = new Installer(member, inventory, expressions);
+    HookBook book = new HookBook(member, expressions);
+    Inventory inventory = new Inventory(member, new Guests(member, book));
+    Offspring offspring = new Offspring(member, inventory);
+    Installer installer = new Installer(member, inventory, book, offspring);
     Observations observations = new Observations(member, inventory);
-
+    Targets targets = new Targets(member, new Reactions(member, book, offspring));
+    TargetEvents targetEvents = new TargetEvents(member, targets);
     if (event.getClaim() != null) {
       member.state.setEpoch(step.position().getOffset());
       step.note(Finding.Claimed, event.getClaim().getWatcher() + " watches the cluster");
     } else if (event.getFacts() != null) {
-      new Facts(member, inventory, installer).learn(event.getFacts());
+      new Facts(member, inventory, installer, targets).learn(event.getFacts());
+    } else if (event.getClearance() != null) {
+      new Facts(member, inventory, installer, targets).cleared(event.getClearance());
     } else if (event.getChange() != null) {
-      observations.changed(event.getChange());
+      ObjectChange change = event.getChange();
+      route(change, change.getScope(), observations::changed, targetEvents::changed);
     } else if (event.getListed() != null) {
-      observations.listed(event.getListed());
+      Listed list = event.getListed();
+      route(list, list.getScope(), observations::listed, targetEvents::listed);
     } else if (event.getWatchFailure() != null) {
-      observations.failed(event.getWatchFailure());
+      WatchFailure failure = event.getWatchFailure();
+      route(failure, failure.getScope(), observations::failed, targetEvents::failed);
     } else if (event.getAssignment() != null) {
       installer.assign(event.getAssignment());
     } else if (event.getWithdrawal() != null) {
       installer.withdraw(event.getWithdrawal());
     } else if (event.getOutcome() != null) {
-      new Outcomes(member, inventory, observations).settle(event.getOutcome());
+      if (!targetEvents.settle(event.getOutcome())) {
+        new Outcomes(member, inventory, observations).settle(event.getOutcome());
+      }
     } else if (event.getTick() != null) {
       step.timers().ring();
     } else {
@@ -90,12 +105,23 @@ public final class Reconcile implements Decider<ClusterEvent> {
               switch (purpose) {
                 case Installer.RENDER -> installer.render(argument);
                 case Inventory.REVIEW -> inventory.reviewIfTracked(argument);
-                default -> {} // Dispatcher.RESUME: dispatching follows anyway.
+                case Targets.REVIEW -> targets.reviewIfKnown(argument);
+                case Sweeps.SWEEP -> new Sweeps(member, inventory, targets).resume(argument);
+                case Replacements.NUDGE -> member.touched.add(argument);
+                default -> {} // Line.RESUME: dispatching follows anyway.
               }
             });
-    new Dispatcher(member, inventory).dispatch();
-    new Reports(member, inventory).send();
+    Replacements replacements = new Replacements(member, book, targets);
+    replacements.advance();
+    new Dispatcher(member, inventory, targets).dispatch();
+    new Reports(member, new Summaries(member, inventory, replacements)).send();
     member.publishPlanIfChanged();
+  }
+
+  /** Only the scopes of hooks have an id. */
+  private static <T> void route(
+      T news, @Nullable String scope, Consumer<T> ofOurs, Consumer<T> ofTargets) {
+    (scope == null ? ofOurs : ofTargets).accept(news);
   }
 
   /** A command sent before the cluster left the fleet may still have written. */

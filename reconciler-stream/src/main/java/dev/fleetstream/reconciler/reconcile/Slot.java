@@ -21,6 +21,17 @@ record Slot(String name) {
   static final Slot UNDELETABLE = new Slot("undeletable");
   static final Slot CONFLICT = new Slot("conflict");
 
+  /** Differs from its manifest, and is to be left so. */
+  static final Slot DRIFTED = new Slot("drifted");
+
+  /** Would be written, if the plugin were not paused. */
+  static final Slot WITHHELD = new Slot("withheld");
+
+  static final Slot LOOPING = new Slot("looping");
+
+  /** Waits for the plugins whose hooks it bears. */
+  static final Slot EXPECTING = new Slot("expecting");
+
   /** Needs a command. */
   static Slot queued(int rank) {
     return new Slot("queued" + rank);

@@ -22,7 +22,8 @@ final class Standing {
     if (claim.getImplicit()
         && live != null
         && live.getUid() != null
-        && live.getTerminating() == null) {
+        && live.getTerminating() == null
+        && (!winner.getImplicit() || need instanceof Need.Nothing)) {
       return List.of(Slot.HEALTHY);
     }
     if (Claims.disagrees(claim, winner)) {
@@ -33,7 +34,15 @@ final class Standing {
     if (object.getInFlight() != null) {
       slots.add(Slot.running(rank));
     } else if (need instanceof Need.Act) {
-      slots.add(object.getNotBefore() > now ? Slot.STALLED : Slot.queued(rank));
+      if (object.getNotBefore() > now) {
+        slots.add(Slot.STALLED);
+      } else if (Pacing.notBefore(object.getPace()) <= now) {
+        slots.add(Slot.queued(rank));
+      }
+    } else if (need instanceof Need.Held held) {
+      slots.add(held.drift() ? Slot.DRIFTED : Slot.WITHHELD);
+    } else if (need instanceof Need.Grace) {
+      slots.add(Slot.EXPECTING);
     } else if (need instanceof Need.AwaitDeletion) {
       slots.add(Slot.TERMINATING);
     } else {
@@ -41,6 +50,9 @@ final class Standing {
     }
     if (object.getError() != null) {
       slots.add(Slot.FAILING);
+    }
+    if (Pacing.isLooping(object.getPace())) {
+      slots.add(Slot.LOOPING);
     }
     if (!claim.getImplicit()
         && object.getClaims().stream().anyMatch(other -> Claims.disagrees(other, winner))) {
@@ -50,7 +62,10 @@ final class Standing {
   }
 
   private static List<Slot> ofUnwanted(TrackedObject object, Need need, long now) {
-    int rank = Rank.forDeleting(object.getRef());
+    if (need instanceof Need.Held && object.getInFlight() == null) {
+      return List.of(Slot.WITHHELD);
+    }
+    int rank = Rank.forDeleting(object.getRef(), Claims.speaker(object).getDepth() > 0);
     List<Slot> slots = new ArrayList<>();
     if (object.getInFlight() != null) {
       slots.add(Slot.running(rank));

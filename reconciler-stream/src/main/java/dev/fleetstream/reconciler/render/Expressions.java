@@ -58,7 +58,7 @@ public final class Expressions {
     return result.asBoolean();
   }
 
-  JsonNode evaluate(String source, Variables variables) {
+  public JsonNode evaluate(String source, Variables variables) {
     try {
       CelVariableResolver resolver = variables::find;
       return new Result(source).json(program(source).eval(resolver), 0);

@@ -13,6 +13,9 @@ public final class Identity {
       Set.of(
           "/Namespace", "/PersistentVolumeClaim", "apiextensions.k8s.io/CustomResourceDefinition");
 
+  /** Starts the hash of a Namespace that was made only because a plugin needed it. */
+  public static final String IMPLICIT = "implicit-";
+
   private Identity() {}
 
   /** Has no version in it, so that a move to another apiVersion is the same object. */
@@ -46,5 +49,10 @@ public final class Identity {
           !HOLD_USERS_DATA.contains(
               groupAndKind(Json.text(object, "/apiVersion"), Json.text(object, "/kind")));
     };
+  }
+
+  /** Whether an object is skipped while its API is not served. */
+  public static boolean isOptional(JsonNode object) {
+    return object.at("/metadata/annotations").path(Marks.OPTIONAL).asString("").equals("true");
   }
 }

@@ -64,7 +64,12 @@ final class Manifests {
     if (metadata.get("annotations") instanceof ObjectNode annotations) {
       annotations.remove(
           List.of(
-              Marks.LAST_APPLIED, Marks.PLUGINS, Marks.HASH, "deployment.kubernetes.io/revision"));
+              Marks.LAST_APPLIED,
+              Marks.PLUGINS,
+              Marks.HASH,
+              Marks.HOOKS,
+              Marks.HOOKED_BY,
+              "deployment.kubernetes.io/revision"));
     }
     TEMPLATES.forEach(template -> dropEmptyMaps(object.at(template + "/metadata")));
     switch (Json.text(object, "/kind")) {

@@ -27,7 +27,7 @@ public final class Merge {
    * For objects: maps merge, null removes a key, list items that have a name merge by name, and
    * other items are appended unless they are there.
    */
-  static void patch(ObjectNode target, ObjectNode patch) {
+  public static void patch(ObjectNode target, ObjectNode patch) {
     for (Map.Entry<String, JsonNode> field : patch.properties()) {
       String key = field.getKey();
       JsonNode value = field.getValue();

@@ -1,11 +1,8 @@
 package dev.fleetstream.reconciler.render;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.Patch;
-import io.fabric8.zjsonpatch.JsonPatch;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -58,30 +55,8 @@ final class Patches {
     if (patch.when() != null && !expressions.test(patch.when(), withObject)) {
       return object;
     }
-    Templates templates = new Templates(expressions, withObject);
-    if (patch.merge() != null) {
-      Merge.patch(object, (ObjectNode) templates.fill(patch.merge()));
-      return object;
-    }
-    JsonNode result = object;
-    for (ObjectNode step : requireNonNullElse(patch.jsonPatch(), List.<ObjectNode>of())) {
-      JsonNode operation = templates.fill(step);
-      try {
-        result = JsonPatch.apply(Json.array().add(operation), result);
-      } catch (RuntimeException e) {
-        throw new FleetstreamException(
-            "cannot %s %s: %s"
-                .formatted(
-                    Json.text(operation, "/op"), Json.text(operation, "/path"), e.getMessage()),
-            e);
-      }
-      // Each copy operation can double the object.
-      Manifests.checkSize(Json.write(result));
-    }
-    if (result instanceof ObjectNode patched) {
-      return patched;
-    }
-    throw new FleetstreamException("the result is not an object");
+    return Alteration.of(patch.merge(), patch.jsonPatch(), new Templates(expressions, withObject))
+        .applyTo(object);
   }
 
   private static boolean matches(Patch.Target target, JsonNode object) {

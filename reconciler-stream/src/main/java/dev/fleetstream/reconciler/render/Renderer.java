@@ -9,17 +9,14 @@ import dev.fleetstream.reconciler.render.Rendering.Desired;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.resource.PluginSpec;
-import dev.fleetstream.schemas.resource.PluginSpec.ImageRule;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
-import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -27,30 +24,54 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Renders one plugin for one cluster: templates, then the namespace, patches and images. */
 public final class Renderer {
+  private final Recipe recipe;
   private final PluginSpec spec;
-  private final Function<String, @Nullable ApiResource> served;
   private final Templates templates;
-  private final Patches patches;
   private final Map<String, Desired> objects = new LinkedHashMap<>();
   private final SortedSet<String> apis = new TreeSet<>();
   private final SortedSet<String> awaited = new TreeSet<>();
   private long bytes;
 
+  public Renderer(Recipe recipe) {
+    this.recipe = recipe;
+    this.spec = recipe.spec();
+    this.templates = recipe.templates();
+  }
+
+  /** Adds an object that Fleetstream makes on the plugin's behalf. */
+  public void include(ObjectNode object) {
+    add(placed(object, "default"), false);
+  }
+
+  /** Notes that the plugin uses an "apiVersion/Kind". Returns it if it is served. */
+  public @Nullable ApiResource use(String api, boolean optional) {
+    apis.add(api);
+    ApiResource resource = recipe.served().apply(api);
+    if (resource == null && !optional) {
+      awaited.add(api);
+    }
+    return resource;
+  }
+
   /**
-   * Prepares one render.
+   * Renders what a hook makes for one parent, in place of {@link #render}.
    *
-   * @param served finds an API by "apiVersion/Kind"
+   * @throws FleetstreamException naming the item and the field
    */
-  public Renderer(
-      PluginSpec spec,
-      Expressions expressions,
-      Variables variables,
-      Function<String, @Nullable ApiResource> served) {
-    this.spec = spec;
-    this.served = served;
-    this.templates = new Templates(expressions, variables);
-    this.patches =
-        new Patches(requireNonNullElse(spec.patches(), List.of()), expressions, variables);
+  public Rendering renderChildren(
+      List<ObjectNode> resources, String namespace, Metadata propagated) {
+    Images images = new Images(recipe.imageRules());
+    for (int i = 0; i < resources.size(); i++) {
+      try {
+        ObjectNode child = placed((ObjectNode) templates.fill(resources.get(i)), namespace);
+        propagated.addTo(child);
+        images.rewriteIn(child);
+        add(child, false);
+      } catch (FleetstreamException e) {
+        throw new FleetstreamException("resources[" + i + "]: " + e.getMessage(), e);
+      }
+    }
+    return new Rendering(List.copyOf(objects.values()), apis, awaited);
   }
 
   /**
@@ -60,12 +81,18 @@ public final class Renderer {
    * @throws FleetstreamException naming the object and the field; there is no partial result
    */
   public Rendering render(List<ContentPart> content, UnaryOperator<String> chunks) {
-    Images images = new Images(imageRules());
+    Images images = new Images(recipe.imageRules());
+    Patches patches =
+        new Patches(
+            requireNonNullElse(spec.patches(), List.of()),
+            recipe.expressions(),
+            recipe.variables());
+    String namespace = recipe.namespace();
     for (ContentPart part : content) {
       for (JsonNode object : Json.parse(chunks.apply(part.getHash()))) {
         try {
           ObjectNode filled = (ObjectNode) (part.getTemplate() ? templates.fill(object) : object);
-          ObjectNode patched = placed(patches.applyTo(placed(filled)));
+          ObjectNode patched = placed(patches.applyTo(placed(filled, namespace)), namespace);
           images.rewriteIn(patched);
           add(patched, false);
         } catch (FleetstreamException e) {
@@ -80,47 +107,29 @@ public final class Renderer {
     return new Rendering(List.copyOf(objects.values()), apis, awaited);
   }
 
-  private List<ImageRule> imageRules() {
-    List<ImageRule> rules = new ArrayList<>();
-    for (ImageRule rule : requireNonNullElse(spec.images(), List.<ImageRule>of())) {
-      String where = "spec.images[" + rules.size() + "]";
-      JsonNode filled = templates.fill(Json.object().set(where, Json.tree(rule))).get(where);
-      if (!filled
-          .valueStream()
-          .allMatch(value -> value.isString() && !value.asString().isEmpty())) {
-        throw new FleetstreamException(where + ": from and to must give text, not " + filled);
-      }
-      rules.add(Json.bind(filled, ImageRule.class));
-    }
-    return rules;
-  }
-
   /** Discovery says whether a kind has a namespace, whatever its manifest says. */
-  private ObjectNode placed(ObjectNode object) {
+  private ObjectNode placed(ObjectNode object, String namespace) {
     Manifests.checkIdentity(object);
     ObjectRef ref = ObjectRefs.of(object);
-    ApiResource api = served.apply(Identity.api(ref));
+    ApiResource api = recipe.served().apply(Identity.api(ref));
     ObjectNode metadata = (ObjectNode) object.get("metadata");
     if (api != null && !api.getNamespaced()) {
       metadata.remove("namespace");
     } else if (ref.getNamespace().isEmpty()) {
-      metadata.put("namespace", requireNonNullElse(spec.namespace(), "default"));
+      metadata.put("namespace", namespace);
     }
     return object;
   }
 
   private void add(ObjectNode object, boolean implicit) {
     ObjectRef ref = ObjectRefs.of(object);
-    String api = Identity.api(ref);
-    apis.add(api);
-    ApiResource resource = served.apply(api);
+    ApiResource resource = use(Identity.api(ref), Identity.isOptional(object));
     if (resource == null) {
-      if (!object.at("/metadata/annotations").path(Marks.OPTIONAL).asString("").equals("true")) {
-        awaited.add(api);
-      }
       return;
     }
     Manifests.normalise(object);
+    String hash = (implicit ? Identity.IMPLICIT : "") + Sha256.of(object).substring(0, 32);
+    recipe.inherited().addTo(object);
     String manifest = Json.write(object);
     Manifests.checkSize(manifest);
     bytes += manifest.length();
@@ -128,7 +137,8 @@ public final class Renderer {
       throw new FleetstreamException("the rendered plugin is larger than the limit of 32 MiB");
     }
     Desired desired =
-        new Desired(ref, resource.getResource(), manifest, implicit, Identity.isPruned(object));
+        new Desired(
+            ref, resource.getResource(), manifest, hash, implicit, Identity.isPruned(object));
     Desired earlier = objects.putIfAbsent(Identity.of(ref), desired);
     if (earlier != null && !implicit && !earlier.manifest().equals(manifest)) {
       throw new FleetstreamException(

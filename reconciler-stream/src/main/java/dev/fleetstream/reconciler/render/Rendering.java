@@ -16,9 +16,16 @@ public record Rendering(List<Desired> objects, SortedSet<String> apis, SortedSet
    * An object that the cluster should have.
    *
    * @param manifest canonical JSON, without Fleetstream's marks
+   * @param hash of the manifest less what it inherits, so that a cluster's labels do not run a Job
+   *     again
    * @param implicit the plugin's namespace, which only has to exist
    * @param prune whether to delete it once it is no longer wanted
    */
   public record Desired(
-      ObjectRef ref, String resource, String manifest, boolean implicit, boolean prune) {}
+      ObjectRef ref,
+      String resource,
+      String manifest,
+      String hash,
+      boolean implicit,
+      boolean prune) {}
 }

@@ -17,7 +17,7 @@ import tools.jackson.databind.node.StringNode;
 /**
  * Substitutes expressions in the string values of a parsed tree, so no value can change its shape.
  */
-final class Templates {
+public final class Templates {
   private final Expressions expressions;
   private final Variables variables;
   private long produced;
@@ -28,7 +28,7 @@ final class Templates {
   }
 
   /** Returns a new tree. An error names the field. */
-  JsonNode fill(JsonNode tree) {
+  public JsonNode fill(JsonNode tree) {
     produced = 0;
     return fill(tree, "");
   }

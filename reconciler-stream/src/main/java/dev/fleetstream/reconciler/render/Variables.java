@@ -55,7 +55,7 @@ public final class Variables {
                             .put("namespace", requireNonNullElse(namespace, "default")))));
   }
 
-  Variables withObject(JsonNode object) {
+  public Variables withObject(JsonNode object) {
     Map<String, Supplier<Object>> more = new HashMap<>();
     suppliers.keySet().forEach(name -> more.put(name, () -> find(name).orElseThrow()));
     more.put("object", () -> celValue(object));

@@ -49,7 +49,13 @@ class RendererTest {
                 "{count: 2, word: 'no', zip: '007', ratio: 0.5, nothing: null, map: {b: 1, a: [x]}, trap: '${{ 1 }}'}"));
     Renderer renderer =
         new Renderer(
-            Json.bind(Yamls.tree(spec), PluginSpec.class), new Expressions(), variables, APIS::get);
+            new Recipe(
+                "p",
+                Json.bind(Yamls.tree(spec), PluginSpec.class),
+                new Expressions(),
+                variables,
+                Metadata.NONE,
+                APIS::get));
     return renderer
         .render(
             List.of(new ContentPart("h", template, "file.yaml")),

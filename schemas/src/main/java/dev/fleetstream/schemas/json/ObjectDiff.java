@@ -45,6 +45,11 @@ public final class ObjectDiff {
     return content;
   }
 
+  /** Equal for two versions that differ only in what {@link #content} leaves out. */
+  public static String contentHash(JsonNode object) {
+    return Sha256.of(content(object)).substring(0, 32);
+  }
+
   private void compare(JsonPointer path, JsonNode before, JsonNode after) {
     if (changes.size() == MAX_CHANGES || before.equals(after)) {
       return;

@@ -19,6 +19,18 @@ public final class Marks {
   /** Annotation, by users: "true" skips the object while its API is not served. */
   public static final String OPTIONAL = "fleetstream.dev/optional";
 
+  /** Annotation on a plugin's object: the other plugins whose hooks are composed into it. */
+  public static final String HOOKED_BY = "fleetstream.dev/hooked-by";
+
+  /** Annotation on a foreign object: what hooks have changed in it, so that it can be undone. */
+  public static final String HOOKS = "fleetstream.dev/hooks";
+
+  /** Starts the annotations of a Pod that was patched as it was created, one for each hook. */
+  public static final String ADMITTED = "admitted.fleetstream.dev/";
+
+  /** Annotation on a FleetPlugin: "managed", or "self" if someone else places it. */
+  public static final String LIFECYCLE = "fleetstream.dev/lifecycle";
+
   /** Keeps a deleted FleetPlugin until its objects are gone. */
   public static final String FINALIZER = "fleetstream.dev/objects";
 
@@ -32,4 +44,9 @@ public final class Marks {
   public static final String LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
   private Marks() {}
+
+  /** Whether a label or annotation is one of Fleetstream's. */
+  public static boolean includes(String key) {
+    return key.startsWith("fleetstream.dev/") || key.contains(".fleetstream.dev/");
+  }
 }

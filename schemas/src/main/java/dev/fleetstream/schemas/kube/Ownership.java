@@ -114,7 +114,7 @@ public final class Ownership {
   }
 
   /** Follows one FieldsV1 step: a field, a list item by its keys, by its value, or by index. */
-  private static JsonNode select(JsonNode value, String step) {
+  static JsonNode select(JsonNode value, String step) {
     String argument = step.substring(2);
     return switch (step.charAt(0)) {
       case 'f' -> value.path(argument);

@@ -5,6 +5,7 @@ import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -12,7 +13,19 @@ import tools.jackson.databind.node.ObjectNode;
 public record ClusterSpec(
     @Required @JsonPropertyDescription("How Fleetstream reaches the cluster.") Access connection,
     @JsonPropertyDescription("Plugins for this cluster by name, whatever their install strategy.")
-        @Nullable List<NamedPlugin> plugins) {
+        @Nullable List<NamedPlugin> plugins,
+    @JsonPropertyDescription(
+            "Labels and annotations for every object that plugins create here. An object's own value wins.")
+        @Nullable InheritedMetadata inheritedMetadata,
+    @JsonPropertyDescription("Observe and report, but write nothing to this cluster.")
+        @Nullable Boolean paused) {
+
+  /** What a cluster passes on to objects. */
+  public record InheritedMetadata(
+      @JsonPropertyDescription("Labels to add.") @Nullable Map<String, String> labels,
+      @JsonPropertyDescription("Annotations to add.") @Nullable Map<String, String> annotations,
+      @JsonPropertyDescription("The keys of this FleetCluster's own metadata to pass on.")
+          @Nullable MetadataKeys fromCluster) {}
 
   /** Exactly one way to reach the cluster. */
   @ValidationRule(
@@ -39,5 +52,7 @@ public record ClusterSpec(
               "False keeps the plugin off this cluster even if its selector matches.")
           @Nullable Boolean enabled,
       @JsonPropertyDescription("Merged over the plugin's parameters and overrides.")
-          @Nullable ObjectNode parameters) {}
+          @Nullable ObjectNode parameters,
+      @JsonPropertyDescription("Observe and report, but write nothing for this plugin here.")
+          @Nullable Boolean paused) {}
 }

@@ -30,6 +30,8 @@ public final class Definitions {
     keyed(status.at("/properties/conditions"), "type");
     if (kind == FleetKind.CLUSTER) {
       keyed(spec.at("/properties/plugins"), "name");
+    } else {
+      keyed(spec.at("/properties/hooks"), "name");
     }
     return definition;
   }

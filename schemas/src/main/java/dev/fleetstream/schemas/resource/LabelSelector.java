@@ -1,6 +1,7 @@
 package dev.fleetstream.schemas.resource;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
@@ -62,6 +63,16 @@ public record LabelSelector(
 
   public boolean matches(Map<String, String> labels) {
     return unmetTerm(labels).isEmpty();
+  }
+
+  /** In the syntax of kubectl's selectors; empty if it matches everything. */
+  public String spelt() {
+    return Stream.concat(
+            new TreeMap<>(requireNonNullElse(matchLabels, Map.<String, String>of()))
+                .entrySet().stream().map(term -> term.getKey() + "=" + term.getValue()),
+            requireNonNullElse(matchExpressions, List.<Requirement>of()).stream()
+                .map(Requirement::spelt))
+        .collect(joining(","));
   }
 
   /** The first term that these labels do not satisfy, such as "env=prod". */

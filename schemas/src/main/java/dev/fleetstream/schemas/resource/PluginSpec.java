@@ -12,8 +12,9 @@ import tools.jackson.databind.node.ObjectNode;
 /** What a plugin installs, where, and how. */
 @ValidationRule(
     value =
-        "(has(self.resources) && size(self.resources) > 0) || (has(self.sources) && size(self.sources) > 0)",
-    message = "a plugin needs at least one of resources and sources")
+        "(has(self.resources) && size(self.resources) > 0) || (has(self.sources) && size(self.sources) > 0)"
+            + " || (has(self.hooks) && size(self.hooks) > 0)",
+    message = "a plugin needs at least one of resources, sources and hooks")
 public record PluginSpec(
     @JsonPropertyDescription("Which clusters get the plugin. By default, only those that name it.")
         @Nullable InstallStrategy installStrategy,
@@ -41,7 +42,12 @@ public record PluginSpec(
     @JsonPropertyDescription(
             "What to do with an object that exists and is not Fleetstream's: take it over if that changes none of"
                 + " its values (IfNoDiff, the default), Never, or Always.")
-        @Nullable Adoption adoption) {
+        @Nullable Adoption adoption,
+    @Size(max = 64) @JsonPropertyDescription("Reactions to objects that this plugin does not own.")
+        @Nullable List<Hook> hooks,
+    @JsonPropertyDescription("What to do when others change the plugin's objects.")
+        @Nullable Drift drift,
+    @JsonPropertyDescription("Observe and report, but write nothing.") @Nullable Boolean paused) {
 
   /** Whether to take over an object that someone else made. */
   public enum Adoption {

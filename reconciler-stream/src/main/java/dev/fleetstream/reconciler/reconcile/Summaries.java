@@ -1,0 +1,230 @@
+package dev.fleetstream.reconciler.reconcile;
+
+import static dev.fleetstream.avro.InstallationState.Applied;
+import static dev.fleetstream.avro.InstallationState.Applying;
+import static dev.fleetstream.avro.InstallationState.Drifted;
+import static dev.fleetstream.avro.InstallationState.Failed;
+import static dev.fleetstream.avro.InstallationState.Healthy;
+import static dev.fleetstream.avro.InstallationState.Paused;
+import static dev.fleetstream.avro.InstallationState.Unreachable;
+import static dev.fleetstream.avro.InstallationState.Waiting;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.fleetstream.avro.Clearance;
+import dev.fleetstream.avro.InstallationState;
+import dev.fleetstream.avro.state.Installation;
+import dev.fleetstream.avro.state.MemberState;
+import dev.fleetstream.avro.state.PluginClaim;
+import dev.fleetstream.avro.state.TrackedObject;
+import dev.fleetstream.reconciler.core.Phrases;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * Puts the state of a plugin on a cluster into a word and a sentence. The most pressing fact wins.
+ */
+record Summaries(Member member, Inventory inventory, Replacements replacements) {
+  record Summary(InstallationState state, String message) {}
+
+  Summary of(String plugin, Installation installation) {
+    MemberState cluster = member.state;
+    String unreachable =
+        cluster.getUnreachable() != null ? cluster.getUnreachable() : cluster.getUnwritable();
+    if (unreachable != null) {
+      return new Summary(Unreachable, unreachable);
+    }
+    if (!member.isCleared()) {
+      return as(Failed, Optional.ofNullable(cluster.getClearance()).map(Clearance::getRefusal))
+          .orElse(new Summary(Waiting, "waiting for the first contact with the cluster"));
+    }
+    Look look = new Look(plugin, installation);
+    if (installation.getPaused() != null) {
+      return new Summary(Paused, installation.getPaused() + "; " + look.withheld());
+    }
+    String applying =
+        installation.getRemoving()
+            ? "removing what is no longer wanted"
+            : "applying revision " + installation.getRevision();
+    if (installation.getStale() || Sweeps.isUnderWay(member, plugin)) {
+      return new Summary(Applying, applying);
+    }
+    int leaving = Slot.unfinished(installation, Rank.FIRST_DELETE, Rank.COUNT);
+    int old = Slot.unfinished(installation, Rank.FIRST_PRUNE, Rank.COUNT);
+    String held =
+        old > 0 && Dispatcher.holdsBackPruning(installation)
+            ? " (until then, " + Phrases.count(old, "old object") + " will not be pruned)"
+            : "";
+    return as(Failed, look.failure().map(why -> why + held))
+        .or(() -> as(Drifted, look.loop()))
+        .or(() -> as(Applying, Optional.of(applying).filter(unused -> look.isWriting())))
+        .or(() -> as(Waiting, look.awaited().map(what -> what + held)))
+        .or(() -> as(Drifted, look.drift()))
+        .or(
+            () ->
+                as(
+                    Applying,
+                    replacements.awaited(installation).or(() -> look.flagged(Flag.Evictable))))
+        .or(
+            () ->
+                as(
+                    Applying,
+                    Optional.of("removing what is no longer wanted").filter(unused -> leaving > 0)))
+        .or(() -> as(Applied, look.unhealthy()))
+        .orElseGet(() -> new Summary(Healthy, look.counts()));
+  }
+
+  private static Optional<Summary> as(InstallationState state, Optional<String> message) {
+    return message.map(text -> new Summary(state, text));
+  }
+
+  /** Finds an example of each kind of fact. */
+  private final class Look {
+    private final String plugin;
+    private final Installation installation;
+
+    Look(String plugin, Installation installation) {
+      this.plugin = plugin;
+      this.installation = installation;
+    }
+
+    Optional<String> failure() {
+      return Optional.ofNullable(installation.getRenderError())
+          .or(() -> example(Slot.FAILING, object -> requireNonNull(object.getError())))
+          .or(() -> example(Slot.CONFLICT, Summaries::conflict))
+          .or(() -> example(Slot.UNDELETABLE, object -> requireNonNull(object.getError())))
+          .or(() -> flagged(Flag.Failed))
+          .or(() -> replacements.failure(plugin, installation))
+          .or(this::blindness);
+    }
+
+    Optional<String> loop() {
+      return example(Slot.LOOPING, object -> Pacing.describe(object.getRef(), object.getPace()))
+          .or(() -> flagged(Flag.Looping));
+    }
+
+    boolean isWriting() {
+      return Slot.unfinished(installation, 0, Rank.FIRST_DELETE) > 0
+          || (installation.getReplacement() == null
+              && Stream.of(Flag.Queued, Flag.Running, Flag.Writing)
+                  .anyMatch(flag -> flag.countIn(installation) > 0))
+          || new TargetScopes(member).of(plugin).anyMatch(scope -> !scope.getListed());
+    }
+
+    Optional<String> awaited() {
+      return Optional.of(installation.getAwaited())
+          .filter(apis -> !apis.isEmpty())
+          .map(apis -> "waiting for the cluster to serve " + String.join(", ", apis))
+          .or(() -> example(Slot.TERMINATING, Summaries::terminating))
+          .or(
+              () ->
+                  example(
+                      Slot.EXPECTING,
+                      object ->
+                          name(object)
+                              + " bears the work of hooks whose plugins have not arrived yet"))
+          .or(
+              () ->
+                  example(
+                      Slot.WITHHELD, object -> name(object) + " is shared with a paused plugin"))
+          .or(() -> flagged(Flag.Blocked));
+    }
+
+    Optional<String> drift() {
+      return example(Slot.DRIFTED, this::held).or(() -> flagged(Flag.Drifted));
+    }
+
+    String withheld() {
+      boolean looking = installation.getStale() || Sweeps.isUnderWay(member, plugin) || isWriting();
+      return failure()
+          .or(() -> example(Slot.WITHHELD, this::held))
+          .or(() -> flagged(Flag.Withheld))
+          .or(this::drift)
+          .or(this::awaited)
+          .orElse(looking ? "comparing" : "nothing would change");
+    }
+
+    Optional<String> unhealthy() {
+      return flagged(Flag.Lacking)
+          .or(
+              () ->
+                  example(
+                      Slot.UNHEALTHY,
+                      object ->
+                          name(object) + ": " + requireNonNull(object.getLive()).getUnhealthy()))
+          .or(() -> flagged(Flag.Unhealthy));
+    }
+
+    String counts() {
+      String objects = Phrases.count(Slot.HEALTHY.countIn(installation), "object");
+      return member.hookSets.get(plugin) == null
+          ? objects
+          : objects + ", " + Phrases.count(Flag.Hooked.countIn(installation), "target");
+    }
+
+    Optional<String> flagged(Flag flag) {
+      return new Flags(member).example(plugin, flag);
+    }
+
+    private Optional<String> blindness() {
+      Map<String, String> failures = member.state.getWatchFailures();
+      return failures.keySet().stream()
+          .sorted()
+          .filter(installation.getApis()::contains)
+          .map(
+              api -> "cannot watch " + api + ", so its drift would go unseen: " + failures.get(api))
+          .findFirst()
+          .or(
+              () ->
+                  new TargetScopes(member)
+                      .of(plugin)
+                      .filter(scope -> scope.getFailure() != null)
+                      .map(
+                          scope ->
+                              "cannot watch the hooks' targets of the kind "
+                                  + scope.getWatch().getKind()
+                                  + ": "
+                                  + scope.getFailure())
+                      .findFirst());
+    }
+
+    private String held(TrackedObject object) {
+      return inventory.need(object) instanceof Need.Held held ? held.why() : name(object);
+    }
+
+    private Optional<String> example(Slot slot, Function<TrackedObject, String> sentence) {
+      int count = slot.countIn(installation);
+      if (count == 0) {
+        return Optional.empty();
+      }
+      TrackedObject first = member.objects.require(inventory.objectsIn(plugin, slot, 1).get(0));
+      return Optional.of(sentence.apply(first) + Phrases.andMore(count));
+    }
+  }
+
+  private static String name(TrackedObject object) {
+    return ObjectRefs.describe(object.getRef());
+  }
+
+  private static String conflict(TrackedObject object) {
+    PluginClaim winner = Claims.speaker(object);
+    String others =
+        object.getClaims().stream()
+            .filter(claim -> Claims.disagrees(claim, winner))
+            .map(PluginClaim::getPlugin)
+            .collect(joining(", "));
+    return "the plugins %s and %s want %s with different content. That of the older, %s, stays. Make them equal, or take it out of one"
+        .formatted(winner.getPlugin(), others, name(object), winner.getPlugin());
+  }
+
+  private static String terminating(TrackedObject object) {
+    String finalizers = requireNonNullElse(requireNonNull(object.getLive()).getTerminating(), "");
+    return name(object)
+        + " is being deleted"
+        + (finalizers.isEmpty() ? "" : ", and waits for the finalizers " + finalizers);
+  }
+}
