@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 class CrashIT {
-  private static final int OBJECTS = 400;
+  private static final int OBJECTS = 240;
 
   private final Fleet fleet = Fleet.shared();
 

@@ -9,10 +9,14 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class DemoIT {
+  /** The second demo to run finds the first one's clusters there. */
+  private static final String FOLDER = Product.SCRATCH.resolve("demo").toString();
+
   @Test
   void theDemoShowsAnEditHealedAndEndsByItself() {
     Product.Run demo =
-        Product.run(Map.of(), "demo", "--exit", "--port", Product.freePort()).succeeded();
+        Product.run(Map.of(), "demo", "--exit", "--dir", FOLDER, "--port", Product.freePort())
+            .succeeded();
 
     assertThat(demo.out() + demo.err())
         .contains("Healthy", "Healed after", "Configured")
@@ -21,7 +25,7 @@ class DemoIT {
 
   @Test
   void aStoppedDemoLeavesNoProcessBehind() {
-    Daemon demo = Daemon.start(Map.of(), Product.freePort(), "demo");
+    Daemon demo = Daemon.start(Map.of(), Product.freePort(), "demo", "--dir", FOLDER);
     await()
         .atMost(Duration.ofMinutes(4))
         .until(() -> demo.output().contains("Ctrl-C") || !demo.process.isAlive());

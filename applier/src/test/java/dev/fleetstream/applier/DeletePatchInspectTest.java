@@ -11,6 +11,7 @@ import static dev.fleetstream.applier.Fleet.patch;
 import static dev.fleetstream.applier.Fleet.with;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.access.Futures;
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Connection;
@@ -20,6 +21,7 @@ import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.kafka.Topic;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -97,6 +99,53 @@ class DeletePatchInspectTest {
         Result.Superseded);
     fleet.someoneDeletes(object);
     assertThat(fleet.run(guarded, Result.Superseded).getObject()).isNull();
+  }
+
+  @Test
+  void aFencedPatchPassesStatusChurnButNoOtherChangeAndIsNotRepeated() {
+    JsonNode quota =
+        fleet.someoneApplies(fresh("ResourceQuota", "{'spec': {'hard': {'pods': '1'}}}"));
+    Command command =
+        fenced(patch(quota, "[{'op': 'add', 'path': '/spec/hard/pods', 'value': '2'}]"), quota);
+    Futures.await(
+        fleet.someone.patch(
+            Fleet.path(quota).subresource("status"),
+            Json.parse(
+                Fleet.json(
+                    "[{'op': 'add', 'path': '/status', 'value': {'used': {'pods': '1'}}}]"))));
+
+    assertThat(fleet.run(command, Result.Configured).getRecovered()).isFalse();
+    assertThat(fleet.run(command, Result.Configured).getRecovered()).isTrue();
+
+    JsonNode edited =
+        fleet.someonePatches(quota, "[{'op': 'add', 'path': '/spec/hard/pods', 'value': '3'}]");
+    assertThat(objectOf(fleet.run(command, Result.Superseded))).isEqualTo(edited);
+    Command wrong =
+        fenced(patch(edited, "[{'op': 'add', 'path': '/spec/hrad', 'value': {}}]"), edited);
+    assertThat(fleet.run(wrong, Result.Failed).getFailure().getMessage()).contains("spec.hrad");
+
+    fleet.someoneDeletes(quota);
+    assertThat(fleet.run(command, Result.Superseded).getObject()).isNull();
+    assertThat(fleet.live(quota)).isEmpty();
+  }
+
+  @Test
+  void anEvictionSparesANamesake() {
+    ObjectNode manifest = fresh("Pod", "{'spec': {'containers': [{'name': 'a', 'image': 'a'}]}}");
+    Command evict = delete(fleet.someoneApplies(manifest));
+    evict.getHeader().setAction(Action.Evict);
+
+    assertThat(fleet.run(evict, Result.Deleted).getObject()).isNull();
+    JsonNode namesake = fleet.someoneApplies(manifest);
+    assertThat(objectOf(fleet.run(evict, Result.Superseded))).isEqualTo(namesake);
+  }
+
+  private static Command fenced(Command patch, JsonNode known) {
+    return Command.newBuilder(patch)
+        .setUid(Json.text(known, "/metadata/uid"))
+        .setResourceVersion(Json.text(known, "/metadata/resourceVersion"))
+        .setFingerprint(ObjectDiff.contentHash(known))
+        .build();
   }
 
   @Test

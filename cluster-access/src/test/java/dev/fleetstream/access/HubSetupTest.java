@@ -97,6 +97,12 @@ class HubSetupTest {
           PLUGIN  | SOURCE, installStrategy: {type: Selector}                   | go together
           PLUGIN  | SOURCE, installStrategy: {clusterSelector: {}}              | go together
           PLUGIN  | SOURCE, patches: [{target: {}}]                             | exactly one
+          PLUGIN  | SOURCE, drift: {ignore: [{kind: Role}]}                     | paths or managers
+          PLUGIN  | SOURCE, drift: {ignore: [{paths: [spec.replicas]}]}         | JSON Pointer
+          PLUGIN  | hooks: [{name: a, target: {apiVersion: v1, kind: Pod}}]     | set merge
+          PLUGIN  | hooks: [{name: a, target: {apiVersion: v1, kind: Pod}, merge: {}, resources: []}] | only one
+          PLUGIN  | hooks: [{name: a, target: {apiVersion: v1, kind: Secret}, merge: {}, admission: true}] | Pod target
+          PLUGIN  | hooks: [{name: a, target: {apiVersion: v1, kind: Pod}, merge: {}, replacePods: OneAtATime}] | needs admission
           PLUGIN  | SOURCE, overrides: [{parameters: {}, clusterSelector: {matchExpressions: [{key: a, operator: In}]}}] | need values
           """)
   void theServerRefusesAnInvalidSpec(FleetKind kind, String spec, String message) {

@@ -41,6 +41,16 @@ class RefusalsTest {
   }
 
   @Test
+  void theReasonAfterALongValueSurvives() {
+    StatusException refusal =
+        answer(422, "spec.template: Invalid value: " + "x".repeat(5_000) + ": field is immutable");
+
+    assertThat(Refusals.describe(refusal, words -> words).getMessage())
+        .startsWith("spec.template")
+        .contains("field is immutable. Delete the object");
+  }
+
+  @Test
   void aLongMessageIsScrubbedBeforeItIsCut() {
     String secret = "canary".repeat(500);
     StatusException echo = answer(422, "bad: " + secret + "x".repeat(5_000));

@@ -153,12 +153,20 @@ public record ActiveHook(Recipe recipe, BoundHook bound, boolean corrects) {
     ObjectRef ref = ObjectRefs.of(view);
     String namespace =
         Identity.api(ref).equals("v1/Namespace") ? ref.getName() : ref.getNamespace();
-    return new Renderer(recipe.withObject(view))
-        .renderChildren(
-            requireNonNullElse(hook().resources(), List.of()),
-            namespace.isEmpty() ? recipe.namespace() : namespace,
-            Metadata.of(view).pick(hook().propagate()))
-        .objects();
+    List<ObjectNode> resources = requireNonNullElse(hook().resources(), List.of());
+    Rendering rendering =
+        new Renderer(recipe.withObject(view))
+            .renderChildren(
+                resources,
+                namespace.isEmpty() ? recipe.namespace() : namespace,
+                Metadata.of(view).pick(hook().propagate()));
+    // The plugin as a whole awaits the APIs that are spelt out.
+    for (String api : rendering.awaited()) {
+      if (resources.stream().noneMatch(child -> Identity.api(ObjectRefs.of(child)).equals(api))) {
+        throw new FleetstreamException("the cluster does not serve " + api);
+      }
+    }
+    return rendering.objects();
   }
 
   static boolean isSecret(JsonNode object) {

@@ -18,7 +18,9 @@ enum Flag {
   Drifted,
   /** Would be written, if the plugin were not paused. */
   Withheld,
-  /** Cannot be written while its owner is paused. */
+  /**
+   * Cannot be written while its owner is paused, or evicted while its disruption budget forbids it.
+   */
   Blocked,
   /** A Pod that lacks the patch, and will be evicted. */
   Evictable,

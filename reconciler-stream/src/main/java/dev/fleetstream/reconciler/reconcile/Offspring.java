@@ -36,7 +36,10 @@ record Offspring(Member member, Inventory inventory) {
       PluginClaim claim = Claims.on(desired, assignment, hook.recipe().spec());
       claim.setDepth(depth(desired.ref(), parent, hook.plugin()));
       Child child = new Child(desired.ref(), claim, desired.manifest());
-      checkAgainstSiblings(child, origin(run, parent), parent);
+      if (Identity.of(desired.ref()).equals(Identity.of(parent))) {
+        throw new FleetstreamException(
+            "the child has its parent's kind, namespace and name. To change the target, use merge");
+      }
       children.put(Identity.of(desired.ref()), child);
     }
     List<String> earlier = run.getChildren();
@@ -95,32 +98,7 @@ record Offspring(Member member, Inventory inventory) {
     return depth;
   }
 
-  /**
-   * Parents may share a child. While they disagree, as they do halfway through a change, the first
-   * one's counts.
-   */
-  private void checkAgainstSiblings(Child child, String origin, ObjectRef parent) {
-    if (Identity.of(child.getRef()).equals(Identity.of(parent))) {
-      throw new FleetstreamException(
-          "the child has its parent's kind, namespace and name. To change the target, use merge");
-    }
-    Table<Child> origins = origins(child.getClaim().getPlugin(), Identity.of(child.getRef()));
-    origins
-        .first()
-        .filter(
-            first ->
-                first.compareTo(origin) < 0
-                    && !origins.require(first).getManifest().equals(child.getManifest()))
-        .ifPresent(
-            first ->
-                member.step.note(
-                    Finding.Kept,
-                    "another parent's version of it counts: " + first,
-                    null,
-                    child.getClaim().getPlugin(),
-                    child.getRef()));
-  }
-
+  /** Parents may share a child. Where they disagree, as halfway through a change, the first counts. */
   private Table<Child> origins(String plugin, String id) {
     return member.children.under(plugin).under(id);
   }

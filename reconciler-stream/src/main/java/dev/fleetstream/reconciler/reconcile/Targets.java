@@ -133,7 +133,9 @@ record Targets(Member member, Reactions reactions) {
     target.getUnswept().forEach(plugin -> flags.put(Flag.Writing.of(plugin), ""));
     for (String plugin : target.getWriters()) {
       if (target.getError() != null) {
-        flags.put(Flag.Failed.of(plugin), target.getError());
+        boolean budgeted =
+            target.getAction() == Action.Evict && target.getError().contains("disruption budget");
+        flags.put((budgeted ? Flag.Blocked : Flag.Failed).of(plugin), target.getError());
       }
       if (!plugin.equals(target.getWriters().get(0))) {
         flags.put(Flag.Writing.of(plugin), "");
