@@ -155,6 +155,9 @@ class LatePluginIT {
       fleet.plugin("side", hook.formatted("Never", "1"));
       fleet.awaitState("east", "side", "Applied", "Pod bare/a needs replacement", "and 2 more");
 
+      eventually().until(() -> tryPod("main").equals("main side"));
+      assertThat(tryPod("unfit")).isEqualTo("unfit");
+
       // The first replacement never becomes ready, so the others stay as they are.
       Instant start = Instant.now();
       fleet.plugin("side", hook.formatted("OneAtATime", "broken"));
@@ -183,6 +186,20 @@ class LatePluginIT {
         .filteredOn("Evict"::equals)
         .hasSize(4);
     fleet.remove("side");
+  }
+
+  /** The containers that a Pod with one container of this name would be created with. */
+  private String tryPod(String name) {
+    return east.kubectl(
+        "run",
+        "-n",
+        "bare",
+        name,
+        "--image=main:1",
+        "--labels=app=bare",
+        "--dry-run=server",
+        "-o",
+        "jsonpath={.spec.containers[*].name}");
   }
 
   private List<String> evictions(Instant start) {

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.avro.Failure;
+import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.render.Merge;
@@ -14,6 +16,7 @@ import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -348,6 +351,71 @@ class HooksTest {
 
     assertThat(fleet.state("east", "p")).startsWith(state);
     assertThat(east.writes).isEmpty();
+  }
+
+  @Test
+  void aChangeThatTheServerRefusesHoldsUpNoOtherPlugins() {
+    east.create(map("theirs"));
+    east.refusal =
+        command ->
+            String.valueOf(command.getBody()).contains("poison")
+                ? new Failure(FailureKind.Permanent, 422, "invalid")
+                : null;
+    install("a", onMaps("merge: {data: {a: poison}}"));
+    install("b", onMaps("merge: {data: {b: fine}}"));
+    install("c", onMaps("merge: {data: {c: poison}}"));
+    assertThat(east.objects.get(FOREIGN).get("data"))
+        .isEqualTo(Yamls.tree("{k: original, b: fine}"));
+    assertThat(Stream.of("a", "b", "c"))
+        .map(plugin -> fleet.state("east", plugin).split(":", -1)[0])
+        .containsExactly("Failed", "Healthy", "Failed");
+
+    install("c", onMaps("merge: {data: {c: mended}}"));
+    remove("b");
+    remove("a");
+    assertThat(east.objects.get(FOREIGN).get("data"))
+        .isEqualTo(Yamls.tree("{k: original, c: mended}"));
+  }
+
+  @Test
+  void aRefusedWithdrawalEndsSoonAfterTheTargetHasGone() {
+    east.create(map("theirs"));
+    install("p", onMaps("merge: {data: {k: hooked}}"));
+    east.refusal =
+        command ->
+            east.objects.isEmpty() ? null : new Failure(FailureKind.Permanent, 422, "immutable");
+    fleet.hub.delete(FleetKind.PLUGIN, "p");
+    fleet.settle();
+    assertThat(fleet.state("east", "p")).startsWith("Failed").contains("immutable");
+
+    east.delete(FOREIGN);
+    fleet.pass(Duration.ofSeconds(31));
+    assertThat(fleet.hub.objects).doesNotContainKey("FleetPlugin/p");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, 700", "false, 2000", "true, 700", "true, 2000"})
+  void onceALoopIsSlowedItStaysSoWhileOtherHooksComeAndGo(boolean child, int period) {
+    east.create(map("theirs"));
+    install("p", child ? childOfMaps("") : onMaps("merge: {data: {k: hooked}}"));
+    for (int i = 0; i < 60_000 / period; i++) {
+      if (i == 30_000 / period) {
+        east.writes.clear();
+      }
+      String value = "theirs" + i;
+      east.edit(FOREIGN, live -> live.withObjectProperty("data").put("k", value));
+      fleet.plugin(
+          "bystander",
+          "hooks: [{name: h, target: {apiVersion: v1, kind: ConfigMap, name: n%d}, merge: {data: {a: b}}}]"
+              .formatted(i));
+      // The rival is also at work between the end of a pause and its tick.
+      fleet.drift(period);
+      fleet.advance(100_000);
+      fleet.jump(0);
+      fleet.advance(100_000);
+    }
+
+    assertThat(east.writes).hasSizeBetween(2, 3);
   }
 
   @Test

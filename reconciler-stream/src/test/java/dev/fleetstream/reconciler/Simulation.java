@@ -166,6 +166,11 @@ final class Simulation {
     }
   }
 
+  /** Lets time pass with no tick. */
+  void drift(long millis) {
+    now += millis;
+  }
+
   void jump(long millis) {
     now += millis;
     tick();

@@ -88,13 +88,9 @@ final class Refusals {
   /** The server quotes a refused value whole, and gives its reason after that. */
   private static String shortened(String words) {
     int half = MAX_MESSAGE / 2;
-    String text =
-        words.length() > MAX_MESSAGE
-            ? words.substring(0, half) + "…" + words.substring(words.length() - half)
-            : words;
-    return words.contains("field is immutable")
-        ? text + ". Delete the object to have it created anew, or undo the change"
-        : text;
+    return words.length() > MAX_MESSAGE
+        ? words.substring(0, half) + "…" + words.substring(words.length() - half)
+        : words;
   }
 
   private static FailureKind kindOf(StatusException status) {

@@ -47,7 +47,7 @@ class RefusalsTest {
 
     assertThat(Refusals.describe(refusal, words -> words).getMessage())
         .startsWith("spec.template")
-        .contains("field is immutable. Delete the object");
+        .endsWith("field is immutable");
   }
 
   @Test

@@ -11,13 +11,15 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The files of examples/fleet, which the build copies into the jar. */
 final class ExampleFleet {
   static final List<String> MEMBERS = List.of("east", "west");
+  static final List<String> PLUGINS = List.of("backup", "gateway", "log-agent");
   static final List<String> FILES =
-      List.of("backup.yaml", "gateway.yaml", "log-agent.yaml", "clusters.yaml");
+      Stream.concat(PLUGINS.stream(), Stream.of("clusters")).map(name -> name + ".yaml").toList();
 
   private ExampleFleet() {}
 

@@ -46,7 +46,9 @@ final class Tour {
   }
 
   void run() {
-    terminal.result("\n$ fleetstream wait --for Healthy\n" + awaitHealthy(terminal::note).table());
+    awaitHealthy(terminal::note);
+    terminal.result(
+        "\n$ fleetstream status\n" + new StatusReport(api.get("status", Map.of())).table());
     editAndAwaitHealing();
     await("the audit record of the repair", () -> records().stream().anyMatch(this::isRepair));
     AuditTable table = new AuditTable(true);
@@ -55,8 +57,11 @@ final class Tour {
     awaitHealthy(unused -> {});
   }
 
-  private StatusReport awaitHealthy(Consumer<String> progress) {
-    return new Waiter(api, progress, node::requireAlive).await(Map.of(), Goal.Healthy, PATIENCE);
+  /** A folder that is used again may have other plugins, in any state. */
+  private void awaitHealthy(Consumer<String> progress) {
+    Waiter waiter = new Waiter(api, progress, node::requireAlive);
+    ExampleFleet.PLUGINS.forEach(
+        plugin -> waiter.await(Map.of("plugin", plugin), Goal.Healthy, PATIENCE));
   }
 
   private void editAndAwaitHealing() {

@@ -4,6 +4,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Likeness;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import tools.jackson.core.JsonPointer;
@@ -15,7 +16,8 @@ import tools.jackson.databind.node.StringNode;
 /**
  * A way into an object that survives the reordering of lists.
  *
- * @param steps each the text of a key, or {"name": …} for an item of a list
+ * @param steps each the text of a key, or the fields that identify an item of a list, such as
+ *     {"name": …}
  */
 record Place(List<JsonNode> steps) {
   static final Place ROOT = new Place(List.of());
@@ -24,8 +26,8 @@ record Place(List<JsonNode> steps) {
     return then(StringNode.valueOf(key));
   }
 
-  Place item(JsonNode name) {
-    return then(Json.object().set("name", name));
+  Place item(ObjectNode identity) {
+    return then(identity);
   }
 
   JsonNode find(JsonNode object) {
@@ -39,7 +41,7 @@ record Place(List<JsonNode> steps) {
       if (step.isString()) {
         pointer = pointer.appendProperty(step.asString());
       } else {
-        int index = indexOf(object.at(pointer), step.path("name"));
+        int index = indexOfItem(object.at(pointer), step);
         if (index < 0) {
           return Optional.empty();
         }
@@ -76,6 +78,36 @@ record Place(List<JsonNode> steps) {
         .filter(i -> list.path(i).path("name").equals(name))
         .findFirst()
         .orElse(-1);
+  }
+
+  /** The positions of the items that have these fields. */
+  static List<Integer> itemsWith(
+      JsonNode list, JsonNode identity, BiPredicate<JsonNode, JsonNode> same) {
+    return IntStream.range(0, list.size())
+        .filter(
+            i ->
+                identity.properties().stream()
+                    .allMatch(
+                        field -> same.test(list.path(i).path(field.getKey()), field.getValue())))
+        .boxed()
+        .toList();
+  }
+
+  /** A rule is still that rule after its owner has added to its lists. */
+  private static int indexOfItem(JsonNode list, JsonNode identity) {
+    List<Integer> exact = itemsWith(list, identity, JsonNode::equals);
+    if (!exact.isEmpty()) {
+      return exact.get(0);
+    }
+    List<Integer> grown =
+        itemsWith(
+            list,
+            identity,
+            (now, then) ->
+                then.isArray()
+                    ? now.valueStream().toList().containsAll(then.valueStream().toList())
+                    : now.equals(then));
+    return grown.size() == 1 ? grown.get(0) : -1;
   }
 
   private JsonNode wrap(JsonNode value) {

@@ -34,7 +34,7 @@ final class TextDiff {
               ? after.substring(before.length())
               : after.substring(0, after.length() - before.length());
       return List.of(
-          new TextEdit(at, "", more, appended ? null : "", TextEdit.occurrences(before, more)));
+          new TextEdit(at, "", more, appended ? null : "", TextEdit.starts(before, more).size()));
     }
     return new TextDiff(at, before).byLines(lines(before), lines(after));
   }
@@ -81,7 +81,7 @@ final class TextDiff {
               removed.toString(),
               added.toString(),
               lead,
-              TextEdit.occurrences(original, added.toString())));
+              TextEdit.starts(original, added.toString()).size()));
       done.append(added);
       removed.setLength(0);
       added.setLength(0);

@@ -1,11 +1,14 @@
 package dev.fleetstream.reconciler.edits;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
@@ -50,10 +53,15 @@ record TextEdit(Place at, String before, String after, @Nullable String lead, in
 
   @Override
   public boolean repeats(JsonNode original) {
-    return before.isEmpty()
-        && after.contains("\n")
-        && !after.isBlank()
-        && Collections.indexOfSubList(lines(at.find(original).asString("")), lines(after)) >= 0;
+    if (!before.isEmpty() || !after.contains("\n") || after.isBlank()) {
+      return false;
+    }
+    String text = at.find(original).asString("");
+    // Within a text the same lines elsewhere may mean something else.
+    return lead == null || lead.isEmpty()
+        ? Collections.indexOfSubList(lines(text), lines(after)) >= 0
+        : text.contains(lead + after)
+            || (after.length() > lead.length() ? after.endsWith(lead) : lead.endsWith(after));
   }
 
   @Override
@@ -70,21 +78,58 @@ record TextEdit(Place at, String before, String after, @Nullable String lead, in
     return alike == 0 ? json : json.put("alike", alike);
   }
 
-  static int occurrences(String text, String part) {
-    return part.isEmpty() ? 0 : (text.length() - text.replace(part, "").length()) / part.length();
+  /**
+   * Where a stretch stands by itself: " --v" is not in " --verbose", nor a line in the end of
+   * another.
+   */
+  static List<Integer> starts(String text, String stretch) {
+    List<Integer> starts = new ArrayList<>();
+    boolean wholeLines = stretch.endsWith("\n") && !stretch.startsWith("\n");
+    for (int i = stretch.isEmpty() ? -1 : text.indexOf(stretch);
+        i >= 0;
+        i = text.indexOf(stretch, i + 1)) {
+      int end = i + stretch.length();
+      boolean opens =
+          i == 0
+              || (wholeLines
+                  ? text.charAt(i - 1) == '\n'
+                  : isBoundary(text.charAt(i), text.charAt(i - 1)));
+      if (opens && (end == text.length() || isBoundary(text.charAt(end - 1), text.charAt(end)))) {
+        starts.add(i);
+      }
+    }
+    return starts;
+  }
+
+  private static boolean isBoundary(char inside, char outside) {
+    return !Character.isLetterOrDigit(inside)
+        || Character.isWhitespace(outside)
+        || ",;".indexOf(outside) >= 0;
   }
 
   private Optional<Span> locate(String text) {
-    int led = lead == null ? -1 : text.indexOf(lead + after);
-    if (led >= 0
-        && (!after.isEmpty() || !text.startsWith(before, led + requireNonNull(lead).length()))) {
-      int start = led + requireNonNull(lead).length();
-      return Optional.of(new Span(start, start + after.length()));
+    if (after.isEmpty()) {
+      int gap = lead == null || !text.contains(lead) ? -1 : text.indexOf(lead) + lead.length();
+      return gap < 0 || text.startsWith(before, gap)
+          ? Optional.empty()
+          : Optional.of(new Span(gap, gap));
     }
-    int last = text.lastIndexOf(after);
-    return occurrences(text, after) > alike
-        ? Optional.of(new Span(last, last + after.length()))
-        : Optional.empty();
+    List<Integer> starts = starts(text, after);
+    String context = requireNonNullElse(lead, "");
+    String lastLine = context.substring(context.lastIndexOf('\n', context.length() - 2) + 1);
+    return Stream.of(context, lastLine)
+        .filter(unused -> lead != null)
+        .flatMap(
+            near ->
+                starts.stream()
+                    .filter(
+                        start ->
+                            near.isEmpty()
+                                ? start == 0
+                                : text.startsWith(near, start - near.length())))
+        .findFirst()
+        .or(() -> starts.stream().skip(alike).reduce((earlier, later) -> later))
+        .map(start -> new Span(start, start + after.length()));
   }
 
   /**

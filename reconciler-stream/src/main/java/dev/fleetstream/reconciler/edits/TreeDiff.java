@@ -66,7 +66,8 @@ final class TreeDiff {
       JsonNode name = after.get(i).get("name");
       int old = Place.indexOf(before, name);
       if (old >= 0) {
-        edits.addAll(between(at.item(name), before.get(old), after.get(i)));
+        edits.addAll(
+            between(at.item(Json.object().set("name", name)), before.get(old), after.get(i)));
       } else {
         edits.add(new ItemEdit(at, NONE, after.get(i), i == size++ ? -1 : i, true, 0));
       }
@@ -75,7 +76,7 @@ final class TreeDiff {
   }
 
   /** Walks both lists, and tells an insertion from a removal by looking ahead. */
-  private static List<Edit> byValue(Place at, JsonNode before, JsonNode after) {
+  private List<Edit> byValue(Place at, JsonNode before, JsonNode after) {
     List<Edit> edits = new ArrayList<>();
     List<JsonNode> old = new ArrayList<>(before.valueStream().toList());
     List<JsonNode> now = after.valueStream().toList();
@@ -93,7 +94,21 @@ final class TreeDiff {
       } else if (is.isMissingNode() || old.contains(is)) {
         edits.add(new ItemEdit(at, old.remove(0), NONE, i, false, 0));
       } else {
-        edits.add(new ItemEdit(at, old.remove(0), is, i++, false, alike));
+        ObjectNode identity = Json.object();
+        was.properties().stream()
+            .filter(field -> field.getValue().equals(is.get(field.getKey())))
+            .forEach(field -> identity.set(field.getKey(), field.getValue()));
+        boolean sameItem =
+            !identity.isEmpty()
+                && Stream.of(before, after)
+                    .allMatch(
+                        list -> Place.itemsWith(list, identity, JsonNode::equals).size() == 1);
+        edits.addAll(
+            sameItem
+                ? between(at.item(identity), was, is)
+                : List.of(new ItemEdit(at, was, is, i, false, alike)));
+        old.remove(0);
+        i++;
       }
     }
     return edits;
@@ -107,7 +122,7 @@ final class TreeDiff {
       tree =
           step.isString()
               ? Json.object().set(step.asString(), tree)
-              : Json.array().add(((ObjectNode) tree).set("name", step.get("name")));
+              : Json.array().add(((ObjectNode) tree).setAll((ObjectNode) step));
     }
     for (int i = edits.size() - 1; i >= 0; i--) {
       edits.get(i).undo((ObjectNode) tree, place -> false);

@@ -1,5 +1,7 @@
 package dev.fleetstream.reconciler.hooks;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.fleetstream.reconciler.render.Alteration;
 import dev.fleetstream.reconciler.render.Metadata;
 import dev.fleetstream.schemas.json.Json;
@@ -8,6 +10,7 @@ import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.Hook;
 import java.util.List;
 import java.util.Map;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -61,6 +64,22 @@ record AdmissionPolicy(String plugin, Hook hook, Alteration alteration) {
           .addObject()
           .put("name", "name")
           .put("expression", "request.name == " + PatchExpression.text(target.name()));
+    }
+    // An entry with no image changes a container. Added to a Pod that lacks it, it would get the
+    // Pod refused.
+    for (String list : List.of("containers", "initContainers")) {
+      for (JsonNode container :
+          requireNonNullElse(alteration.merge(), Json.object()).path("spec").path(list)) {
+        if (!container.has("image")) {
+          conditions
+              .addObject()
+              .put("name", "container-" + conditions.size())
+              .put(
+                  "expression",
+                  "has(object.spec.%s) && object.spec.%<s.exists(c, c.name == %s)"
+                      .formatted(list, PatchExpression.text(Json.text(container, "/name"))));
+        }
+      }
     }
     spec.putArray("mutations")
         .addObject()

@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -118,6 +119,17 @@ final class HookBook {
       List<ActiveHook> elsewhere,
       List<HookRun> runs,
       Occasion occasion) {
+    return judge(canvas, hooks, elsewhere, runs, occasion, UnaryOperator.identity());
+  }
+
+  /** The same, where {@code turn} picks from the plugins that may write those that do so now. */
+  Verdict judge(
+      Canvas canvas,
+      List<ActiveHook> hooks,
+      List<ActiveHook> elsewhere,
+      List<HookRun> runs,
+      Occasion occasion,
+      UnaryOperator<List<String>> turn) {
     Composition.Authority known =
         (plugin, name) -> {
           Installation installation = member.installations.get(plugin);
@@ -129,17 +141,21 @@ final class HookBook {
     Composition trial = new Composition(canvas, hooks, runs, occasion, known);
     List<String> withheld =
         trial.changed().stream().filter(plugin -> member.paused(plugin) != null).toList();
-    return new Verdict(
-        trial,
-        withheld.isEmpty()
+    List<String> writing =
+        turn.apply(trial.changed().stream().filter(plugin -> !withheld.contains(plugin)).toList());
+    Composition allowed =
+        writing.size() == trial.changed().size()
             ? trial
             : new Composition(
                 canvas,
                 hooks,
                 runs,
                 occasion,
-                (plugin, name) -> member.paused(plugin) == null && known.governs(plugin, name)),
-        withheld);
+                (plugin, name) ->
+                    member.paused(plugin) == null
+                        && (writing.contains(plugin) || !trial.changed().contains(plugin))
+                        && known.governs(plugin, name));
+    return new Verdict(trial, allowed, withheld);
   }
 
   private void replace(String plugin, @Nullable HookSet set) {

@@ -6,7 +6,6 @@ import dev.fleetstream.avro.state.Child;
 import dev.fleetstream.avro.state.HookRun;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.TrackedObject;
-import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.reconciler.hooks.ActiveHook;
 import dev.fleetstream.reconciler.render.Identity;
@@ -98,7 +97,9 @@ record Offspring(Member member, Inventory inventory) {
     return depth;
   }
 
-  /** Parents may share a child. Where they disagree, as halfway through a change, the first counts. */
+  /**
+   * Parents may share a child. Where they disagree, as halfway through a change, the first counts.
+   */
   private Table<Child> origins(String plugin, String id) {
     return member.children.under(plugin).under(id);
   }

@@ -150,7 +150,11 @@ final class Outcomes {
               : " (it has the hooks of " + String.join(", ", guests) + ")";
       backOff(
           object,
-          Line.refused(command, failure) + hooked,
+          Line.refused(command, failure)
+              + hooked
+              + (failure.getMessage().contains("field is immutable")
+                  ? ". Delete the object to have it created anew, or undo the change"
+                  : ""),
           failure.getKind() == FailureKind.Permanent);
     }
   }

@@ -22,7 +22,7 @@ final class Pacing {
     if (impulse.rival() == null) {
       return null;
     }
-    return pace == null || now >= pace.getLast() + PAUSE_MILLIS
+    return pace == null || (now >= pace.getLast() + PAUSE_MILLIS && !isLooping(pace))
         ? new Pace(0, 0L, impulse.rival())
         : new Pace(pace.getStreak(), pace.getLast(), impulse.rival());
   }

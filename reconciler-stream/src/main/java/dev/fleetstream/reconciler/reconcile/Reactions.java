@@ -1,5 +1,7 @@
 package dev.fleetstream.reconciler.reconcile;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.state.HookRun;
@@ -22,6 +24,7 @@ import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.kube.Ownership;
 import dev.fleetstream.schemas.resource.Drift;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -75,7 +78,11 @@ record Reactions(Member member, HookBook book, Offspring offspring) {
       canvas = new Canvas(live, live, foreign, List.of());
       damage = e.getMessage();
     }
-    HookBook.Verdict verdict = book.judge(canvas, hooks, elsewhere, target.getRuns(), occasion);
+    HookBook.Verdict verdict =
+        book.judge(
+            canvas, hooks, elsewhere, target.getRuns(), occasion, plugins -> turn(target, plugins));
+    target.getRefusals().keySet().retainAll(verdict.trial().changed());
+    target.setSingly(target.getSingly() && !verdict.trial().changed().isEmpty());
     List<HookRun> runs = verdict.trial().runs();
     followWithChildren(target, live, hooks, runs, impulse);
     for (HookRun run : runs) {
@@ -97,6 +104,16 @@ record Reactions(Member member, HookBook book, Offspring offspring) {
                     ref));
     record(target, live, hooks, verdict, occasion, impulse);
     plan(target, live, ending || damage != null ? null : verdict.allowed(), impulse);
+  }
+
+  /** One plugin's faulty change must not hold up the others'. Those that were refused go last. */
+  private static List<String> turn(HookTarget target, List<String> plugins) {
+    return target.getSingly()
+        ? plugins.stream()
+            .sorted(Comparator.comparing(target.getRefusals()::containsKey))
+            .limit(1)
+            .toList()
+        : plugins;
   }
 
   /** The object has gone, and its children follow. */
@@ -160,6 +177,14 @@ record Reactions(Member member, HookBook book, Offspring offspring) {
     verdict
         .withheld()
         .forEach(plugin -> findings.put(Flag.Withheld.of(plugin), "would change " + name));
+    for (String plugin : verdict.trial().changed()) {
+      if (!verdict.allowed().changed().contains(plugin) && !verdict.withheld().contains(plugin)) {
+        String refusal = target.getRefusals().get(plugin);
+        findings.put(
+            (refusal == null ? Flag.Writing : Flag.Failed).of(plugin),
+            requireNonNullElse(refusal, ""));
+      }
+    }
     for (String plugin : verdict.trial().disturbed()) {
       if (member.installations.require(plugin).getDriftMode().equals(Drift.Mode.Report.name())) {
         String why = "what the hooks changed in " + name + " was edited on the cluster";
@@ -193,7 +218,9 @@ record Reactions(Member member, HookBook book, Offspring offspring) {
       action = Action.Evict;
       target.setReason("it lacks a hook's patch, and its controller will replace it");
     }
-    if (action != null && (target.getAction() == null || impulse.rival() == null)) {
+    if (action != null
+        && (target.getAction() == null
+            || (impulse.rival() == null && !Objects.equals(patch, target.getPatch())))) {
       target.setCause(impulse.position());
       target.setChangedBy(impulse.changedBy());
       target.setPace(Pacing.after(impulse, target.getPace(), member.step.now()));

@@ -156,7 +156,7 @@ record TargetEvents(Member member, Targets targets) {
     if (answer != null) {
       answered(target, outcome, new Change(before, answer), answer);
     } else if (failure != null && failure.getKind() != FailureKind.Unreachable) {
-      backOff(target, Line.refused(command, failure), failure.getKind() == FailureKind.Permanent);
+      refused(target, Line.refused(command, failure), failure.getKind() == FailureKind.Permanent);
     }
     if (!target.getUnswept().isEmpty()) {
       targets.reconsider(
@@ -287,6 +287,20 @@ record TargetEvents(Member member, Targets targets) {
     }
     return target.getAhead()
         && ResourceVersions.isNewer(target.getResourceVersion(), change.getResourceVersion());
+  }
+
+  private void refused(HookTarget target, String why, boolean permanent) {
+    // With no watch, only another attempt can find that the obstacle has gone.
+    backOff(target, why, permanent && targets.isWatched(target));
+    if (permanent
+        && target.getAction() == Action.Patch
+        && (target.getSingly() || target.getWriters().size() > 1)) {
+      if (target.getSingly()) {
+        target.getRefusals().put(target.getWriters().get(0), why);
+      }
+      target.setSingly(true);
+      targets.reconsider(target, new Impulse(target.getCause(), target.getChangedBy(), null));
+    }
   }
 
   private void backOff(HookTarget target, String why, boolean permanent) {

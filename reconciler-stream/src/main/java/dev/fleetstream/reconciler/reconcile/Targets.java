@@ -70,6 +70,7 @@ record Targets(Member member, Reactions reactions) {
   /** Hooks have changed. */
   void visit(HookTarget target, Sweep sweep) {
     Impulse impulse = new Impulse(sweep.getCause(), sweep.getChangedBy(), null);
+    sweep.getPlugins().forEach(target.getRefusals()::remove);
     if (target.getInFlight() != null) {
       target.setUnswept(
           Stream.concat(target.getUnswept().stream(), sweep.getPlugins().stream())
@@ -155,11 +156,14 @@ record Targets(Member member, Reactions reactions) {
                       Pacing.describe(target.getRef(), target.getPace())));
     }
     target.setFlags(new Flags(member).set(id, target.getFlags(), flags));
-    if (flags.isEmpty()
-        && member.state.getTargetScopes().stream()
-            .noneMatch(scope -> TargetScopes.reaches(scope.getWatch(), target.getRef()))) {
+    if (flags.isEmpty() && !isWatched(target)) {
       remove(target, new Impulse(member.step.position(), null, null));
     }
+  }
+
+  boolean isWatched(HookTarget target) {
+    return member.state.getTargetScopes().stream()
+        .anyMatch(scope -> TargetScopes.reaches(scope.getWatch(), target.getRef()));
   }
 
   void send(String id) {

@@ -49,6 +49,11 @@ class EditsTest {
       a block whose last newline was trimmed  | {t: "a\\n"}            | {t: "a\\nours\\n"}           | {t: "b\\nours"}                        | {t: "b\\n"}
       a block that was edited within          | {t: "a\\n"}            | {t: "a\\nz {\\n x\\n}\\n"}   | {t: "a\\nz {\\n y\\n}\\n"}             | {t: "a\\n"}
       lines in two places                     | {t: "a\\nb\\nc\\n"}    | {t: "a\\n1\\nb\\n2\\nc\\n"}  | {t: "a\\n1\\nB\\n2\\nc\\n"}            | {t: "a\\nB\\nc\\n"}
+      a flag is not the start of another      | {t: --a}               | {t: --a --v}                 | {t: --a --verbose}                     | {t: --a --verbose}
+      a computed number is no suffix          | {t: '5'}               | {t: '50'}                    | {t: '70'}                              | {t: '70'}
+      a line is not the end of another        | {t: "a\\n"}            | {t: "a\\nlog\\n"}            | {t: "a\\n# log\\n"}                    | {t: "a\\n# log\\n"}
+      a line that stands elsewhere too        | {t: "x\\nlog\\ny\\nz\\n"} | {t: "x\\nlog\\ny\\nlog\\nz\\n"} | {t: "w\\ny\\nlog\\nz\\nlog\\n"}  | {t: "w\\ny\\nz\\nlog\\n"}
+      a verb in a rule that its owner extends | {r: [{k: [a], v: [x]}]} | {r: [{k: [a], v: [x, o]}]}  | {r: [{k: [a, b], v: [x, o, z]}]}       | {r: [{k: [a, b], v: [x, z]}]}
       a suffix on one line                    | {t: -a}                | {t: -a -b}                   | {t: -c -b}                             | {t: -c}
       """)
   void undoRestoresOnlyWhatIsStillOurs(
@@ -65,6 +70,7 @@ class EditsTest {
       textBlock =
           """
       {r: [{v: [a]}]}          | {r: [{v: [a]}, {v: [a]}]}
+      {t: "a\\nours\\nb\\n"}   | {t: "a\\nours\\nours\\nb\\n"}
       {c: [{name: a, x: 1}]}   | {c: [{name: a, x: 1}, {name: a}]}
       {t: "a\\nours\\nb\\n"}   | {t: "a\\nours\\nb\\n\\nours\\n"}
       """)
