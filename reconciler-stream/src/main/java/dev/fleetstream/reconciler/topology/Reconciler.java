@@ -74,8 +74,7 @@ public final class Reconciler implements Service {
         StreamsConfig.NUM_STREAM_THREADS_CONFIG,
         Math.max(1, Math.min(partitions, Runtime.getRuntime().availableProcessors() / 2)));
     // Output is visible only once it is committed, so these three set the latency of each hop.
-    // A commit costs as much as a dozen records, so a shorter interval would halve a rollout's
-    // speed.
+    // Commits are costly, though: a much shorter interval gains little and slows rollouts.
     config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 40);
     config.put(StreamsConfig.POLL_MS_CONFIG, 10);
     config.put(StreamsConfig.producerPrefix(ProducerConfig.RETRY_BACKOFF_MS_CONFIG), 5);
