@@ -7,7 +7,7 @@ import java.util.List;
  * Finds the stretches in which two texts differ, so that the text between them stays its owner's.
  */
 final class TextDiff {
-  private static final int LEAD = 60;
+  static final int LEAD = 60;
   private static final int MAX_CELLS = 1_000_000;
 
   private final Place at;

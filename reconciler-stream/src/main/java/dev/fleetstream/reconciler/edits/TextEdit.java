@@ -58,10 +58,12 @@ record TextEdit(Place at, String before, String after, @Nullable String lead, in
     }
     String text = at.find(original).asString("");
     // Within a text the same lines elsewhere may mean something else.
-    return lead == null || lead.isEmpty()
-        ? Collections.indexOfSubList(lines(text), lines(after)) >= 0
-        : text.contains(lead + after)
-            || (after.length() > lead.length() ? after.endsWith(lead) : lead.endsWith(after));
+    if (lead == null || lead.isEmpty()) {
+      return Collections.indexOfSubList(lines(text), lines(after)) >= 0;
+    }
+    return text.contains(lead + after)
+        || (lead.length() >= TextDiff.LEAD && after.endsWith(lead))
+        || lead.endsWith(after);
   }
 
   @Override
