@@ -22,6 +22,7 @@
     <module>cluster-access</module>
     <module>sandbox</module>
     <module>testkit</module>
+    <module>sources</module>
     <module>event-source</module>
     <module>reconciler-stream</module>
     <module>applier</module>
@@ -52,6 +53,11 @@
       <dependency>
         <groupId>tools.jackson.core</groupId>
         <artifactId>jackson-databind</artifactId>
+        <version>3.2.3</version>
+      </dependency>
+      <dependency>
+        <groupId>tools.jackson.dataformat</groupId>
+        <artifactId>jackson-dataformat-yaml</artifactId>
         <version>3.2.3</version>
       </dependency>
       <dependency>
@@ -100,6 +106,11 @@
       <dependency>
         <groupId>dev.fleetstream</groupId>
         <artifactId>fleetstream-testkit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fleetstream</groupId>
+        <artifactId>fleetstream-sources</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -173,6 +184,11 @@
         <version>1.6.8</version>
       </dependency>
       <dependency>
+        <groupId>com.github.ben-manes.caffeine</groupId>
+        <artifactId>caffeine</artifactId>
+        <version>3.2.0</version>
+      </dependency>
+      <dependency>
         <groupId>com.google.crypto.tink</groupId>
         <artifactId>tink</artifactId>
         <version>1.24.0</version>
@@ -219,9 +235,19 @@
         <version>${avro.version}</version>
       </dependency>
       <dependency>
+        <groupId>commons-io</groupId>
+        <artifactId>commons-io</artifactId>
+        <version>2.20.0</version>
+      </dependency>
+      <dependency>
         <groupId>org.apache.commons</groupId>
         <artifactId>commons-compress</artifactId>
         <version>1.28.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.sshd</groupId>
+        <artifactId>sshd-core</artifactId>
+        <version>2.20.1</version>
       </dependency>
       <dependency>
         <groupId>org.assertj</groupId>

@@ -38,6 +38,10 @@
       <artifactId>fleetstream-console</artifactId>
     </dependency>
     <dependency>
+      <groupId>commons-io</groupId>
+      <artifactId>commons-io</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>
@@ -48,6 +52,13 @@
     <dependency>
       <groupId>dev.fleetstream</groupId>
       <artifactId>fleetstream-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.fleetstream</groupId>
+      <artifactId>fleetstream-reconciler-stream</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
       <scope>test</scope>
     </dependency>
   </dependencies>

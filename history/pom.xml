@@ -10,9 +10,13 @@
   </parent>
 
   <artifactId>fleetstream-history</artifactId>
-  <description>The read side: status and the audit index</description>
+  <description>The read side: status, the index, export, replay and plan</description>
 
   <dependencies>
+    <dependency>
+      <groupId>dev.fleetstream</groupId>
+      <artifactId>fleetstream-reconciler-stream</artifactId>
+    </dependency>
     <dependency>
       <groupId>dev.fleetstream</groupId>
       <artifactId>fleetstream-schemas</artifactId>
@@ -28,6 +32,13 @@
     <dependency>
       <groupId>dev.fleetstream</groupId>
       <artifactId>fleetstream-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.fleetstream</groupId>
+      <artifactId>fleetstream-reconciler-stream</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -10,6 +10,7 @@ spec:
   namespace: logging
   parameters:
     level: info
+    tag: 3.0.2
     endpoint: logs.us.example.com
   overrides:
     - clusterSelector:
@@ -18,6 +19,13 @@ spec:
     - clusterSelector:
         matchLabels: {env: staging}
       parameters: {level: debug}
+  # A new revision goes to staging first. Real waves would take minutes, not seconds.
+  rollout:
+    waves:
+      - {name: staging, clusterSelector: {matchLabels: {env: staging}}, soak: 1s}
+      - {name: prod, clusterSelector: {}}
+    progressDeadline: 3s
+    onFailure: Rollback
   resources:
     - apiVersion: v1
       kind: ConfigMap
@@ -38,6 +46,6 @@ spec:
           spec:
             containers:
               - name: agent
-                image: registry.example.com/platform/log-agent:3.0.2
+                image: "registry.example.com/platform/log-agent:${{ params.tag }}"
                 envFrom:
                   - configMapRef: {name: log-agent}

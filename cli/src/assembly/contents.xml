@@ -20,6 +20,9 @@
     <fileSet>
       <directory>${project.basedir}/../examples</directory>
       <outputDirectory>examples</outputDirectory>
+      <excludes>
+        <exclude>**/node_modules/**</exclude>
+      </excludes>
     </fileSet>
   </fileSets>
   <dependencySets>

@@ -40,7 +40,8 @@ class ChangesIT {
         .untilAsserted(
             () ->
                 assertThat(fleet.hub.kubectl("get", "fleet"))
-                    .containsPattern("fleetplugin.fleetstream.dev/greeting +2 +2/2 +2/2 +Healthy")
+                    .containsPattern(
+                        "fleetplugin.fleetstream.dev/greeting +2 +Complete +2/2 +2/2 +Healthy")
                     .containsPattern("fleetcluster.fleetstream.dev/east +True +v1\\."));
 
     fleet.hub.kubectl("label", "fleetcluster", "west", "greeted-");

@@ -8,8 +8,11 @@ import static org.awaitility.Awaitility.await;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.testkit.AuditedWrite;
 import dev.fleetstream.testkit.TestCluster;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,10 +24,13 @@ import tools.jackson.databind.JsonNode;
 class CrashIT {
   private static final int OBJECTS = 240;
 
+  /** The most commands that a cluster has in flight. */
+  private static final int IN_FLIGHT = 64;
+
   private final Fleet fleet = Fleet.shared();
 
   @Test
-  void aRolloutThatIsKilledHalfWayConvergesWithNothingLostOrLeftOver() {
+  void aRolloutThatIsKilledHalfWayConvergesWithNothingLostOrLeftOver() throws IOException {
     roll(0, "first");
     fleet.awaitHealthy("bulk");
 
@@ -40,6 +46,7 @@ class CrashIT {
         .anyMatch(line -> line.endsWith("second"))
         .isNotEqualTo(expected(OBJECTS / 2, "second"));
     // What changes while nothing runs must not be missed either.
+    editHalfOfWhatWasWritten();
     roll(OBJECTS / 4, "third");
     fleet.west.kubectl("delete", "configmap", "-n", "bulk", "m" + (OBJECTS - 1));
     fleet.start();
@@ -48,28 +55,86 @@ class CrashIT {
     for (TestCluster member : fleet.members) {
       assertThat(contents(member)).isEqualTo(expected(OBJECTS / 4, "third"));
     }
-    List<JsonNode> audit = fleet.audit("east", "bulk");
-    assertThat(audit).map(record -> Json.text(record, "/commandId")).doesNotHaveDuplicates();
+    List<JsonNode> consumed = ExampleConsumer.read(fleet, "fleetstream.audit");
+    assertThat(consumed)
+        .allSatisfy(
+            line -> {
+              assertThat(line.at("/headers/ce_id")).isEqualTo(line.at("/record/id"));
+              assertThat(Json.text(line, "/headers/ce_source"))
+                  .endsWith("/" + Json.text(line, "/record/cluster"));
+            });
+    List<JsonNode> audit =
+        consumed.stream()
+            .map(line -> line.path("record"))
+            .filter(record -> Json.text(record, "/cluster").equals("east"))
+            .filter(record -> Json.text(record, "/plugin").equals("bulk"))
+            .toList();
+    assertThat(audit)
+        .map(record -> record.path("hash"))
+        .isEqualTo(
+            fleet.audit("east", "bulk").stream().map(record -> record.path("hash")).toList());
+    assertEachWriteIsIn(audit);
+    assertThat(fleet.run("replay", "--verify").succeeded().out()).startsWith("Verified ");
+    String heads = Product.SCRATCH.resolve("heads").toString();
+    fleet.run("audit", "verify", "--save-heads", heads).succeeded();
+
+    fleet.remove("bulk");
+    eventually().until(() -> contents(fleet.west).isEmpty());
+    assertThat(Path.of(heads)).content().contains("east:", "west:");
+    assertThat(fleet.run("audit", "verify", "--heads", heads).succeeded().out())
+        .contains("east", "intact");
+  }
+
+  /** Against the API server's own log. A record that is uncertain stands for one write or none. */
+  private void assertEachWriteIsIn(List<JsonNode> audit) {
     Map<String, Long> written =
         Fleet.writesSince(fleet.east, Instant.EPOCH).stream()
             .filter(
                 write -> write.namespace().equals("bulk") && write.code() < 300 && !write.dryRun())
             .collect(Collectors.groupingBy(AuditedWrite::name, Collectors.counting()));
-    Map<String, Long> recorded =
-        audit.stream()
-            .filter(
-                record ->
-                    Set.of("Created", "Configured", "Unchanged", "Deleted")
-                        .contains(Json.text(record, "/outcome")))
-            .collect(
-                Collectors.groupingBy(
-                    record -> Json.text(record, "/object/name"), Collectors.counting()));
-    assertThat(recorded)
-        .as("audit records for each object, against the API server's log")
-        .isEqualTo(written);
+    Map<String, Long> certain = new HashMap<>();
+    Map<String, Long> possible = new HashMap<>();
+    for (JsonNode record : audit) {
+      String name = Json.text(record, "/object/name");
+      boolean uncertain = record.path("uncertain").asBoolean();
+      boolean recovered = record.path("recovered").asBoolean();
+      long writes = record.path("writes").asLong();
+      certain.merge(name, writes + (recovered && !uncertain ? 1 : 0), Long::sum);
+      possible.merge(name, writes + (recovered || uncertain ? 1 : 0), Long::sum);
+    }
 
-    fleet.remove("bulk");
-    eventually().until(() -> contents(fleet.west).isEmpty());
+    assertThat(possible).containsKeys(written.keySet().toArray(String[]::new));
+    possible.forEach(
+        (name, most) ->
+            assertThat(written.getOrDefault(name, 0L))
+                .as("writes to " + name)
+                .isBetween(certain.get(name), most));
+    assertThat(audit)
+        .filteredOn(record -> !record.path("uncertain").asBoolean())
+        .hasSizeGreaterThanOrEqualTo(audit.size() - IN_FLIGHT)
+        .map(record -> Json.text(record, "/commandId"))
+        .doesNotHaveDuplicates();
+  }
+
+  /** A command that wrote one of these and lost its outcome no longer finds its result in place. */
+  private void editHalfOfWhatWasWritten() {
+    String manifests =
+        contents(fleet.east).stream()
+            .filter(line -> line.matches("m\\d*[02468] second"))
+            .map(
+                line ->
+                    "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {k: edited}}\n"
+                        .formatted(line.replace(" second", "")))
+            .collect(joining());
+    fleet.east.kubectl(
+        "apply",
+        "-n",
+        "bulk",
+        "--server-side",
+        "--force-conflicts",
+        "--validate=false",
+        "-f",
+        Product.file("edited.yaml", manifests));
   }
 
   private void roll(int first, String value) {

@@ -15,6 +15,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** A command that stays up. What it prints is kept under target/logs. */
 final class Daemon {
@@ -23,7 +25,7 @@ final class Daemon {
 
   final Process process;
   private final Path log;
-  private final String port;
+  final String port;
 
   private Daemon(Process process, Path log, String port) {
     this.process = process;
@@ -66,6 +68,12 @@ final class Daemon {
     return HTTP.send(
         HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path)).build(),
         HttpResponse.BodyHandlers.ofString());
+  }
+
+  /** The broker's address, from the line that says it is ready. */
+  String kafka() {
+    Pattern ready = Pattern.compile("is ready at .*Kafka (\\S+)\\)");
+    return await().until(() -> ready.matcher(output()), Matcher::find).group(1);
   }
 
   String output() {

@@ -19,7 +19,7 @@ class DemoIT {
             .succeeded();
 
     assertThat(demo.out() + demo.err())
-        .contains("Healthy", "Healed after", "Configured")
+        .contains("Healthy", "Healed after", "Configured", "RolledBack", "Complete")
         .doesNotContain("\tat ");
   }
 

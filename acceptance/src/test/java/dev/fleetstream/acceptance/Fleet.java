@@ -1,5 +1,6 @@
 package dev.fleetstream.acceptance;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -10,6 +11,7 @@ import dev.fleetstream.testkit.TestClusters;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -41,7 +43,7 @@ final class Fleet {
 
   private Fleet() {}
 
-  static Fleet shared() {
+  static synchronized Fleet shared() {
     if (shared == null) {
       shared = new Fleet();
       shared.start();
@@ -156,6 +158,10 @@ final class Fleet {
         .lines()
         .map(Json::parse)
         .toList();
+  }
+
+  static String base64(String text) {
+    return Base64.getEncoder().encodeToString(text.getBytes(UTF_8));
   }
 
   /** What Fleetstream has sent to a cluster since then, by the API server's own account. */

@@ -10,7 +10,6 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -36,17 +35,17 @@ final class Product {
   private Product() {}
 
   static Run run(Map<String, String> environment, String... arguments) {
+    return run(command(environment, arguments));
+  }
+
+  static Run run(ProcessBuilder command) {
     try {
       Path out = Files.createTempFile(SCRATCH, "out", "");
       Path err = Files.createTempFile(SCRATCH, "err", "");
-      Process process =
-          command(environment, arguments)
-              .redirectOutput(out.toFile())
-              .redirectError(err.toFile())
-              .start();
+      Process process = command.redirectOutput(out.toFile()).redirectError(err.toFile()).start();
       if (!process.waitFor(5, TimeUnit.MINUTES)) {
         process.destroyForcibly();
-        throw new AssertionError(List.of(arguments) + " did not end:\n" + Files.readString(err));
+        throw new AssertionError(command.command() + " did not end:\n" + Files.readString(err));
       }
       return new Run(process.exitValue(), Files.readString(out), Files.readString(err));
     } catch (IOException | InterruptedException e) {
@@ -64,7 +63,7 @@ final class Product {
         .keySet()
         .removeIf(name -> name.startsWith("FLEETSTREAM_") || name.equals("KUBECONFIG"));
     // On two cores the optimizing compiler would take more time than the tests give it to repay.
-    builder.environment().put("JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+    builder.environment().put("JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Xmx512m");
     builder.environment().putAll(environment);
     return builder;
   }

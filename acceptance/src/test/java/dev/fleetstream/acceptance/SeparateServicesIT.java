@@ -1,22 +1,20 @@
 package dev.fleetstream.acceptance;
 
+import static dev.fleetstream.acceptance.Fleet.base64;
 import static dev.fleetstream.acceptance.Fleet.eventually;
 import static dev.fleetstream.acceptance.Fleet.field;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.testkit.TestBroker;
-import java.nio.charset.StandardCharsets;
-import java.time.Duration;
+import dev.fleetstream.testkit.TestRegistry;
+import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -24,6 +22,7 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestMethodOrder;
+import tools.jackson.databind.JsonNode;
 
 /** One process a service, on a broker that has none of the data with which "up" ran. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -34,6 +33,7 @@ class SeparateServicesIT {
   private final Fleet fleet = Fleet.shared();
   private final KafkaSettings kafka =
       new KafkaSettings(TestBroker.shared().bootstrapServers(), TestBroker.uniquePrefix());
+  private final TestRegistry registry = new TestRegistry(500);
   private final List<Daemon> services = new ArrayList<>();
   private final Account applier = new Account(fleet.hub, "applier");
   private String versionUnderUp;
@@ -63,6 +63,10 @@ class SeparateServicesIT {
               kafka.bootstrapServers(),
               "--topic-prefix",
               kafka.prefix(),
+              "--schema-registry",
+              registry.url(),
+              "--schema-registry-auth",
+              TestRegistry.LOGIN,
               "--data-dir",
               Product.SCRATCH.resolve(service).toString()));
     }
@@ -72,6 +76,7 @@ class SeparateServicesIT {
   @AfterAll
   void stop() {
     services.forEach(Daemon::stop);
+    registry.close();
   }
 
   @Test
@@ -125,7 +130,9 @@ class SeparateServicesIT {
 
   @Test
   @Order(2)
-  void theyTakeOverFromTheHubAloneAndKeepSecretsOutOfKafka() {
+  void theyTakeOverFromTheHubAloneAndLeaveNoSecretAnywhere() throws IOException {
+    Traces traces = new Traces();
+    plantInEveryOtherWay(traces);
     fleet.plugin(
         "hooked",
         """
@@ -161,50 +168,131 @@ class SeparateServicesIT {
             () ->
                 field(fleet.east, "secret", "default", "filed", "/data/password")
                     .equals(base64(CANARY)));
-    fleet.hub.kubectl("delete", "fleetplugin", "filed", "inline", "--timeout=60s");
-    assertThat(fleet.east.get("secret", "default", "filed")).isEmpty();
-
-    String token =
-        fleet.east.kubectl("config", "view", "--raw", "-o", "jsonpath={.users[0].user.token}");
-    String everything =
-        allTopics()
-            + services.stream().map(Daemon::output).collect(joining())
-            + fleet.run("audit", "-o", "json").succeeded().out();
-    assertThat(everything.contains("/data/password"))
-        .as("the audit of the healing was searched")
-        .isTrue();
-    assertThat(Stream.of(CANARY, base64(CANARY), token)).noneMatch(everything::contains);
-  }
-
-  /** The values of every topic, the state stores' changelogs among them. */
-  private String allTopics() {
-    StringBuilder text = new StringBuilder();
-    try (KafkaConsumer<String, byte[]> consumer = kafka.consumer(Map.of())) {
-      List<TopicPartition> partitions =
-          consumer.listTopics().values().stream()
-              .flatMap(List::stream)
-              .filter(partition -> partition.topic().startsWith(kafka.prefix()))
-              .map(partition -> new TopicPartition(partition.topic(), partition.partition()))
-              .toList();
-      assertThat(partitions).anyMatch(partition -> partition.topic().endsWith("changelog"));
-      consumer.assign(partitions);
-      Map<TopicPartition, Long> ends = consumer.endOffsets(partitions);
-      while (partitions.stream()
-          .anyMatch(partition -> consumer.position(partition) < ends.get(partition))) {
-        consumer
-            .poll(Duration.ofMillis(200))
-            .forEach(
-                record ->
-                    text.append(
-                        record.value() == null
-                            ? ""
-                            : new String(record.value(), StandardCharsets.ISO_8859_1)));
-      }
+    traces.add("status", fleet.hub.kubectl("get", "fleet", "-o=jsonpath={.items[*].status}"));
+    for (String command : List.of("status -o json", "audit -o json", "audit --diff")) {
+      Product.Run run = fleet.run(command.split(" ")).succeeded();
+      traces.add(command, run.out() + run.err());
     }
-    return text.toString();
+    traces.addTopics(kafka);
+    services.forEach(service -> traces.add("logs", service.output()));
+    for (String service : List.of("reconciler", "console")) {
+      traces.addFolder(Product.SCRATCH.resolve(service));
+    }
+
+    assertThat(traces.placesWith("/data/password"))
+        .contains("audit -o json", kafka.prefix() + ".audit");
+    assertThat(traces.placesWith("zipped-secret"))
+        .anyMatch(place -> place.endsWith("changelog"))
+        .anyMatch(place -> place.startsWith(Product.SCRATCH.toString()));
+    assertThat(traces.placesWith(CANARY)).isEmpty();
+    assertThat(traces.placesWith(TestRegistry.PASSWORD)).isEmpty();
+    assertThat(
+            traces.placesWith(
+                fleet.east.kubectl(
+                    "config", "view", "--raw", "-o", "jsonpath={.users[0].user.token}")))
+        .isEmpty();
   }
 
-  private static String base64(String text) {
-    return Base64.getEncoder().encodeToString(text.getBytes(UTF_8));
+  @Test
+  @Order(3)
+  void theTopicsBearTheRegistrysIdsAndAServiceWithoutItIsRefused() throws Exception {
+    String subject = kafka.name(Topic.AUDIT) + "-value";
+    String served =
+        services.get(3).get("/registry/subjects/" + subject + "/versions/latest").body();
+
+    assertThat(registry.ids(subject)).containsExactly(Json.parse(served).path("id").asInt());
+    JsonNode verdict = Json.parse(services.get(3).get("/api/v1/audit/verify").body());
+    assertThat(verdict.path("chains")).isNotEmpty();
+    assertThat(verdict.path("breaches")).isEmpty();
+    fleet
+        .run(
+            "reconciler",
+            "--port",
+            "0",
+            "--kafka",
+            kafka.bootstrapServers(),
+            "--topic-prefix",
+            kafka.prefix(),
+            "--data-dir",
+            Product.SCRATCH.resolve("unregistered").toString())
+        .failedSaying("holds records with schema id 50", "--schema-registry");
+  }
+
+  @Test
+  @Order(4)
+  void deletingTheDefinitionsDeletesNothingOnAMember() throws InterruptedException {
+    fleet.hub.kubectl(
+        "patch", "fleetplugin", "filed", "--type=merge", "-p", "spec: {maxRemovals: 0}");
+    fleet.hub.kubectl("delete", "fleetplugin", "filed", "--wait=false");
+    fleet.awaitState("east", "filed", "Held");
+    Instant start = Instant.now();
+    fleet.hub.kubectl("delete", "crd", "fleetplugins.fleetstream.dev", "--timeout=90s");
+    Fleet.pause(7);
+    fleet.hub.kubectl("delete", "crd", "fleetclusters.fleetstream.dev", "--timeout=90s");
+    Fleet.pause(1);
+
+    assertThat(fleet.members)
+        .allSatisfy(member -> assertThat(Fleet.changedSince(member, start)).isEmpty());
+    assertThat(fleet.east.get("secret", "default", "filed")).isPresent();
+  }
+
+  private void plantInEveryOtherWay(Traces traces) {
+    fleet.hub.apply(
+        """
+        apiVersion: v1
+        kind: Secret
+        metadata: {name: shared, namespace: fleetstream, labels: {fleetstream.dev/shareable: "true"}}
+        stringData: {k: %1$s, kubeconfig: "users: [{name: u, user: {token: %1$s}}"}
+        ---
+        apiVersion: fleetstream.dev/v1alpha1
+        kind: FleetCluster
+        metadata: {name: malformed}
+        spec: {connection: {kubeconfigSecret: {namespace: fleetstream, name: shared, key: kubeconfig}}}
+        """
+            .formatted(CANARY));
+    String secret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: %s}, %s}\n";
+    fleet.east.kubectl(
+        "apply",
+        "-f",
+        Product.file(
+            "observed.yaml",
+            secret.formatted("observed", "stringData: {k: " + CANARY + "-theirs}")));
+    fleet.plugin(
+        "sharing",
+        "resources: [{apiVersion: v1, kind: Secret, metadata: {name: sharing}, data: {k: '${{ secret(\"shared\", \"k\") }}'}}]");
+    new Addon(fleet, "zipped")
+        .bytes(
+            Addon.gzip(secret.formatted("zipped-secret", "data: {k: " + base64(CANARY) + "}"), 1))
+        .spec("")
+        .healthy();
+    new Addon(fleet, "observing")
+        .text(secret.formatted("observed", "stringData: {k: " + CANARY + "}"))
+        .spec("")
+        .is("Failed", "differs");
+    new Addon(fleet, "refused")
+        .text(
+            secret.formatted(
+                    "refused",
+                    "type: kubernetes.io/dockerconfigjson, stringData: {.dockerconfigjson: "
+                        + CANARY
+                        + "}")
+                + secret.formatted("unencoded", "data: {k: " + CANARY + "}"))
+        .spec("")
+        .is("Failed", "1 more");
+    String nested = secret.formatted("nested", "stringData: {k: {word: " + CANARY + "}}");
+    new Addon(fleet, "nested").text(nested).spec("").is("Failed", "not a string");
+    new Addon(fleet, "misspelt")
+        .text(secret.formatted("misspelt", "stringdata: {k: " + CANARY + "}"))
+        .spec("")
+        .is("Failed", "unknown field stringdata");
+    String unclosed = secret.formatted("unclosed", "stringData: {k: \"" + CANARY);
+    new Addon(fleet, "unclosed").text(unclosed).spec("").is("Failed", "addon.yaml");
+    Product.Run refusal =
+        fleet.run("plugin", "apply", "unclosed", "-f", Product.file("unclosed.yaml", unclosed));
+    refusal.failedSaying("unclosed.yaml");
+    traces.add("plugin apply", refusal.out() + refusal.err());
+    fleet.awaitHealthy("sharing");
+    assertThat(field(fleet.east, "secret", "default", "sharing", "/data/k"))
+        .isEqualTo(base64(CANARY));
   }
 }

@@ -22,13 +22,17 @@ import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Likeness;
 import dev.fleetstream.schemas.kube.Ownership;
 import java.util.Base64;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -225,6 +229,127 @@ class ApplyTest {
                 assertThat(o.toString())
                     .contains("digest:")
                     .doesNotContain("canary", base64("canary")));
+  }
+
+  @Test
+  void aRedeliveryFinishesATakeoverThatWasCutOff() {
+    ObjectNode manifest = configMap("1");
+    ObjectNode theirs = manifest.deepCopy();
+    theirs.withObjectProperty("data").put("old", "x");
+    Command adoption = update(fleet.someoneApplies(theirs), manifest);
+    fleet.run(adoption, Result.Configured);
+
+    adoption.setPredecessors(List.of("someone"));
+    JsonNode taken = objectOf(fleet.run(adoption, Result.Configured));
+
+    assertThat(taken.path("data").propertyNames()).containsExactly("a");
+    assertThat(taken.at("/metadata/managedFields").findValuesAsString("manager"))
+        .containsExactly("fleetstream");
+  }
+
+  @Test
+  void anApplyWhoseTakeoverIsRefusedStillTellsWhatItWrote() {
+    fleet.cluster.apply(
+        """
+        apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicy
+        metadata: {name: keeps-old}
+        spec:
+          matchConstraints:
+            objectSelector: {matchLabels: {keeps: old}}
+            resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps]}]
+          validations: [{expression: "'old' in object.data"}]
+        ---
+        apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicyBinding
+        metadata: {name: keeps-old}
+        spec: {policyName: keeps-old, validationActions: [Deny]}
+        """);
+    String labelled = "{'metadata': {'labels': {'keeps': 'old'}}}";
+    Outcome refused =
+        soon()
+            .until(
+                () -> fleet.topics.run(creation(with(fresh("ConfigMap", labelled), "1"))),
+                outcome -> outcome.getResult() == Result.Failed);
+    ObjectNode manifest = with(fresh("ConfigMap", labelled), "2");
+    ObjectNode theirs = with(manifest, "1");
+    theirs.withObjectProperty("data").put("old", "x");
+    Command adoption = update(fleet.someoneApplies(theirs), manifest);
+    adoption.setPredecessors(List.of("someone"));
+
+    Outcome failed = fleet.run(adoption, Result.Failed);
+
+    assertThat(refused.getWrites()).isZero();
+    assertThat(failed.getWrites()).isEqualTo(1);
+    assertThat(failed.getUncertain()).isFalse();
+    assertThat(Json.parse(failed.getWritten())).isEqualTo(fleet.live(manifest).orElseThrow());
+    assertThat(Json.text(Json.parse(failed.getWritten()), "/data/a")).isEqualTo("2");
+  }
+
+  @Test
+  void aWriteNeedsTheRightsOfEveryAccountThatHasAPartInIt() {
+    ObjectNode manifest = configMap("1");
+    Command command = creation(manifest);
+    command.setOtherAccounts(List.of("system:serviceaccount:default:nobody"));
+
+    assertThat(fleet.run(command, Result.Failed).getFailure().getMessage())
+        .contains("default:nobody", "spec.serviceAccount");
+    assertThat(fleet.live(manifest)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          v1 | Service | {'spec': {'type': 'ClusterIP', 'ports': [{'port': 80}]}} | {'spec': {'type': 'LoadBalancer', 'loadBalancerSourceRanges': ['10.0.0.0/8'], 'selector': {'added': 'x'}}} | loadBalancer
+          v1 | Service | {'spec': {'ports': [{'port': 80}]}} | {'spec': {'ports': [{'name': 'a', 'port': 82}, {'name': 'b', 'port': 83}], 'selector': {'added': 'x'}}} | :82
+          v1 | ConfigMap | {'data': {'k': 'v'}} | {'data': {'k': null, 'added': 'x'}, 'binaryData': {'k': 'dg=='}} | binaryData
+          policy/v1 | PodDisruptionBudget | {'spec': {'minAvailable': 1}} | {'spec': {'minAvailable': null, 'maxUnavailable': 1, 'selector': {'matchLabels': {'added': 'x'}}}} | maxUnavailable
+          """)
+  void anEditThatCannotBeMergedIsUndoneInPlaceAndHarmlessAdditionsStay(
+      String apiVersion, String kind, String content, String edit, String gone) {
+    ObjectNode manifest = Fleet.manifest(apiVersion, kind, "o" + UUID.randomUUID(), content);
+    fleet.created(manifest);
+    fleet.cluster.kubectl(
+        "patch", kind, Json.text(manifest, "/metadata/name"), "--type=merge", "-p", json(edit));
+    JsonNode edited = fleet.live(manifest).orElseThrow();
+
+    Outcome healed = fleet.run(update(edited, manifest), Result.Configured);
+
+    assertThat(Likeness.holds(objectOf(healed), manifest)).isTrue();
+    assertThat(Json.write(((ObjectNode) objectOf(healed)).without(List.of("metadata", "status"))))
+        .contains("added")
+        .doesNotContain(gone);
+    assertThat(healed.getDiff()).isNotEmpty();
+    assertThat(healed.getWrites())
+        .isGreaterThan(1)
+        .isEqualTo(
+            fleet.cluster.writesBy("fleetstream").stream()
+                .filter(write -> write.name().equals(Json.text(manifest, "/metadata/name")))
+                .filter(write -> write.code() == 200 && !write.dryRun())
+                .toList()
+                .size());
+  }
+
+  @Test
+  void anAddressThatMayBeTakenIsNoReasonToRecreateAService() {
+    JsonNode other =
+        fleet.created(fresh("Service", "{'spec': {'type': 'NodePort', 'ports': [{'port': 80}]}}"));
+    ObjectNode manifest =
+        fresh("Service", "{'spec': {'type': 'NodePort', 'ports': [{'port': 80}]}}");
+    JsonNode live = fleet.created(manifest);
+    ObjectNode port = manifest.deepCopy();
+    port.withObject("/spec/ports/0").set("nodePort", other.at("/spec/ports/0/nodePort"));
+    ObjectNode address = manifest.deepCopy();
+    address.withObject("/spec").set("clusterIP", other.at("/spec/clusterIP"));
+
+    for (ObjectNode taken : List.of(port, address)) {
+      assertThat(fleet.run(update(live, taken), Result.Failed).getFailure().getImmutable())
+          .isFalse();
+    }
+    assertThat(fleet.live(manifest)).contains((ObjectNode) live);
   }
 
   private static void churn(ObjectNode quota, int used) {

@@ -27,6 +27,7 @@ public final class Commands {
             1,
             "wanted",
             new Position("events", 0, 0L),
+            null,
             null);
     return Command.newBuilder()
         .setHeader(header)

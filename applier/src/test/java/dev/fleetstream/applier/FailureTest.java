@@ -24,6 +24,7 @@ import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.FailureKind;
+import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
@@ -124,12 +125,20 @@ class FailureTest {
   }
 
   @Test
-  void aDryRunThatIsRefusedForGoodFailsTheCommand() {
+  void anImmutableFieldIsADifferenceUntilItIsAppliedAndAMistakeIsNeither() {
     ObjectNode manifest = with(fresh("ConfigMap", "{'immutable': true}"), "1");
-    fleet.someoneApplies(manifest);
+    JsonNode live = fleet.someoneApplies(manifest);
+    ObjectNode mistaken = manifest.deepCopy();
+    mistaken.withObjectProperty("data").put("no key", "");
 
-    assertFails(creation(with(manifest, "2")), FailureKind.Permanent, 422, "immutable");
-    assertFails(inspect(with(manifest, "2")), FailureKind.Permanent, 422, "immutable");
+    assertThat(fleet.run(inspect(with(manifest, "2")), Result.Unchanged).getDiff())
+        .containsExactly(new FieldChange("/data/a", "\"1\"", "\"2\""));
+    assertThat(
+            fleet.run(update(live, with(manifest, "2")), Result.Failed).getFailure().getImmutable())
+        .isTrue();
+    assertFails(inspect(mistaken), FailureKind.Permanent, 422, "no key");
+    assertThat(fleet.run(update(live, mistaken), Result.Failed).getFailure().getImmutable())
+        .isFalse();
   }
 
   @Test

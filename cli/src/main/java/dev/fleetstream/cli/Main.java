@@ -2,8 +2,17 @@ package dev.fleetstream.cli;
 
 import dev.fleetstream.cli.cluster.ClusterAddCommand;
 import dev.fleetstream.cli.demo.DemoCommand;
+import dev.fleetstream.cli.plugin.ApproveCommand;
 import dev.fleetstream.cli.plugin.PluginApplyCommand;
+import dev.fleetstream.cli.plugin.RolloutCommand;
 import dev.fleetstream.cli.read.AuditCommand;
+import dev.fleetstream.cli.read.DoctorCommand;
+import dev.fleetstream.cli.read.ExplainCommand;
+import dev.fleetstream.cli.read.ExportCommand;
+import dev.fleetstream.cli.read.HistoryCommand;
+import dev.fleetstream.cli.read.PlanCommand;
+import dev.fleetstream.cli.read.ReplayCommand;
+import dev.fleetstream.cli.read.RolloutStatusCommand;
 import dev.fleetstream.cli.read.StatusCommand;
 import dev.fleetstream.cli.read.WaitCommand;
 import dev.fleetstream.cli.run.ApplierCommand;
@@ -71,9 +80,19 @@ public final class Main {
                 new CommandLine(new Cluster()).addSubcommand(new ClusterAddCommand(terminal)))
             .addSubcommand(
                 new CommandLine(new Plugin()).addSubcommand(new PluginApplyCommand(terminal)))
+            .addSubcommand(new ApproveCommand(terminal))
+            .addSubcommand(
+                new CommandLine(new RolloutCommand(terminal))
+                    .addSubcommand(new RolloutStatusCommand(terminal)))
             .addSubcommand(new StatusCommand(terminal))
             .addSubcommand(new WaitCommand(terminal))
             .addSubcommand(new AuditCommand(terminal))
+            .addSubcommand(new HistoryCommand(terminal))
+            .addSubcommand(new ExplainCommand(terminal))
+            .addSubcommand(new PlanCommand(terminal))
+            .addSubcommand(new ExportCommand(terminal))
+            .addSubcommand(new ReplayCommand(terminal))
+            .addSubcommand(new DoctorCommand(terminal))
             .addSubcommand(new EventSourceCommand(terminal))
             .addSubcommand(new ReconcilerCommand(terminal))
             .addSubcommand(new ApplierCommand(terminal))

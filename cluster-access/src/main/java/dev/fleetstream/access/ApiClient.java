@@ -47,12 +47,15 @@ public final class ApiClient {
   private final Transport transport;
   private final Duration timeout;
   private final String fieldManager;
+  private final @Nullable String impersonated;
 
   public ApiClient(Kubeconfig kubeconfig) {
-    this(new Transport(kubeconfig), DEFAULT_TIMEOUT, Marks.FIELD_MANAGER);
+    this(new Transport(kubeconfig), DEFAULT_TIMEOUT, Marks.FIELD_MANAGER, null);
   }
 
-  private ApiClient(Transport transport, Duration timeout, String fieldManager) {
+  private ApiClient(
+      Transport transport, Duration timeout, String fieldManager, @Nullable String impersonated) {
+    this.impersonated = impersonated;
     this.transport = transport;
     this.timeout = timeout;
     this.fieldManager = fieldManager;
@@ -60,12 +63,17 @@ public final class ApiClient {
 
   /** Shares the connections, and waits this long for an answer's headers and again for its body. */
   public ApiClient withTimeout(Duration timeout) {
-    return new ApiClient(transport, timeout, fieldManager);
+    return new ApiClient(transport, timeout, fieldManager, impersonated);
   }
 
   /** Shares the connections, and writes under another name than {@link Marks#FIELD_MANAGER}. */
   public ApiClient withFieldManager(String fieldManager) {
-    return new ApiClient(transport, timeout, fieldManager);
+    return new ApiClient(transport, timeout, fieldManager, impersonated);
+  }
+
+  /** Shares the connections, and has only this user's rights; null for the kubeconfig's own. */
+  public ApiClient as(@Nullable String user) {
+    return new ApiClient(transport, timeout, fieldManager, user);
   }
 
   public URI server() {
@@ -137,7 +145,10 @@ public final class ApiClient {
             .formatted(lifetime.toSeconds(), ApiPath.escape(resourceVersion));
     Watch watch = new Watch(transport, listener);
     watch.start(
-        () -> Request.get(query.url(parameters), query.accept("PartialObjectMetadata")), timeout);
+        () ->
+            Request.get(query.url(parameters), query.accept("PartialObjectMetadata"))
+                .as(impersonated),
+        timeout);
     return watch;
   }
 
@@ -193,7 +204,7 @@ public final class ApiClient {
 
   CompletableFuture<ObjectNode> call(Supplier<Request> request) {
     return completedFuture(request)
-        .thenCompose(given -> transport.fetch(given.get(), timeout))
+        .thenCompose(given -> transport.fetch(given.get().as(impersonated), timeout))
         .thenApply(ApiClient::parse);
   }
 

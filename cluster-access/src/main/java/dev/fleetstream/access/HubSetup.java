@@ -18,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Puts on the hub what Fleetstream needs there. Its methods block, and write only what differs. */
@@ -69,6 +70,12 @@ public final class HubSetup {
                     StatusException.hasCode(failure, 409) ? hub.get(path) : failedFuture(failure)));
   }
 
+  /** Whether a CustomResourceDefinition on the hub is the one of this release. */
+  public static boolean isCurrent(FleetKind kind, JsonNode live) {
+    return Sha256.of(Definitions.of(kind))
+        .equals(live.at("/metadata/annotations").path(Marks.HASH).asString(""));
+  }
+
   private static CompletableFuture<ObjectNode> install(
       ApiClient hub, FleetKind kind, Instant deadline) {
     ObjectNode wanted = Definitions.of(kind);
@@ -79,10 +86,7 @@ public final class HubSetup {
         .thenCompose(
             found ->
                 found
-                    .filter(
-                        live ->
-                            hash.equals(
-                                live.at("/metadata/annotations").path(Marks.HASH).asString("")))
+                    .filter(live -> isCurrent(kind, live))
                     .map(CompletableFuture::completedFuture)
                     .orElseGet(() -> hub.apply(path, wanted, ApiClient.Option.FORCE)))
         .thenCompose(live -> established(hub, path, live, deadline));

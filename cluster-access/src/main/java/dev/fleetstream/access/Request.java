@@ -12,7 +12,8 @@ record Request(
     String path,
     String accept,
     @Nullable String contentType,
-    @Nullable String body) {
+    @Nullable String body,
+    @Nullable String impersonated) {
   static final String JSON = "application/json";
 
   /** The server reads an apply as YAML, which refuses these or takes them for line breaks. */
@@ -20,7 +21,7 @@ record Request(
       Pattern.compile("[\\x7f-\\x9f\\x{2028}\\x{2029}\\x{feff}\\x{fffe}\\x{ffff}]");
 
   static Request get(String path, String accept) {
-    return new Request("GET", path, accept, null, null);
+    return new Request("GET", path, accept, null, null, null);
   }
 
   static Request write(String method, String path, String contentType, JsonNode body) {
@@ -30,7 +31,11 @@ record Request(
             .replaceAll(
                 found ->
                     Matcher.quoteReplacement("\\u%04x".formatted((int) found.group().charAt(0))));
-    return new Request(method, path, JSON, contentType, text);
+    return new Request(method, path, JSON, contentType, text, null);
+  }
+
+  Request as(@Nullable String user) {
+    return new Request(method, path, accept, contentType, body, user);
   }
 
   /** The body may hold a Secret. */

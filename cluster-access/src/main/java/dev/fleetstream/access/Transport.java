@@ -148,6 +148,9 @@ final class Transport {
     if (request.body() != null) {
       http.method(request.method(), request.contentType(), request.body());
     }
+    if (request.impersonated() != null) {
+      http.header("Impersonate-User", request.impersonated());
+    }
     if (!with.token().isEmpty()) {
       http.header("Authorization", "Bearer " + with.token());
     }

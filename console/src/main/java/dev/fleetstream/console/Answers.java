@@ -9,6 +9,7 @@ import dev.fleetstream.avro.ResourceStatus;
 import dev.fleetstream.history.AuditPage;
 import dev.fleetstream.history.FleetStatus;
 import dev.fleetstream.schemas.json.Json;
+import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.util.List;
@@ -57,6 +58,8 @@ final class Answers {
         .put("cluster", installation.getCluster())
         .put("plugin", installation.getPlugin())
         .put("revision", installation.getRevision())
+        .put("commit", installation.getCommit())
+        .put("wave", installation.getWave())
         .put("state", installation.getState().name())
         .put("message", installation.getMessage())
         .put("removing", installation.getRemoving());
@@ -86,6 +89,7 @@ final class Answers {
         .put("cluster", record.getCluster())
         .put("plugin", record.getPlugin())
         .put("revision", record.getRevision())
+        .put("commit", record.getCommit())
         .put("action", record.getAction().name())
         .put("commandId", record.getCommandId())
         .set("object", object(record.getObject()))
@@ -93,7 +97,9 @@ final class Answers {
         .set("cause", position(record.getCause()))
         .put("changedBy", record.getChangedBy())
         .put("outcome", Objects.toString(record.getOutcome(), null))
+        .put("writes", record.getWrites())
         .put("recovered", record.getRecovered())
+        .put("uncertain", record.getUncertain())
         .set("diff", array(record.getDiff(), Answers::change))
         .put("error", record.getError())
         .put("sequence", record.getSequence())
@@ -101,7 +107,11 @@ final class Answers {
         .put("prevHash", record.getPrevHash());
   }
 
-  private static JsonNode object(@Nullable ObjectRef object) {
+  static String time(Instant time) {
+    return TIME.format(time);
+  }
+
+  static JsonNode object(@Nullable ObjectRef object) {
     return object == null
         ? NullNode.getInstance()
         : Json.object()
@@ -125,7 +135,7 @@ final class Answers {
         .put("after", change.getAfter());
   }
 
-  private static <T> ArrayNode array(List<T> items, Function<T, ObjectNode> spelling) {
+  static <T> ArrayNode array(List<T> items, Function<T, ObjectNode> spelling) {
     return Json.array().addAll(items.stream().map(spelling).toList());
   }
 }

@@ -8,6 +8,7 @@ import dev.fleetstream.schemas.json.Json;
 import io.javalin.Javalin;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
+import io.javalin.http.Handler;
 import io.javalin.http.HttpResponseException;
 import io.javalin.http.HttpStatus;
 import io.javalin.http.NotFoundResponse;
@@ -29,14 +30,21 @@ import tools.jackson.databind.JsonNode;
  * once and probes are answered during a slow start.
  */
 public final class Console implements AutoCloseable {
+  /** Marks the answers of the read API, so that a client can tell it from another server. */
+  public static final String API_HEADER = "Fleetstream-Api";
+
   private static final Logger LOG = LoggerFactory.getLogger(Console.class);
   private static final String STARTING = "Fleetstream is starting";
+
+  /** The query of "audit/verify" may name a chain head for each of thousands of clusters. */
+  private static final int MAX_REQUEST_HEAD = 1 << 20;
 
   private final String host;
   private final Javalin server;
   private final Map<String, Service> services = new ConcurrentHashMap<>();
   private final Map<String, String> failures = new ConcurrentHashMap<>();
-  private volatile @Nullable ReadApi api;
+  private final Map<String, Handler> api = new ConcurrentHashMap<>();
+  private volatile @Nullable Subjects subjects;
   private volatile boolean started;
 
   private Console(String host, PrometheusMeterRegistry meters) {
@@ -46,6 +54,8 @@ public final class Console implements AutoCloseable {
             config -> {
               config.startup.showJavalinBanner = false;
               config.startup.startupWatcherEnabled = false;
+              config.jetty.modifyHttpConfiguration(
+                  http -> http.setRequestHeaderSize(MAX_REQUEST_HEAD));
               route(config.routes, meters);
             });
   }
@@ -80,8 +90,14 @@ public final class Console implements AutoCloseable {
     service.failure().thenAccept(cause -> failures.put(name, String.valueOf(cause.getMessage())));
   }
 
-  public void serve(ReadApi api) {
-    this.api = api;
+  /** Answers GET requests for routes under /api/v1, such as "status". */
+  public void serve(Routes routes) {
+    api.putAll(routes.byName());
+  }
+
+  /** Answers the schema registry's read routes, under /registry. */
+  public void serve(Subjects served) {
+    subjects = served;
   }
 
   /** Says that there is nothing more to watch or serve. Until then the process is not ready. */
@@ -115,8 +131,10 @@ public final class Console implements AutoCloseable {
             context
                 .contentType("text/plain; version=0.0.4; charset=utf-8")
                 .result(meters.scrape().getBytes(UTF_8)));
-    routes.get("/api/v1/status", context -> json(context, api().status(context.queryParamMap())));
-    routes.get("/api/v1/audit", context -> json(context, api().audit(context.queryParamMap())));
+    routes.get(
+        "/api/v1/<route>",
+        context -> handler(context.pathParam("route")).handle(context.header(API_HEADER, "v1")));
+    new RegistryApi(this::subjects).addTo(routes);
     routes.exception(
         HttpResponseException.class, (e, context) -> error(context.status(e.getStatus()), e));
     routes.exception(
@@ -132,15 +150,30 @@ public final class Console implements AutoCloseable {
         });
   }
 
-  private ReadApi api() {
+  private Handler handler(String route) {
     boolean complete = started;
-    ReadApi served = api;
-    if (served == null) {
-      throw complete
-          ? new NotFoundResponse("this service has no read API. Ask `up`, `demo` or `console`.")
-          : new ServiceUnavailableResponse(STARTING);
+    Handler handler = api.get(route);
+    if (handler != null) {
+      return handler;
     }
-    return served;
+    if (!complete) {
+      throw new ServiceUnavailableResponse(STARTING);
+    }
+    throw new NotFoundResponse(
+        api.isEmpty()
+            ? "this service has no read API. Ask `up`, `demo` or `console`."
+            : "the read API has no such route");
+  }
+
+  private Subjects subjects() {
+    boolean complete = started;
+    Subjects served = subjects;
+    if (served != null) {
+      return served;
+    }
+    throw complete
+        ? new RegistryApi.Fault(404, "this service has no registry. Ask `up`, `demo` or `console`.")
+        : new RegistryApi.Fault(503, STARTING);
   }
 
   private static List<String> lines(Map<String, String> reasons) {
@@ -159,7 +192,7 @@ public final class Console implements AutoCloseable {
     json(context, Json.object().put("error", fault.getMessage()));
   }
 
-  private static void json(Context context, JsonNode body) {
+  static void json(Context context, JsonNode body) {
     context.contentType("application/json").result(body.toString().getBytes(UTF_8));
   }
 }

@@ -2,6 +2,8 @@ package dev.fleetstream.console;
 
 import dev.fleetstream.history.Cursor;
 import dev.fleetstream.history.Scope;
+import dev.fleetstream.history.lookup.ObjectName;
+import dev.fleetstream.history.timeline.Bookmark;
 import dev.fleetstream.schemas.FleetstreamException;
 import io.javalin.http.BadRequestResponse;
 import java.time.DateTimeException;
@@ -50,6 +52,29 @@ final class Parameters {
   Cursor cursor(String name) {
     return read(name, "the \"cursor\" field of an audit record", Cursor::parse)
         .orElse(Cursor.START);
+  }
+
+  /** The parameters "object" and "namespace". */
+  @Nullable ObjectName object() {
+    String namespace = text("namespace").orElse(null);
+    if (namespace != null && text("object").isEmpty()) {
+      throw new BadRequestResponse("namespace needs object");
+    }
+    return read("object", "KIND/NAME", text -> ObjectName.parse(text, namespace).orElse(null))
+        .orElse(null);
+  }
+
+  @Nullable Bookmark bookmark(String name) {
+    return read(name, "the \"cursor\" field of an entry", text -> Bookmark.parse(text).orElse(null))
+        .orElse(null);
+  }
+
+  int offset(String name) {
+    return read(
+            name,
+            "a number from 0",
+            text -> Optional.of(Integer.valueOf(text)).filter(n -> n >= 0).orElse(null))
+        .orElse(0);
   }
 
   int count(String name, int standard, int most) {

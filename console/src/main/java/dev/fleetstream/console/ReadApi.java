@@ -1,10 +1,12 @@
 package dev.fleetstream.console;
 
 import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.history.AuditPage;
 import dev.fleetstream.history.AuditQuery;
 import dev.fleetstream.history.FleetStatus;
 import dev.fleetstream.history.History;
 import dev.fleetstream.history.Scope;
+import io.javalin.http.Handler;
 import io.javalin.http.ServiceUnavailableResponse;
 import java.util.List;
 import java.util.Map;
@@ -12,7 +14,7 @@ import java.util.Optional;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The routes under /api/v1. They refuse to answer from a view that is behind its topic. */
-public final class ReadApi {
+public final class ReadApi implements Routes {
   private static final int PAGE = 200;
   private static final int LARGEST_PAGE = 1_000;
 
@@ -22,6 +24,11 @@ public final class ReadApi {
   public ReadApi(History history, ApiClient hub) {
     this.history = history;
     this.hub = hub;
+  }
+
+  @Override
+  public Map<String, Handler> byName() {
+    return Map.of("status", Routes.json(this::status), "audit", Routes.json(this::audit));
   }
 
   ObjectNode status(Map<String, List<String>> query) {
@@ -49,7 +56,12 @@ public final class ReadApi {
             parameters.cursor("after"),
             parameters.count("limit", PAGE, LARGEST_PAGE));
     refuseIf(history.auditBehind());
-    return Answers.audit(history.audit(audit));
+    AuditPage page = history.audit(audit);
+    ObjectNode answer = Answers.audit(page);
+    if (page.entries().isEmpty()) {
+      history.unknown(parameters.scope()).ifPresent(why -> answer.put("unknown", why));
+    }
+    return answer;
   }
 
   private static void refuseIf(Optional<String> behind) {

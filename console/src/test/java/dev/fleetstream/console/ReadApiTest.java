@@ -88,7 +88,8 @@ class ReadApiTest {
         Topic.STATUS,
         "installation/east/logs",
         new StatusEntry(
-            new InstallationStatus("east", "logs", 2, InstallationState.Failed, "né", false),
+            new InstallationStatus(
+                "east", "logs", 2, InstallationState.Failed, "né", false, null, null),
             null));
 
     SOON.untilAsserted(
@@ -97,7 +98,7 @@ class ReadApiTest {
                 .containsExactly(
                     Json.parse(
                         """
-                        {"cluster": "east", "plugin": "logs", "revision": 2, "state": "Failed",
+                        {"cluster": "east", "plugin": "logs", "revision": 2, "commit": null, "wave": null, "state": "Failed",
                          "message": "né", "removing": false}
                         """)));
     assertThat(get("status?cluster=west").json().path("installations")).isEmpty();
@@ -166,10 +167,10 @@ class ReadApiTest {
             Json.parse(
                 """
                 {"id": "a", "time": "2025-01-31T08:00:00.000Z", "cluster": "east", "plugin": "dns",
-                 "revision": 3, "action": "Apply", "commandId": null,
+                 "revision": 3, "commit": null, "action": "Apply", "commandId": null,
                  "object": {"apiVersion": "v1", "kind": "ConfigMap", "namespace": "ns", "name": "zone"},
                  "reason": "drift", "cause": {"topic": "events", "partition": 1, "offset": 7},
-                 "changedBy": null, "outcome": "Configured", "recovered": false,
+                 "changedBy": null, "outcome": "Configured", "writes": 0, "recovered": false, "uncertain": false,
                  "diff": [{"path": "/data/a", "before": "\\"1\\"", "after": null}], "error": null,
                  "sequence": 1, "hash": "h", "prevHash": ""}
                 """));

@@ -10,14 +10,18 @@ import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.eventsource.hub.HubWatcher;
+import dev.fleetstream.eventsource.hub.RenderFeed;
+import dev.fleetstream.eventsource.hub.Workshop;
 import dev.fleetstream.eventsource.member.MemberWatcher;
 import dev.fleetstream.eventsource.watch.Destination;
 import dev.fleetstream.eventsource.watch.Strand;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
+import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
+import dev.fleetstream.sources.Programs;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.HashMap;
@@ -43,14 +47,29 @@ public final class EventSource implements Service {
       Math.max(4, Math.min(16, Runtime.getRuntime().availableProcessors()));
   private static final Duration STOP = Duration.ofSeconds(3);
 
+  /**
+   * What the operator chooses.
+   *
+   * @param allowedExec the credential plugins that the kubeconfigs in hub Secrets may run
+   * @param clusterApi the namespaces whose Cluster API clusters become members; the empty name
+   *     stands for all
+   */
+  public record Settings(Set<String> allowedExec, Programs programs, Set<String> clusterApi) {}
+
   private record Running(
-      KafkaProducer<String, byte[]> producer, Watchers watchers, PlanReader plans, Thread thread) {}
+      KafkaProducer<String, byte[]> producer,
+      Workshop workshop,
+      Watchers watchers,
+      PlanReader plans,
+      Thread thread) {}
 
   private final KafkaSettings kafka;
   private final ApiClient hub;
   private final Connections connections;
   private final String instance;
+  private final Settings settings;
   private final MeterRegistry meters;
+  private final DeadLetters deadLetters;
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
   private final ScheduledThreadPoolExecutor pool;
   private volatile @Nullable Running running;
@@ -58,20 +77,21 @@ public final class EventSource implements Service {
   /**
    * Does nothing until it is started.
    *
-   * @param allowedExec the credential plugins that the kubeconfigs in hub Secrets may run
    * @param instance see {@link KafkaSettings#member}
    */
   public EventSource(
       KafkaSettings kafka,
       ApiClient hub,
-      Set<String> allowedExec,
+      Settings settings,
       String instance,
       MeterRegistry meters) {
     this.kafka = kafka;
     this.hub = hub;
-    this.connections = new Connections(hub, allowedExec);
+    this.connections = new Connections(hub, settings.allowedExec());
     this.instance = instance;
+    this.settings = settings;
     this.meters = meters;
+    this.deadLetters = new DeadLetters(kafka, NAME, meters);
     // Answers to requests that were under way still arrive after the pool has stopped.
     this.pool =
         new ScheduledThreadPoolExecutor(
@@ -89,13 +109,14 @@ public final class EventSource implements Service {
     KafkaProducer<String, byte[]> producer =
         kafka.producer(Map.of(ProducerConfig.MAX_BLOCK_MS_CONFIG, 5_000));
     try {
-      Watchers watchers = watchers(producer, sealing);
+      Workshop workshop = new Workshop(hub, sealing, settings.programs());
+      Watchers watchers = watchers(producer, workshop);
       PlanReader plans =
-          new PlanReader(consumer(), kafka.name(Topic.WATCHES), partitions, watchers);
+          new PlanReader(consumer(), kafka.name(Topic.WATCHES), partitions, watchers, deadLetters);
       Thread thread = daemon(NAME + "-plans", plans::run);
       thread.setUncaughtExceptionHandler((dead, cause) -> failure.complete(cause));
       watchers.measure(meters);
-      running = new Running(producer, watchers, plans, thread);
+      running = new Running(producer, workshop, watchers, plans, thread);
       thread.start();
     } catch (KafkaException e) {
       producer.close(Duration.ZERO);
@@ -136,11 +157,13 @@ public final class EventSource implements Service {
       Thread.currentThread().interrupt();
     }
     current.watchers().awaitStopped(STOP);
+    current.workshop().close();
     current.producer().close(STOP);
+    deadLetters.close();
     pool.shutdownNow();
   }
 
-  private Watchers watchers(KafkaProducer<String, byte[]> producer, Sealing sealing) {
+  private Watchers watchers(KafkaProducer<String, byte[]> producer, Workshop workshop) {
     Destination hubTopic =
         new Destination(
             producer,
@@ -154,7 +177,14 @@ public final class EventSource implements Service {
             claim -> ClusterEvent.newBuilder().setClaim(claim).build(),
             meters);
     return new Watchers(
-        () -> new HubWatcher(Strand.on(pool, failure::complete), hubTopic, instance, hub, sealing),
+        () ->
+            new HubWatcher(
+                Strand.on(pool, failure::complete),
+                hubTopic,
+                instance,
+                workshop,
+                new RenderFeed(kafka, deadLetters),
+                settings.clusterApi()),
         cluster ->
             new MemberWatcher(
                 cluster,
@@ -162,16 +192,16 @@ public final class EventSource implements Service {
                 events,
                 instance,
                 connections,
-                sealing));
+                workshop.sealing()));
   }
 
   private KafkaConsumer<String, byte[]> consumer() {
-    Map<String, Object> settings = new HashMap<>(kafka.member(NAME, instance));
+    Map<String, Object> config = new HashMap<>(kafka.member(NAME, instance));
     // A process that joins or leaves should not make the others list their clusters again.
-    settings.put(
+    config.put(
         ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG,
         CooperativeStickyAssignor.class.getName());
-    return kafka.consumer(settings);
+    return kafka.consumer(config);
   }
 
   private static Thread daemon(String name, Runnable task) {

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.WireFormat;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -47,16 +47,22 @@ final class PlanReader implements ConsumerRebalanceListener {
   private final String topic;
   private final int hubPartition;
   private final Watchers watchers;
+  private final DeadLetters deadLetters;
   private final Map<TopicPartition, Share> shares = new HashMap<>();
   private boolean joined;
   private volatile boolean ready;
 
   PlanReader(
-      KafkaConsumer<String, byte[]> consumer, String topic, int partitions, Watchers watchers) {
+      KafkaConsumer<String, byte[]> consumer,
+      String topic,
+      int partitions,
+      Watchers watchers,
+      DeadLetters deadLetters) {
     this.consumer = consumer;
     this.topic = topic;
     this.hubPartition = Topic.partitionOf(Topic.HUB_KEY, partitions);
     this.watchers = watchers;
+    this.deadLetters = deadLetters;
   }
 
   /** Returns after {@link #stop}. */
@@ -132,19 +138,12 @@ final class PlanReader implements ConsumerRebalanceListener {
     if (share == null || record.key() == null) {
       return;
     }
-    try {
-      share.unheeded.put(
-          record.key(),
-          Optional.ofNullable(record.value())
-              .map(value -> WireFormat.decode(WatchPlan.class, value)));
-    } catch (FleetstreamException e) {
-      LOG.warn(
-          "{}: ignoring the plan at offset {} of {}-{}: {}",
-          record.key(),
-          record.offset(),
-          topic,
-          record.partition(),
-          e.getMessage());
+    if (record.value() == null) {
+      share.unheeded.put(record.key(), Optional.empty());
+    } else {
+      deadLetters
+          .decode(WatchPlan.class, record)
+          .ifPresent(plan -> share.unheeded.put(record.key(), Optional.of(plan)));
     }
   }
 

@@ -7,13 +7,17 @@ import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.avro.ConnectionType;
+import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.avro.WatchPlan;
+import dev.fleetstream.sandbox.Tools;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.sources.Programs;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;
@@ -40,8 +44,16 @@ final class Fleet implements AutoCloseable {
   static final TestCluster EAST = TestClusters.shared("hub", "east").cluster("east");
   static final ApiClient HUB_CLIENT = new ApiClient(Kubeconfig.own(HUB.kubeconfig(), null));
 
+  static final EventSource.Settings SETTINGS =
+      new EventSource.Settings(
+          Set.of(),
+          new Programs(
+              () -> Tools.helm(System.err::println), () -> Tools.kustomize(System.err::println)),
+          Set.of());
+
   final KafkaSettings kafka =
       new KafkaSettings(TestBroker.shared().bootstrapServers(), TestBroker.uniquePrefix());
+  final SimpleMeterRegistry meters = new SimpleMeterRegistry();
   private final List<EventSource> sources = new ArrayList<>();
   private final List<Feed<?>> feeds = new ArrayList<>();
   private final KafkaProducer<String, byte[]> producer = kafka.producer(Map.of());
@@ -51,7 +63,11 @@ final class Fleet implements AutoCloseable {
   }
 
   EventSource start(String instance, ApiClient hub) {
-    EventSource source = new EventSource(kafka, hub, Set.of(), instance, new SimpleMeterRegistry());
+    return start(instance, hub, SETTINGS);
+  }
+
+  EventSource start(String instance, ApiClient hub, EventSource.Settings settings) {
+    EventSource source = new EventSource(kafka, hub, settings, instance, meters);
     sources.add(source);
     source.start();
     return source;
@@ -71,12 +87,26 @@ final class Fleet implements AutoCloseable {
     return keep(new Feed<>(kafka, Topic.HUB, 0, keys, HubEvent.class));
   }
 
+  Feed<DeadLetter> deadLetters(String key) {
+    return keep(new Feed<>(kafka, Topic.DEAD_LETTERS, 0, key::equals, DeadLetter.class));
+  }
+
   void plan(String cluster, WatchPlan plan) {
     plan(cluster, WireFormat.encode(plan));
   }
 
   void plan(String cluster, byte[] value) {
     var unused = producer.send(new ProducerRecord<>(kafka.name(Topic.WATCHES), cluster, value));
+    producer.flush();
+  }
+
+  void ask(RenderRequest request) {
+    var unused =
+        producer.send(
+            new ProducerRecord<>(
+                kafka.name(Topic.RENDERS),
+                request.getPlugin() + "/" + request.getId(),
+                WireFormat.encode(request)));
     producer.flush();
   }
 

@@ -174,6 +174,11 @@ class HubWatchingTest {
     nextFails("key a");
     source("ConfigMap", "binaryData: {b: '" + gzip(" ".repeat(Limits.PLUGIN_BYTES + 1)) + "'}");
     nextFails("32 MiB");
+    String half = gzip(map("a") + " ".repeat(Limits.PLUGIN_BYTES / 2));
+    source("ConfigMap", "binaryData: {b: '%s', c: '%s'}".formatted(half, half));
+    nextFails("32 MiB after decompression");
+    source("ConfigMap", "binaryData: {b: '" + gzip("- {}\n".repeat(2_000_000)) + "'}");
+    nextFails("250000 keys and values");
     HUB.kubectl("delete", "--namespace=default", "configmap", name);
     assertThat(next().getSourceVersions()).containsEntry("ConfigMap/default/" + name, "");
   }

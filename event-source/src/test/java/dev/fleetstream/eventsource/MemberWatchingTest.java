@@ -14,11 +14,13 @@ import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.ClusterFacts;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.avro.ConnectionType;
+import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.avro.WatchScope;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kube.Marks;
@@ -234,6 +236,8 @@ class MemberWatchingTest {
     fleet.plan(cluster, new WatchPlan(east, List.of(maps, secrets), epoch, 0L));
     feed.next(ClusterEvent::getListed, list -> list.getKind().equals("Secret"));
     assertThat(feed.all(ClusterEvent::getClaim)).hasSize(1);
+    assertThat(fleet.deadLetters(cluster).next(DeadLetter::getReason)).contains("wire format");
+    assertThat(DeadLetters.counter(fleet.meters, "event-source").count()).isEqualTo(1);
 
     for (WatchPlan plan :
         List.of(

@@ -92,7 +92,7 @@ class TakeoverTest {
         new KafkaSettings(TestBroker.shared().bootstrapServers(), TestBroker.uniquePrefix());
 
     try (EventSource source =
-        new EventSource(kafka, nowhere, Set.of(), "one", new SimpleMeterRegistry())) {
+        new EventSource(kafka, nowhere, Fleet.SETTINGS, "one", new SimpleMeterRegistry())) {
       assertThatThrownBy(source::start)
           .isInstanceOf(FleetstreamException.class)
           .hasMessageContainingAll("cannot reach the hub", "connection refused");

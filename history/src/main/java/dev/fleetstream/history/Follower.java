@@ -1,7 +1,9 @@
 package dev.fleetstream.history;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
+import dev.fleetstream.history.index.View;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
@@ -13,9 +15,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -26,7 +31,10 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
-/** Feeds all of one topic to a view, and starts over if the topic is created anew. */
+/**
+ * Feeds all of one topic to a view, tells it what Kafka has dropped, and starts over if the topic
+ * is created anew.
+ */
 final class Follower implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(250);
   private static final Duration CHECK_EVERY = Duration.ofSeconds(2);
@@ -38,6 +46,8 @@ final class Follower implements AutoCloseable {
   private final Consumer<Throwable> onFailure;
   private final Thread thread;
   private final List<Runnable> unblock = new CopyOnWriteArrayList<>();
+  private final AtomicReference<@Nullable Map<Integer, Long>> reportedStarts =
+      new AtomicReference<>();
   private volatile boolean closed;
   private volatile boolean caughtUp;
   private volatile @Nullable String problem;
@@ -120,9 +130,11 @@ final class Follower implements AutoCloseable {
             .map(partition -> new TopicPartition(topic, partition.partition()))
             .toList();
     Map<Integer, Long> offsets = view.resume(followed.topicId().toString(), partitions.size());
+    reportedStarts.set(null);
     consumer.assign(partitions);
     offsets.forEach((partition, next) -> consumer.seek(new TopicPartition(topic, partition), next));
     Map<TopicPartition, Long> ends = consumer.endOffsets(partitions, PATIENCE);
+    view.expire(byPartition(consumer.beginningOffsets(partitions, PATIENCE)));
     Future<TopicDescription> check = CompletableFuture.completedFuture(followed);
     long checked = System.nanoTime();
     while (!closed) {
@@ -134,6 +146,10 @@ final class Follower implements AutoCloseable {
       if (!records.isEmpty()) {
         view.accept(records);
       }
+      Map<Integer, Long> starts = reportedStarts.getAndSet(null);
+      if (starts != null) {
+        view.expire(starts);
+      }
       // A consumer notices neither a broker that is gone nor a topic that was replaced.
       if (check.isDone()) {
         if (answer(check).filter(now -> !same(now, followed)).isPresent()) {
@@ -141,10 +157,40 @@ final class Follower implements AutoCloseable {
         }
         if (System.nanoTime() - checked > CHECK_EVERY.toNanos()) {
           check = describe(admin);
+          if (problem == null) {
+            watchStarts(admin, partitions);
+          }
           checked = System.nanoTime();
         }
       }
     }
+  }
+
+  /**
+   * Through the admin client, as the consumer's request would wait behind its fetch. A failure is
+   * left to the next check.
+   */
+  private void watchStarts(Admin admin, List<TopicPartition> partitions) {
+    var unused =
+        admin
+            .listOffsets(
+                partitions.stream()
+                    .collect(toMap(partition -> partition, partition -> OffsetSpec.earliest())),
+                new ListOffsetsOptions().timeoutMs((int) PATIENCE.toMillis()))
+            .all()
+            .thenApply(
+                starts ->
+                    reportedStarts.getAndSet(
+                        starts.entrySet().stream()
+                            .collect(
+                                toMap(
+                                    start -> start.getKey().partition(),
+                                    start -> start.getValue().offset()))));
+  }
+
+  private static Map<Integer, Long> byPartition(Map<TopicPartition, Long> offsets) {
+    return offsets.entrySet().stream()
+        .collect(toMap(offset -> offset.getKey().partition(), Map.Entry::getValue));
   }
 
   private static boolean same(TopicDescription one, TopicDescription other) {

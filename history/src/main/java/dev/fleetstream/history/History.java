@@ -1,55 +1,86 @@
 package dev.fleetstream.history;
 
-import dev.fleetstream.avro.AuditRecord;
-import dev.fleetstream.avro.StatusEntry;
+import dev.fleetstream.history.explain.Explainer;
+import dev.fleetstream.history.explain.Explanation;
+import dev.fleetstream.history.explain.Question;
+import dev.fleetstream.history.index.Database;
+import dev.fleetstream.history.index.IndexedTopic;
+import dev.fleetstream.history.index.Source;
+import dev.fleetstream.history.intake.AuditIntake;
+import dev.fleetstream.history.intake.DecisionIntake;
+import dev.fleetstream.history.intake.EventIntake;
+import dev.fleetstream.history.intake.HubIntake;
+import dev.fleetstream.history.lookup.Lookup;
+import dev.fleetstream.history.lookup.NotRecorded;
+import dev.fleetstream.history.lookup.ObjectName;
+import dev.fleetstream.history.timeline.Snapshot;
+import dev.fleetstream.history.timeline.Timeline;
+import dev.fleetstream.history.timeline.TimelinePage;
+import dev.fleetstream.history.timeline.TimelineQuery;
 import dev.fleetstream.schemas.Service;
+import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
+import dev.fleetstream.schemas.resource.FleetKind;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.jspecify.annotations.Nullable;
 
-/** Answers what the fleet's state is and what was done to it. Answers are partial until ready. */
+/**
+ * Answers what the fleet's state is, what happened to it, and why. Answers are partial until ready.
+ */
 public final class History implements Service {
   private final KafkaSettings kafka;
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
   private final Database database;
+  private final DeadLetters deadLetters;
   private final StatusTable status;
-  private final AuditIndex audit;
   private final Follower statusFollower;
   private final Follower auditFollower;
+  private final List<Follower> followers;
 
   /** Opens or creates the index in a folder that no other process uses. */
   public History(KafkaSettings kafka, Path dataDir, MeterRegistry meters) {
     this.kafka = kafka;
-    database = new Database(dataDir.resolve("index-v1.sqlite"));
-    status = new StatusTable(new Decoder<>(StatusEntry.class, Topic.STATUS, meters));
-    audit = new AuditIndex(database, new Decoder<>(AuditRecord.class, Topic.AUDIT, meters));
+    database = new Database(dataDir.resolve("index-v2.sqlite"));
+    deadLetters = new DeadLetters(kafka, "history", meters);
+    status = new StatusTable(deadLetters);
     statusFollower = new Follower(kafka, Topic.STATUS, status, failure::complete);
-    auditFollower = new Follower(kafka, Topic.AUDIT, audit, failure::complete);
+    auditFollower = follower(Source.AUDIT, new AuditIntake(database, deadLetters));
+    followers =
+        List.of(
+            statusFollower,
+            auditFollower,
+            follower(Source.HUB, new HubIntake(database)),
+            follower(Source.EVENTS, new EventIntake(database)),
+            follower(Source.DECISIONS, new DecisionIntake(database, deadLetters)));
   }
 
   @Override
   public void start() {
     TopicSetup.ensure(kafka);
-    statusFollower.start();
-    auditFollower.start();
+    followers.forEach(Follower::start);
   }
 
   public FleetStatus status(Scope scope) {
     return status.select(scope);
   }
 
-  /** Why {@link #status} may be partial or old. A long audit rebuild does not hold it up. */
+  /** Why {@link #status} may be partial or old. A long rebuild of the index does not hold it up. */
   public Optional<String> statusBehind() {
     return statusFollower.behind();
   }
 
   public AuditPage audit(AuditQuery query) {
-    return audit.select(query);
+    return new AuditIndex(database).select(query);
   }
 
   /** Why {@link #audit} may lack records. */
@@ -57,9 +88,48 @@ public final class History implements Service {
     return auditFollower.behind();
   }
 
+  /**
+   * Says so if the hub has never had a cluster or plugin that the scope names. Empty while that
+   * cannot be told.
+   */
+  public Optional<String> unknown(Scope scope) {
+    Lookup lookup = lookup(scope.cluster());
+    try {
+      return notReady().isPresent()
+          ? Optional.empty()
+          : database.transact(
+              () -> {
+                Optional.ofNullable(scope.cluster())
+                    .ifPresent(name -> lookup.require(FleetKind.CLUSTER, name));
+                Optional.ofNullable(scope.plugin())
+                    .ifPresent(name -> lookup.require(FleetKind.PLUGIN, name));
+                return Optional.empty();
+              });
+    } catch (NotRecorded e) {
+      return Optional.ofNullable(e.getMessage());
+    }
+  }
+
+  /** This and the next two throw {@link NotRecorded} for a name that they do not know. */
+  public TimelinePage timeline(TimelineQuery query) {
+    Timeline timeline = new Timeline(database, lookup(query.cluster()));
+    return database.transact(() -> timeline.page(query));
+  }
+
+  /** The time is null for now. */
+  public Snapshot snapshot(@Nullable String cluster, ObjectName object, @Nullable Instant at) {
+    Timeline timeline = new Timeline(database, lookup(cluster));
+    return database.transact(() -> timeline.snapshot(cluster, object, at));
+  }
+
+  public Explanation explain(Question question) {
+    Explainer explainer = new Explainer(database, lookup(question.cluster()), question);
+    return database.transact(explainer::explain);
+  }
+
   @Override
   public Optional<String> notReady() {
-    return statusBehind().or(this::auditBehind);
+    return followers.stream().flatMap(follower -> follower.behind().stream()).findFirst();
   }
 
   @Override
@@ -69,8 +139,17 @@ public final class History implements Service {
 
   @Override
   public void close() {
-    statusFollower.close();
-    auditFollower.close();
+    followers.forEach(Follower::close);
+    deadLetters.close();
     database.close();
+  }
+
+  private Lookup lookup(@Nullable String cluster) {
+    return new Lookup(database, status.select(new Scope(cluster, null)));
+  }
+
+  private Follower follower(Source source, Consumer<ConsumerRecord<String, byte[]>> intake) {
+    return new Follower(
+        kafka, source.topic(), new IndexedTopic(database, source, intake), failure::complete);
   }
 }

@@ -5,6 +5,8 @@ import static java.util.Comparator.comparing;
 import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.avro.ResourceStatus;
 import dev.fleetstream.avro.StatusEntry;
+import dev.fleetstream.history.index.View;
+import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.HashMap;
 import java.util.List;
@@ -15,11 +17,11 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** The latest value of each key of the status topic, in memory. */
 final class StatusTable implements View {
-  private final Decoder<StatusEntry> decoder;
+  private final DeadLetters deadLetters;
   private final Map<String, StatusEntry> entries = new HashMap<>();
 
-  StatusTable(Decoder<StatusEntry> decoder) {
-    this.decoder = decoder;
+  StatusTable(DeadLetters deadLetters) {
+    this.deadLetters = deadLetters;
   }
 
   @Override
@@ -34,10 +36,16 @@ final class StatusTable implements View {
       if (record.value() == null) {
         entries.remove(record.key());
       } else {
-        decoder.decode(record).ifPresent(entry -> entries.put(record.key(), entry));
+        deadLetters
+            .decode(StatusEntry.class, record)
+            .ifPresent(entry -> entries.put(record.key(), entry));
       }
     }
   }
+
+  /** The topic is compacted, and keeps the latest of each key for ever. */
+  @Override
+  public void expire(Map<Integer, Long> starts) {}
 
   synchronized FleetStatus select(Scope scope) {
     List<InstallationStatus> installations =

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.avro.Position;
@@ -26,8 +27,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -124,7 +128,7 @@ class HistoryTest {
   }
 
   @Test
-  void anUndecodableRecordIsCountedOnceAndARestartResumesAfterIt() throws Exception {
+  void anUndecodableRecordIsSetAsideOnceAndARestartResumesAfterIt() throws Exception {
     audit(0, "a", "east", "dns", 10);
     send(Topic.AUDIT, 0, "east", "junk".getBytes(UTF_8));
     start("a");
@@ -134,13 +138,22 @@ class HistoryTest {
     start("a");
 
     assertThat(ids(Scope.ALL, null, null)).containsExactly("a", "b");
-    assertThat(
-            meters
-                .get("fleetstream.history.skipped.records")
-                .tag("topic", "audit")
-                .counter()
-                .count())
+    assertThat(meters.get("fleetstream.dead.letters").tag("stage", "history").counter().count())
         .isEqualTo(1);
+    assertThat(firstDeadLetter().getSource())
+        .isEqualTo(new Position(kafka.name(Topic.AUDIT), 0, 1L));
+  }
+
+  @Test
+  void anUndecodableStatusIsSetAsideAndLeavesTheLastGoodOne() throws Exception {
+    install("east", "dns", InstallationState.Healthy);
+    send(Topic.STATUS, 0, "installation/east/dns", "junk".getBytes(UTF_8));
+    install("west", "dns", InstallationState.Healthy);
+
+    start("a");
+
+    assertThat(history.status(Scope.ALL).installations()).hasSize(2);
+    assertThat(firstDeadLetter().getReason()).contains("wire format");
   }
 
   @Test
@@ -163,12 +176,31 @@ class HistoryTest {
   }
 
   @Test
+  void whatKafkaDropsLeavesTheAuditIndex() throws Exception {
+    audit(0, "a", "east", "dns", 10);
+    audit(0, "b", "east", "dns", 20);
+    audit(1, "c", "west", "dns", 30);
+    start("a");
+
+    try (Admin admin = kafka.admin()) {
+      admin
+          .deleteRecords(
+              Map.of(
+                  new TopicPartition(kafka.name(Topic.AUDIT), 0), RecordsToDelete.beforeOffset(1)))
+          .all()
+          .get();
+    }
+
+    SOON.untilAsserted(() -> assertThat(ids(Scope.ALL, null, null)).containsExactly("b", "c"));
+  }
+
+  @Test
   void aDamagedIndexIsNamedWithTheRemedy() throws Exception {
-    Files.writeString(dir.resolve("index-v1.sqlite"), "not a database ".repeat(100));
+    Files.writeString(dir.resolve("index-v2.sqlite"), "not a database ".repeat(100));
 
     assertThatThrownBy(() -> new History(kafka, dir, meters))
         .isInstanceOf(FleetstreamException.class)
-        .hasMessageContainingAll("index-v1.sqlite", "delete it");
+        .hasMessageContainingAll("index-v2.sqlite", "delete it");
   }
 
   private void start(String folder) {
@@ -176,6 +208,14 @@ class HistoryTest {
     assertThat(history.notReady()).isPresent();
     history.start();
     SOON.until(() -> history.notReady().isEmpty());
+  }
+
+  private DeadLetter firstDeadLetter() {
+    try (KafkaConsumer<String, byte[]> consumer = kafka.consumer(Map.of())) {
+      consumer.assign(List.of(new TopicPartition(kafka.name(Topic.DEAD_LETTERS), 0)));
+      return WireFormat.decode(
+          DeadLetter.class, consumer.poll(Duration.ofSeconds(60)).iterator().next().value());
+    }
   }
 
   private AuditPage after(Cursor cursor, int limit) {
@@ -191,7 +231,8 @@ class HistoryTest {
   }
 
   private void install(String cluster, String plugin, InstallationState state) throws Exception {
-    InstallationStatus status = new InstallationStatus(cluster, plugin, 1, state, "", false);
+    InstallationStatus status =
+        new InstallationStatus(cluster, plugin, 1, state, "", false, null, null);
     send(
         Topic.STATUS,
         0,

@@ -1,5 +1,6 @@
 package dev.fleetstream.reconciler;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.Action;
@@ -9,6 +10,7 @@ import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Duration;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -207,5 +209,42 @@ class ControlsTest {
 
     assertThat(fleet.state("east", "p")).startsWith("Failed").contains("\"Self\"");
     assertThat(east.objects).containsKey(A);
+  }
+
+  @Test
+  void aPreviewCountsEachKindOfWriteAndNamesTheGravestFirst() {
+    String map =
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: default}, data: {k: %s}}";
+    fleet.plugin("p", "resources: [" + map.formatted("z", "v") + "]");
+    fleet.settle();
+    east.create(map.formatted("b", "v"));
+    east.create(map.formatted("y", "theirs"));
+
+    fleet.plugin(
+        "p",
+        Stream.of("a", "b", "y")
+            .map(name -> map.formatted(name, "v"))
+            .collect(joining(", ", "paused: true\nresources: [", "]")));
+    fleet.pass(GRACE);
+
+    assertThat(fleet.state("east", "p"))
+        .containsSubsequence(
+            "1 to delete, 1 to change, 1 to create, 1 to adopt unchanged",
+            "would delete ConfigMap default/z",
+            "would refuse to adopt ConfigMap default/y",
+            "would create ConfigMap default/a",
+            "would adopt ConfigMap default/b");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"fleetstream.dev/prune, 'False'", "helm.sh/resource-policy, keep"})
+  void aMisspeltProtectionAndHelmsAreHonoured(String key, String value) {
+    install("", "one");
+    east.edit(A, object -> object.withObject("/metadata/annotations").put(key, value));
+    fleet.hub.delete(FleetKind.PLUGIN, "p");
+    fleet.pass(GRACE);
+
+    assertThat(east.objects).containsKey(A);
+    assertThat(fleet.hub.objects).doesNotContainKey("FleetPlugin/p");
   }
 }

@@ -359,7 +359,7 @@ class HooksTest {
     east.refusal =
         command ->
             String.valueOf(command.getBody()).contains("poison")
-                ? new Failure(FailureKind.Permanent, 422, "invalid")
+                ? new Failure(FailureKind.Permanent, 422, "invalid", false)
                 : null;
     install("a", onMaps("merge: {data: {a: poison}}"));
     install("b", onMaps("merge: {data: {b: fine}}"));
@@ -383,7 +383,9 @@ class HooksTest {
     install("p", onMaps("merge: {data: {k: hooked}}"));
     east.refusal =
         command ->
-            east.objects.isEmpty() ? null : new Failure(FailureKind.Permanent, 422, "immutable");
+            east.objects.isEmpty()
+                ? null
+                : new Failure(FailureKind.Permanent, 422, "immutable", false);
     fleet.hub.delete(FleetKind.PLUGIN, "p");
     fleet.settle();
     assertThat(fleet.state("east", "p")).startsWith("Failed").contains("immutable");

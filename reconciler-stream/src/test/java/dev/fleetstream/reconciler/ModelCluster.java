@@ -37,12 +37,12 @@ import tools.jackson.databind.node.ObjectNode;
  * order of every event. It keeps the fences and nothing else; real servers are used where their
  * behaviour matters.
  */
-final class ModelCluster {
-  final String name;
-  final SortedMap<String, ObjectNode> objects = new TreeMap<>();
-  final Deque<ClusterEvent> watch = new ArrayDeque<>();
-  final List<String> writes = new ArrayList<>();
-  final List<ApiResource> apis =
+public final class ModelCluster {
+  public final String name;
+  public final SortedMap<String, ObjectNode> objects = new TreeMap<>();
+  public final Deque<ClusterEvent> watch = new ArrayDeque<>();
+  public final List<String> writes = new ArrayList<>();
+  public final List<ApiResource> apis =
       new ArrayList<>(
           List.of(
               new ApiResource("v1", "Namespace", "namespaces", false),
@@ -57,17 +57,17 @@ final class ModelCluster {
                   "ValidatingWebhookConfiguration",
                   "validatingwebhookconfigurations",
                   false)));
-  Function<Command, Failure> refusal = command -> null;
-  String identity;
-  List<WatchScope> scopes = List.of();
+  public Function<Command, Failure> refusal = command -> null;
+  public String identity;
+  public List<WatchScope> scopes = List.of();
   private long version = 1;
 
-  ModelCluster(String name) {
+  public ModelCluster(String name) {
     this.name = name;
     this.identity = name;
   }
 
-  void discover() {
+  public void discover() {
     watch.add(
         ClusterEvent.newBuilder()
             .setFacts(
@@ -75,7 +75,7 @@ final class ModelCluster {
             .build());
   }
 
-  void loseContact() {
+  public void loseContact() {
     watch.add(
         ClusterEvent.newBuilder()
             .setFacts(
@@ -84,7 +84,7 @@ final class ModelCluster {
   }
 
   /** Watches the scopes of hooks. Fleetstream's own objects are always watched. */
-  void follow(List<WatchScope> plan) {
+  public void follow(List<WatchScope> plan) {
     List<WatchScope> known = scopes;
     scopes = plan.stream().filter(scope -> scope.getId() != null).toList();
     scopes.stream().filter(scope -> !known.contains(scope)).forEach(this::list);
@@ -103,7 +103,7 @@ final class ModelCluster {
             .build());
   }
 
-  void list() {
+  public void list() {
     scopes.forEach(this::list);
     String listId = "list-" + ++version;
     for (ApiResource api : apis) {
@@ -122,7 +122,7 @@ final class ModelCluster {
   }
 
   /** Creates an object as another field manager would. */
-  void create(String yaml) {
+  public void create(String yaml) {
     ObjectNode object = Yamls.object(yaml);
     object
         .withObjectProperty("metadata")
@@ -134,13 +134,13 @@ final class ModelCluster {
     save(object);
   }
 
-  void edit(String object, Consumer<ObjectNode> change) {
+  public void edit(String object, Consumer<ObjectNode> change) {
     ObjectNode edited = objects.get(object).deepCopy();
     change.accept(edited);
     save(edited);
   }
 
-  void delete(String object) {
+  public void delete(String object) {
     ObjectNode gone = objects.remove(object);
     gone.withObjectProperty("metadata").put("resourceVersion", "" + ++version);
     if (isLabelled(gone)) {
@@ -151,7 +151,7 @@ final class ModelCluster {
         .forEach(scope -> publish(gone, true, null, scope.getId()));
   }
 
-  Outcome execute(Command command) {
+  public Outcome execute(Command command) {
     Outcome.Builder outcome = Outcome.newBuilder().setCommand(command.getHeader()).setTime(0);
     Failure failure = refusal.apply(command);
     if (failure != null) {

@@ -1,8 +1,11 @@
 package dev.fleetstream.reconciler;
 
+import dev.fleetstream.avro.Chart;
+import dev.fleetstream.avro.ChartVersion;
 import dev.fleetstream.avro.Chunk;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.Edition;
 import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubEvent;
@@ -10,15 +13,21 @@ import dev.fleetstream.avro.HubListed;
 import dev.fleetstream.avro.Listed;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.RenderRequest;
+import dev.fleetstream.avro.Rendered;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.resource.Editions;
 import dev.fleetstream.schemas.resource.FleetKind;
 import io.fabric8.zjsonpatch.JsonPatch;
 import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -26,17 +35,23 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** A model of the hub together with its watcher. */
-final class ModelHub {
-  final SortedMap<String, ObjectNode> objects = new TreeMap<>();
-  final Deque<HubEvent> watch = new ArrayDeque<>();
-  int writes;
-  boolean definitionDeleted;
-  String contentError;
-  int conflicts;
-  Function<Command, Failure> refusal = command -> null;
+public final class ModelHub {
+  public final SortedMap<String, ObjectNode> objects = new TreeMap<>();
+  public final Deque<HubEvent> watch = new ArrayDeque<>();
+  public int writes;
+  public boolean definitionDeleted;
+  public String contentError;
+  public int conflicts;
+  public Function<Command, Failure> refusal = command -> null;
+
+  /** Stands in for Helm, and gives a YAML list. */
+  public Function<RenderRequest, String> helm = request -> "[]";
+
+  public final List<RenderRequest> rendered = new ArrayList<>();
+  private final Map<String, List<HubEvent>> shelf = new HashMap<>();
   private long version = 1;
 
-  void put(FleetKind kind, String name, ObjectNode labels, ObjectNode spec) {
+  public void put(FleetKind kind, String name, ObjectNode labels, ObjectNode spec) {
     ObjectNode object =
         objects.computeIfAbsent(
             kind.kind() + "/" + name,
@@ -56,19 +71,19 @@ final class ModelHub {
     save(object.set("spec", spec));
   }
 
-  void delete(FleetKind kind, String name) {
+  public void delete(FleetKind kind, String name) {
     ObjectNode object = objects.get(kind.kind() + "/" + name);
     object.withObjectProperty("metadata").put("deletionTimestamp", "2100-01-01T00:00:00Z");
     save(object);
   }
 
-  void annotate(String plugin, String key, String value) {
+  public void annotate(String plugin, String key, String value) {
     ObjectNode object = objects.get("FleetPlugin/" + plugin);
     object.withObjectProperty("metadata").withObjectProperty("annotations").put(key, value);
     save(object);
   }
 
-  void list() {
+  public void list() {
     String listId = "list-" + ++version;
     for (FleetKind kind : FleetKind.values()) {
       objects.values().stream()
@@ -82,7 +97,7 @@ final class ModelHub {
     }
   }
 
-  Outcome execute(Command command) {
+  public Outcome execute(Command command) {
     ObjectRef ref = command.getHeader().getObject();
     Outcome.Builder outcome =
         Outcome.newBuilder()
@@ -102,6 +117,28 @@ final class ModelHub {
       conflicts++;
     }
     return outcome.build();
+  }
+
+  void render(RenderRequest request) {
+    watch.addAll(
+        shelf.computeIfAbsent(
+            request.getPlugin() + "/" + request.getId(),
+            key -> {
+              rendered.add(request);
+              JsonNode objects =
+                  Yamls.object("list:\n" + helm.apply(request).indent(2)).get("list");
+              String hash = Sha256.of(objects);
+              List<ContentPart> content =
+                  List.of(new ContentPart(hash, false, "the chart", request.getRelease()));
+              return List.of(
+                  HubEvent.newBuilder()
+                      .setChunk(new Chunk(request.getPlugin(), hash, Json.write(objects)))
+                      .build(),
+                  HubEvent.newBuilder()
+                      .setRendered(
+                          new Rendered(request.getPlugin(), request.getId(), content, null))
+                      .build());
+            }));
   }
 
   private void save(ObjectNode object) {
@@ -129,15 +166,47 @@ final class ModelHub {
             .setChangedBy("kubectl")
             .setDefinitionUid("definition")
             .setDefinitionDeleted(definitionDeleted);
-    if (resources != null && !deleted && contentError == null) {
-      String hash = Sha256.of(resources);
-      watch.add(
-          HubEvent.newBuilder().setChunk(new Chunk(name, hash, Json.write(resources))).build());
-      change.setContent(List.of(new ContentPart(hash, true, "spec.resources")));
-    } else if (contentError == null) {
-      change.setContent(List.of());
+    if (listId != null) {
+      object
+          .at("/status/revisions")
+          .forEach(
+              revision ->
+                  watch.addAll(
+                      shelf.getOrDefault(name + "/" + Json.text(revision, "/hash"), List.of())));
+    }
+    if (contentError == null) {
+      List<HubEvent> records = new ArrayList<>();
+      change
+          .setContent(List.of())
+          .setCharts(
+              json.at("/spec/sources")
+                  .valueStream()
+                  .map(source -> chart(name, source.get("helm")))
+                  .toList());
+      if (resources != null && !deleted) {
+        String hash = Sha256.of(resources);
+        records.add(
+            HubEvent.newBuilder().setChunk(new Chunk(name, hash, Json.write(resources))).build());
+        change.setContent(List.of(new ContentPart(hash, true, "spec.resources", null)));
+      }
+      watch.addAll(records);
+      Edition edition = Editions.of(change.build(), json.get("spec"));
+      records.add(HubEvent.newBuilder().setEdition(edition).build());
+      shelf.put(name + "/" + edition.getHash(), records);
     }
     watch.add(
         HubEvent.newBuilder().setChange(change.setContentError(contentError).build()).build());
+  }
+
+  private static Chart chart(String plugin, JsonNode helm) {
+    String version = Json.text(helm, "/version");
+    return new Chart(
+        new ChartVersion("", "chart", version, version, null),
+        plugin,
+        helm.has("values") ? Json.write(helm.get("values")) : "{}",
+        Map.of(),
+        false,
+        List.of(),
+        List.of());
   }
 }

@@ -172,7 +172,7 @@ class ReconcileTest {
     east.refusal =
         command ->
             command.getHeader().getObject().getName().equals("a")
-                ? new Failure(FailureKind.Transient, 403, "forbidden")
+                ? new Failure(FailureKind.Transient, 403, "forbidden", false)
                 : null;
     install("p", map("a", "1"), "{apiVersion: apps/v1, kind: Deployment, metadata: {name: d}}");
     fleet.pass(Duration.ofSeconds(70));
@@ -213,7 +213,7 @@ class ReconcileTest {
 
   @Test
   void aClusterThatOnlyTheApplierCannotReachIsProbedWithOneCommand() {
-    east.refusal = command -> new Failure(FailureKind.Unreachable, 0, "timed out");
+    east.refusal = command -> new Failure(FailureKind.Unreachable, 0, "timed out", false);
     install("p", IntStream.range(0, 300).mapToObj(i -> map("m" + i, "1")).toArray(String[]::new));
     fleet.pass(Duration.ofSeconds(10));
 
@@ -326,7 +326,7 @@ class ReconcileTest {
         command ->
             !east.objects.containsKey("Namespace apps")
                     && command.getResource().equals("configmaps")
-                ? new Failure(FailureKind.Transient, 404, "no namespace")
+                ? new Failure(FailureKind.Transient, 404, "no namespace", false)
                 : null;
     east.delete("Namespace apps");
     east.delete("ConfigMap apps/a");

@@ -7,10 +7,10 @@ import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.HubEvent;
-import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.avro.Note;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Position;
+import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.avro.StatusEntry;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.reconciler.core.Decider;
@@ -22,47 +22,39 @@ import dev.fleetstream.reconciler.core.Output;
 import dev.fleetstream.reconciler.core.Timers;
 import dev.fleetstream.reconciler.placement.Placement;
 import dev.fleetstream.reconciler.reconcile.Reconcile;
-import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.WireFormat;
-import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
-import java.util.Set;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.avro.specific.SpecificRecordBase;
-import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Both deciding functions between a model hub and model clusters, in an order that a seed picks.
  */
-final class Simulation {
-  private static final int PARTITIONS = 2;
+public final class Simulation extends ModelFleet {
+  public static final int PARTITIONS = 2;
 
-  final ModelHub hub = new ModelHub();
-  final SortedMap<String, ModelCluster> clusters = new TreeMap<>();
-  final List<Output> written = new ArrayList<>();
-  final List<Command> delivered = new ArrayList<>();
-  final List<Outcome> reported = new ArrayList<>();
-  final Map<String, InstallationStatus> installations = new TreeMap<>();
-  final List<Task> tasks = new ArrayList<>();
+  public final List<Output> written = new ArrayList<>();
+  public final List<Command> delivered = new ArrayList<>();
+  public final List<Outcome> reported = new ArrayList<>();
+  public final List<Decided> decided = new ArrayList<>();
+  public final List<Task> tasks = new ArrayList<>();
 
   private final Random random;
   private final List<Command> commands = new ArrayList<>();
   private final List<Outcome> outcomes = new ArrayList<>();
-  private final Set<String> watched = new HashSet<>();
   private long now = 1_000_000;
 
-  record Logged(Input input, SpecificRecordBase value) {}
+  public record Decided(Logged record, List<Output> outputs) {}
+
+  public record Logged(Input input, SpecificRecordBase value) {}
 
   /** One partition with its store. */
-  final class Task {
+  public final class Task {
     final Decider<?> decider;
     final int partition;
     final Engine<?> engine;
@@ -81,7 +73,10 @@ final class Simulation {
       log.add(
           new Logged(
               new Input(
-                  key, new Position(decider.topic().suffix(), partition, (long) log.size()), now),
+                  key,
+                  new Position(
+                      "fleetstream." + decider.topic().suffix(), partition, (long) log.size()),
+                  now),
               value));
     }
 
@@ -90,65 +85,43 @@ final class Simulation {
       List<Output> result =
           engine.process(store, record.input(), WireFormat.encode(record.value()));
       outputs.addAll(result);
+      decided.add(new Decided(record, result));
       result.forEach(Simulation.this::route);
     }
   }
 
-  Simulation(long seed) {
+  public Simulation(long seed) {
     random = new Random(seed);
     loseKafka();
   }
 
-  void loseKafka() {
+  public void loseKafka() {
     tasks.clear();
-    watched.clear();
+    forgetWatches();
     tasks.add(new Task(new Placement(PARTITIONS), 0));
     IntStream.range(0, PARTITIONS)
         .forEach(partition -> tasks.add(new Task(new Reconcile(), partition)));
     hub.list();
   }
 
-  ModelCluster cluster(String name, String labels) {
-    return cluster(name, labels, "[]");
-  }
-
-  ModelCluster cluster(String name, String labels, String plugins) {
-    return clusterWith(name, labels, "plugins: " + plugins);
-  }
-
-  ModelCluster clusterWith(String name, String labels, String fields) {
-    ObjectNode spec =
-        Yamls.object(
-            "{connection: {kubeconfigSecret: {namespace: fleetstream, name: x}}, " + fields + "}");
-    hub.put(FleetKind.CLUSTER, name, Yamls.object(labels), spec);
-    return clusters.computeIfAbsent(name, ModelCluster::new);
-  }
-
-  /** A plugin for all clusters, unless the spec has a strategy of its own. */
-  void plugin(String name, String spec) {
-    ObjectNode tree = Yamls.object(spec);
-    tree.putIfAbsent("installStrategy", Yamls.object("{type: Selector, clusterSelector: {}}"));
-    hub.put(FleetKind.PLUGIN, name, Json.object(), tree);
-  }
-
-  void deliverAgain(Command command) {
+  public void deliverAgain(Command command) {
     commands.add(command);
   }
 
-  void repeat(Outcome outcome) {
+  public void repeat(Outcome outcome) {
     outcomes.add(outcome);
   }
 
-  void inject(String cluster, ClusterEvent event) {
+  public void inject(String cluster, ClusterEvent event) {
     route(new Output(Topic.EVENTS, cluster, event));
   }
 
   /** Runs for a second, which is less than any grace or backoff. */
-  void settle() {
+  public void settle() {
     pass(Duration.ofMillis(900));
   }
 
-  void pass(Duration duration) {
+  public void pass(Duration duration) {
     long end = now + duration.toMillis();
     while (true) {
       assertThat(advance(200_000)).as("the pipeline comes to rest").isFalse();
@@ -167,17 +140,21 @@ final class Simulation {
   }
 
   /** Lets time pass with no tick. */
-  void drift(long millis) {
+  public void drift(long millis) {
     now += millis;
   }
 
-  void jump(long millis) {
+  public Instant now() {
+    return Instant.ofEpochMilli(now);
+  }
+
+  public void jump(long millis) {
     now += millis;
     tick();
   }
 
   /** Takes up to this many steps, and returns whether there was something to do for each. */
-  boolean advance(int steps) {
+  public boolean advance(int steps) {
     for (int i = 0; i < steps; i++) {
       List<Runnable> possible = possibleSteps();
       if (possible.isEmpty()) {
@@ -188,16 +165,11 @@ final class Simulation {
     return true;
   }
 
-  String state(String cluster, String plugin) {
-    InstallationStatus status = installations.get("installation/" + cluster + "/" + plugin);
-    return status == null ? "none" : status.getState() + ": " + status.getMessage();
-  }
-
-  <T> List<T> all(Class<T> type) {
+  public <T> List<T> all(Class<T> type) {
     return written.stream().map(Output::value).filter(type::isInstance).map(type::cast).toList();
   }
 
-  List<String> notes(Finding finding) {
+  public List<String> notes(Finding finding) {
     return all(Decision.class).stream()
         .flatMap(decision -> decision.getNotes().stream())
         .filter(note -> note.getCode().equals(finding.name()))
@@ -236,12 +208,8 @@ final class Simulation {
   }
 
   private void execute(Command command) {
-    String cluster = command.getHeader().getCluster();
     delivered.add(command);
-    outcomes.add(
-        cluster.equals(Topic.HUB_KEY)
-            ? hub.execute(command)
-            : clusters.get(cluster).execute(command));
+    outcomes.add(answer(command));
   }
 
   private void report(Outcome outcome) {
@@ -262,18 +230,11 @@ final class Simulation {
       case EVENTS ->
           tasks.get(1 + Topic.partitionOf(output.key(), PARTITIONS)).append(output.key(), value);
       case COMMANDS -> commands.add((Command) value);
-      case STATUS ->
-          installations.compute(
-              output.key(),
-              (key, old) -> value == null ? null : ((StatusEntry) value).getInstallation());
-      case WATCHES -> {
-        if (((WatchPlan) value).getConnection() == null) {
-          watched.remove(output.key());
-        } else {
-          if (watched.add(output.key())) {
-            clusters.get(output.key()).discover();
-          }
-          clusters.get(output.key()).follow(((WatchPlan) value).getScopes());
+      case STATUS -> show(output.key(), (StatusEntry) value);
+      case WATCHES -> follow(output.key(), (WatchPlan) value);
+      case RENDERS -> {
+        if (value instanceof RenderRequest request && !request.getAnswered()) {
+          hub.render(request);
         }
       }
       case DEAD_LETTERS -> throw new AssertionError(((DeadLetter) value).getReason());

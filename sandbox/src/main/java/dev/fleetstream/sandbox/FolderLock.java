@@ -17,12 +17,16 @@ final class FolderLock implements AutoCloseable {
   // has to be refused without opening the file.
   private static final Set<Path> held = ConcurrentHashMap.newKeySet();
 
+  // The garbage collector closes a channel that nothing refers to, while the folder may be in use.
+  private static final Set<FileChannel> open = ConcurrentHashMap.newKeySet();
+
   private final Path file;
   private final FileChannel channel;
 
   private FolderLock(Path file, FileChannel channel) {
     this.file = file;
     this.channel = channel;
+    open.add(channel);
   }
 
   /** Creates the folder if needed, and fails if it is in use. */
@@ -72,6 +76,7 @@ final class FolderLock implements AutoCloseable {
       throw SandboxException.because("cannot release " + file, e);
     } finally {
       held.remove(file);
+      open.remove(channel);
     }
   }
 }

@@ -2,7 +2,7 @@ package dev.fleetstream.sandbox;
 
 import java.nio.file.Path;
 
-/** One way to get the Kubernetes binaries. */
+/** One way to get the programs of a bundle. */
 interface Installer {
   /** For users; completes "Installing ... ". */
   String description();

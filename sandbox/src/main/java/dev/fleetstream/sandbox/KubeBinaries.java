@@ -1,11 +1,8 @@
 package dev.fleetstream.sandbox;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /** A folder that holds etcd, kube-apiserver and kubectl. */
 public record KubeBinaries(Path folder) {
@@ -43,12 +40,5 @@ public record KubeBinaries(Path folder) {
   /** May not exist: the envtest release does not include it. */
   public Path controllerManager() {
     return folder.resolve("kube-controller-manager");
-  }
-
-  List<String> missing() {
-    return Stream.of(etcd(), apiServer(), kubectl())
-        .filter(file -> !Files.isRegularFile(file) || !Files.isExecutable(file))
-        .map(file -> file.getFileName().toString())
-        .toList();
   }
 }

@@ -26,7 +26,7 @@ public final class Scratch {
     return server;
   }
 
-  private static Path create(String name) {
+  static Path create(String name) {
     try {
       return Files.createTempDirectory("fleetstream-" + name + "-");
     } catch (IOException e) {

@@ -46,6 +46,7 @@ public final class CommandLoop implements AutoCloseable {
   private final String instance;
   private final CompletableFuture<Throwable> failure;
   private final Consumer<String, byte[]> consumer;
+  private final Inheritance inheritance;
   private final OutcomeLog outcomes;
   private final Lanes lanes;
   private final Thread thread = new Thread(this::run, "applier");
@@ -77,6 +78,7 @@ public final class CommandLoop implements AutoCloseable {
         ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG,
         CooperativeStickyAssignor.class.getName());
     this.consumer = kafka.consumer(config);
+    this.inheritance = new Inheritance(consumer);
     this.outcomes = new OutcomeLog(kafka, meters, this::fail);
     this.lanes = new Lanes(runner, outcomes::write, this::fail, workers);
   }
@@ -107,6 +109,7 @@ public final class CommandLoop implements AutoCloseable {
         records
             .nextOffsets()
             .forEach((partition, next) -> backlog(partition).readUpTo(next.offset()));
+        inheritance.measure();
         throttle();
         if (System.nanoTime() - commitDue >= 0) {
           commitProgress();
@@ -133,7 +136,8 @@ public final class CommandLoop implements AutoCloseable {
   }
 
   private void dispatch(ConsumerRecord<String, byte[]> record) {
-    Backlog backlog = backlog(new TopicPartition(record.topic(), record.partition()));
+    TopicPartition source = new TopicPartition(record.topic(), record.partition());
+    Backlog backlog = backlog(source);
     backlog.add(record.offset(), Math.max(0, record.serializedValueSize()));
     Command command;
     try {
@@ -149,7 +153,9 @@ public final class CommandLoop implements AutoCloseable {
       outcomes.deadLetter(record, String.valueOf(e.getMessage()), backlog);
       return;
     }
-    lanes.submit(new Delivery(command, backlog, record.offset()));
+    lanes.submit(
+        new Delivery(
+            command, backlog, record.offset(), inheritance.covers(source, record.offset())));
   }
 
   private Backlog backlog(TopicPartition partition) {
@@ -261,6 +267,7 @@ public final class CommandLoop implements AutoCloseable {
   private final class Handover implements ConsumerRebalanceListener {
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+      inheritance.assigned(partitions);
       joined = true;
     }
 

@@ -2,21 +2,19 @@ package dev.fleetstream.applier.delivery;
 
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.CommandHeader;
-import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.Outcome;
-import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.WireFormat;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -30,24 +28,30 @@ final class OutcomeLog implements AutoCloseable {
   /** Leaves room for the batch's own header. */
   private static final int MAX_VALUE_BYTES = KafkaSettings.MAX_RECORD_BYTES - (4 << 10);
 
+  private static final String STAGE = "applier";
+
   private final KafkaSettings kafka;
   private final Producer<String, byte[]> producer;
   private final MeterRegistry meters;
+  private final Counter deadLetters;
   private final Consumer<Throwable> fatal;
 
   OutcomeLog(KafkaSettings kafka, MeterRegistry meters, Consumer<Throwable> fatal) {
     this.kafka = kafka;
     this.producer = kafka.producer(Map.of());
     this.meters = meters;
+    this.deadLetters = DeadLetters.counter(meters, STAGE);
     this.fatal = fatal;
   }
 
   void write(Delivery delivery, Outcome outcome) {
     CommandHeader command = outcome.getCommand();
+    outcome.setUncertain(outcome.getUncertain() || delivery.inherited());
     boolean hub = delivery.cluster().equals(Topic.HUB_KEY);
     byte[] value = hub ? forHub(outcome) : forMember(outcome);
     // Kafka would refuse it on every delivery, and so stop every applier in turn.
-    if (value.length > MAX_VALUE_BYTES && outcome.getObject() != null) {
+    if (value.length > MAX_VALUE_BYTES
+        && (outcome.getObject() != null || outcome.getWritten() != null)) {
       write(delivery, tooLarge(outcome, value.length));
       return;
     }
@@ -69,18 +73,13 @@ final class OutcomeLog implements AutoCloseable {
   }
 
   void deadLetter(ConsumerRecord<String, byte[]> record, String reason, Backlog backlog) {
-    byte[] value = record.value();
-    // The position still leads to a value that is too large to copy.
-    boolean copy = value != null && value.length <= Limits.OBJECT_BYTES;
     long offset = record.offset();
-    Position source = new Position(record.topic(), record.partition(), offset);
     send(
         Topic.DEAD_LETTERS,
         record.key(),
-        WireFormat.encode(
-            new DeadLetter(source, "applier", reason, copy ? ByteBuffer.wrap(value) : null)),
+        DeadLetters.letter(record, STAGE, reason),
         () -> {
-          meters.counter("fleetstream.applier.dead.letters").increment();
+          deadLetters.increment();
           backlog.finish(offset);
         });
   }
@@ -118,6 +117,7 @@ final class OutcomeLog implements AutoCloseable {
     event.setOutcome(
         Outcome.newBuilder(outcome)
             .setObject(null)
+            .setWritten(null)
             .setDiff(null)
             .setResourceVersion(version)
             .build());
@@ -125,13 +125,16 @@ final class OutcomeLog implements AutoCloseable {
   }
 
   private static Outcome tooLarge(Outcome outcome, int size) {
+    if (outcome.getWritten() != null) {
+      return Outcome.newBuilder(outcome).setWritten(null).build();
+    }
     String message =
         "the command ended as %s, but the live object takes %d bytes and a record holds %d. Make the object smaller."
             .formatted(outcome.getResult(), size, MAX_VALUE_BYTES);
     return Outcome.newBuilder(outcome)
         .setResult(Result.Failed)
         .setObject(null)
-        .setFailure(new Failure(FailureKind.Permanent, 0, message))
+        .setFailure(new Failure(FailureKind.Permanent, 0, message, false))
         .build();
   }
 

@@ -59,7 +59,7 @@ public final class Actions {
       case Inspect -> {
         Opened manifest = command.getBody() == null ? null : manifest(command);
         ObjectNode wanted = manifest == null ? null : manifest.object();
-        yield perform(command, manifest, target -> new Inspect(wanted, target).run());
+        yield perform(command, manifest, target -> new Inspect(command, wanted, target).run());
       }
       case Patch -> {
         JsonNode operations = body(command);
@@ -84,12 +84,15 @@ public final class Actions {
       @Nullable Opened manifest,
       Function<Target, CompletableFuture<Ending>> action) {
     UnaryOperator<String> scrub = manifest == null ? UnaryOperator.identity() : manifest::scrub;
+    Writes writes = new Writes();
     return clients
         .get(command.getConnection())
         .thenCompose(
-            client -> action.apply(new Target(command, client.withTimeout(timeout), sealing)))
+            client ->
+                action.apply(new Target(command, client.withTimeout(timeout), sealing, writes)))
         .thenApply(ending -> ending.toOutcome(command.getHeader()))
-        .exceptionally(error -> failed(command, error, scrub));
+        .exceptionally(error -> failed(command, error, scrub))
+        .thenApply(writes::addTo);
   }
 
   private Opened manifest(Command command) {
@@ -113,6 +116,10 @@ public final class Actions {
   private Outcome failed(Command command, Throwable error, UnaryOperator<String> scrub) {
     CommandHeader header = command.getHeader();
     Failure failure = Refusals.describe(error, scrub);
+    if (Refusals.lacksRights(error)
+        && (command.getAccount() != null || !command.getOtherAccounts().isEmpty())) {
+      failure.setMessage(failure.getMessage() + ". Grant it, or remove spec.serviceAccount");
+    }
     if (failure.getKind() == FailureKind.Unreachable) {
       clients.distrust(command.getConnection());
     }
@@ -127,7 +134,11 @@ public final class Actions {
           ObjectRefs.describe(header.getObject()),
           scrubbed);
     }
-    return new Outcome(
-        header, Result.Failed, false, null, null, failure, System.currentTimeMillis(), null);
+    return Outcome.newBuilder()
+        .setCommand(header)
+        .setResult(Result.Failed)
+        .setFailure(failure)
+        .setTime(System.currentTimeMillis())
+        .build();
   }
 }

@@ -25,8 +25,13 @@ record Ending(
   }
 
   Outcome toOutcome(CommandHeader command) {
-    String json = object == null ? null : Json.write(object);
-    return new Outcome(
-        command, result, recovered, json, diff, null, System.currentTimeMillis(), null);
+    return Outcome.newBuilder()
+        .setCommand(command)
+        .setResult(result)
+        .setRecovered(recovered)
+        .setObject(object == null ? null : Json.write(object))
+        .setDiff(diff)
+        .setTime(System.currentTimeMillis())
+        .build();
   }
 }

@@ -2,15 +2,15 @@ package dev.fleetstream.applier.execution;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Result;
-import dev.fleetstream.schemas.json.ObjectDiff;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Reads an object, and what applying the manifest would change in it. It never writes. */
-record Inspect(@Nullable ObjectNode manifest, Target target) {
+record Inspect(Command command, @Nullable ObjectNode manifest, Target target) {
   CompletableFuture<Ending> run() {
     return target.read().thenCompose(live -> compare(live.orElse(null)));
   }
@@ -20,10 +20,7 @@ record Inspect(@Nullable ObjectNode manifest, Target target) {
     if (live == null || manifest == null) {
       return completedFuture(seen);
     }
-    return target
-        .dryRun(manifest, live)
-        .thenApply(
-            wanted ->
-                seen.withDiff(wanted.map(after -> ObjectDiff.between(live, after)).orElse(null)));
+    return Forecast.of(manifest, live, target, new Takeover(command.getPredecessors(), target))
+        .thenApply(forecast -> seen.withDiff(forecast.changes()));
   }
 }

@@ -36,6 +36,9 @@ final class Refusals {
   private static final Pattern ECHOED_OBJECT =
       Pattern.compile("patch: Invalid value: \"(?:[^\"\\\\]++|\\\\.)*+\"?");
 
+  private static final Pattern RBAC =
+      Pattern.compile("[Uu]ser \"[^\"]*\" (cannot |.* is attempting to grant )");
+
   private Refusals() {}
 
   /** The object, its namespace or its whole API is not there. */
@@ -63,6 +66,50 @@ final class Refusals {
         .isPresent();
   }
 
+  /** The result would not be a valid object. */
+  static boolean isInvalid(Throwable error) {
+    return !faults(error).isEmpty();
+  }
+
+  static List<StatusException.Cause> faults(Throwable error) {
+    return aboutTheObject(error)
+        .filter(status -> status.code() == 422)
+        .map(StatusException::causes)
+        .orElse(List.of());
+  }
+
+  /** A create was valid, and failed only because the object, or a port that it has, is there. */
+  static boolean isTaken(Throwable error) {
+    return aboutTheObject(error)
+            .filter(status -> status.reason().equals("AlreadyExists"))
+            .isPresent()
+        || (isInvalid(error)
+            && faults(error).stream()
+                .allMatch(fault -> fault.message().contains("is already allocated")));
+  }
+
+  static boolean lacksRights(Throwable error) {
+    return aboutTheObject(error)
+        .filter(status -> status.code() == 403 && RBAC.matcher(Futures.message(status)).find())
+        .isPresent();
+  }
+
+  /** It may well go away with nobody doing anything. */
+  static boolean isPassing(Throwable error) {
+    return kind(error) == FailureKind.Transient && !lacksRights(error);
+  }
+
+  /** A write that timed out, or whose connection broke, may be stored all the same. */
+  static boolean mayHaveLanded(Throwable error) {
+    if (!(Futures.cause(error) instanceof StatusException status)) {
+      return true;
+    }
+    // Admission comes before storage.
+    return status.code() >= 500
+        && kind(error) == FailureKind.Transient
+        && !Futures.message(status).contains("failed calling webhook");
+  }
+
   static FailureKind kind(Throwable error) {
     Throwable cause = Futures.cause(error);
     if (cause instanceof NoAnswerException) {
@@ -79,10 +126,14 @@ final class Refusals {
   static Failure describe(Throwable error, UnaryOperator<String> scrub) {
     String words =
         scrub.apply(ECHOED_OBJECT.matcher(Futures.message(error)).replaceAll("patch")).strip();
+    boolean immutable = Futures.cause(error) instanceof ImmutableException;
     return new Failure(
         kind(error),
-        Futures.cause(error) instanceof StatusException status ? status.code() : 0,
-        shortened(words));
+        Futures.cause(error) instanceof StatusException status
+            ? status.code()
+            : immutable ? 422 : 0,
+        shortened(words),
+        immutable);
   }
 
   /** The server quotes a refused value whole, and gives its reason after that. */

@@ -9,28 +9,35 @@ import dev.fleetstream.access.ApiClient.Propagation;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.Command;
-import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.schemas.json.Json;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The object that a command is about. Whatever comes back from here has been masked. */
 final class Target {
   private final ApiClient client;
+  private final List<ApiClient> others;
+  private final ApiPath collection;
   private final Sealing sealing;
   private final ApiPath object;
   private final ApiPath part;
   private final String name;
+  private final Writes writes;
 
-  Target(Command command, ApiClient client, Sealing sealing) {
-    this.client = client;
+  Target(Command command, ApiClient client, Sealing sealing, Writes writes) {
+    this.writes = writes;
+    this.client = client.as(command.getAccount());
+    this.others = command.getOtherAccounts().stream().map(client::as).toList();
     this.sealing = sealing;
     this.name = command.getHeader().getObject().getName();
     this.object = ApiPath.of(command.getHeader().getObject(), command.getResource());
+    this.collection = object.named("");
     this.part = object.subresource(command.getSubresource());
   }
 
@@ -40,32 +47,65 @@ final class Target {
 
   CompletableFuture<JsonNode> apply(
       ObjectNode manifest, @Nullable String uid, String resourceVersion) {
-    return client
-        .apply(part, fenced(manifest, uid, resourceVersion), Option.FORCE)
-        .thenApply(sealing::mask);
+    ObjectNode request = fenced(manifest, uid, resourceVersion);
+    return eachOther(other -> other.apply(part, request, Option.FORCE, Option.DRY_RUN))
+        .thenCompose(
+            allowed ->
+                writes.ofObject(
+                    client.apply(part, request, Option.FORCE).thenApply(sealing::mask)));
   }
 
-  /** What an apply would make of the live object; empty if the server cannot say right now. */
-  CompletableFuture<Optional<JsonNode>> dryRun(ObjectNode manifest, JsonNode live) {
+  /** What an apply would make of the live object. */
+  CompletableFuture<JsonNode> dryRun(ObjectNode manifest, JsonNode live) {
     // With the resourceVersion too, a busy status would fail every dry run.
     ObjectNode request = fenced(manifest, Json.text(live, "/metadata/uid"), null);
+    return client.apply(part, request, Option.FORCE, Option.DRY_RUN).thenApply(sealing::mask);
+  }
+
+  /** Whether the server would take the manifest for a new object, were this one not in the way. */
+  CompletableFuture<Boolean> wouldCreate(ObjectNode manifest) {
     return client
-        .apply(part, request, Option.FORCE, Option.DRY_RUN)
-        .thenApply(wanted -> Optional.<JsonNode>of(sealing.mask(wanted)))
+        .create(collection, fenced(manifest, null, null), Option.DRY_RUN)
+        .handle((created, error) -> error != null && Refusals.isTaken(error));
+  }
+
+  CompletableFuture<JsonNode> patch(JsonNode operations) {
+    return eachOther(other -> other.patch(part, operations, Option.DRY_RUN))
+        .thenCompose(
+            allowed -> writes.ofObject(client.patch(part, operations).thenApply(sealing::mask)));
+  }
+
+  /** Patches that very version of the object, or fails with a conflict. */
+  CompletableFuture<JsonNode> patch(JsonNode known, ArrayNode operations) {
+    ArrayNode fenced = Json.array();
+    fenced
+        .addObject()
+        .put("op", "replace")
+        .put("path", "/metadata/resourceVersion")
+        .put("value", Json.text(known, "/metadata/resourceVersion"));
+    return patch(fenced.addAll(operations));
+  }
+
+  /** What a patch would make of the live object; empty if the result would be invalid. */
+  CompletableFuture<Optional<JsonNode>> tryPatch(JsonNode operations) {
+    return client
+        .patch(part, operations, Option.DRY_RUN)
+        .thenApply(result -> Optional.<JsonNode>of(sealing.mask(result)))
         .exceptionallyCompose(
             error ->
-                Refusals.isOtherUid(error) || Refusals.kind(error) == FailureKind.Transient
+                Refusals.isInvalid(error)
                     ? completedFuture(Optional.empty())
                     : failedFuture(error));
   }
 
-  CompletableFuture<JsonNode> patch(JsonNode operations) {
-    return client.patch(part, operations).thenApply(sealing::mask);
+  JsonNode masked(ObjectNode manifest) {
+    return sealing.mask(manifest);
   }
 
   /** Completes with a Status or with the object's last state, depending on its kind. */
   CompletableFuture<JsonNode> delete(String uid) {
-    return client.delete(object, uid, Propagation.Background).thenApply(sealing::mask);
+    return writes.ofRemoval(
+        client.delete(object, uid, Propagation.Background).thenApply(sealing::mask));
   }
 
   /**
@@ -76,13 +116,18 @@ final class Target {
     ObjectNode eviction = Json.object().put("apiVersion", "policy/v1").put("kind", "Eviction");
     eviction.putObject("metadata").put("name", name);
     eviction.putObject("deleteOptions").putObject("preconditions").put("uid", uid);
-    return client
-        .create(object.subresource("eviction"), eviction)
+    return writes
+        .ofRemoval(client.create(object.subresource("eviction"), eviction))
         .thenCompose(status -> read())
         .thenApply(
             live ->
                 live.filter(pod -> Json.text(pod, "/metadata/uid").equals(uid))
                     .orElse(Json.object()));
+  }
+
+  private CompletableFuture<Void> eachOther(Function<ApiClient, CompletableFuture<?>> dryRun) {
+    return CompletableFuture.allOf(
+        others.stream().map(dryRun).toArray(CompletableFuture<?>[]::new));
   }
 
   /** A manifest that was exported from a cluster may bring a UID and resourceVersion of its own. */

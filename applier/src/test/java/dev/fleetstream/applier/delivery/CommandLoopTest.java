@@ -13,6 +13,7 @@ import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
@@ -98,6 +99,20 @@ class CommandLoopTest {
   }
 
   @Test
+  void onlyACommandThatAnEarlierApplierCouldHaveStartedIsUncertain() {
+    Command inherited = command("east", "inherited");
+    Command fresh = command("east", "fresh");
+    topics.send(inherited);
+    Running applier = new Running("one");
+    applier.end(inherited, outcome(inherited, Result.Superseded));
+    topics.send(fresh);
+    applier.end(fresh, outcome(fresh, Result.Superseded));
+
+    assertThat(topics.awaitOutcome(inherited).getUncertain()).isTrue();
+    assertThat(topics.awaitOutcome(fresh).getUncertain()).isFalse();
+  }
+
+  @Test
   void closingLetsRunningCommandsEndAndCommitsThem() throws Exception {
     Command command = command("east", "a");
     topics.send(command);
@@ -143,7 +158,7 @@ class CommandLoopTest {
     topics.awaitOutcome(west);
     soon().until(() -> applier.commands.size() == Lanes.WIDTH + 1);
 
-    Failure silence = new Failure(FailureKind.Unreachable, 0, "no answer");
+    Failure silence = new Failure(FailureKind.Unreachable, 0, "no answer", false);
     Outcome failed = outcome(east.get(0), Result.Failed);
     failed.setFailure(silence);
     applier.end(east.get(0), failed);
@@ -182,8 +197,10 @@ class CommandLoopTest {
 
     soon().until(() -> topics.committed() == 6);
     assertThat(soon().until(topics::deadLetters, all -> all.size() == 2))
+        .allSatisfy(letter -> assertThat(letter.getReason()).contains("wire format"))
         .extracting(letter -> letter.getSource().getOffset())
         .containsExactly(0L, 1L);
+    assertThat(DeadLetters.counter(applier.meters, "applier").count()).isEqualTo(2);
     assertThat(applier.commands).containsOnlyKeys(good);
   }
 
@@ -267,6 +284,7 @@ class CommandLoopTest {
   private final class Running {
     final Map<Command, CompletableFuture<Outcome>> commands = new ConcurrentHashMap<>();
     final CompletableFuture<Throwable> failure = new CompletableFuture<>();
+    final SimpleMeterRegistry meters = new SimpleMeterRegistry();
     final CommandLoop loop;
 
     Running(String instance) {
@@ -276,7 +294,7 @@ class CommandLoopTest {
     Running(KafkaSettings kafka, String instance) {
       CommandRunner runner =
           command -> commands.computeIfAbsent(command, key -> new CompletableFuture<>());
-      loop = new CommandLoop(kafka, instance, runner, workers, new SimpleMeterRegistry(), failure);
+      loop = new CommandLoop(kafka, instance, runner, workers, meters, failure);
       started.add(this);
       loop.start();
     }

@@ -3,6 +3,7 @@ package dev.fleetstream.cli.demo;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.cli.cluster.Registration;
+import dev.fleetstream.cli.run.CheckpointOptions;
 import dev.fleetstream.cli.run.DataFolder;
 import dev.fleetstream.cli.run.Lifetime;
 import dev.fleetstream.cli.run.Node;
@@ -32,11 +33,11 @@ record Demo(Terminal terminal, Lifetime lifetime, Node node) {
     EmbeddedKafka broker = lifetime.open(() -> EmbeddedKafka.start(data.resolve("kafka")));
     KafkaSettings kafka =
         new KafkaSettings(broker.bootstrapServers(), KafkaSettings.DEFAULT_PREFIX);
-    node.startAll(kafka, client(clusters, HUB), Set.of(), data);
+    node.startAll(kafka, client(clusters, HUB), Set.of(), Set.of(), CheckpointOptions.DAILY, data);
     node.awaitReady();
 
     terminal.note("Installing the fleet of examples/fleet");
-    Tour tour = new Tour(terminal, node, client(clusters, "east"));
+    Tour tour = new Tour(terminal, node, client(clusters, HUB), client(clusters, "east"));
     install(clusters);
     tour.run();
     if (stay) {

@@ -26,6 +26,10 @@ final class ExampleFleet {
   static void applyTo(Cluster hub) {
     for (String file : FILES) {
       for (ObjectNode object : read("examples/fleet/" + file)) {
+        if (FleetKind.of(Json.text(object, "/kind")).isPresent()) {
+          // In a folder that is used again, a pause from the last visit would stall the tour.
+          object.withObjectProperty("spec").put("paused", false);
+        }
         hub.apply(
             FleetKind.of(Json.text(object, "/kind")).map(ApiPath::of).orElse(ApiPath.CONFIG_MAPS),
             object);

@@ -1,22 +1,31 @@
 package dev.fleetstream.cli.demo;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.cli.read.AuditTable;
 import dev.fleetstream.cli.read.Goal;
 import dev.fleetstream.cli.read.ReadClient;
+import dev.fleetstream.cli.read.RolloutView;
 import dev.fleetstream.cli.read.StatusReport;
 import dev.fleetstream.cli.read.Waiter;
 import dev.fleetstream.cli.run.Node;
+import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.PluginStatus;
+import dev.fleetstream.schemas.resource.RolloutStatus;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
@@ -28,6 +37,7 @@ final class Tour {
   private static final Duration POLL = Duration.ofMillis(25);
   private static final ApiPath GATEWAY =
       ApiPath.of("apps/v1", "deployments").in("gateway").named("gateway");
+  private static final ApiPath LOG_AGENT = ApiPath.of(FleetKind.PLUGIN).named("log-agent");
   private static final String IMAGE = "/spec/template/spec/containers/0/image";
   private static final String WRONG_IMAGE = "registry.example.com/somebody/gateway:debug";
   private static final String EDITOR = "manual-edit";
@@ -35,10 +45,12 @@ final class Tour {
   private final Terminal terminal;
   private final Node node;
   private final ReadClient api;
+  private final ApiClient hub;
   private final ApiClient east;
   private final Instant start = Instant.now().truncatedTo(ChronoUnit.MILLIS);
 
-  Tour(Terminal terminal, Node node, ApiClient east) {
+  Tour(Terminal terminal, Node node, ApiClient hub, ApiClient east) {
+    this.hub = hub;
     this.terminal = terminal;
     this.node = node;
     this.api = new ReadClient(node.address());
@@ -54,6 +66,8 @@ final class Tour {
     AuditTable table = new AuditTable(true);
     terminal.result(
         "\n$ fleetstream audit --cluster east --plugin gateway --diff\n" + table.render(records()));
+    rollOut("broken", "RolledBack");
+    rollOut("3.1.0", "Complete");
     awaitHealthy(unused -> {});
   }
 
@@ -77,6 +91,40 @@ final class Tour {
     terminal.result(
         "Healed after %d ms:\n    image: %s"
             .formatted(Duration.ofNanos(System.nanoTime() - editedAt).toMillis(), wanted));
+  }
+
+  private void rollOut(String tag, String ending) {
+    ArrayNode edit = Json.array();
+    edit.addObject().put("op", "replace").put("path", "/spec/parameters/tag").put("value", tag);
+    long generation =
+        Futures.await(hub.withFieldManager(Cluster.FIELD_MANAGER).patch(LOG_AGENT, edit))
+            .at("/metadata/generation")
+            .asLong();
+    terminal.result(
+        "\nThe plugin log-agent gets the image tag %s. Its waves are staging, then prod:"
+            .formatted(tag));
+    Set<String> told = new HashSet<>();
+    await(
+        "the rollout to end as " + ending,
+        () -> {
+          PluginStatus status = logAgent();
+          RolloutStatus rollout = requireNonNull(status.rollout());
+          if (status.observedGeneration() < generation) {
+            return false;
+          }
+          if (rollout.wave() != null && told.add(rollout.message())) {
+            terminal.result("    " + rollout.message());
+          }
+          return rollout.phase().equals(ending)
+              && rollout.waves().stream().allMatch(wave -> wave.healthy() == wave.clusters());
+        });
+    terminal.result(
+        "\n$ fleetstream rollout status log-agent\n"
+            + new RolloutView("log-agent", logAgent(), null).text());
+  }
+
+  private PluginStatus logAgent() {
+    return Json.bind(Futures.await(hub.get(LOG_AGENT)).path("status"), PluginStatus.class);
   }
 
   private String image() {

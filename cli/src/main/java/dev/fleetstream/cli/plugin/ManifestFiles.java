@@ -1,7 +1,5 @@
 package dev.fleetstream.cli.plugin;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.fleetstream.cli.shell.FileFaults;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.FleetstreamException;
@@ -21,21 +19,23 @@ import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Gathers the objects of one plugin, and refuses what the pipeline would refuse later. */
-final class ManifestFiles {
+public final class ManifestFiles {
+  private record Found(String origin, ObjectNode object) {}
+
   private final Terminal terminal;
   private final boolean recursive;
   private final String defaultNamespace;
   private final List<ObjectNode> objects = new ArrayList<>();
-  private final Map<List<String>, String> origins = new HashMap<>();
-  private long size;
+  private final Map<List<String>, Found> found = new HashMap<>();
+  private final ManifestReader reader = new ManifestReader();
 
-  ManifestFiles(Terminal terminal, boolean recursive, String defaultNamespace) {
+  public ManifestFiles(Terminal terminal, boolean recursive, String defaultNamespace) {
     this.terminal = terminal;
     this.recursive = recursive;
     this.defaultNamespace = defaultNamespace;
   }
 
-  List<ObjectNode> read(List<Path> paths) {
+  public List<ObjectNode> read(List<Path> paths) {
     paths.forEach(this::add);
     if (objects.isEmpty()) {
       throw new FleetstreamException(
@@ -91,20 +91,14 @@ final class ManifestFiles {
           origin
               + " is a kustomization. Render it first: kubectl kustomize FOLDER | fleetstream plugin apply NAME -f -");
     }
-    for (ObjectNode object :
-        ManifestReader.read(origin, input.readNBytes(Limits.PLUGIN_BYTES + 1))) {
-      String earlier = origins.putIfAbsent(identity(object), origin);
-      if (earlier != null) {
+    for (ObjectNode object : reader.next(origin, input.readNBytes(Limits.PLUGIN_BYTES + 1))) {
+      Found earlier = found.putIfAbsent(identity(object), new Found(origin, object));
+      if (earlier == null) {
+        objects.add(object);
+      } else if (!earlier.object().equals(object)) {
         throw new FleetstreamException(
-            "%s: %s is defined twice; the first is in %s. Remove one."
-                .formatted(origin, ObjectRefs.describe(ObjectRefs.of(object)), earlier));
-      }
-      objects.add(object);
-      size += Json.write(object).getBytes(UTF_8).length + 1;
-      if (objects.size() > Limits.PLUGIN_OBJECTS || size > Limits.PLUGIN_BYTES) {
-        throw new FleetstreamException(
-            "%s: the plugin exceeds the limit of %d objects or %d MiB. Split it."
-                .formatted(origin, Limits.PLUGIN_OBJECTS, Limits.PLUGIN_BYTES >> 20));
+            "%s: %s is defined twice, with different content; the first is in %s. Remove one."
+                .formatted(origin, ObjectRefs.describe(ObjectRefs.of(object)), earlier.origin()));
       }
     }
   }

@@ -1,10 +1,8 @@
 package dev.fleetstream.cli.read;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.manifest.ManifestWriter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -22,6 +20,7 @@ import tools.jackson.databind.JsonNode;
 @Command(
     name = "audit",
     description = "Show the audit trail, oldest first.",
+    subcommands = AuditVerifyCommand.class,
     footer = {
       "",
       "A time T is a duration before now (10m), a date (2025-01-31, its start), a local time",
@@ -33,7 +32,7 @@ public final class AuditCommand implements Runnable {
   /** A record reaches the index a moment after the time that it bears. */
   private static final Duration STRAGGLERS = Duration.ofSeconds(5);
 
-  private final Terminal terminal;
+  final Terminal terminal;
   @Spec CommandSpec command;
   @Mixin ReadOptions options;
 
@@ -79,11 +78,18 @@ public final class AuditCommand implements Runnable {
     AuditTable table = new AuditTable(diff);
     Map<String, String> query = query();
     JsonNode page = firstPage(client, query);
+    if (page.has("unknown")) {
+      String why = Table.oneLine(Json.text(page, "/unknown"));
+      if (!follow) {
+        throw new FleetstreamException(why);
+      }
+      terminal.note("So far " + why);
+    }
     boolean any = false;
     while (true) {
       List<JsonNode> records = page.path("records").valueStream().toList();
       if (!records.isEmpty()) {
-        terminal.result(render(records, table));
+        terminal.result(options.format.renderEach(records, () -> table.render(records)));
         any = true;
       }
       if (!page.path("more").asBoolean(false)) {
@@ -140,13 +146,5 @@ public final class AuditCommand implements Runnable {
         Terminal.pause(POLL);
       }
     }
-  }
-
-  private String render(List<JsonNode> records, AuditTable table) {
-    return switch (options.format) {
-      case table -> table.render(records);
-      case json -> records.stream().map(JsonNode::toString).collect(joining("\n"));
-      case yaml -> "---\n" + ManifestWriter.write(records);
-    };
   }
 }

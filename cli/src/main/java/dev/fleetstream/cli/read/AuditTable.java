@@ -1,18 +1,12 @@
 package dev.fleetstream.cli.read;
 
 import dev.fleetstream.schemas.json.Json;
-import java.time.Instant;
-import java.time.ZoneId;
-import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
 
 /** Audit records for people, in local time. The heading comes with the first of them. */
 public final class AuditTable {
-  private static final DateTimeFormatter TIME =
-      DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss").withZone(ZoneId.systemDefault());
-
   private final Table table =
       new Table("TIME", "CLUSTER", "PLUGIN", "ACTION", "OUTCOME", "OBJECT", "CHANGED BY", "REASON");
   private final boolean diffs;
@@ -25,14 +19,14 @@ public final class AuditTable {
     for (JsonNode record : records) {
       table.add(
           details(record),
-          TIME.format(Instant.parse(Json.text(record, "/time"))),
-          cell(record, "cluster"),
-          cell(record, "plugin"),
-          cell(record, "action"),
-          cell(record, "outcome"),
-          object(record.path("object")),
-          cell(record, "changedBy"),
-          cell(record, "reason"));
+          Cells.time(record.path("time")),
+          Cells.text(record, "cluster"),
+          Cells.text(record, "plugin"),
+          Cells.text(record, "action"),
+          Cells.text(record, "outcome"),
+          Cells.object(record.path("object")),
+          Cells.text(record, "changedBy"),
+          Cells.text(record, "reason"));
     }
     return table.drain();
   }
@@ -43,6 +37,9 @@ public final class AuditTable {
       lines.add("error: " + Json.text(record, "/error"));
     }
     if (diffs) {
+      if (record.hasNonNull("commit")) {
+        lines.add("commit " + Cells.commit(Json.text(record, "/commit")));
+      }
       for (JsonNode change : record.path("diff")) {
         String path = Json.text(change, "/path");
         // An object that came or went as a whole would bury the rows; the outcome says as much.
@@ -57,20 +54,5 @@ public final class AuditTable {
 
   private static String value(JsonNode value) {
     return value.isString() ? value.asString() : "(none)";
-  }
-
-  private static String cell(JsonNode record, String field) {
-    String text = Json.text(record, "/" + field);
-    return text.isEmpty() ? "-" : text;
-  }
-
-  private static String object(JsonNode object) {
-    String namespace = Json.text(object, "/namespace");
-    return object.isObject()
-        ? cell(object, "kind")
-            + " "
-            + (namespace.isEmpty() ? "" : namespace + "/")
-            + cell(object, "name")
-        : "-";
   }
 }

@@ -1,6 +1,9 @@
 package dev.fleetstream.cli.read;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.fleetstream.schemas.manifest.ManifestWriter;
+import java.util.List;
 import java.util.function.Supplier;
 import tools.jackson.databind.JsonNode;
 
@@ -15,6 +18,15 @@ enum Format {
       case table -> forPeople.get();
       case json -> answer.toPrettyString();
       case yaml -> ManifestWriter.write(answer);
+    };
+  }
+
+  /** For results that are printed in parts: JSON Lines, or a YAML document each. */
+  String renderEach(List<JsonNode> items, Supplier<String> forPeople) {
+    return switch (this) {
+      case table -> forPeople.get();
+      case json -> items.stream().map(JsonNode::toString).collect(joining("\n"));
+      case yaml -> "---\n" + ManifestWriter.write(items);
     };
   }
 }

@@ -3,6 +3,7 @@ package dev.fleetstream.cli.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.fleetstream.console.Console;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import java.io.IOException;
@@ -49,42 +50,62 @@ public final class ReadClient {
   }
 
   JsonNode get(String route, Map<String, String> query, Duration patience) {
+    try (InputStream body = open(route, query, patience)) {
+      return parse(new String(body.readAllBytes(), UTF_8));
+    } catch (IOException e) {
+      throw unreachable(e);
+    }
+  }
+
+  /** For an answer that may be long, and long in coming. */
+  InputStream download(String route, Map<String, String> query) {
+    try {
+      return open(route, query, PATIENCE.multipliedBy(10));
+    } catch (IOException e) {
+      throw unreachable(e);
+    }
+  }
+
+  private InputStream open(String route, Map<String, String> query, Duration patience)
+      throws IOException {
     String parameters =
         query.entrySet().stream()
             .map(entry -> entry.getKey() + "=" + URLEncoder.encode(entry.getValue(), UTF_8))
             .collect(joining("&"));
-    try {
-      URI address = URI.create(server + "/api/v1/" + route + "?" + parameters);
-      HttpURLConnection request = (HttpURLConnection) address.toURL().openConnection();
-      request.setConnectTimeout((int) patience.toMillis());
-      request.setReadTimeout((int) patience.toMillis());
-      int status = request.getResponseCode();
-      try (InputStream body = status < 400 ? request.getInputStream() : request.getErrorStream()) {
-        return answer(status, body == null ? "" : new String(body.readAllBytes(), UTF_8));
-      }
-    } catch (IOException e) {
-      throw new Unavailable(
-          "cannot reach Fleetstream at %s: %s. Start `fleetstream up`, or give its address with --server."
-              .formatted(
-                  server, e instanceof UnknownHostException ? "unknown host" : e.getMessage()));
+    URI address = URI.create(server + "/api/v1/" + route + "?" + parameters);
+    HttpURLConnection request = (HttpURLConnection) address.toURL().openConnection();
+    request.setConnectTimeout((int) Math.min(patience.toMillis(), PATIENCE.toMillis()));
+    request.setReadTimeout((int) patience.toMillis());
+    int status = request.getResponseCode();
+    if (status == HttpURLConnection.HTTP_OK && request.getHeaderField(Console.API_HEADER) != null) {
+      return request.getInputStream();
+    }
+    try (InputStream body = request.getErrorStream()) {
+      throw refusal(status, parse(body == null ? "" : new String(body.readAllBytes(), UTF_8)));
     }
   }
 
-  private JsonNode answer(int status, String body) {
-    JsonNode answer = parse(body);
-    if (status == HttpURLConnection.HTTP_OK
-        && (answer.has("installations") || answer.has("records"))) {
-      return answer;
-    }
+  private FleetstreamException refusal(int status, JsonNode answer) {
     String error =
         answer
             .path("error")
             .asString("HTTP " + status + ", and not Fleetstream's API. Check --server.");
-    throw switch (status) {
+    return switch (status) {
       case 400 -> new Refused(error);
+      // Such a message may quote names from a cluster.
+      case 404 ->
+          new FleetstreamException(
+              answer.has("error") ? Table.oneLine(error) : server + " answered: " + error);
       case 502, 503, 504 -> new Unavailable(server + " cannot answer now: " + error);
       default -> new FleetstreamException(server + " answered: " + error);
     };
+  }
+
+  private Unavailable unreachable(IOException e) {
+    return new Unavailable(
+        "cannot reach Fleetstream at %s: %s. Start `fleetstream up`, or give its address with --server."
+            .formatted(
+                server, e instanceof UnknownHostException ? "unknown host" : e.getMessage()));
   }
 
   private static JsonNode parse(String body) {

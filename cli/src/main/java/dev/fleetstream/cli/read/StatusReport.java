@@ -18,7 +18,10 @@ public record StatusReport(JsonNode answer) {
           List.of(),
           Json.text(installation, "/cluster"),
           Json.text(installation, "/plugin"),
-          Json.text(installation, "/revision"),
+          Json.text(installation, "/revision")
+              + (installation.hasNonNull("commit")
+                  ? " (" + Cells.commit(Json.text(installation, "/commit")) + ")"
+                  : ""),
           state(installation),
           Json.text(installation, "/message"));
     }

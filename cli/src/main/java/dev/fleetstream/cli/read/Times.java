@@ -19,7 +19,7 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** The syntax of times and durations. */
-final class Times {
+public final class Times {
   private static final Pattern PART =
       Pattern.compile("([0-9]{1,9}(?:\\.[0-9]{1,9})?)(ms|s|m|h|d|w)");
   private static final Pattern DURATION = Pattern.compile("0|(?:" + PART + "){1,6}");
@@ -35,7 +35,7 @@ final class Times {
   }
 
   /** For options that take a length of time. */
-  static final class Span implements ITypeConverter<Duration> {
+  public static final class Span implements ITypeConverter<Duration> {
     @Override
     public Duration convert(String text) {
       return duration(text);

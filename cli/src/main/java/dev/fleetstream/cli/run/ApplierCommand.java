@@ -1,6 +1,7 @@
 package dev.fleetstream.cli.run;
 
 import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.shell.MemberOptions;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import picocli.CommandLine.Command;
@@ -18,6 +19,6 @@ public final class ApplierCommand extends SingleService {
 
   @Override
   void start(Node node, KafkaSettings kafka, DataFolder data) {
-    node.startApplier(kafka, hub.client(), members.allowedExec, data);
+    node.startApplier(kafka, hub.client(), members.allowedExec(), data);
   }
 }

@@ -1,6 +1,7 @@
 package dev.fleetstream.cli.run;
 
 import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.shell.MemberOptions;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import picocli.CommandLine.Command;
@@ -13,6 +14,7 @@ import picocli.CommandLine.Mixin;
 public final class EventSourceCommand extends SingleService {
   @Mixin HubOptions hub;
   @Mixin MemberOptions members;
+  @Mixin OnboardingOptions onboarding;
 
   public EventSourceCommand(Terminal terminal) {
     super(terminal, 8421);
@@ -20,6 +22,7 @@ public final class EventSourceCommand extends SingleService {
 
   @Override
   void start(Node node, KafkaSettings kafka, DataFolder data) {
-    node.startEventSource(kafka, hub.client(), members.allowedExec, data);
+    node.startEventSource(
+        kafka, hub.client(), members.allowedExec(), onboarding.namespaces(), data);
   }
 }

@@ -3,15 +3,24 @@ package dev.fleetstream.cli.run;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.applier.Applier;
+import dev.fleetstream.cli.shell.SourcePrograms;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.console.Console;
+import dev.fleetstream.console.ExportApi;
+import dev.fleetstream.console.HistoryApi;
+import dev.fleetstream.console.KafkaApi;
 import dev.fleetstream.console.ReadApi;
+import dev.fleetstream.console.Subjects;
+import dev.fleetstream.console.VerifyApi;
 import dev.fleetstream.eventsource.EventSource;
 import dev.fleetstream.history.History;
 import dev.fleetstream.reconciler.topology.Reconciler;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.RegistryAddress;
+import dev.fleetstream.schemas.kafka.SchemaCatalog;
+import dev.fleetstream.schemas.kafka.SchemaSetup;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
@@ -24,6 +33,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -52,22 +62,43 @@ public final class Node {
     return console.address();
   }
 
+  /** Settles the schema ids of this process, before any service starts. */
+  void useSchemas(KafkaSettings kafka, @Nullable RegistryAddress registry) {
+    TopicSetup.ensure(kafka);
+    SchemaCatalog.use(SchemaSetup.ensure(kafka, registry));
+  }
+
   /** The source of events starts last, and so is the first to stop. */
-  public void startAll(KafkaSettings kafka, ApiClient hub, Set<String> exec, DataFolder data) {
+  public void startAll(
+      KafkaSettings kafka,
+      ApiClient hub,
+      Set<String> exec,
+      Set<String> clusterApi,
+      Duration checkpointEvery,
+      DataFolder data) {
     TopicSetup.ensure(kafka);
     HubSetup.installDefinitions(hub);
     startHistory(kafka, hub, data);
-    startReconciler(kafka, data);
+    startReconciler(kafka, checkpointEvery, data);
     startApplier(kafka, hub, exec, data);
-    startEventSource(kafka, hub, exec, data);
+    startEventSource(kafka, hub, exec, clusterApi, data);
   }
 
-  void startEventSource(KafkaSettings kafka, ApiClient hub, Set<String> exec, DataFolder data) {
-    start("event-source", new EventSource(kafka, hub, exec, data.instance(), meters));
+  void startEventSource(
+      KafkaSettings kafka,
+      ApiClient hub,
+      Set<String> exec,
+      Set<String> clusterApi,
+      DataFolder data) {
+    EventSource.Settings settings =
+        new EventSource.Settings(exec, SourcePrograms.reportingTo(LOG::info), clusterApi);
+    start("event-source", new EventSource(kafka, hub, settings, data.instance(), meters));
   }
 
-  void startReconciler(KafkaSettings kafka, DataFolder data) {
-    start("reconciler", new Reconciler(kafka, data.resolve("state"), data.instance(), meters));
+  void startReconciler(KafkaSettings kafka, Duration checkpointEvery, DataFolder data) {
+    start(
+        "reconciler",
+        new Reconciler(kafka, data.resolve("state"), data.instance(), checkpointEvery, meters));
   }
 
   void startApplier(KafkaSettings kafka, ApiClient hub, Set<String> exec, DataFolder data) {
@@ -75,9 +106,14 @@ public final class Node {
   }
 
   void startHistory(KafkaSettings kafka, ApiClient hub, DataFolder data) {
+    console.serve(new VerifyApi(kafka));
+    console.serve(new KafkaApi(kafka));
+    console.serve(new Subjects(kafka, SchemaCatalog.ids()));
     History history = new History(kafka, data.resolve("history"), meters);
     start("history", history);
     console.serve(new ReadApi(history, hub));
+    console.serve(new HistoryApi(history));
+    console.serve(new ExportApi(kafka, history::unknown));
   }
 
   /** Returns once all services are ready, and throws if one fails first. */

@@ -3,6 +3,7 @@ package dev.fleetstream.cli.run;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 
 /** {@code fleetstream reconciler}. */
 @Command(
@@ -10,12 +11,14 @@ import picocli.CommandLine.Command;
     description = "Run only the service that decides. It reaches no cluster.")
 public final class ReconcilerCommand extends SingleService {
 
+  @Mixin CheckpointOptions checkpoints;
+
   public ReconcilerCommand(Terminal terminal) {
     super(terminal, 8422);
   }
 
   @Override
   void start(Node node, KafkaSettings kafka, DataFolder data) {
-    node.startReconciler(kafka, data);
+    node.startReconciler(kafka, checkpoints.every, data);
   }
 }

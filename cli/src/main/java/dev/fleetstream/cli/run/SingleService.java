@@ -2,12 +2,14 @@ package dev.fleetstream.cli.run;
 
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.RegistryAddress;
 import picocli.CommandLine.Mixin;
 
 /** A command that runs one service until it fails or the process gets a signal. */
 abstract class SingleService implements Runnable {
   private final Terminal terminal;
   @Mixin ServiceOptions options;
+  @Mixin RegistryOptions registryOptions;
 
   SingleService(Terminal terminal, int defaultPort) {
     this.terminal = terminal;
@@ -18,11 +20,14 @@ abstract class SingleService implements Runnable {
 
   @Override
   public final void run() {
-    KafkaSettings kafka = options.kafka();
+    KafkaSettings kafka = options.kafka.settings();
+    RegistryAddress registry = registryOptions.address();
     Lifetime.run(
         lifetime -> {
           Node node = options.openNode(lifetime);
-          start(node, kafka, options.claimFolder(lifetime, terminal));
+          DataFolder data = options.claimFolder(lifetime, terminal);
+          node.useSchemas(kafka, registry);
+          start(node, kafka, data);
           node.awaitReady();
           terminal.note(
               "Fleetstream's %s is ready at %s (Kafka %s)"

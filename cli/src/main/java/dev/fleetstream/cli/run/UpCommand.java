@@ -3,9 +3,11 @@ package dev.fleetstream.cli.run;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.shell.MemberOptions;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.sandbox.EmbeddedKafka;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.RegistryAddress;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -16,8 +18,11 @@ import picocli.CommandLine.Option;
 public final class UpCommand implements Runnable {
   private final Terminal terminal;
   @Mixin ServiceOptions options = new ServiceOptions(Port.READ_API);
+  @Mixin RegistryOptions registryOptions;
   @Mixin HubOptions hubOptions;
   @Mixin MemberOptions members;
+  @Mixin OnboardingOptions onboarding;
+  @Mixin CheckpointOptions checkpoints;
 
   @Option(
       names = "--kafka-port",
@@ -32,12 +37,13 @@ public final class UpCommand implements Runnable {
 
   @Override
   public void run() {
-    KafkaSettings given =
-        options.servers == null && options.kafkaConfig == null ? null : options.kafka();
-    Lifetime.run(lifetime -> serve(lifetime, given));
+    KafkaSettings given = options.kafka.isGiven() ? options.kafka.settings() : null;
+    RegistryAddress registry = registryOptions.address();
+    Lifetime.run(lifetime -> serve(lifetime, given, registry));
   }
 
-  private void serve(Lifetime lifetime, @Nullable KafkaSettings given) {
+  private void serve(
+      Lifetime lifetime, @Nullable KafkaSettings given, @Nullable RegistryAddress registry) {
     Node node = options.openNode(lifetime);
     ApiClient hub = hubOptions.client();
     String hubUid = Cluster.hub(hub).identify();
@@ -45,7 +51,9 @@ public final class UpCommand implements Runnable {
     data.belongTo(hubUid);
     terminal.note("Starting against the hub at %s, with data in %s".formatted(hub.server(), data));
     KafkaSettings kafka = given == null ? embedded(lifetime, data) : given;
-    node.startAll(kafka, hub, members.allowedExec, data);
+    node.useSchemas(kafka, registry);
+    node.startAll(
+        kafka, hub, members.allowedExec(), onboarding.namespaces(), checkpoints.every, data);
     node.awaitReady();
     terminal.note(
         "Fleetstream is ready at %s (hub %s, Kafka %s)"
@@ -56,6 +64,6 @@ public final class UpCommand implements Runnable {
   private KafkaSettings embedded(Lifetime lifetime, DataFolder data) {
     EmbeddedKafka broker =
         lifetime.open(() -> EmbeddedKafka.start(data.resolve("kafka"), kafkaPort));
-    return new KafkaSettings(broker.bootstrapServers(), options.prefix);
+    return new KafkaSettings(broker.bootstrapServers(), options.kafka.prefix());
   }
 }

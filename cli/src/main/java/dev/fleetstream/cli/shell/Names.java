@@ -61,6 +61,11 @@ public final class Names {
     }
   }
 
+  /** Whether an API server takes this as the name of a custom resource. */
+  public static boolean isValid(String name) {
+    return fits(name, SUBDOMAIN, LONG);
+  }
+
   private static boolean fits(String text, Pattern pattern, int longest) {
     return text.length() <= longest && pattern.matcher(text).matches();
   }

@@ -21,6 +21,11 @@ public record Terminal(
         System.getenv());
   }
 
+  /** The launcher says so: Java cannot ask about one stream alone. */
+  public static boolean errIsScreen() {
+    return Boolean.getBoolean("fleetstream.screen.err");
+  }
+
   /** Prints a result. It fails once nothing takes it, as after {@code | head} or on a full disk. */
   public void result(String text) {
     out.println(text.endsWith("\n") ? text.substring(0, text.length() - 1) : text);

@@ -28,7 +28,7 @@ class ClusterAddTest {
   @TempDir Path dir;
 
   @Test
-  void runningItAgainAddsLabelsAndRemovesNone() {
+  void runningItAgainAddsLabelsAndRemovesNone() throws IOException {
     assertThat(add("again", "--label", "env=prod").succeeds().out()).contains("again created");
     assertThat(add("again").succeeds().out()).contains("unchanged");
     assertThat(add("again", "--label", "a.io/b=c").succeeds().out()).contains("configured");
@@ -39,7 +39,10 @@ class ClusterAddTest {
     assertThat(Json.text(cluster, "/spec/connection/kubeconfigSecret/name"))
         .isEqualTo("again-kubeconfig");
     assertThat(cluster.findValuesAsString("manager")).containsOnly("fleetstream-cli");
-    assertThat(stored("again")).doesNotContain("hub");
+    JsonNode kept = Json.parse(withStored("again", "config", "view", "--raw", "-o=json"));
+    assertThat(kept.findValuesAsString("server"))
+        .containsExactly(Json.text(config, "/clusters/0/cluster/server"));
+    assertThat(kept.findValuesAsString("token")).containsExactly(Json.text(user, "/token"));
   }
 
   @Test

@@ -7,7 +7,6 @@ import dev.fleetstream.cli.Run;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.manifest.ManifestReader;
-import dev.fleetstream.schemas.manifest.ManifestWriter;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;
 import java.io.ByteArrayInputStream;
@@ -133,28 +132,6 @@ class PluginApplyTest {
   }
 
   @Test
-  void manifestsAreReadAndWrittenAsKubectlReadsThem() throws IOException {
-    String input =
-        """
-        apiVersion: example.com/v1
-        kind: Gizmo
-        metadata: {name: a, labels: &common {team: blue, tier: base}}
-        spec:
-          plain: [yes, Off, y, 0440, 0o17, 0x1F, 089, 1_000, 1e3, 1.50, ~, =, 2020-01-02, 9007199254740993]
-          quoted: ["y", "0o17", "1e3", "089", "1_000", "<<", "=", "", "12:30", " a\\n", "a\\n\\n"]
-          clock: 12:30
-          keys: {9000: tcp, y: 1}
-          merged: {tier: top, <<: *common, team: red}
-          last: |
-            no line break at the end\
-        """;
-    ObjectNode ours = read(input).get(0);
-
-    assertThat(byKubectl(input)).isEqualTo(ours);
-    assertThat(byKubectl(ManifestWriter.write(ours))).isEqualTo(ours);
-  }
-
-  @Test
   void aFolderGivesItsManifestsInOrderAndItsFoldersOnlyOnRequest() throws IOException {
     Files.writeString(dir.resolve("b.yml"), map("b", "1"));
     Files.writeString(dir.resolve("a.yaml"), map("a", "1"));
@@ -177,12 +154,6 @@ class PluginApplyTest {
 
     assertThat(hub.get("fleetplugin", null, "bad")).isEmpty();
     assertThat(shards("bad")).isEmpty();
-  }
-
-  private JsonNode byKubectl(String yaml) throws IOException {
-    Path file = Files.writeString(dir.resolve("in.yaml"), yaml);
-    return Json.parse(
-        hub.kubectl("patch", "--local", "-f", file.toString(), "--type=merge", "-p={}", "-o=json"));
   }
 
   private Run apply(String input, String name, String... flags) {

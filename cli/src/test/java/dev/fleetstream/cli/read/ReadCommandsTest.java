@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.fleetstream.cli.Run;
+import dev.fleetstream.console.Console;
 import dev.fleetstream.schemas.json.Json;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -32,6 +33,9 @@ class ReadCommandsTest {
         exchange -> {
           queries.add(exchange.getRequestURI().getRawQuery());
           String answer = answers.size() > 1 ? answers.remove() : answers.element();
+          if (answer.startsWith("{")) {
+            exchange.getResponseHeaders().add(Console.API_HEADER, "v1");
+          }
           exchange.sendResponseHeaders(answer.startsWith("{'error") ? 503 : 200, 0);
           exchange.getResponseBody().write(answer.replace('\'', '"').getBytes(UTF_8));
           exchange.close();
@@ -61,6 +65,58 @@ class ReadCommandsTest {
     assertThat(run.err()).contains("waiting: ");
     assertThat(run.out()).contains("Healthy").doesNotContain("waiting");
     run("wait", "--for", "Applied", "--timeout", "0").succeeds();
+  }
+
+  @Test
+  void historyShowsTheLatestEntriesOldestFirstAndOnlyTheChangedLinesOfAFile() {
+    answers.add(
+        """
+    {'more': true, 'entries': [
+      {'time': '2025-01-31T02:11:00Z', 'cluster': 'east', 'verb': 'Changed', 'changedBy': 'ev\\u001b[2Jil', 'diff': [
+        {'path': '/data/a~1b', 'before': '\\'one\\\\ntwo\\\\nend\\'', 'after': '\\'one\\\\n2\\\\nend\\''}]},
+      {'time': '2025-01-31T02:10:00Z', 'verb': 'Created'}]}
+    """);
+
+    Run run = run("history").succeeds();
+
+    assertThat(run.out())
+        .containsSubsequence("(hub)", "ev [2Jil", "/data/a/b:", "- two", "+ 2")
+        .doesNotContain("one", "end");
+    assertThat(run.err()).contains("--since");
+    assertThat(queries).containsExactly("reverse=true");
+  }
+
+  @Test
+  void historyAroundATimeReadsEveryPage() {
+    answers.add("{'more': true, 'cursor': 'c', 'entries': [{'verb': 'Created'}]}");
+    answers.add("{'entries': [{'verb': 'Deleted'}]}");
+
+    assertThat(
+            run("history", "--at", "2025-01-31T02:10:00Z", "-o", "json").succeeds().out().lines())
+        .hasSize(2);
+    assertThat(queries.get(1))
+        .contains("since=2025-01-31T02%3A05", "until=2025-01-31T02%3A15", "after=c");
+  }
+
+  @Test
+  void explainGathersEveryPageOfObstacles() {
+    answers.add(
+        "{'summary': 'Failed.', 'more': true, 'obstacles': [{'sentence': 'first\\u001b[2J'}]}");
+    answers.add("{'obstacles': [{'sentence': 'second'}]}");
+
+    assertThat(run("explain", "--cluster", "east", "--plugin", "dns").succeeds().out())
+        .containsSubsequence("Failed.", "first [2J", "second");
+    assertThat(queries.get(1)).contains("skip=1");
+  }
+
+  @Test
+  void historyAndExplainRefuseWrongUsageBeforeTheyAsk() {
+    run("explain", "--cluster", "east").fails(2, "either --plugin or KIND/NAME");
+    run("explain", "--plugin", "dns").fails(2, "--cluster");
+    run("history", "web").fails(2, "not KIND/NAME");
+    run("history", "-n", "shop").fails(2, "--namespace needs KIND/NAME");
+    run("history", "--at", "1h", "--since", "2h").fails(2, "--at goes with neither");
+    assertThat(queries).isEmpty();
   }
 
   @Test

@@ -4,8 +4,10 @@ import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.schemas.template.SecretCall;
 import dev.fleetstream.schemas.template.TemplateText;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -15,6 +17,9 @@ record Sealer(SealingKey key, boolean template) {
   /** In this order, because stringData wins. */
   static final List<String> VALUE_FIELDS = List.of("data", "stringData");
 
+  private static final Set<String> SECRET_FIELDS =
+      Set.of("apiVersion", "kind", "metadata", "type", "immutable", "data", "stringData", "status");
+
   void manifest(ObjectNode object) {
     String kind = Json.text(object, "/kind");
     String name = Json.text(object, "/metadata/name");
@@ -23,7 +28,19 @@ record Sealer(SealingKey key, boolean template) {
           "the object %s has data or stringData and its kind is an expression, so it might be a Secret; spell out the kind"
               .formatted(name));
     }
-    if (kind.equals("Secret") && mayBeCore(Json.text(object, "/apiVersion"))) {
+    if (kind.equalsIgnoreCase("Secret") && mayBeCore(Json.text(object, "/apiVersion"))) {
+      // The server would refuse these too, but only after the values had travelled unsealed.
+      for (String field : object.propertyNames()) {
+        if (!SECRET_FIELDS.contains(field)) {
+          throw new FleetstreamException(
+              "Secret %s has the unknown field %s; its values belong in data or stringData"
+                  .formatted(name, field));
+        }
+      }
+      if (!kind.equals("Secret")) {
+        throw new FleetstreamException(
+            "the object %s has the kind %s; write Secret".formatted(name, kind));
+      }
       secret("Secret " + name, object, false);
     } else if (kind.endsWith("List") || isExpression(kind)) {
       for (JsonNode item : object.path("items")) {
@@ -122,7 +139,9 @@ record Sealer(SealingKey key, boolean template) {
   private String segment(TemplateText.Segment segment) {
     return segment instanceof TemplateText.Literal literal
         ? key.seal(literal.text())
-        : ((TemplateText.Expression) segment).spelt();
+        : new TemplateText.Expression(
+                SecretCall.admit(((TemplateText.Expression) segment).source()))
+            .spelt();
   }
 
   private boolean isOneExpression(JsonNode value) {

@@ -5,9 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.ApiException;
 import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kube.Marks;
 import java.security.GeneralSecurityException;
 import java.util.Base64;
@@ -65,6 +67,14 @@ public final class Sealing {
     }
   }
 
+  /** The hub's key, for a reader that must not create it. It blocks. */
+  public static Optional<Sealing> find(ApiClient hub) {
+    return Futures.await(hub.find(ApiPath.SECRETS.in(Marks.HUB_NAMESPACE).named(KEYS_SECRET)))
+        .map(
+            secret ->
+                new Sealing(Base64.getDecoder().decode(Json.text(secret, "/data/" + KEYSET))));
+  }
+
   /** Has a new key that nobody else knows. */
   public static Sealing withRandomKey() {
     return new Sealing(SealingKey.newKeyset());
@@ -102,6 +112,27 @@ public final class Sealing {
     return sealed;
   }
 
+  /** The values of a Secret as the server sent it, by key, each fit for data or stringData. */
+  public Map<String, String> sealValues(JsonNode secret) {
+    Map<String, String> values = Json.strings(secret.path("data"));
+    values.replaceAll((name, value) -> key.sealBytes(Base64.getDecoder().decode(value)));
+    return values;
+  }
+
+  /** The plain texts of what {@link #sealValues} gave, under the same keys. */
+  public Map<String, String> openValues(Map<String, String> sealed) {
+    ObjectNode secret =
+        Json.object().put("apiVersion", "v1").put("kind", "Secret").set("data", Json.tree(sealed));
+    Map<String, String> values = Json.strings(open(secret).object().path("data"));
+    values.replaceAll((name, value) -> new String(Base64.getDecoder().decode(value), UTF_8));
+    return values;
+  }
+
+  /** Tells this key from others, and gives nothing of it away. */
+  public String fingerprint() {
+    return Sha256.of(key.sealBytes(new byte[1]));
+  }
+
   /**
    * Makes a rendered manifest ready to send. The server keeps no stringData, so no manager could
    * own it; it is folded into data.
@@ -125,10 +156,14 @@ public final class Sealing {
           throw new FleetstreamException(
               "the value of %s.%s is not a string".formatted(field, entry.getKey()));
         }
-        String text =
-            key.open(entry.getValue().isNull() ? "" : entry.getValue().asString(), clear::add);
+        boolean base64 = field.equals("data");
+        byte[] value =
+            key.open(
+                entry.getValue().isNull() ? "" : entry.getValue().asString(),
+                base64,
+                part -> clear.add(new String(part, UTF_8)));
         String encoded =
-            field.equals("data") ? text : Base64.getEncoder().encodeToString(text.getBytes(UTF_8));
+            base64 ? new String(value, UTF_8) : Base64.getEncoder().encodeToString(value);
         data.put(entry.getKey(), encoded);
         clear.add(encoded);
         decoded(encoded).ifPresent(clear::add);

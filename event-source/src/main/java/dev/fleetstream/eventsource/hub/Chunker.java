@@ -9,8 +9,11 @@ import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.schemas.template.SecretCall;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Seals objects and cuts them into chunks. Equal objects give equal chunks. */
@@ -21,10 +24,15 @@ record Chunker(Sealing sealing, boolean template) {
   Content.Read cut(String origin, List<ObjectNode> objects) {
     List<Content.Piece> pieces = new ArrayList<>();
     List<String> chunk = new ArrayList<>();
+    Set<String> calls = new TreeSet<>();
     long total = 0;
     int chunkBytes = 0;
     for (ObjectNode object : objects) {
-      String text = Json.write(seal(origin, object));
+      ObjectNode sealed = seal(origin, object);
+      if (template) {
+        SecretCall.in(sealed).forEach(calls::add);
+      }
+      String text = Json.write(sealed);
       if (!Destination.fits(text)) {
         throw new FleetstreamException(
             "%s: %s exceeds the limit of %s MiB once it is sealed"
@@ -46,7 +54,7 @@ record Chunker(Sealing sealing, boolean template) {
     if (!chunk.isEmpty()) {
       pieces.add(piece(origin, chunk));
     }
-    return new Content.Read(pieces, objects.size(), total);
+    return new Content.Read(pieces, objects.size(), total, List.copyOf(calls));
   }
 
   private ObjectNode seal(String origin, ObjectNode object) {
@@ -59,6 +67,6 @@ record Chunker(Sealing sealing, boolean template) {
 
   private Content.Piece piece(String origin, List<String> objects) {
     String text = "[" + String.join(",", objects) + "]";
-    return new Content.Piece(new ContentPart(Sha256.of(text), template, origin), text);
+    return new Content.Piece(new ContentPart(Sha256.of(text), template, origin, null), text);
   }
 }

@@ -1,7 +1,11 @@
 package dev.fleetstream.eventsource.hub;
 
 import dev.fleetstream.access.Futures;
+import dev.fleetstream.avro.Chart;
+import dev.fleetstream.avro.Chunk;
 import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Limits;
 import java.util.List;
@@ -11,18 +15,63 @@ import java.util.stream.Stream;
 /** Sealed objects in chunks, or why they could not be read. */
 sealed interface Content {
   /** A chunk and how to read it. */
-  record Piece(ContentPart part, String objects) {}
+  record Piece(ContentPart part, String objects) {
+    HubEvent event(String plugin) {
+      return HubEvent.newBuilder().setChunk(new Chunk(plugin, part.getHash(), objects)).build();
+    }
+  }
 
-  /** Never more than a plugin may hold. */
-  record Read(List<Piece> pieces, int objects, long bytes) implements Content {
-    static final Read NOTHING = new Read(List.of(), 0, 0);
+  /**
+   * Never more than a plugin may hold.
+   *
+   * @param secretCalls the arguments of the calls of secret() in it
+   */
+  record Read(
+      List<Piece> pieces,
+      int objects,
+      long bytes,
+      List<String> secretCalls,
+      List<Chart> charts,
+      List<String> commits)
+      implements Content {
+    static final Read NOTHING = new Read(List.of(), 0, 0, List.of());
+
+    Read(List<Piece> pieces, int objects, long bytes, List<String> secretCalls) {
+      this(pieces, objects, bytes, secretCalls, List.of(), List.of());
+    }
+
+    static Read ofChart(Chart chart) {
+      return new Read(
+          List.of(), 0, 0, List.copyOf(chart.getValuesFrom().values()), List.of(chart), List.of());
+    }
+
+    Read at(String commit) {
+      return new Read(pieces, objects, bytes, secretCalls, charts, List.of(commit));
+    }
+
+    List<ContentPart> parts() {
+      return pieces.stream().map(Piece::part).toList();
+    }
+
+    void describeIn(HubChange change) {
+      change.setContent(parts());
+      change.setCharts(charts);
+      change.setCommit(commits.isEmpty() ? null : String.join(",", commits));
+    }
 
     Read plus(Read more) {
       Read sum =
           new Read(
               Stream.concat(pieces.stream(), more.pieces.stream()).toList(),
               objects + more.objects,
-              bytes + more.bytes);
+              bytes + more.bytes,
+              Stream.concat(secretCalls.stream(), more.secretCalls.stream()).toList(),
+              Stream.concat(charts.stream(), more.charts.stream()).toList(),
+              Stream.concat(commits.stream(), more.commits.stream()).distinct().toList());
+      if (sum.charts.stream().map(Chart::getRelease).distinct().count() < sum.charts.size()) {
+        throw new FleetstreamException(
+            "two Helm sources have the same release name; give each a releaseName");
+      }
       if (sum.objects > Limits.PLUGIN_OBJECTS) {
         throw new FleetstreamException(
             "the plugin has more objects than the limit of "
@@ -39,11 +88,19 @@ sealed interface Content {
     }
   }
 
-  /** The message quotes no manifest. */
-  record Unreadable(String message) implements Content {}
+  /**
+   * The message quotes no manifest.
+   *
+   * @param fetching nothing has gone wrong, but a source has not arrived yet
+   */
+  record Unreadable(String message, boolean fetching) implements Content {
+    Unreadable(String message) {
+      this(message, false);
+    }
+  }
 
   /** Whatever goes wrong with one plugin's text stays that plugin's problem. */
-  static Content attempt(Supplier<Read> reader) {
+  static Content attempt(Supplier<? extends Content> reader) {
     try {
       return reader.get();
     } catch (FleetstreamException e) {

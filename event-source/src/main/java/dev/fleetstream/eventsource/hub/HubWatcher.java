@@ -13,6 +13,7 @@ import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -25,16 +26,25 @@ public final class HubWatcher {
 
   private final Strand strand;
   private final ApiClient hub;
-  private final Sealing sealing;
+  private final Workshop workshop;
+  private final RenderFeed renders;
+  private final Set<String> clusterApi;
   private final Claimant claimant;
   private final Map<FleetKind, String> failures = new ConcurrentHashMap<>();
   private volatile boolean listed;
 
   public HubWatcher(
-      Strand strand, Destination destination, String instance, ApiClient hub, Sealing sealing) {
+      Strand strand,
+      Destination destination,
+      String instance,
+      Workshop workshop,
+      RenderFeed renders,
+      Set<String> clusterApi) {
+    this.clusterApi = clusterApi;
     this.strand = strand;
-    this.hub = hub;
-    this.sealing = sealing;
+    this.hub = workshop.hub();
+    this.workshop = workshop;
+    this.renders = renders;
     this.claimant = new Claimant(strand, destination, Topic.HUB_KEY, instance, this::begin);
   }
 
@@ -65,17 +75,28 @@ public final class HubWatcher {
 
   private void begin(Term term) {
     HubEvents events = new HubEvents(term);
-    Plugins plugins =
-        new Plugins(term.strand(), events, new Sources(term.strand(), hub, sealing), sealing);
+    Sealing sealing = workshop.sealing();
+    Plugins plugins = new Plugins(events, new Sources(term.strand(), hub, sealing), workshop);
     for (SourceId.Kind kind : SourceId.Kind.values()) {
       ListWatch.start(
           term.strand(), hub, Query.metadata(kind.path()), new SourceListener(kind, plugins));
     }
-    // Placement should know the clusters before it places a plugin.
+    ListWatch.start(term.strand(), hub, DefinitionListener.QUERY, new DefinitionListener(plugins));
+    ShareableListener shareables = new ShareableListener(sealing, plugins);
+    ListWatch.start(term.strand(), hub, ShareableListener.QUERY, shareables);
     term.strand()
         .when(
-            watch(FleetKind.CLUSTER, events, new Clusters(events)),
-            clusters ->
+            shareables.tried(),
+            tried ->
+                renders.follow(
+                    term.strand(), new RenderDesk(term.strand(), workshop, plugins)::follow));
+    OnboardingLoop.start(term.strand(), workshop, clusterApi);
+    // Placement should know the clusters and the Secrets before it places a plugin.
+    term.strand()
+        .when(
+            CompletableFuture.allOf(
+                watch(FleetKind.CLUSTER, events, new Clusters(events)), shareables.tried()),
+            known ->
                 term.strand().when(watch(FleetKind.PLUGIN, events, plugins), all -> listed = true));
   }
 

@@ -3,17 +3,16 @@ package dev.fleetstream.eventsource.hub;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.fleetstream.access.secrets.Sealing;
-import dev.fleetstream.avro.Chunk;
 import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.HubChange;
-import dev.fleetstream.eventsource.watch.Outbox;
+import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.eventsource.watch.Strand;
 import dev.fleetstream.schemas.json.Json;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -32,7 +31,8 @@ import tools.jackson.databind.node.ObjectNode;
 final class Plugins implements KindPublisher {
   private static final Duration RETRY = Duration.ofSeconds(2);
 
-  private record Published(Sighting sighting, PreparedSpec spec, HubChange change) {
+  private record Published(
+      Sighting sighting, PreparedSpec spec, List<String> secretCalls, HubChange change) {
     Set<String> hashes() {
       return Stream.ofNullable(change.getContent())
           .flatMap(List::stream)
@@ -45,17 +45,23 @@ final class Plugins implements KindPublisher {
   private final HubEvents events;
   private final Sources sources;
   private final Sealing sealing;
+  private final Remotes remotes;
+  private final KeptEditions kept;
+  private Shareables shareables = Shareables.UNKNOWN;
   private final Map<String, Published> published = new TreeMap<>();
   private final Set<String> outdated = new TreeSet<>();
   private CompletableFuture<?> lastTurn = completedFuture(true);
+  private final Set<String> retrying = new HashSet<>();
   private boolean listing;
   private boolean retryDue;
 
-  Plugins(Strand strand, HubEvents events, Sources sources, Sealing sealing) {
-    this.strand = strand;
+  Plugins(HubEvents events, Sources sources, Workshop workshop) {
+    this.strand = events.term().strand();
+    this.remotes = new Remotes(strand, workshop, this::remoteChanged);
+    this.kept = new KeptEditions(events, workshop);
     this.events = events;
     this.sources = sources;
-    this.sealing = sealing;
+    this.sealing = workshop.sealing();
   }
 
   @Override
@@ -86,6 +92,7 @@ final class Plugins implements KindPublisher {
     return inTurn(
         () -> {
           published.remove(sighting.name());
+          kept.forget(sighting);
           dropUnusedSources();
           events.change(sighting.change());
           return events.term().outbox().room();
@@ -99,6 +106,7 @@ final class Plugins implements KindPublisher {
     var unused =
         inTurn(
             () -> {
+              kept.forgetAllBut(Set.copyOf(published.keySet()));
               dropUnusedSources();
               return reread(id -> false);
             });
@@ -114,6 +122,69 @@ final class Plugins implements KindPublisher {
     return inTurn(
         () ->
             reread(id -> id.kind() == kind && sources.differs(id, versions.getOrDefault(id, ""))));
+  }
+
+  CompletableFuture<?> definitionDeleted(Definition definition) {
+    return inTurn(
+        () ->
+            strand.each(
+                published.values().stream()
+                    .filter(
+                        plugin ->
+                            !listing
+                                && plugin
+                                    .sighting()
+                                    .object()
+                                    .path("metadata")
+                                    .has("deletionTimestamp"))
+                    .filter(
+                        plugin ->
+                            plugin
+                                .sighting()
+                                .definition()
+                                .equals(new Definition(definition.uid(), false)))
+                    .toList(),
+                plugin ->
+                    publish(
+                        new Sighting(plugin.sighting().object(), definition, null),
+                        plugin.spec(),
+                        null)));
+  }
+
+  CompletableFuture<?> shareablesChanged(Shareables now) {
+    return inTurn(
+        () -> {
+          shareables = now;
+          remotes.shareablesChanged(now);
+          published.forEach(
+              (name, plugin) -> {
+                if (!plugin.secretCalls().isEmpty() || kept.callSecret(name)) {
+                  outdated.add(name);
+                }
+              });
+          return reread(id -> false);
+        });
+  }
+
+  Shareables shareables() {
+    return shareables;
+  }
+
+  /**
+   * Placement drops the chunks that no record has named when a plugin changes, so nothing may come
+   * in between.
+   */
+  void sendRender(String plugin, List<HubEvent> records) {
+    var unused = inTurn(() -> events.sendInOrder(plugin, records));
+  }
+
+  private void remoteChanged(String plugin) {
+    var unused =
+        inTurn(
+            () -> {
+              outdated.add(plugin);
+              return reread(id -> false);
+            });
   }
 
   private PreparedSpec specOf(Sighting sighting, @Nullable Published last) {
@@ -162,13 +233,16 @@ final class Plugins implements KindPublisher {
   private CompletableFuture<?> publishIfDifferent(Published last) {
     PreparedSpec spec = last.spec();
     Map<String, String> before = last.change().getSourceVersions();
-    String error =
-        spec.content(sources) instanceof Content.Unreadable unreadable
-            ? unreadable.message()
-            : null;
-    if (versions(spec).equals(before) && Objects.equals(error, last.change().getContentError())) {
+    Content content = content(spec);
+    HubChange now = HubChange.newBuilder(last.change()).build();
+    describe(content, now);
+    if (versions(spec, last.secretCalls()).equals(before)
+        && (last.secretCalls().isEmpty()
+            || shareables.known() == (last.change().getSecrets() != null))
+        && now.equals(last.change())) {
       retryFailures(spec);
-      return completedFuture(true);
+      return kept.restore(last.sighting(), shareables)
+          .thenAcceptAsync(whole -> retryUnless(whole, last.sighting().name()), strand);
     }
     String changedBy =
         spec.sourceIds().stream()
@@ -187,15 +261,21 @@ final class Plugins implements KindPublisher {
     HubChange change = sighting.change();
     change.setJson(json(sighting, spec));
     change.setChangedBy(changedBy);
-    change.setSourceVersions(versions(spec));
-    Content content = spec.content(sources);
-    List<Content.Piece> pieces = content instanceof Content.Read read ? read.pieces() : List.of();
-    if (content instanceof Content.Unreadable unreadable) {
-      change.setContentError(unreadable.message());
-    } else {
-      change.setContent(pieces.stream().map(Content.Piece::part).toList());
+    remotes.follow(sighting.name(), spec.remotes());
+    Content content = content(spec);
+    Published last = published.get(sighting.name());
+    // The last good content stays in force, and its Secrets still rotate.
+    List<String> calls =
+        spec.content(sources::content, remotes::content) instanceof Content.Read read
+            ? spec.secretCalls(read)
+            : last == null ? List.of() : last.secretCalls();
+    change.setSourceVersions(versions(spec, calls));
+    if (content instanceof Content.Read
+        || (!calls.isEmpty() && shareables.problem(calls).isEmpty())) {
+      change.setSecrets(shareables.answering(calls));
     }
-    Published last = published.put(sighting.name(), new Published(sighting, spec, change));
+    describe(content, change);
+    published.put(sighting.name(), new Published(sighting, spec, calls, change));
     outdated.remove(sighting.name());
     if (last != null && !last.spec().sources().equals(spec.sources())) {
       dropUnusedSources();
@@ -206,24 +286,56 @@ final class Plugins implements KindPublisher {
             last != null && last.sighting().uid().equals(sighting.uid())
                 ? last.hashes()
                 : Set.of());
-    return send(pieces.stream().filter(piece -> sent.add(piece.part().getHash())).toList(), change);
+    List<Content.Piece> pieces = content instanceof Content.Read read ? read.pieces() : List.of();
+    return kept.restore(sighting, shareables)
+        .thenAcceptAsync(whole -> retryUnless(whole, sighting.name()), strand)
+        .thenComposeAsync(restored -> kept.keep(sighting, change, pieces, calls), strand)
+        .thenComposeAsync(
+            refusal -> {
+              refusal.ifPresent(why -> describe(new Content.Unreadable(why), change));
+              retryUnless(refusal.isEmpty(), sighting.name());
+              List<HubEvent> records = new ArrayList<>();
+              pieces.stream()
+                  .filter(piece -> refusal.isEmpty() && sent.add(piece.part().getHash()))
+                  .forEach(piece -> records.add(piece.event(sighting.name())));
+              records.add(HubEvent.newBuilder().setChange(change).build());
+              return events.sendInOrder(sighting.name(), records);
+            },
+            strand);
   }
 
-  private CompletableFuture<?> send(List<Content.Piece> pieces, HubChange change) {
-    Outbox outbox = events.term().outbox();
-    if (pieces.isEmpty()) {
-      events.change(change);
-      return outbox.room();
+  private static void describe(Content content, HubChange change) {
+    change.setContentError(null);
+    change.setFetching(false);
+    if (content instanceof Content.Unreadable unreadable) {
+      Content.Read.NOTHING.describeIn(change);
+      change.setContent(null);
+      change.setContentError(unreadable.message());
+      change.setFetching(unreadable.fetching());
+    } else {
+      content.orThrow().describeIn(change);
     }
-    return strand
-        .each(
-            pieces,
-            piece -> {
-              events.chunk(new Chunk(change.getName(), piece.part().getHash(), piece.objects()));
-              return outbox.room();
-            })
-        .thenComposeAsync(all -> outbox.confirmed(), strand)
-        .thenRunAsync(() -> events.change(change), strand);
+  }
+
+  private void retryUnless(boolean succeeded, String plugin) {
+    if (!succeeded && retrying.add(plugin)) {
+      strand.after(
+          RETRY,
+          () -> {
+            retrying.remove(plugin);
+            remoteChanged(plugin);
+          });
+    }
+  }
+
+  private Content content(PreparedSpec spec) {
+    Content content = spec.content(sources::content, remotes::content);
+    return content instanceof Content.Read read
+        ? shareables
+            .problem(spec.secretCalls(read))
+            .<Content>map(Content.Unreadable::new)
+            .orElse(content)
+        : content;
   }
 
   private static String json(Sighting sighting, PreparedSpec spec) {
@@ -232,8 +344,8 @@ final class Plugins implements KindPublisher {
     return Json.write(plugin);
   }
 
-  private Map<String, String> versions(PreparedSpec spec) {
-    Map<String, String> versions = new TreeMap<>();
+  private Map<String, String> versions(PreparedSpec spec, List<String> secretCalls) {
+    Map<String, String> versions = shareables.versions(secretCalls);
     spec.sourceIds().stream()
         .filter(id -> !sources.failed(id))
         .forEach(id -> versions.put(id.key(), sources.version(id)));
@@ -253,6 +365,7 @@ final class Plugins implements KindPublisher {
   }
 
   private void dropUnusedSources() {
+    remotes.keepOnly(published.keySet());
     sources.keepOnly(
         published.values().stream()
             .flatMap(plugin -> plugin.spec().sourceIds().stream())

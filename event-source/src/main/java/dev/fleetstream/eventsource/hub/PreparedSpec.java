@@ -8,8 +8,13 @@ import dev.fleetstream.eventsource.watch.Destination;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.manifest.ManifestReader;
+import dev.fleetstream.schemas.resource.Source;
+import dev.fleetstream.schemas.template.SecretCall;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -23,10 +28,12 @@ record PreparedSpec(String generation, Content inline, ObjectNode sealed, List<U
   /** The fields that travel with the spec, and may hold values of Secrets. */
   static final List<String> SEALED = List.of("patches", "hooks");
 
-  private static final String RESOURCES = "spec.resources";
+  static final String RESOURCES = "spec.resources";
 
   /** An item of spec.sources. */
-  record Use(SourceId id, boolean template) {}
+  sealed interface Use permits OnHub, Remote {}
+
+  record OnHub(SourceId id, boolean template) implements Use {}
 
   static String generationOf(JsonNode plugin) {
     return Json.text(plugin, "/metadata/uid") + "/" + plugin.at("/metadata/generation").asLong(0);
@@ -34,7 +41,7 @@ record PreparedSpec(String generation, Content inline, ObjectNode sealed, List<U
 
   static PreparedSpec of(ObjectNode plugin, Sealing sealing) {
     JsonNode spec = plugin.path("spec");
-    List<Use> sources = spec.path("sources").valueStream().map(PreparedSpec::use).toList();
+    List<Use> sources = uses(Json.text(plugin, "/metadata/name"), spec);
     ObjectNode sealed = Json.object();
     try {
       SEALED.stream()
@@ -51,19 +58,42 @@ record PreparedSpec(String generation, Content inline, ObjectNode sealed, List<U
         sources);
   }
 
+  /** For a spec from the log, whose patches and hooks are sealed already. */
+  static PreparedSpec ofSealed(String plugin, ObjectNode spec, Content inline) {
+    return new PreparedSpec("", inline, spec.deepCopy().retain(SEALED), uses(plugin, spec));
+  }
+
   List<SourceId> sourceIds() {
-    return sources.stream().map(Use::id).distinct().toList();
+    return sources.stream()
+        .filter(OnHub.class::isInstance)
+        .map(use -> ((OnHub) use).id())
+        .distinct()
+        .toList();
+  }
+
+  List<Remote> remotes() {
+    return sources.stream().filter(Remote.class::isInstance).map(Remote.class::cast).toList();
   }
 
   /** All of the plugin's objects. No source is parsed after the first problem. */
-  Content content(Sources loaded) {
+  Content content(
+      BiFunction<SourceId, Boolean, Content> loaded, Function<Remote, Content> fetched) {
     return Content.attempt(
         () -> {
           Content.Read all = Content.Read.NOTHING.plus(inline.orThrow());
           for (Use use : sources) {
-            all = all.plus(loaded.content(use.id(), use.template()).orThrow());
+            Content content =
+                use instanceof OnHub source
+                    ? loaded.apply(source.id(), source.template())
+                    : fetched.apply((Remote) use);
+            if (content instanceof Content.Unreadable) {
+              return content;
+            }
+            all = all.plus(content.orThrow());
           }
-          if (all.objects() == 0 && (!sources.isEmpty() || sealed.path("hooks").isEmpty())) {
+          if (all.objects() == 0
+              && all.charts().isEmpty()
+              && (!sources.isEmpty() || sealed.path("hooks").isEmpty())) {
             throw new FleetstreamException(
                 "the plugin holds no objects; to remove them all, delete it");
           }
@@ -71,12 +101,27 @@ record PreparedSpec(String generation, Content inline, ObjectNode sealed, List<U
         });
   }
 
-  private static Use use(JsonNode source) {
+  /** The arguments of each distinct call of secret(), in the objects, patches and hooks. */
+  List<String> secretCalls(Content.Read content) {
+    return Stream.concat(content.secretCalls().stream(), SecretCall.in(sealed))
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
+  private static List<Use> uses(String plugin, JsonNode spec) {
+    return spec.path("sources").valueStream().map(source -> use(plugin, source)).toList();
+  }
+
+  private static Use use(String plugin, JsonNode source) {
+    if (!source.has("secret") && !source.has("configMap")) {
+      return new Remote(plugin, Json.bind(source, Source.class));
+    }
     SourceId id =
         source.has("secret")
             ? SourceId.of(SourceId.Kind.Secret, source.path("secret"))
             : SourceId.of(SourceId.Kind.ConfigMap, source.path("configMap"));
-    return new Use(id, source.path("template").asBoolean(false));
+    return new OnHub(id, source.path("template").asBoolean(false));
   }
 
   private static JsonNode seal(String field, JsonNode patches, Sealing sealing) {

@@ -21,6 +21,7 @@ import tools.jackson.databind.node.ObjectNode;
 final class SourceReader {
   private final SourceId id;
   private final Chunker chunker;
+  private final ManifestReader reader = new ManifestReader();
   private int bytesLeft = Limits.PLUGIN_BYTES;
 
   SourceReader(SourceId id, Chunker chunker) {
@@ -40,7 +41,7 @@ final class SourceReader {
             "%s exceeds the limit of %s MiB after decompression"
                 .formatted(id, Limits.PLUGIN_BYTES >> 20));
       }
-      content = content.plus(chunker.cut(origin, ManifestReader.read(origin, text)));
+      content = content.plus(chunker.cut(origin, reader.next(origin, text)));
     }
     if (content.objects() == 0) {
       throw new FleetstreamException(

@@ -81,7 +81,9 @@ final class Scopes {
     ApiPath all = ApiPath.of(api.getApiVersion(), api.getResource());
     Query query =
         new Query(
-            scope.getNamespace() == null ? all : all.in(scope.getNamespace()),
+            scope.getNamespace() == null || !api.getNamespaced()
+                ? all
+                : all.in(scope.getNamespace()),
             scope.getSelector(),
             scope.getName(),
             false);

@@ -7,6 +7,7 @@ import dev.fleetstream.schemas.kafka.WireFormat;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 
@@ -25,12 +26,23 @@ public final class Engine<E extends SpecificRecordBase> {
    * decided becomes a dead letter, and changes nothing but the clock.
    */
   public List<Output> process(Store store, Input input, byte @Nullable [] value) {
+    return process(store, input, () -> WireFormat.decode(decider.eventType(), value), () -> value);
+  }
+
+  /** The same for a record that has been decoded already. */
+  public List<Output> process(Store store, Input input, SpecificRecordBase event) {
+    return process(
+        store, input, () -> decider.eventType().cast(event), () -> WireFormat.encode(event));
+  }
+
+  private List<Output> process(
+      Store store, Input input, Supplier<E> event, Supplier<byte @Nullable []> value) {
     Transaction transaction = new Transaction(store);
     List<Output> outputs;
     Runnable commit;
     try {
       Step step = new Step(transaction, decider.subject(input.key()), input);
-      decider.decide(step, WireFormat.decode(decider.eventType(), value));
+      decider.decide(step, event.get());
       if (step.timers().needAnotherStep()) {
         step.emit(decider.topic(), step.subject(), decider.tick(step.now()));
       }
@@ -39,7 +51,7 @@ public final class Engine<E extends SpecificRecordBase> {
     } catch (StoreFailure e) {
       throw e;
     } catch (RuntimeException e) {
-      return setAside(store, input, value, e);
+      return setAside(store, input, value.get(), e);
     }
     commit.run();
     return outputs;

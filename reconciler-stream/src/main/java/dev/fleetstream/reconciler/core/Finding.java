@@ -8,6 +8,12 @@ public enum Finding {
   Ignored,
   /** A predicate stopped the change. The stored state has it all the same. */
   Filtered,
+  /** A predicate let the change through. */
+  Passed,
+  /** The change is judged at the outcome of the object's command in flight. */
+  Deferred,
+  /** Something cannot be watched, so history lacks its changes. */
+  Unobserved,
   /** Knowledge was updated. */
   Observed,
   Claimed,
@@ -17,6 +23,11 @@ public enum Finding {
   Assigned,
   NotSelected,
   Withdrawn,
+  /** A removal waits for an approval. */
+  Held,
+  Approved,
+  /** A rollout has gone on to another wave or phase. */
+  Progressed,
   Rendered,
   Drifted,
   /** A plugin let go of an object. */
@@ -29,6 +40,8 @@ public enum Finding {
   Duplicate,
   BackingOff,
   Reported,
+  /** What readers are told of a plugin on a cluster: "State: message", or empty if nothing. */
+  Published,
   /** The record went to the dead-letter topic. */
   SetAside
 }

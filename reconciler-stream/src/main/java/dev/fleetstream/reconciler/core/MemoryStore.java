@@ -10,6 +10,13 @@ import org.jspecify.annotations.Nullable;
 public final class MemoryStore implements Store {
   private final NavigableMap<String, byte[]> entries = new TreeMap<>();
 
+  /** Shares the values, which nobody changes. */
+  public MemoryStore copy() {
+    MemoryStore copy = new MemoryStore();
+    copy.entries.putAll(entries);
+    return copy;
+  }
+
   @Override
   public byte @Nullable [] get(String key) {
     return entries.get(key);

@@ -2,6 +2,9 @@ package dev.fleetstream.reconciler.core;
 
 /** Small pieces of the sentences in notes and reports. */
 public final class Phrases {
+  /** Of a version that a list repeats. It says nothing about the change that made that version. */
+  public static final String KNOWN_VERSION = "this version is known already";
+
   private Phrases() {}
 
   /** "1 object", "2 objects". */

@@ -5,6 +5,7 @@ import dev.fleetstream.avro.CommandHeader;
 import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.Note;
 import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.avro.Obstacle;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.schemas.json.Sha256;
@@ -12,6 +13,8 @@ import dev.fleetstream.schemas.kafka.Topic;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +23,7 @@ public final class Step {
   /** Rises when the same log would be decided differently. */
   public static final int LOGIC_VERSION = 1;
 
-  private static final int MAX_NOTES = 100;
+  private static final int MAX_NOTES = 1_000;
   private static final int MAX_NOTE_LENGTH = 2_000;
   private static final int BUDGET = 200;
 
@@ -32,6 +35,7 @@ public final class Step {
   private final List<Output> outputs = new ArrayList<>();
   private final List<Note> notes = new ArrayList<>();
   private final List<String> commands = new ArrayList<>();
+  private final SortedMap<String, Obstacle> obstacles = new TreeMap<>();
   private int omittedNotes;
   private int spent;
 
@@ -116,6 +120,11 @@ public final class Step {
     }
   }
 
+  /** Only a step's last word on an obstacle counts. */
+  public void report(Obstacle obstacle) {
+    obstacles.put(obstacle.getPlugin() + "/" + obstacle.getKey(), obstacle);
+  }
+
   /** Counts work done, in objects or clusters. Timers wait for another step once it is much. */
   public void spend(int work) {
     spent += work;
@@ -130,7 +139,13 @@ public final class Step {
         Topic.DECISIONS,
         subject,
         new Decision(
-            position, Instant.ofEpochMilli(now), LOGIC_VERSION, notes, omittedNotes, commands));
+            position,
+            Instant.ofEpochMilli(now),
+            LOGIC_VERSION,
+            notes,
+            omittedNotes,
+            commands,
+            List.copyOf(obstacles.values())));
     return outputs;
   }
 }

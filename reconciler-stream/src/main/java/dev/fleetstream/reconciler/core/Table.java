@@ -20,6 +20,12 @@ public final class Table<T extends SpecificRecordBase> {
     this.type = type;
   }
 
+  /** A table for looking at a store between steps. Changes made to it are lost. */
+  public static <T extends SpecificRecordBase> Table<T> in(
+      Store store, String name, Class<T> type) {
+    return new Table<>(new Transaction(store), name + "/", type);
+  }
+
   public @Nullable T get(String id) {
     return transaction.get(prefix + id, type);
   }

@@ -34,7 +34,7 @@ public final class Timers {
 
   /** Reads, and changes nothing. */
   public static List<Wake> wakes(Store store) {
-    Table<Count> wakes = new Table<>(new Transaction(store), WAKE + "/", Count.class);
+    Table<Count> wakes = Table.in(store, WAKE, Count.class);
     return wakes.ids().stream().map(id -> new Wake(id, wakes.require(id).getValue())).toList();
   }
 

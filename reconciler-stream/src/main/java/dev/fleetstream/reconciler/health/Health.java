@@ -3,6 +3,7 @@ package dev.fleetstream.reconciler.health;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import java.util.Optional;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** The kstatus conventions for the built-in kinds, and the Ready condition for all others. */
@@ -11,13 +12,55 @@ public final class Health {
 
   /** Why the object is not healthy yet; empty if it is, or if it has no way to say. */
   public static Optional<String> problem(JsonNode object) {
-    JsonNode observed = object.at("/status/observedGeneration");
-    if (observed.isNumber() && observed.asLong() < number(object, "/metadata/generation")) {
-      return Optional.of("its controller has not seen the latest change");
-    }
+    return staleness(object).or(() -> byKind(object));
+  }
+
+  /** Says so if the status describes an earlier generation. */
+  public static Optional<String> staleness(JsonNode object) {
+    long generation = number(object, "/metadata/generation");
+    return Stream.concat(Stream.of(object.path("status")), condition(object, "Ready").stream())
+        .map(holder -> holder.path("observedGeneration"))
+        .filter(observed -> observed.isNumber() && observed.asLong() < generation)
+        .findFirst()
+        .map(old -> "its controller has not seen the latest change");
+  }
+
+  /** Helm waits for a hook to end if it is a Job or a Pod, and for no other. */
+  public static Optional<String> ofHook(JsonNode object) {
     return switch (groupAndKind(object)) {
-      case "apps/Deployment" -> replicas(object, "availableReplicas");
+      case "batch/Job" -> job(object);
+      case "/Pod" ->
+          Optional.of("it is " + object.at("/status/phase").asString("Pending"))
+              .filter(phase -> !phase.endsWith("Succeeded"));
+      default -> Optional.empty();
+    };
+  }
+
+  /** Whether it is a Job or a Pod that has ended badly. */
+  public static boolean hasFailed(JsonNode object) {
+    return switch (groupAndKind(object)) {
+      case "batch/Job" -> holds(object, "Failed");
+      case "/Pod" -> Json.text(object, "/status/phase").equals("Failed");
+      default -> false;
+    };
+  }
+
+  private static Optional<String> byKind(JsonNode object) {
+    return switch (groupAndKind(object)) {
+      case "apps/Deployment" ->
+          replicas(object, "availableReplicas").map(why -> why + stall(object));
+      case "apps/ReplicaSet" -> shortfall(object, "availableReplicas");
+      case "/PersistentVolumeClaim" ->
+          Optional.of("it is not bound")
+              .filter(unused -> !Json.text(object, "/status/phase").equals("Bound"));
+      case "/Service" ->
+          Optional.of("it has no cluster IP")
+              .filter(
+                  unused ->
+                      Json.text(object, "/spec/type").equals("LoadBalancer")
+                          && Json.text(object, "/spec/clusterIP").isEmpty());
       case "apps/StatefulSet" -> replicas(object, "readyReplicas");
+
       case "apps/DaemonSet" -> daemons(object);
       case "batch/Job" -> job(object);
       case "/Pod" ->
@@ -26,24 +69,52 @@ public final class Health {
               : needs(object, "Ready");
       case "apiextensions.k8s.io/CustomResourceDefinition" -> needs(object, "Established");
       case "apiregistration.k8s.io/APIService" -> needs(object, "Available");
-      default -> condition(object, "Ready").isPresent() ? needs(object, "Ready") : Optional.empty();
+      default ->
+          Stream.of("Stalled", "Reconciling")
+              .filter(type -> holds(object, type))
+              .findFirst()
+              .map(type -> "it is " + type + detail(object, type))
+              .or(
+                  () ->
+                      condition(object, "Ready").isPresent()
+                          ? needs(object, "Ready")
+                          : Optional.empty());
     };
+  }
+
+  private static String stall(JsonNode object) {
+    return condition(object, "Progressing")
+            .filter(c -> Json.text(c, "/status").equals("False"))
+            .isPresent()
+        ? detail(object, "Progressing")
+        : "";
+  }
+
+  private static Optional<String> shortfall(JsonNode object, String readyField) {
+    long wanted = object.at("/spec/replicas").asLong(1);
+    long ready = number(object, "/status/" + readyField);
+    return ready < wanted
+        ? Optional.of(ready + " of " + wanted + " replicas are ready")
+        : Optional.empty();
   }
 
   /** Whether this is a finished Job that will delete itself, and so must not be put back. */
   public static boolean hasRunToEnd(JsonNode object) {
+    return deletesItself(object) && (holds(object, "Complete") || holds(object, "Failed"));
+  }
+
+  public static boolean deletesItself(JsonNode object) {
     return groupAndKind(object).equals("batch/Job")
-        && object.at("/spec/ttlSecondsAfterFinished").isNumber()
-        && (holds(object, "Complete") || holds(object, "Failed"));
+        && object.at("/spec/ttlSecondsAfterFinished").isNumber();
   }
 
   private static Optional<String> replicas(JsonNode object, String readyField) {
     long wanted = object.at("/spec/replicas").asLong(1);
-    long ready = number(object, "/status/" + readyField);
     long updated = number(object, "/status/updatedReplicas");
     long heldBack = number(object, "/spec/updateStrategy/rollingUpdate/partition");
-    if (ready < wanted) {
-      return Optional.of(ready + " of " + wanted + " replicas are ready");
+    Optional<String> shortfall = shortfall(object, readyField);
+    if (shortfall.isPresent()) {
+      return shortfall;
     }
     if (updated < wanted - heldBack && !updatesOnDelete(object)) {
       return Optional.of(updated + " of " + wanted + " replicas are up to date");

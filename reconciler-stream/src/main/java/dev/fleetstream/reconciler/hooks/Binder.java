@@ -57,7 +57,8 @@ public final class Binder {
     json.set("target", target(json.get("target"), api));
     List<String> expressions = new ArrayList<>(Stream.ofNullable(written.when()).toList());
     collectExpressions(json, expressions);
-    expressions.forEach(recipe.expressions()::check);
+    List<String> secrets =
+        expressions.stream().flatMap(source -> recipe.templates().check(source).stream()).toList();
     Hook hook = Json.bind(json, Hook.class);
 
     ArrayNode inputs =
@@ -66,6 +67,7 @@ public final class Binder {
             .add(api != null)
             .add(recipe.namespace())
             .add(Json.tree(recipe.imageRules()));
+    secrets.forEach(inputs::add);
     for (String variable : List.of("params", "cluster")) {
       if (mention(expressions, variable)) {
         ObjectNode value = (ObjectNode) recipe.expressions().evaluate(variable, recipe.variables());
@@ -80,7 +82,9 @@ public final class Binder {
       inputs.add(Json.tree(recipe.inherited()));
     }
     if (hook.resources() != null) {
-      inputs.add(((ObjectNode) Json.tree(recipe.spec())).retain("adoption", "drift"));
+      inputs.add(
+          ((ObjectNode) Json.tree(recipe.spec()))
+              .retain("adoption", "adoptFrom", "onImmutable", "drift"));
     }
     for (ObjectNode child : requireNonNullElse(hook.resources(), List.<ObjectNode>of())) {
       String childApi = Identity.api(ObjectRefs.of(child));

@@ -1,11 +1,7 @@
 package dev.fleetstream.reconciler.placement;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.ClusterReport;
-import dev.fleetstream.avro.Connection;
-import dev.fleetstream.avro.ConnectionType;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubListed;
 import dev.fleetstream.avro.Membership;
@@ -13,10 +9,11 @@ import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.HubWrites;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.ObservedScopes;
 import dev.fleetstream.schemas.resource.ClusterSpec;
-import dev.fleetstream.schemas.resource.ClusterSpec.SecretKey;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -44,20 +41,20 @@ final class Clusters implements Roster {
     JsonNode json = Json.parse(change.getJson());
     ClusterEntry cluster = known == null ? new ClusterEntry() : known;
     List<Object> before = known == null ? List.of() : inputs(known);
-    Connection connected = known == null ? null : connection(known);
+    Membership told = known == null ? null : membership(known);
     cluster.setObject(HubObjects.of(change, json, known == null ? null : known.getObject()));
     cluster.setSpec(Json.write(json.path("spec")));
     if (known == null) {
       cluster.setPaired(List.of());
+      cluster.setWaiting(List.of());
       cluster.setWrites(HubWrites.newBuilder().build());
       fleet.clusters.put(change.getName(), cluster);
     }
     cluster.getWrites().setStatus(HubObjects.status(json));
 
-    Connection connection = connection(cluster);
-    if (!connection.equals(connected)) {
-      fleet.tell(
-          change.getName(), ClusterEvent.newBuilder().setMembership(new Membership(connection)));
+    Membership membership = membership(cluster);
+    if (!membership.equals(told)) {
+      fleet.tell(change.getName(), ClusterEvent.newBuilder().setMembership(membership));
     }
     if (inputs(cluster).equals(before)) {
       fleet.step.note(
@@ -99,7 +96,7 @@ final class Clusters implements Roster {
     fleet.clusters.remove(name);
     new Identities(fleet).move(name, identity(cluster), null);
     pairings.forgetAllOn(cluster);
-    fleet.tell(name, ClusterEvent.newBuilder().setMembership(new Membership(null)));
+    fleet.tell(name, ClusterEvent.newBuilder().setMembership(new Membership(null, List.of())));
     fleet.publish(FleetKind.CLUSTER, name, null);
     fleet.step.note(
         Finding.Withdrawn, "the cluster left the fleet; its objects stay", name, null, null);
@@ -119,21 +116,14 @@ final class Clusters implements Roster {
         cluster.getSpec(), cluster.getObject().getLabels(), cluster.getObject().getAnnotations());
   }
 
-  private static Connection connection(ClusterEntry cluster) {
-    ClusterSpec.Access access =
-        Json.bind(Json.parse(cluster.getSpec()), ClusterSpec.class).connection();
-    SecretKey secret = access.kubeconfigSecret();
-    if (secret != null) {
-      return new Connection(
-          ConnectionType.KubeconfigSecret,
-          secret.namespace(),
-          secret.name(),
-          requireNonNullElse(secret.key(), SecretKey.DEFAULT_KEY));
-    }
-    return new Connection(
-        Boolean.TRUE.equals(access.hub()) ? ConnectionType.Hub : ConnectionType.Unknown,
-        null,
-        null,
-        null);
+  private static Membership membership(ClusterEntry cluster) {
+    ClusterSpec spec = Json.bind(Json.parse(cluster.getSpec()), ClusterSpec.class);
+    return new Membership(
+        spec.connection().asRecord(),
+        Stream.ofNullable(spec.observe())
+            .flatMap(List::stream)
+            .map(kind -> ObservedScopes.of(kind.apiVersion(), kind.kind(), kind.namespace()))
+            .distinct()
+            .toList());
   }
 }

@@ -8,10 +8,12 @@ import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.avro.state.HubWrites;
 import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
+import dev.fleetstream.avro.state.Removal;
 import dev.fleetstream.reconciler.core.Step;
 import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.resource.FleetKind;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +32,19 @@ final class Fleet {
   /** A plugin's pairings, by cluster. */
   Table<Pairing> pairings(String plugin) {
     return step.table("pairing", Pairing.class).under(plugin);
+  }
+
+  /** A plugin's pending removals, by cluster. */
+  Table<Removal> removals(String plugin) {
+    return step.table("removal", Removal.class).under(plugin);
+  }
+
+  /**
+   * Has every cluster's pairing with the plugin looked at again, over as many steps as that takes.
+   */
+  void spread(PluginEntry plugin) {
+    plugin.setCursor("");
+    step.timers().set(step.now(), Plugins.SPREAD, plugin.getObject().getName());
   }
 
   /** Whether any cluster may still hold something of the plugin. */
@@ -57,7 +72,10 @@ final class Fleet {
           HubObjects.describe(FleetKind.PLUGIN, plugin.getObject())
               .setSourceVersions(new TreeMap<>(plugin.getSourceVersions()))
               .setRevision(plugin.getRevision())
-              .setProblem(plugin.getProblem())
+              .setProblem(
+                  Optional.ofNullable(plugin.getProblem())
+                      .or(() -> Rollouts.stoppage(plugin))
+                      .orElse(null))
               .setWriteError(writeError(plugin.getWrites()))
               .build());
     }

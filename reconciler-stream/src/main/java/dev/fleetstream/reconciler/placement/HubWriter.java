@@ -64,7 +64,12 @@ final class HubWriter {
     }
     PluginEntry plugin = fleet.plugins.require(name);
     if (plugin.getCursor() == null && !writeMetadata(plugin)) {
-      writeStatus(kind, plugin.getObject(), writes, Json.tree(statuses.of(plugin)));
+      JsonNode status = Json.tree(statuses.of(plugin));
+      plugin.getProgress().setShowing(Waves.gist(status));
+      writeStatus(kind, plugin.getObject(), writes, status);
+      if (writes.getInFlight() == 0) {
+        Waves.statusWritten(fleet, plugin);
+      }
     }
   }
 
@@ -82,6 +87,9 @@ final class HubWriter {
     noteError(kind, object.getName(), writes, failure);
     if (failure == null) {
       writes.setWritten(requireNonNullElse(outcome.getResourceVersion(), writes.getWritten()));
+      if (kind == FleetKind.PLUGIN && !writes.getWritingMetadata()) {
+        Waves.statusWritten(fleet, fleet.plugins.require(object.getName()));
+      }
       fleet.step.note(Finding.Settled, outcome.getResult().name(), null, null, object);
       schedule(kind, object.getName(), writes, GATHER_MILLIS);
     } else {

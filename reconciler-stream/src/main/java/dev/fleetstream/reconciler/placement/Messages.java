@@ -5,18 +5,23 @@ import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.Position;
+import dev.fleetstream.avro.SecretValue;
 import dev.fleetstream.avro.Withdrawal;
 import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.HubObject;
 import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
+import dev.fleetstream.avro.state.Removal;
+import dev.fleetstream.avro.state.Revision;
 import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.reconciler.core.Grace;
 import dev.fleetstream.reconciler.core.StateCodec;
 import dev.fleetstream.reconciler.render.Metadata;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
@@ -27,47 +32,83 @@ record Messages(Fleet fleet, Shipments shipments) {
   enum Leave {
     REMOVE,
     ORPHAN,
-    HAND_OVER
-  }
+    HAND_OVER,
+    /** The removal is pending. The objects are still healed, but follow no new revision. */
+    HOLD,
+    /**
+     * Like that, but the plugin stays: what it is to have cannot be sent yet, and a pause has to
+     * be.
+     */
+    WAIT;
 
-  static boolean isHandedOver(Pairing pairing) {
-    return pairing.getSent().startsWith(Leave.HAND_OVER.name());
-  }
-
-  static boolean isOrphaned(Pairing pairing) {
-    return pairing.getSent().startsWith(Leave.ORPHAN.name());
-  }
-
-  void assign(
-      PluginEntry plugin,
-      PluginSpec spec,
-      ClusterEntry cluster,
-      Pairing pairing,
-      String why,
-      Cause cause) {
-    List<ContentPart> content = plugin.getContent();
-    if (content == null) {
-      return;
+    boolean wasSent(Pairing pairing) {
+      return pairing.getSent().startsWith(name());
     }
+  }
+
+  /** One plugin on one cluster. The spec is null if the hub has no such plugin. */
+  record Pair(String plugin, @Nullable PluginSpec spec, ClusterEntry cluster, Pairing pairing) {
+    String clusterName() {
+      return cluster.getObject().getName();
+    }
+
+    @Nullable String paused() {
+      return Selection.pause(plugin, spec, cluster);
+    }
+
+    @Nullable String account() {
+      return spec == null || spec.serviceAccount() == null
+          ? null
+          : spec.serviceAccount().userName();
+    }
+  }
+
+  /** A revision as one cluster is to have it. The spec has the controls of the latest. */
+  record Cargo(
+      Revision revision,
+      ObjectNode spec,
+      Layers layers,
+      List<ContentPart> content,
+      Map<String, SecretValue> secrets) {}
+
+  void assign(PluginEntry plugin, Cargo cargo, Pair pair, String why, Cause cause) {
+    ClusterEntry cluster = pair.cluster();
+    Pairing pairing = pair.pairing();
+    List<ContentPart> content = cargo.content();
+    int revision = cargo.revision().getNumber();
     String name = plugin.getObject().getName();
     HubObject member = cluster.getObject();
     ObjectNode forReconcile =
-        Json.parseObject(plugin.getSpec())
-            .remove(List.of("installStrategy", "parameters", "overrides", "sources", "paused"));
+        cargo
+            .spec()
+            .remove(List.of("installStrategy", "parameters", "overrides", "sources"))
+            .remove(
+                List.of(
+                    "paused",
+                    "serviceAccount",
+                    "deletionPolicy",
+                    "maxRemovals",
+                    "dependsOn",
+                    "rollout"));
     Metadata inherited = Selection.inheritance(cluster);
+    Layers layers = cargo.layers();
     Assignment assignment =
         Assignment.newBuilder()
             .setPlugin(name)
             .setToken(0)
-            .setRevision(plugin.getRevision())
+            .setRevision(revision)
+            .setCommit(cargo.revision().getCommit())
             .setCreated(plugin.getCreated())
             .setSpec(Json.write(forReconcile))
-            .setParameters(Json.write(Selection.parameters(name, spec, cluster)))
+            .setParameters(Json.write(layers.merged()))
+            .setLayers(layers.origins())
             .setClusterLabels(new TreeMap<>(member.getLabels()))
             .setClusterAnnotations(new TreeMap<>(member.getAnnotations()))
             .setInheritedLabels(inherited.labels())
             .setInheritedAnnotations(inherited.annotations())
-            .setPaused(Selection.pause(name, spec, cluster))
+            .setPaused(pair.paused())
+            .setAccount(pair.account())
+            .setSecrets(cargo.secrets())
             .setContent(content)
             .setCause(new Position("", 0, 0L))
             .build();
@@ -75,8 +116,14 @@ record Messages(Fleet fleet, Shipments shipments) {
     if (sent.equals(pairing.getSent())) {
       return;
     }
-    restart(pairing, sent, false, "revision " + plugin.getRevision() + " is on its way");
-    pairing.setRevision(plugin.getRevision());
+    restart(pairing, sent, false, "revision " + revision + " is on its way");
+    pairing.setControls(pair.account() + " " + pair.paused());
+    pairing.setRevision(revision);
+    pairing.setCommit(cargo.revision().getCommit());
+    if (pair.paused() == null && pairing.getRunning() != revision) {
+      new Rollouts(fleet, plugin).nameOccasion(pair, assignment);
+      pairing.setRunning(revision);
+    }
     assignment.setToken(pairing.getToken());
     assignment.setCause(cause.position());
     assignment.setChangedBy(cause.changedBy());
@@ -85,35 +132,52 @@ record Messages(Fleet fleet, Shipments shipments) {
     fleet.step.note(Finding.Assigned, why, member.getName(), name, null);
   }
 
-  void withdraw(
-      String plugin,
-      ClusterEntry cluster,
-      Pairing pairing,
-      Leave leave,
-      @Nullable String paused,
-      String why,
-      Cause cause) {
-    String sent = leave + " " + paused;
-    if (sent.equals(pairing.getSent())) {
+  /**
+   * Lets go of the cluster in one of the ways.
+   *
+   * @param removal what the guard has just cleared, if anything
+   */
+  void withdraw(Pair pair, Leave leave, String why, Cause cause, @Nullable Removal removal) {
+    Pairing pairing = pair.pairing();
+    boolean frozen = leave != Leave.REMOVE && leave != Leave.ORPHAN;
+    // What was sent only to be previewed must not be written once the pause ends.
+    boolean previewed =
+        frozen && pair.paused() == null && pairing.getRevision() != pairing.getRunning();
+    String paused = leave == Leave.HAND_OVER || previewed ? why : pair.paused();
+    String controls = pair.account() + " " + paused;
+    String sent = leave + " " + controls;
+    if (sent.equals(pairing.getSent())
+        || (leave == Leave.WAIT && controls.equals(pairing.getControls()))) {
       return;
     }
-    String name = cluster.getObject().getName();
-    restart(pairing, sent, leave != Leave.HAND_OVER, "removing: " + why);
+    restart(pairing, sent, !frozen, leave == Leave.WAIT ? why : "removing: " + why);
+    pairing.setControls(controls);
     Withdrawal withdrawal =
-        new Withdrawal(
-            plugin,
-            pairing.getToken(),
-            leave == Leave.ORPHAN,
-            cause.position(),
-            cause.changedBy(),
-            paused,
-            leave == Leave.HAND_OVER);
-    fleet.tell(name, ClusterEvent.newBuilder().setWithdrawal(withdrawal));
+        Withdrawal.newBuilder()
+            .setPlugin(pair.plugin())
+            .setToken(pair.pairing().getToken())
+            .setOrphan(leave == Leave.ORPHAN)
+            .setFrozen(frozen)
+            .setPaused(paused)
+            .setAccount(pair.account())
+            .setWaited(removal != null && removal.getSince() + Grace.MILLIS <= fleet.step.now())
+            .setApproved(removal != null && removal.getHold() != 0)
+            .setCause(cause.position())
+            .setChangedBy(cause.changedBy())
+            .build();
+    fleet.tell(pair.clusterName(), ClusterEvent.newBuilder().setWithdrawal(withdrawal));
+    String fate =
+        switch (leave) {
+          case REMOVE -> "";
+          case HOLD -> "; its removal is pending";
+          case WAIT -> "; its objects stay as they are";
+          case ORPHAN, HAND_OVER -> "; its objects stay";
+        };
     fleet.step.note(
-        Finding.Withdrawn,
-        why + (leave == Leave.REMOVE ? "" : "; its objects stay"),
-        name,
-        plugin,
+        leave == Leave.WAIT ? Finding.Deferred : Finding.Withdrawn,
+        why + fate,
+        pair.clusterName(),
+        pair.plugin(),
         null);
   }
 
@@ -121,6 +185,7 @@ record Messages(Fleet fleet, Shipments shipments) {
     pairing.setToken(fleet.next("token"));
     pairing.setSent(sent);
     pairing.setRemoving(removing);
+    pairing.setSound(false);
     pairing.setState(InstallationState.Applying);
     pairing.setMessage(message);
   }

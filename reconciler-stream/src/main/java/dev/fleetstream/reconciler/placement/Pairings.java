@@ -1,5 +1,7 @@
 package dev.fleetstream.reconciler.placement;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fleetstream.avro.InstallationReport;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.InstallationStatus;
@@ -8,34 +10,33 @@ import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.reconciler.core.Finding;
-import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.reconciler.core.Table;
-import dev.fleetstream.reconciler.placement.Selection.InDoubt;
-import dev.fleetstream.reconciler.placement.Selection.Unwanted;
-import dev.fleetstream.reconciler.placement.Selection.Verdict;
-import dev.fleetstream.reconciler.placement.Selection.Wanted;
-import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
-import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 
 /** The join's result. It sends an assignment or a withdrawal whenever a pair's inputs change. */
 final class Pairings {
+  /** A timer: place the plugins that wait for others on a cluster. */
+  static final String WAKE = "dependents";
+
+  /** These say more than that a newer revision is awaited. */
+  private static final Set<InstallationState> TROUBLED =
+      Set.of(InstallationState.Failed, InstallationState.Unreachable, InstallationState.Drifted);
+
   private final Fleet fleet;
-  private final Selection selection;
-  private final Messages messages;
+  private final Placer placer;
   private final HubWriter writer;
 
-  Pairings(Fleet fleet, Selection selection, Shipments shipments, HubWriter writer) {
+  Pairings(Fleet fleet, Placer placer, HubWriter writer) {
     this.fleet = fleet;
-    this.selection = selection;
-    this.messages = new Messages(fleet, shipments);
+    this.placer = placer;
     this.writer = writer;
   }
 
@@ -44,25 +45,38 @@ final class Pairings {
     plugins.addAll(Selection.requestedBy(cluster));
     plugins.addAll(cluster.getPaired());
     plugins.forEach(
-        plugin -> update(plugin, cluster, pairing -> place(plugin, cluster, pairing, cause)));
+        plugin ->
+            update(plugin, cluster, pairing -> placer.place(plugin, cluster, pairing, cause)));
   }
 
   void placeOnEach(PluginEntry plugin, List<String> clusters, Cause cause) {
     String name = plugin.getObject().getName();
     for (String each : clusters) {
       ClusterEntry cluster = fleet.clusters.require(each);
-      update(name, cluster, pairing -> place(name, cluster, pairing, cause));
+      update(name, cluster, pairing -> placer.place(name, cluster, pairing, cause));
+    }
+  }
+
+  void wake(String name) {
+    ClusterEntry cluster = fleet.clusters.get(name);
+    for (String each : cluster == null ? List.<String>of() : cluster.getWaiting()) {
+      PluginEntry plugin = fleet.plugins.get(each);
+      if (plugin != null) {
+        placeOnEach(plugin, List.of(name), Cause.of(plugin));
+      }
     }
   }
 
   void forgetAllOn(ClusterEntry cluster) {
     for (String plugin : cluster.getPaired()) {
+      fleet.removals(plugin).remove(cluster.getObject().getName());
       update(
           plugin,
           cluster,
           pairing -> {
             pairing.setToken(0);
             pairing.setObstacleState(null);
+            pairing.setBlocked(false);
           });
     }
   }
@@ -91,11 +105,17 @@ final class Pairings {
         pairing -> {
           pairing.setState(report.getState());
           pairing.setMessage(report.getMessage());
+          pairing.setSound(report.getSound());
           if (report.getGone()) {
             pairing.setToken(0);
             pairing.setSent("");
             pairing.setRemoving(false);
-            place(plugin, cluster, pairing, new Cause(fleet.step.position(), null));
+            pairing.setGranted(0);
+            pairing.setRunning(0);
+            pairing.setRevision(0);
+            pairing.setCommit(null);
+            pairing.setTrial(false);
+            placer.place(plugin, cluster, pairing, new Cause(fleet.step.position(), null));
           }
         });
   }
@@ -103,19 +123,33 @@ final class Pairings {
   /** Whether readers are told of a pairing. One that has been handed over is only remembered. */
   static boolean isShown(Pairing pairing) {
     return pairing.getObstacleState() != null
-        || (pairing.getToken() != 0 && !Messages.isHandedOver(pairing));
+        || (pairing.getToken() != 0 && !Messages.Leave.HAND_OVER.wasSent(pairing));
   }
 
   /** What readers are told of a pairing. */
   static InstallationStatus status(String cluster, String plugin, Pairing pairing) {
     InstallationState obstacle = pairing.getObstacleState();
-    return new InstallationStatus(
-        cluster,
-        plugin,
-        pairing.getRevision(),
-        obstacle == null ? pairing.getState() : obstacle,
-        obstacle == null ? pairing.getMessage() : pairing.getObstacle(),
-        pairing.getRemoving());
+    boolean reported =
+        obstacle == null
+            || (obstacle == InstallationState.Waiting
+                && pairing.getToken() != 0
+                && TROUBLED.contains(pairing.getState()));
+    InstallationStatus status =
+        new InstallationStatus(
+            cluster,
+            plugin,
+            pairing.getRevision(),
+            reported ? pairing.getState() : requireNonNull(obstacle),
+            reported ? pairing.getMessage() : pairing.getObstacle(),
+            pairing.getRemoving()
+                || (Messages.Leave.HOLD.wasSent(pairing) && obstacle == InstallationState.Applying),
+            pairing.getCommit(),
+            pairing.getWave());
+    if (pairing.getFailure() != null && !Census.isWell(pairing)) {
+      status.setState(InstallationState.Failed);
+      status.setMessage(pairing.getFailure() + ": " + status.getMessage());
+    }
+    return status;
   }
 
   /** Runs a change, keeps the pairing only if it has something to say, and spreads the news. */
@@ -127,6 +161,7 @@ final class Pairings {
         known == null || !isShown(known) ? null : status(name, plugin, known);
     Pairing pairing =
         known == null ? Pairing.newBuilder().setState(InstallationState.Waiting).build() : known;
+    List<Object> stood = standing(pairing);
     change.accept(pairing);
 
     boolean exists = pairing.getToken() != 0 || pairing.getObstacleState() != null;
@@ -139,10 +174,25 @@ final class Pairings {
       paired.remove(plugin);
     }
     cluster.setPaired(List.copyOf(paired));
+    SortedSet<String> waiting = new TreeSet<>(cluster.getWaiting());
+    waiting.remove(plugin);
+    if (!standing(pairing).equals(stood)) {
+      alert(plugin, pairing, name, !waiting.isEmpty());
+    }
+    if (pairing.getBlocked()) {
+      waiting.add(plugin);
+    }
+    cluster.setWaiting(List.copyOf(waiting));
 
     InstallationStatus after = isShown(pairing) ? status(name, plugin, pairing) : null;
     boolean news = !Objects.equals(before, after);
     if (news) {
+      fleet.step.note(
+          Finding.Published,
+          after == null ? "" : after.getState() + ": " + after.getMessage(),
+          name,
+          plugin,
+          null);
       fleet.step.emit(
           Topic.STATUS,
           "installation/" + name + "/" + plugin,
@@ -158,77 +208,25 @@ final class Pairings {
     }
   }
 
-  private void place(String name, ClusterEntry cluster, Pairing pairing, Cause cause) {
-    pairing.setObstacleState(null);
-    pairing.setObstacle("");
-    PluginEntry plugin = fleet.plugins.get(name);
-    PluginSpec spec =
-        plugin == null ? null : Json.bind(Json.parse(plugin.getSpec()), PluginSpec.class);
-    String paused = Selection.pause(name, spec, cluster);
-    if (plugin == null || spec == null || plugin.getLeaving()) {
-      if (pairing.getToken() != 0) {
-        boolean orphan =
-            plugin == null
-                || plugin.getOrphan()
-                || Messages.isHandedOver(pairing)
-                || Messages.isOrphaned(pairing);
-        messages.withdraw(
-            name,
-            cluster,
-            pairing,
-            orphan ? Messages.Leave.ORPHAN : Messages.Leave.REMOVE,
-            paused,
-            "the plugin was deleted",
-            cause);
-      } else if (Selection.requestedBy(cluster).contains(name)) {
-        obstruct(
-            pairing,
-            InstallationState.Waiting,
-            "the cluster names this plugin, but the hub has no such FleetPlugin");
-      }
-      return;
-    }
-    Verdict verdict = selection.judge(plugin.getObject(), spec, cluster);
-    boolean installed = pairing.getToken() != 0 && !pairing.getRemoving();
-    if (verdict instanceof Selection.HandedOver) {
-      if (installed && !pairing.getNamed()) {
-        String why = "its annotation " + Marks.LIFECYCLE + " is self";
-        messages.withdraw(name, cluster, pairing, Messages.Leave.HAND_OVER, why, why, cause);
-        return;
-      }
-      verdict = new Unwanted("someone else places the plugin, and the cluster does not name it");
-    }
-    if (verdict instanceof Unwanted unwanted) {
-      // A spec that has never been in force removes nothing.
-      if (pairing.getToken() != 0 && plugin.getContent() != null && !Messages.isOrphaned(pairing)) {
-        messages.withdraw(
-            name, cluster, pairing, Messages.Leave.REMOVE, paused, unwanted.why(), cause);
-      } else {
-        fleet.step.note(
-            Finding.NotSelected, unwanted.why(), cluster.getObject().getName(), name, null);
-      }
-      return;
-    }
-    if (verdict instanceof Wanted wanted) {
-      pairing.setNamed(wanted.named());
-      messages.assign(plugin, spec, cluster, pairing, wanted.why(), cause);
-    } else if (verdict instanceof InDoubt doubt) {
-      if (installed && !Messages.isHandedOver(pairing)) {
-        messages.assign(plugin, spec, cluster, pairing, "it stays while in doubt", cause);
-      }
-      obstruct(pairing, doubt.state(), doubt.why());
-    }
-    if (plugin.getProblem() != null) {
-      String kept =
-          plugin.getContent() == null
-              ? ""
-              : " (revision " + plugin.getRevision() + " stays in force)";
-      obstruct(pairing, InstallationState.Failed, plugin.getProblem() + kept);
-    }
+  /** What a rollout, and the plugins that depend on this one, go by. */
+  private static List<Object> standing(Pairing pairing) {
+    return List.of(
+        pairing.getToken(),
+        pairing.getSound(),
+        pairing.getBehind(),
+        pairing.getBlocked(),
+        pairing.getUnknown(),
+        Optional.ofNullable(pairing.getWave()),
+        Optional.ofNullable(pairing.getAbsence()));
   }
 
-  private static void obstruct(Pairing pairing, InstallationState state, String why) {
-    pairing.setObstacleState(state);
-    pairing.setObstacle(Phrases.cut(why, 2_000));
+  private void alert(String plugin, Pairing pairing, String cluster, boolean othersWait) {
+    if (othersWait) {
+      fleet.step.timers().set(fleet.step.now(), WAKE, cluster);
+    }
+    PluginEntry entry = fleet.plugins.get(plugin);
+    if (entry != null) {
+      Waves.noticed(fleet, entry, pairing);
+    }
   }
 }

@@ -7,16 +7,20 @@ import dev.fleetstream.avro.Report;
 import dev.fleetstream.avro.Tick;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.avro.state.Count;
+import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.reconciler.core.Decider;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Step;
 import dev.fleetstream.reconciler.render.Expressions;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.resource.FleetKind;
+import java.util.Map;
+import java.util.function.Predicate;
 
 /** Decides on the records of the hub topic. */
 public final class Placement implements Decider<HubEvent> {
   private final int partitions;
+  private final Predicate<PluginEntry> gatesOpen;
   private final Expressions expressions = new Expressions();
 
   /**
@@ -25,7 +29,22 @@ public final class Placement implements Decider<HubEvent> {
    * @param partitions how many the events topic has, as content is sent to each only once
    */
   public Placement(int partitions) {
+    this(partitions, plugin -> false);
+  }
+
+  private Placement(int partitions, Predicate<PluginEntry> gatesOpen) {
     this.partitions = partitions;
+    this.gatesOpen = gatesOpen;
+  }
+
+  /**
+   * For a plan: new rollouts go on as though each approval were given and each soak were over.
+   *
+   * @param known see {@link FleetView#rollouts}
+   */
+  public static Placement withOpenGates(int partitions, Map<String, String> known) {
+    return new Placement(
+        partitions, plugin -> !Rollouts.id(plugin).equals(known.get(plugin.getObject().getName())));
   }
 
   @Override
@@ -63,7 +82,11 @@ public final class Placement implements Decider<HubEvent> {
     Fleet fleet = new Fleet(step);
     HubWriter writer = new HubWriter(fleet);
     Shipments shipments = new Shipments(fleet, partitions);
-    Pairings pairings = new Pairings(fleet, new Selection(expressions), shipments, writer);
+    Messages messages = new Messages(fleet, shipments);
+    Delivery delivery = new Delivery(fleet, messages, expressions);
+    Pairings pairings =
+        new Pairings(
+            fleet, new Placer(fleet, new Selection(expressions), messages, delivery), writer);
     Clusters clusters = new Clusters(fleet, pairings, writer);
     Plugins plugins = new Plugins(fleet, pairings, shipments, writer, expressions);
 
@@ -71,6 +94,7 @@ public final class Placement implements Decider<HubEvent> {
       epoch.setValue(step.position().getOffset());
       step.emit(
           Topic.WATCHES, Topic.HUB_KEY, WatchPlan.newBuilder().setEpoch(epoch.getValue()).build());
+      Waves.distrustHealth(fleet);
       step.note(Finding.Claimed, event.getClaim().getWatcher() + " watches the hub");
     } else if (event.getChunk() != null) {
       shipments.receive(event.getChunk());
@@ -80,6 +104,10 @@ public final class Placement implements Decider<HubEvent> {
     } else if (event.getListed() != null) {
       HubListed listed = event.getListed();
       (isPlugin(listed.getList().getKind()) ? plugins : clusters).listed(listed);
+    } else if (event.getEdition() != null) {
+      plugins.restored(event.getEdition());
+    } else if (event.getRendered() != null) {
+      plugins.rendered(event.getRendered());
     } else if (event.getReport() != null) {
       Report report = event.getReport();
       if (report.getFacts() != null) {
@@ -101,6 +129,9 @@ public final class Placement implements Decider<HubEvent> {
               switch (purpose) {
                 case Plugins.SPREAD -> plugins.spread(name);
                 case Plugins.RETIRE -> plugins.retire(name);
+                case RemovalGuard.JUDGE -> plugins.judgeRemovals(name);
+                case Waves.LOOK -> Waves.look(fleet, pairings, writer, name, gatesOpen);
+                case Pairings.WAKE -> pairings.wake(name);
                 default -> writer.write(FleetKind.of(purpose).orElseThrow(), name);
               }
             });

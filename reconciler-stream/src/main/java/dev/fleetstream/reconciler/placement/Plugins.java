@@ -3,23 +3,26 @@ package dev.fleetstream.reconciler.placement;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.Edition;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubListed;
+import dev.fleetstream.avro.Rendered;
+import dev.fleetstream.avro.SharedSecrets;
 import dev.fleetstream.avro.state.HubWrites;
+import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.reconciler.render.Expressions;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.Editions;
 import dev.fleetstream.schemas.resource.FleetKind;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Takes in FleetPlugins, numbers their revisions, and carries each change over the fleet. */
@@ -30,12 +33,20 @@ final class Plugins implements Roster {
   /** A timer: forget a deleted plugin if it has left every cluster. */
   static final String RETIRE = "retire";
 
-  /** The parts of a spec that decide what is rendered. The others are controls. */
-  private static final List<String> RECIPE =
-      List.of("namespace", "parameters", "overrides", "patches", "images", "hooks");
-
   /** The parts that take effect even while the rest cannot. */
-  private static final List<String> CONTROLS = List.of("paused", "drift");
+  private static final List<String> CONTROLS =
+      List.of(
+          "paused",
+          "drift",
+          "deletionPolicy",
+          "maxRemovals",
+          "serviceAccount",
+          "health",
+          "dependsOn",
+          "rollout");
+
+  private static final List<String> DIRECTIVES =
+      List.of(Marks.LIFECYCLE, Marks.APPROVED_WAVES, Marks.RESUMED, Marks.UNDO);
 
   private final Fleet fleet;
   private final Pairings pairings;
@@ -73,12 +84,23 @@ final class Plugins implements Roster {
     JsonNode json = Json.parse(change.getJson());
     PluginEntry plugin = known != null && same ? known : newEntry(change, json);
     List<Object> before = same ? inputs(plugin) : List.of();
+    String approved = approval(plugin);
+    long generation = same ? plugin.getObject().getGeneration() : -1;
     plugin.setObject(HubObjects.of(change, json, plugin.getObject()));
     plugin.setSourceVersions(change.getSourceVersions());
     plugin.getWrites().setStatus(HubObjects.status(json));
     plugin.setLeaving(json.at("/metadata/deletionTimestamp").isString());
     plugin.setOrphan(plugin.getOrphan() || (plugin.getLeaving() && change.getDefinitionDeleted()));
-    takeSpec(plugin, change, json.path("spec"));
+    // A watcher that starts has fetched nothing yet, which is no news.
+    if (!change.getFetching() || generation != plugin.getObject().getGeneration()) {
+      takeSpec(plugin, change, json.path("spec"));
+    }
+    new Rollouts(fleet, plugin).heed();
+    new Dependencies(fleet).declare(plugin, !same);
+    if (!approval(plugin).equals(approved)) {
+      new RemovalGuard(fleet, plugin)
+          .approve(approval(plugin), new Cause(fleet.step.position(), change.getChangedBy()));
+    }
 
     if (inputs(plugin).equals(before)) {
       fleet.step.note(
@@ -111,7 +133,7 @@ final class Plugins implements Roster {
     }
     int room = Math.max(1, fleet.step.room());
     List<String> clusters = fleet.clusters.idsAfter(plugin.getCursor(), room);
-    pairings.placeOnEach(plugin, clusters, new Cause(plugin.getCause(), plugin.getChangedBy()));
+    pairings.placeOnEach(plugin, clusters, Cause.of(plugin));
     fleet.step.spend(clusters.size());
     if (clusters.size() == room) {
       plugin.setCursor(clusters.get(room - 1));
@@ -119,12 +141,62 @@ final class Plugins implements Roster {
       return;
     }
     plugin.setCursor(null);
-    if (plugin.getContent() != null && !plugin.getLeaving()) {
-      shipments.releaseAllBut(name, plugin.getContent());
+    new RemovalGuard(fleet, plugin).judgeAt(fleet.step.now());
+    plugin.getProgress().setRestoring(null);
+    Waves.lookSoon(fleet, plugin);
+    if (!plugin.getLeaving()) {
+      new Stock(fleet, shipments, plugin).tidy();
     }
     fleet.announce(plugin);
     writer.touch(FleetKind.PLUGIN, name);
     retire(name);
+  }
+
+  /** An earlier revision's content has come from the hub, or its Secrets have rotated. */
+  void restored(Edition edition) {
+    String name = edition.getPlugin();
+    Table<Edition> editions = Revisions.editions(fleet, name);
+    Edition known = editions.get(edition.getHash());
+    if (edition.getSecrets() == null && known != null) {
+      edition.setSecrets(known.getSecrets());
+    }
+    if (edition.equals(known) || !shipments.holdsAll(name, edition.getContent())) {
+      fleet.step.note(Finding.Ignored, "content " + edition.getHash(), null, name, null);
+      return;
+    }
+    editions.put(edition.getHash(), edition);
+    fleet.step.note(Finding.Observed, "content " + edition.getHash(), null, name, null);
+    PluginEntry plugin = fleet.plugins.get(name);
+    if (plugin != null) {
+      fleet.spread(plugin);
+    }
+  }
+
+  void rendered(Rendered result) {
+    PluginEntry plugin = fleet.plugins.get(result.getPlugin());
+    if (plugin == null || !new Renders(fleet, result.getPlugin()).receive(result, shipments)) {
+      fleet.step.note(
+          Finding.Stale, "nothing waits for this render", null, result.getPlugin(), null);
+      return;
+    }
+    Table<Pairing> all = fleet.pairings(result.getPlugin());
+    List<String> waiting =
+        all.ids().stream()
+            .filter(cluster -> all.require(cluster).getAwaitedRenders().contains(result.getId()))
+            .toList();
+    if (waiting.size() > fleet.step.room()) {
+      fleet.spread(plugin);
+    } else {
+      pairings.placeOnEach(plugin, waiting, Cause.of(plugin));
+    }
+  }
+
+  void judgeRemovals(String name) {
+    PluginEntry plugin = fleet.plugins.get(name);
+    if (plugin != null) {
+      pairings.placeOnEach(
+          plugin, new RemovalGuard(fleet, plugin).judge(), new Cause(fleet.step.position(), null));
+    }
   }
 
   void retire(String name) {
@@ -134,23 +206,24 @@ final class Plugins implements Roster {
         && plugin.getCursor() == null
         && !fleet.isInstalledAnywhere(name)) {
       fleet.plugins.remove(name);
+      new RemovalGuard(fleet, plugin).forget();
+      Revisions.editions(fleet, name).clear();
       shipments.releaseAllBut(name, List.of());
       fleet.publish(FleetKind.PLUGIN, name, null);
     }
   }
 
-  /** The hub's status tells the revision, so that numbering survives the loss of Kafka's data. */
   private PluginEntry newEntry(HubChange change, JsonNode json) {
     PluginEntry plugin =
         PluginEntry.newBuilder()
             .setObject(HubObjects.of(change, json, null))
             .setCreated(Json.text(json, "/metadata/creationTimestamp"))
             .setSpec("{}")
-            .setRevision(json.at("/status/revision").asInt(0))
-            .setRevisionHash(Json.text(json, "/status/revisionHash"))
             .setCause(fleet.step.position())
             .setWrites(HubWrites.newBuilder().build())
+            .setLastHold(fleet.step.now())
             .build();
+    Recovery.restore(plugin, json.path("status"));
     fleet.plugins.put(change.getName(), plugin);
     return plugin;
   }
@@ -163,12 +236,26 @@ final class Plugins implements Roster {
             ? requireNonNullElse(change.getContentError(), "its content is missing")
             : problemWith(name, spec, content);
     plugin.setProblem(problem);
+    plugin.setFetching(change.getFetching());
+    // Other calls belong to a spec that is not in force.
+    SharedSecrets secrets = change.getSecrets();
+    if (secrets != null
+        && (problem == null
+            || (plugin.getSecrets() != null
+                && plugin.getSecrets().getCalls().equals(secrets.getCalls())))) {
+      plugin.setSecrets(secrets);
+    }
     if (content != null && problem == null) {
       plugin.setSpec(Json.write(spec));
       plugin.setContent(content);
-      number(plugin, spec, content);
+      new Revisions(fleet, plugin).take(Editions.of(change, spec), change.getCommit());
     } else {
-      fleet.step.note(Finding.Refused, String.valueOf(problem), null, name, null);
+      fleet.step.note(
+          change.getFetching() ? Finding.Deferred : Finding.Refused,
+          String.valueOf(problem),
+          null,
+          name,
+          null);
       // A pause is most wanted when something else is wrong.
       ObjectNode lastGood = Json.parseObject(plugin.getSpec()).remove(CONTROLS);
       plugin.setSpec(
@@ -177,10 +264,12 @@ final class Plugins implements Roster {
                   ? spec
                   : lastGood.setAll(((ObjectNode) spec).deepCopy().retain(CONTROLS))));
     }
+    new Revisions(fleet, plugin)
+        .edition(plugin.getRevision())
+        .filter(latest -> plugin.getSecrets() != null)
+        .ifPresent(latest -> latest.setSecrets(plugin.getSecrets()));
     if (content != null) {
-      List<ContentPart> needed = new ArrayList<>(content);
-      needed.addAll(requireNonNullElse(plugin.getContent(), List.of()));
-      shipments.discardAllBut(name, needed);
+      new Stock(fleet, shipments, plugin).discardChunksBut(content);
     }
   }
 
@@ -199,46 +288,43 @@ final class Plugins implements Roster {
     }
   }
 
-  private void number(PluginEntry plugin, JsonNode spec, List<ContentPart> content) {
-    ObjectNode recipe = ((ObjectNode) spec).deepCopy().retain(RECIPE);
-    ArrayNode parts = recipe.putArray("content");
-    content.forEach(part -> parts.add(part.getHash()).add(part.getTemplate()));
-    String hash = Sha256.of(recipe).substring(0, 16);
-    if (!hash.equals(plugin.getRevisionHash())) {
-      plugin.setRevisionHash(hash);
-      plugin.setRevision(plugin.getRevision() + 1);
-      fleet.step.note(
-          Finding.NewRevision,
-          "revision " + plugin.getRevision(),
-          null,
-          plugin.getObject().getName(),
-          null);
-    }
-  }
-
   private void deleted(PluginEntry plugin, boolean withItsDefinition) {
     boolean orphan = plugin.getOrphan() || withItsDefinition;
     plugin.setLeaving(true);
     plugin.setDeleted(true);
     plugin.setOrphan(orphan);
     shipments.discardAllBut(plugin.getObject().getName(), List.of());
+    new Renders(fleet, plugin.getObject().getName()).dropUnless(render -> false);
+    new Dependencies(fleet).declare(plugin, true);
     startSpreading(plugin, null);
   }
 
   private void startSpreading(PluginEntry plugin, @Nullable String changedBy) {
     plugin.setCause(fleet.step.position());
     plugin.setChangedBy(changedBy);
-    plugin.setCursor("");
-    fleet.step.timers().set(fleet.step.now(), SPREAD, plugin.getObject().getName());
+    fleet.spread(plugin);
+  }
+
+  private static String approval(PluginEntry plugin) {
+    return plugin.getObject().getAnnotations().getOrDefault(Marks.APPROVED_REMOVALS, "");
   }
 
   private static List<Object> inputs(PluginEntry plugin) {
     return List.of(
         plugin.getSpec(),
         Optional.ofNullable(plugin.getContent()).map(List::copyOf),
+        plugin.getRevision(),
         Optional.ofNullable(plugin.getProblem()),
+        Optional.ofNullable(plugin.getSecrets()),
         plugin.getLeaving(),
         plugin.getOrphan(),
-        plugin.getObject().getAnnotations().getOrDefault(Marks.LIFECYCLE, "managed"));
+        DIRECTIVES.stream()
+            .map(
+                key ->
+                    plugin
+                        .getObject()
+                        .getAnnotations()
+                        .getOrDefault(key, key.equals(Marks.LIFECYCLE) ? "managed" : ""))
+            .toList());
   }
 }

@@ -7,7 +7,6 @@ import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.HubObject;
 import dev.fleetstream.reconciler.render.Expressions;
-import dev.fleetstream.reconciler.render.Merge;
 import dev.fleetstream.reconciler.render.Metadata;
 import dev.fleetstream.reconciler.render.Variables;
 import dev.fleetstream.schemas.FleetstreamException;
@@ -17,14 +16,12 @@ import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.ClusterSpec.NamedPlugin;
 import dev.fleetstream.schemas.resource.InstallStrategy;
 import dev.fleetstream.schemas.resource.PluginSpec;
-import dev.fleetstream.schemas.resource.PluginSpec.ParameterOverride;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.node.ObjectNode;
 
 /** The join's condition: whether a plugin belongs on a cluster, and with which parameters. */
 final class Selection {
@@ -83,21 +80,10 @@ final class Selection {
   private Verdict judgeWhen(String when, String plugin, PluginSpec spec, ClusterEntry cluster) {
     ClusterReport facts = cluster.getFacts();
     if (facts == null || facts.getVersion() == null) {
-      return facts == null || facts.getProblem() == null
-          ? new InDoubt(InstallationState.Waiting, "waiting for the first contact with the cluster")
-          : new InDoubt(InstallationState.Unreachable, facts.getProblem());
+      return unknown(facts);
     }
-    HubObject object = cluster.getObject();
-    Variables.Cluster view =
-        new Variables.Cluster(
-            object.getName(),
-            object.getLabels(),
-            object.getAnnotations(),
-            facts.getVersion(),
-            facts::getApis);
     try {
-      return expressions.test(
-              when, Variables.of(view, plugin, spec.namespace(), parameters(plugin, spec, cluster)))
+      return expressions.test(when, variables(plugin, spec, cluster))
           ? new Wanted("the selector matches, and `" + when + "` is true", false)
           : new Unwanted("`" + when + "` is false");
     } catch (FleetstreamException e) {
@@ -105,19 +91,31 @@ final class Selection {
     }
   }
 
-  /** The plugin's own, then each matching override in order, then the cluster's. */
-  static ObjectNode parameters(String plugin, PluginSpec spec, ClusterEntry cluster) {
-    ObjectNode merged = spec.parameters() == null ? Json.object() : spec.parameters().deepCopy();
-    for (ParameterOverride override :
-        requireNonNullElse(spec.overrides(), List.<ParameterOverride>of())) {
-      if (override.clusterSelector().matches(cluster.getObject().getLabels())) {
-        Merge.layer(merged, override.parameters());
-      }
-    }
-    mention(cluster, plugin)
-        .map(NamedPlugin::parameters)
-        .ifPresent(own -> Merge.layer(merged, own));
-    return merged;
+  /** For a cluster that has never answered. */
+  static InDoubt unknown(@Nullable ClusterReport facts) {
+    return facts == null || facts.getProblem() == null
+        ? new InDoubt(InstallationState.Waiting, "waiting for the first contact with the cluster")
+        : new InDoubt(InstallationState.Unreachable, facts.getProblem());
+  }
+
+  static Variables variables(String plugin, PluginSpec spec, ClusterEntry cluster) {
+    HubObject object = cluster.getObject();
+    ClusterReport facts = cluster.getFacts();
+    Variables.Cluster view =
+        new Variables.Cluster(
+            object.getName(),
+            object.getLabels(),
+            object.getAnnotations(),
+            facts == null ? "" : requireNonNullElse(facts.getVersion(), ""),
+            () -> facts == null ? List.of() : facts.getApis());
+    return Variables.of(view, plugin, spec.namespace(), layers(plugin, spec, cluster).merged());
+  }
+
+  static Layers layers(String plugin, PluginSpec spec, ClusterEntry cluster) {
+    return Layers.of(
+        spec,
+        cluster.getObject().getLabels(),
+        mention(cluster, plugin).map(NamedPlugin::parameters).orElse(null));
   }
 
   /** Why nothing may be written for a plugin on a cluster; null if it may. */

@@ -8,6 +8,7 @@ import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
+import dev.fleetstream.avro.state.Revision;
 import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.schemas.json.Json;
@@ -87,7 +88,14 @@ final class Statuses {
     fleet.step.spend(rows.size() / 10);
     Answer overriding = null;
     if (plugin.getProblem() != null && !plugin.getLeaving()) {
-      overriding = new Answer("False", "Failed", plugin.getProblem());
+      overriding =
+          new Answer("False", plugin.getFetching() ? "Waiting" : "Failed", plugin.getProblem());
+    } else if (Rollouts.stoppage(plugin).isPresent() && !plugin.getLeaving()) {
+      overriding =
+          new Answer(
+              "False",
+              plugin.getProgress().getPhase().name(),
+              Rollouts.stoppage(plugin).orElseThrow());
     } else if (plugin.getWrites().getMetadataError() != null) {
       overriding = new Answer("False", "Failed", plugin.getWrites().getMetadataError());
     } else if (rows.isEmpty()
@@ -108,6 +116,13 @@ final class Statuses {
         share(rows, Set.of(InstallationState.Healthy)),
         states(rows),
         examples(rows),
+        new RemovalGuard(fleet, plugin).status(),
+        new Revisions(fleet, plugin)
+            .find(plugin.getRevision())
+            .map(Revision::getCommit)
+            .orElse(null),
+        new Revisions(fleet, plugin).status(),
+        plugin.getRevision() == 0 ? null : new RolloutReport(fleet, plugin).status(),
         progress(rows, overriding, "cluster", generation));
   }
 

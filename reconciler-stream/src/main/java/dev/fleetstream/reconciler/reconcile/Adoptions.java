@@ -4,8 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.fleetstream.avro.FieldChange;
+import dev.fleetstream.avro.state.Applied;
+import dev.fleetstream.avro.state.PluginClaim;
+import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.core.Phrases;
+import dev.fleetstream.schemas.kube.KeyPatterns;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.kube.Ownership;
@@ -13,6 +17,8 @@ import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
@@ -27,7 +33,30 @@ final class Adoptions {
           path("annotations", Marks.HOOKED_BY),
           path("annotations", Marks.HASH));
 
+  /** The names under which kubectl has applied on the client side. */
+  private static final List<String> CLIENT_SIDE =
+      List.of("kubectl-client-side-apply", "before-first-apply");
+
+  private static final Pattern OWN_METADATA = Pattern.compile("/metadata/(labels|annotations)/.*");
+
   private Adoptions() {}
+
+  /**
+   * The field managers that the next apply takes the object from. Later, what kubectl adds is an
+   * addition like any other.
+   */
+  static List<String> predecessors(TrackedObject object, PluginClaim claim) {
+    Applied applied = object.getApplied();
+    Sighting live = object.getLive();
+    if (applied != null) {
+      return claim.getAdoptFrom().stream()
+          .filter(manager -> !applied.getAdoptedFrom().contains(manager))
+          .toList();
+    }
+    return object.getAdopting() || live == null || live.getFingerprint().isEmpty()
+        ? Stream.concat(CLIENT_SIDE.stream(), claim.getAdoptFrom().stream()).toList()
+        : List.of();
+  }
 
   /**
    * Empty if it may be taken over.
@@ -60,15 +89,25 @@ final class Adoptions {
                     .formatted(exists, changes));
   }
 
-  /** The first few changes in words; empty if only Fleetstream's marks change. */
+  /**
+   * The first few changes in words; empty if Fleetstream's marks only take the place of another
+   * tool's.
+   */
   static Optional<String> spell(List<FieldChange> preview) {
-    List<FieldChange> changes =
-        preview.stream().filter(change -> !MARKS.contains(change.getPath())).toList();
+    List<FieldChange> changes = preview.stream().filter(change -> !isAboutMarks(change)).toList();
     return changes.isEmpty()
         ? Optional.empty()
         : Optional.of(
             changes.stream().limit(EXAMPLES).map(Adoptions::spell).collect(joining("; "))
                 + Phrases.andMore(changes.size() - EXAMPLES + 1));
+  }
+
+  private static boolean isAboutMarks(FieldChange change) {
+    String path = change.getPath();
+    return MARKS.contains(path)
+        || (change.getAfter() == null
+            && OWN_METADATA.matcher(path).matches()
+            && KeyPatterns.isTracking(JsonPointer.compile(path).last().getMatchingProperty()));
   }
 
   private static String spell(FieldChange change) {

@@ -9,6 +9,7 @@ import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
+import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.Ledger;
 import dev.fleetstream.avro.state.Settled;
 import dev.fleetstream.reconciler.core.StateCodec;
@@ -20,8 +21,10 @@ import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kafka.Topic;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -51,6 +54,17 @@ final class AuditTrail {
         .getOrCreate(step.subject(), () -> Ledger.newBuilder().build());
   }
 
+  /**
+   * Notes that a command is owed a record, even if its object or its cluster is forgotten first.
+   */
+  void expect(CommandHeader command) {
+    if (command.getAction() != Action.Inspect) {
+      Ledger ledger = ledger(step);
+      ledger.setUnaudited(
+          Stream.concat(ledger.getUnaudited().stream(), Stream.of(command.getSequence())).toList());
+    }
+  }
+
   /** For a command's first outcome. */
   void record(Outcome outcome, @Nullable JsonNode before, @Nullable JsonNode after, long sentAt) {
     if (outcome.getCommand().getAction() == Action.Inspect) {
@@ -65,47 +79,91 @@ final class AuditTrail {
               outcome.getDiff() != null && !outcome.getRecovered()
                   ? outcome.getDiff()
                   : ObjectDiff.between(before, after);
-          default -> List.of();
+          default ->
+              outcome.getWritten() == null
+                  ? List.of()
+                  : ObjectDiff.between(before, Json.parse(outcome.getWritten()));
         };
-    append(outcome, result, diff, after);
+    append(
+        outcome,
+        result,
+        outcome.getUncertain() && !WRITES.contains(outcome.getResult()),
+        diff,
+        after);
   }
 
-  /** For any other outcome. Returns whether it told of a write that has no record yet. */
+  /** For an outcome that no object awaits. Returns whether it told something that has no record. */
   boolean recordIfNews(Outcome outcome, @Nullable JsonNode after) {
-    if (!WRITES.contains(outcome.getResult()) || outcome.getRecovered()) {
+    CommandHeader command = outcome.getCommand();
+    boolean owed = ledger(step).getUnaudited().contains(command.getSequence());
+    if (command.getAction() == Action.Inspect || !(owed || addsToTheRecord(outcome, after))) {
       return false;
     }
-    Settled first = settled.get(slot(outcome));
-    Settled now = summary(outcome, after);
-    if (first != null
-        && first.getSequence() == now.getSequence()
-        && first.getResult() == now.getResult()
-        && first.getUid().equals(now.getUid())
-        && (first.getRecovered() || first.getResourceVersion().equals(now.getResourceVersion()))) {
-      return false;
-    }
+    Result result = outcome.getResult();
     List<FieldChange> diff =
-        outcome.getResult() == Result.Created
-            ? ObjectDiff.between(null, after)
-            : requireNonNullElse(outcome.getDiff(), List.of());
-    append(outcome, outcome.getResult(), diff, after);
+        switch (result) {
+          case Created -> ObjectDiff.between(null, after);
+          case Configured, Deleted -> requireNonNullElse(outcome.getDiff(), List.of());
+          default -> List.of();
+        };
+    // What a repeated delivery finds in place may as well be a later command's work.
+    boolean told = WRITES.contains(result) && (owed || !outcome.getRecovered());
+    append(outcome, result, outcome.getUncertain() && !told, diff, after);
     return true;
+  }
+
+  /** For a further outcome of a command that has a record. */
+  private boolean addsToTheRecord(Outcome outcome, @Nullable JsonNode after) {
+    Settled now = summary(outcome, after);
+    Settled first = settled.get(slot(outcome));
+    boolean wrote = WRITES.contains(now.getResult()) && !now.getRecovered();
+    boolean wroteAPart = outcome.getWrites() > 0 && now.getResult() != Result.Unchanged;
+    if (first == null || first.getSequence() != now.getSequence()) {
+      return wrote || wroteAPart;
+    }
+    boolean alike = first.getResult() == now.getResult() && first.getUid().equals(now.getUid());
+    if (wrote) {
+      return !alike
+          || !(first.getRecovered() || first.getResourceVersion().equals(now.getResourceVersion()));
+    }
+    if (wroteAPart) {
+      return !first.equals(now);
+    }
+    // A delivery between the two may have written and died.
+    return now.getUncertain()
+        && (WRITES.contains(first.getResult())
+            ? now.getResult() == Result.Created && !alike
+            : !first.getUncertain());
   }
 
   /** For drift that is only reported, and so has no command. */
   void recordDrift(String plugin, ObjectRef object, String why, Impulse impulse, Change change) {
-    int revision = Member.find(step).orElseThrow().installations.require(plugin).getRevision();
-    chain(
-        step.subject() + " " + step.now(),
+    withoutCommand(
+        plugin,
+        why,
+        impulse,
         AuditRecord.newBuilder()
-            .setPlugin(plugin)
-            .setRevision(revision)
             .setAction(Action.DriftDetected)
             .setObject(object)
-            .setReason(why)
-            .setCause(impulse.position())
-            .setChangedBy(impulse.changedBy())
             .setDiff(ObjectDiff.between(change.before(), change.after())));
+  }
+
+  void recordOccasion(Action action, String plugin, String what, Impulse impulse) {
+    withoutCommand(plugin, what, impulse, AuditRecord.newBuilder().setAction(action));
+  }
+
+  private void withoutCommand(
+      String plugin, String reason, Impulse impulse, AuditRecord.Builder content) {
+    Installation installation = Member.find(step).orElseThrow().installations.require(plugin);
+    chain(
+        step.subject() + " " + step.now(),
+        content
+            .setPlugin(plugin)
+            .setRevision(installation.getRevision())
+            .setCommit(installation.getCommit())
+            .setReason(reason)
+            .setCause(impulse.position())
+            .setChangedBy(impulse.changedBy()));
   }
 
   /** A create that finds its result in place did not make an object that is older than itself. */
@@ -118,14 +176,24 @@ final class AuditTrail {
   }
 
   private void append(
-      Outcome outcome, Result result, List<FieldChange> diff, @Nullable JsonNode after) {
+      Outcome outcome,
+      Result result,
+      boolean uncertain,
+      List<FieldChange> diff,
+      @Nullable JsonNode after) {
     CommandHeader command = outcome.getCommand();
     settled.put(slot(outcome), summary(outcome, after));
+    Ledger ledger = ledger(step);
+    ledger.setUnaudited(
+        ledger.getUnaudited().stream()
+            .filter(sequence -> sequence != command.getSequence())
+            .toList());
     chain(
         command.getId(),
         AuditRecord.newBuilder()
             .setPlugin(command.getPlugin())
             .setRevision(command.getRevision())
+            .setCommit(command.getCommit())
             .setAction(command.getAction())
             .setCommandId(command.getId())
             .setObject(command.getObject())
@@ -135,7 +203,25 @@ final class AuditTrail {
             .setOutcome(result)
             .setRecovered(outcome.getRecovered())
             .setDiff(diff)
-            .setError(outcome.getFailure() == null ? null : outcome.getFailure().getMessage()));
+            .setWrites(outcome.getWrites())
+            .setUncertain(uncertain)
+            .setError(error(outcome, uncertain)));
+  }
+
+  /** "Failed" and "Superseded" alone would read as if nothing had been written. */
+  private static @Nullable String error(Outcome outcome, boolean uncertain) {
+    List<String> parts = new ArrayList<>();
+    if (outcome.getFailure() != null) {
+      parts.add(outcome.getFailure().getMessage());
+    }
+    if (outcome.getWrites() > 0
+        && (outcome.getResult() == Result.Failed || outcome.getResult() == Result.Superseded)) {
+      parts.add("a part of the command was written");
+    }
+    if (uncertain) {
+      parts.add("the command may have been written, and its answer lost");
+    }
+    return parts.isEmpty() ? null : String.join("; ", parts);
   }
 
   private void chain(String seed, AuditRecord.Builder content) {
@@ -160,6 +246,8 @@ final class AuditTrail {
         outcome.getCommand().getSequence(),
         outcome.getResult(),
         outcome.getRecovered(),
+        outcome.getUncertain(),
+        outcome.getTime(),
         after == null ? "" : Json.text(after, "/metadata/uid"),
         after == null ? "" : Json.text(after, "/metadata/resourceVersion"));
   }

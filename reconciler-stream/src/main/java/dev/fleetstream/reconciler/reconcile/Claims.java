@@ -10,6 +10,7 @@ import dev.fleetstream.reconciler.render.Rendering;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -42,9 +43,18 @@ final class Claims {
         .setHash(desired.hash())
         .setFullHash(Sha256.of(desired.manifest()).substring(0, 32))
         .setAdoption(requireNonNullElse(spec.adoption(), PluginSpec.Adoption.IfNoDiff).name())
+        .setAdoptFrom(
+            Stream.concat(
+                    Stream.ofNullable(spec.adoptFrom()).flatMap(List::stream),
+                    Stream.of("helm").filter(unused -> desired.release() != null))
+                .distinct()
+                .toList())
+        .setRecreate(spec.onImmutable() == PluginSpec.OnImmutable.Recreate)
         .setTolerance(desired.implicit() ? null : Tolerances.of(spec.drift(), desired.ref()))
         .setImplicit(desired.implicit())
         .setPrune(desired.prune())
+        .setHealth(desired.health())
+        .setRelease(desired.release())
         .build();
   }
 

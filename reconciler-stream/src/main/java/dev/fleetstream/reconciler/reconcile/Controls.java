@@ -13,6 +13,8 @@ import java.util.function.Predicate;
 
 /** What a pause and drift.mode leave of an object's need. */
 record Controls(boolean paused, Drift.Mode mode) {
+  private static final long LOOK_MILLIS = 60_000;
+
   /**
    * Any plugin that shares an object pauses it. A namespace that is merely needed takes all of
    * them.
@@ -35,7 +37,29 @@ record Controls(boolean paused, Drift.Mode mode) {
         Drift.Mode.valueOf(member.installations.require(speaker.getPlugin()).getDriftMode()));
   }
 
-  Need restrain(TrackedObject object, Need need) {
+  /**
+   * When to look again at an object that a paused plugin wants and no watch sees; 0 if it is no
+   * such.
+   */
+  static long nextLook(TrackedObject object) {
+    Sighting live = object.getLive();
+    return object.getLookedAt() == 0
+            || object.getApplied() != null
+            || live == null
+            || live.getLabelled()
+        ? 0
+        : object.getLookedAt() + LOOK_MILLIS;
+  }
+
+  /** What a second look is to confirm. */
+  static Withheld lastFound(TrackedObject object) {
+    if (object.getLive() == null || object.getLive().getUid() == null) {
+      return Withheld.CREATE;
+    }
+    return object.getPreview().isEmpty() ? Withheld.ADOPT : Withheld.CHANGE;
+  }
+
+  Need restrain(TrackedObject object, Need need, long now) {
     if (!(need instanceof Act act)
         || act.motive() == Motive.EXISTENCE
         || (!paused && mode == Drift.Mode.Correct)) {
@@ -45,30 +69,42 @@ record Controls(boolean paused, Drift.Mode mode) {
     if (act.motive() == Motive.DRIFT) {
       return mode == Drift.Mode.Ignore
           ? new Need.Nothing()
-          : new Held(name + " was " + act.reason(), true);
+          : new Held(name + " was " + act.reason(), null);
     }
     if (act.motive() == Motive.RECOVERY && mode != Drift.Mode.Correct) {
       return new Act(Action.Inspect, "see whether it has drifted", Motive.COMPARISON);
     }
-    return paused ? preview(object, act, name) : need;
+    if (!paused) {
+      return need;
+    }
+    Need preview = preview(object, act, name);
+    return preview instanceof Held held
+            && act.action() != Action.Delete
+            && nextLook(object) != 0
+            && nextLook(object) <= now
+        ? new Act(Action.Inspect, held.why(), Motive.SECOND_LOOK)
+        : preview;
   }
 
   private static Need preview(TrackedObject object, Act act, String name) {
     Sighting live = object.getLive();
     if (act.action() == Action.Delete) {
-      return new Held("would delete " + name, false);
+      return new Held(
+          (Claims.winner(object).isPresent() ? "would recreate " : "would delete ") + name,
+          Withheld.DELETE);
     }
     if (live != null && live.getUid() == null) {
-      return new Held("would create " + name, false);
+      return new Held("would create " + name, Withheld.CREATE);
     }
     if (!Claims.desired(object).equals(object.getPreviewed())) {
       return new Act(Action.Inspect, "see what applying it would change", Motive.PREVIEW);
     }
     if (object.getPreview().isEmpty()) {
       return Need.isForeign(object)
-          ? new Held("would adopt " + name + " as it is", false)
+          ? new Held("would adopt " + name + " as it is", Withheld.ADOPT)
           : new Need.Nothing();
     }
-    return new Held("would change " + name + ": " + object.getPreview(), false);
+    String verb = act.motive() == Motive.ADOPTION ? "would refuse to adopt " : "would change ";
+    return new Held(verb + name + ": " + object.getPreview(), Withheld.CHANGE);
   }
 }

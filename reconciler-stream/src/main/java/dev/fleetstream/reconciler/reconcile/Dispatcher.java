@@ -1,8 +1,10 @@
 package dev.fleetstream.reconciler.reconcile;
 
+import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.state.InFlight;
 import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.MemberState;
+import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.TrackedObject;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,7 +58,8 @@ final class Dispatcher {
   static boolean holdsBackPruning(Installation installation) {
     return installation.getRenderError() != null
         || !installation.getAwaited().isEmpty()
-        || Slot.STALLED.countIn(installation) > 0;
+        || Slot.STALLED.countIn(installation) > 0
+        || Slot.STAGED.countIn(installation) > 0;
   }
 
   /** A plugin's objects come before the patches that may refer to them, and go after. */
@@ -94,16 +97,25 @@ final class Dispatcher {
     TrackedObject object = member.objects.require(id);
     if (inventory.need(object) instanceof Need.Act act) {
       Draft draft = Draft.of(member, object, act);
+      PluginClaim speaker = Claims.speaker(object);
+      if (act.action() == Action.Apply && Need.isForeign(object) && object.getApplied() == null) {
+        object.setAdopting(true);
+      }
       long sequence =
           line.send(
               act.action(),
               object.getRef(),
-              Claims.speaker(object).getPlugin(),
+              speaker.getPlugin(),
               act.reason(),
               new Impulse(object.getCause(), object.getChangedBy(), null),
               draft.command());
       object.setInFlight(
-          new InFlight(sequence, Claims.desired(object), member.step.now(), draft.yielded()));
+          new InFlight(
+              sequence,
+              Claims.desired(object),
+              member.step.now(),
+              draft.yielded(),
+              speaker.getAdoptFrom()));
     }
     inventory.review(object);
   }

@@ -13,6 +13,7 @@ import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.kube.Marks;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -25,6 +26,14 @@ import tools.jackson.databind.node.ObjectNode;
 record Draft(Command.Builder command, @Nullable Tolerance yielded) {
   static Draft of(Member member, TrackedObject object, Need.Act act) {
     Command.Builder command = Command.newBuilder().setResource(object.getResource());
+    PluginClaim claim = Claims.speaker(object);
+    // An account that is confined to a namespace may not even read that namespace.
+    if (!claim.getImplicit() || act.action() != Action.Inspect) {
+      member.impersonate(
+          command,
+          claim.getPlugin(),
+          act.action() == Action.Apply ? Guests.namesIn(object) : List.of());
+    }
     Sighting live = object.getLive();
     if (live != null && live.getUid() != null && act.action() != Action.Inspect) {
       command.setUid(live.getUid()).setResourceVersion(live.getResourceVersion());
@@ -44,7 +53,7 @@ record Draft(Command.Builder command, @Nullable Tolerance yielded) {
     if (!act.carriesManifest()) {
       return new Draft(command, null);
     }
-    PluginClaim claim = Claims.speaker(object);
+    command.setPredecessors(Adoptions.predecessors(object, claim));
     ObjectNode manifest = marked(member, object, claim);
     Tolerance tolerance = claim.getTolerance();
     Text seen = tolerance == null ? null : member.live.get(id);

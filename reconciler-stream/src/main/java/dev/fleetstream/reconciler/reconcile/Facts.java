@@ -47,6 +47,7 @@ final class Facts {
     ClusterReport after = report();
     boolean news = first || !after.equals(before);
     if (news) {
+      new Onlooker(member).checkKinds();
       member.step.emit(
           Topic.HUB,
           "report/" + member.name(),
@@ -76,7 +77,8 @@ final class Facts {
     }
     state.setUnreachable(null);
     String identity = requireNonNullElse(facts.getIdentity(), "");
-    if (state.getIdentity() != null && !state.getIdentity().equals(identity)) {
+    boolean replaced = state.getIdentity() != null && !state.getIdentity().equals(identity);
+    if (replaced) {
       member.step.note(Finding.Observed, "another cluster stands in this one's place");
       inventory.forgetWhatWasSeen();
       targets.forgetWhatWasSeen();
@@ -88,11 +90,12 @@ final class Facts {
     for (String plugin : member.installations.ids()) {
       Installation installation = member.installations.require(plugin);
       boolean affected =
-          installation.getApis().stream().anyMatch(changed::contains)
+          replaced
+              || installation.getApis().stream().anyMatch(changed::contains)
               || (installation.getReadsFacts() && (upgraded || !changed.isEmpty()));
       if (installation.getStale()) {
         installer.renderSoon(plugin, installation.getCause(), installation.getChangedBy());
-      } else if (affected && !installation.getRemoving()) {
+      } else if (affected && member.assignments.get(plugin) != null) {
         installer.renderSoon(plugin, member.step.position(), null);
       }
     }

@@ -1,5 +1,6 @@
 package dev.fleetstream.reconciler.reconcile;
 
+import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.reconciler.core.Phrases;
 import java.util.List;
@@ -16,7 +17,9 @@ record Flags(Member member) {
    *
    * @param wanted a sentence for each {@link Flag#of}
    */
-  List<String> set(String id, List<String> old, SortedMap<String, String> wanted) {
+  List<String> set(
+      String id, ObjectRef object, List<String> old, SortedMap<String, String> wanted) {
+    new Obstacles(member).ofFlags(id, object, old, wanted);
     for (String key : old) {
       member.flags.under(key).remove(id);
       count(key, -1);

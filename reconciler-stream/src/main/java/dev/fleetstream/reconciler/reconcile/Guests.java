@@ -130,7 +130,9 @@ record Guests(Member member, HookBook book) {
         }
       }
     }
-    object.setFlags(new Flags(member).set(Identity.of(object.getRef()), object.getFlags(), flags));
+    object.setFlags(
+        new Flags(member)
+            .set(Identity.of(object.getRef()), object.getRef(), object.getFlags(), flags));
   }
 
   private void stopExpectingIfComplete(TrackedObject object) {

@@ -65,10 +65,11 @@ final class HookBook {
         spec,
         expressions,
         Variables.of(
-            cluster,
-            assignment.getPlugin(),
-            spec.namespace(),
-            Json.parse(assignment.getParameters())),
+                cluster,
+                assignment.getPlugin(),
+                spec.namespace(),
+                Json.parse(assignment.getParameters()))
+            .withSecrets(assignment.getSecrets()),
         new Metadata(assignment.getInheritedLabels(), assignment.getInheritedAnnotations()),
         member.apis::get);
   }

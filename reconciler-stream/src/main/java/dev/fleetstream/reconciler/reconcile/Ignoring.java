@@ -74,7 +74,50 @@ record Ignoring(Tolerance tolerance, JsonNode live) {
         }
       }
     }
+    for (String path : tolerance.getPaths()) {
+      if (keepDropped(manifest, JsonPointer.empty(), JsonPointer.compile(path))) {
+        yield = Yield.COPIED;
+      }
+    }
     return yield;
+  }
+
+  /**
+   * A value that only we hold falls back to its default once the manifest drops it. An ignored one
+   * is kept instead. Returns whether there was one.
+   */
+  private boolean keepDropped(JsonNode node, JsonPointer theirs, JsonPointer rest) {
+    if (rest.matches()) {
+      return false;
+    }
+    String step = rest.getMatchingProperty();
+    if (rest.tail().matches()) {
+      JsonPointer field = theirs.appendProperty(step);
+      boolean dropped =
+          node.isObject()
+              && !node.has(step)
+              && !live.at(field).isMissingNode()
+              && FieldHolders.of(live, field).stream()
+                  .anyMatch(holder -> holder.isFleetstream() && holder.exactly())
+              && live.at(field).isValueNode();
+      if (dropped) {
+        ((ObjectNode) node).set(step, live.at(field));
+      }
+      return dropped;
+    }
+    boolean kept = false;
+    for (int i = 0; node.isArray() && i < node.size(); i++) {
+      if (step.equals("*") || rest.getMatchingIndex() == i) {
+        JsonPointer item = theirs.appendIndex(counterpart(node, i, live.at(theirs)));
+        kept |= keepDropped(node.get(i), item, rest.tail());
+      }
+    }
+    for (String key : node.propertyNames()) {
+      if (step.equals("*") || step.equals(key)) {
+        kept |= keepDropped(node.get(key), theirs.appendProperty(key), rest.tail());
+      }
+    }
+    return kept;
   }
 
   boolean isHeldByOthersAlone(JsonPointer field) {

@@ -1,11 +1,16 @@
 package dev.fleetstream.reconciler.reconcile;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.Assignment;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.Withdrawal;
 import dev.fleetstream.avro.state.Installation;
+import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.reconciler.core.Grace;
 import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.reconciler.hooks.Binder;
 import dev.fleetstream.reconciler.hooks.BoundHook;
@@ -19,6 +24,7 @@ import dev.fleetstream.schemas.resource.Drift;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -34,11 +40,21 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
     installation.setToken(assignment.getToken());
     installation.setRevision(assignment.getRevision());
     installation.setRemoving(false);
+    installation.setCommit(assignment.getCommit());
+    if (assignment.getOccasion() != null) {
+      new AuditTrail(member.step)
+          .recordOccasion(
+              assignment.getOccasion(),
+              plugin,
+              requireNonNullElse(assignment.getOccasionReason(), ""),
+              new Impulse(assignment.getCause(), assignment.getChangedBy(), null));
+    }
     member.assignments.put(plugin, assignment);
     renderSoon(plugin, assignment.getCause(), assignment.getChangedBy());
     control(
         plugin,
         assignment.getPaused(),
+        assignment.getAccount(),
         Json.parse(assignment.getSpec()).at("/drift/mode").asString(Drift.Mode.Correct.name()));
   }
 
@@ -49,20 +65,25 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
     installation.setCause(withdrawal.getCause());
     installation.setChangedBy(withdrawal.getChangedBy());
     member.touched.add(plugin);
-    if (withdrawal.getHandedOver()) {
+    if (withdrawal.getFrozen()) {
       member.step.note(
-          Finding.Withdrawn,
-          "its placement is handed over, and its objects stay",
-          null,
-          plugin,
-          null);
-      control(plugin, withdrawal.getPaused(), installation.getDriftMode());
+          Finding.Withdrawn, "its objects stay as they were last rendered", null, plugin, null);
+      setStale(plugin, false);
+      member.assignments.remove(plugin);
+      control(plugin, withdrawal.getPaused(), withdrawal.getAccount(), installation.getDriftMode());
       return;
     }
+    if (withdrawal.getApproved()) {
+      new AuditTrail(member.step)
+          .recordOccasion(
+              Action.Approve, plugin, "the held removal was approved", Impulse.of(installation));
+    }
     installation.setRemoving(true);
+    new ChartHooks(member, inventory).forget(plugin);
     installation.setRenderError(null);
     installation.setApis(List.of());
     installation.setAwaited(List.of());
+    new Obstacles(member).ofRender(plugin, List.of());
     // The contributions of a plugin that is not known stay as they are.
     installation.setRendered(installation.getRendered() && !withdrawal.getOrphan());
     setStale(plugin, false);
@@ -75,14 +96,15 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
         null);
     book.revisit(plugin);
     book.withdraw(plugin);
+    long since = member.step.now() - (withdrawal.getWaited() ? Grace.MILLIS : 0);
     for (String id : inventory.objectsOf(plugin)) {
       if (withdrawal.getOrphan()) {
         inventory.abandon(id, plugin, Impulse.of(installation));
       } else {
-        inventory.release(id, plugin, Impulse.of(installation));
+        inventory.release(id, plugin, Impulse.of(installation), since);
       }
     }
-    control(plugin, withdrawal.getPaused(), installation.getDriftMode());
+    control(plugin, withdrawal.getPaused(), withdrawal.getAccount(), installation.getDriftMode());
   }
 
   void renderSoon(String plugin, Position cause, @Nullable String changedBy) {
@@ -129,6 +151,7 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
         null,
         plugin,
         null);
+    new Obstacles(member).ofRender(plugin, rendering.unserved());
     book.register(assignment, hooks);
     claim(assignment, recipe.spec(), rendering, Impulse.of(installation));
   }
@@ -136,13 +159,21 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
   private void claim(Assignment assignment, PluginSpec spec, Rendering rendering, Impulse impulse) {
     String plugin = assignment.getPlugin();
     SortedSet<String> dropped = inventory.objectsOf(plugin);
+    ChartHooks hooks = new ChartHooks(member, inventory);
+    Set<String> alsoHooks = hooks.register(assignment, spec, rendering);
     for (Rendering.Desired desired : rendering.objects()) {
+      PluginClaim claim = Claims.on(desired, assignment, spec);
+      if (alsoHooks.contains(Identity.of(desired.ref()))) {
+        claim.setRelease(null);
+      }
       dropped.remove(Identity.of(desired.ref()));
-      inventory.claim(
-          desired.ref(), desired.manifest(), Claims.on(desired, assignment, spec), impulse);
+      inventory.claim(desired.ref(), desired.manifest(), claim, impulse);
     }
+    dropped.removeAll(hooks.retained(plugin));
     for (String id : dropped) {
-      if (Claims.of(member.objects.require(id), plugin).orElseThrow().getDepth() == 0) {
+      TrackedObject object = member.objects.get(id);
+      if (object != null
+          && Claims.of(object, plugin).filter(claim -> claim.getDepth() == 0).isPresent()) {
         inventory.release(id, plugin, impulse);
         offspring.refresh(plugin, id, impulse);
       }
@@ -150,10 +181,13 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
   }
 
   /** Controls take effect at once, even if the render that comes with them fails. */
-  private void control(String plugin, @Nullable String paused, String driftMode) {
+  private void control(
+      String plugin, @Nullable String paused, @Nullable String account, String driftMode) {
     Installation installation = member.installations.require(plugin);
     if (!Objects.equals(paused, installation.getPaused())
+        || !Objects.equals(account, installation.getAccount())
         || !driftMode.equals(installation.getDriftMode())) {
+      installation.setAccount(account);
       installation.setPaused(paused);
       installation.setDriftMode(driftMode);
       for (String id : inventory.objectsOf(plugin)) {

@@ -28,8 +28,10 @@ final class Inventory {
 
   private final Member member;
   private final Guests guests;
+  private final Checkups checkups;
 
-  Inventory(Member member, Guests guests) {
+  Inventory(Member member, Guests guests, Checkups checkups) {
+    this.checkups = checkups;
     this.member = member;
     this.guests = guests;
   }
@@ -70,10 +72,15 @@ final class Inventory {
 
   /** The plugin lets go. The object is pruned after its grace, unless another plugin wants it. */
   void release(String id, String plugin, Impulse impulse) {
+    release(id, plugin, impulse, member.step.now());
+  }
+
+  /** The same, with a grace that began at the given time. */
+  void release(String id, String plugin, Impulse impulse, long since) {
     TrackedObject object = member.objects.require(id);
     PluginClaim claim = Claims.of(object, plugin).orElseThrow();
     if (Claims.isLive(claim)) {
-      claim.setReleased(member.step.now());
+      claim.setReleased(since);
       member.manifests.under(plugin).remove(id);
       member.step.note(
           Finding.Released, "the plugin no longer has it", null, plugin, object.getRef());
@@ -121,12 +128,18 @@ final class Inventory {
     member.live.clear();
     member.pending.clear();
     member.baselines.clear();
+    for (String plugin : member.installations.ids()) {
+      member.installations.require(plugin).getReleases().clear();
+      member.installations.require(plugin).setChartRun(null);
+    }
     for (String id : member.objects.ids()) {
       TrackedObject object = member.objects.require(id);
       object.setLive(null);
       object.setApplied(null);
       object.setRanToEnd(null);
       object.setAdoptable(null);
+      object.setAdopting(false);
+      object.setImmutableFor(null);
       object.setPreviewed(null);
       object.setPace(null);
       object.setDoubtedAt(0);
@@ -146,7 +159,11 @@ final class Inventory {
 
   Need need(TrackedObject object) {
     return Controls.of(member, object)
-        .restrain(object, Need.of(object, member.step.now(), () -> isPrunable(object)));
+        .restrain(
+            object,
+            ChartHooks.restrain(
+                member, object, Need.of(object, member.step.now(), () -> isPrunable(object))),
+            member.step.now());
   }
 
   void review(TrackedObject object) {
@@ -163,14 +180,17 @@ final class Inventory {
       object.setPace(Pacing.atRest(object.getPace(), member.step.now()));
     }
     long wake =
-        need instanceof Need.Grace grace
+        need instanceof Need.Wait grace
             ? grace.until()
             : Math.max(object.getNotBefore(), Pacing.notBefore(object.getPace()));
+    if (need instanceof Need.Held) {
+      wake = Math.max(wake, Controls.nextLook(object));
+    }
     if (idle && wake > member.step.now()) {
       member.step.timers().set(wake, REVIEW, Identity.of(object.getRef()));
     }
     for (PluginClaim claim : object.getClaims()) {
-      move(object, claim, Standing.of(object, claim, need, member.step.now()));
+      move(object, claim, Standing.of(object, claim, need, member.step.now()), need);
     }
     guests.flag(object, need);
   }
@@ -197,6 +217,7 @@ final class Inventory {
   private void claimsChanged(TrackedObject object, Impulse impulse) {
     guests.compose(object, new Occasion.Rendered(object.getApplied() != null));
     Tolerances.judge(member, object);
+    checkups.repeat(object);
     impel(object, impulse);
     review(object);
   }
@@ -224,7 +245,7 @@ final class Inventory {
   }
 
   /** The live object's annotation has the last word, so that an operator can rescue it by hand. */
-  private boolean isPrunable(TrackedObject object) {
+  boolean isPrunable(TrackedObject object) {
     if (object.getClaims().stream().anyMatch(PluginClaim::getImplicit)) {
       return false;
     }
@@ -245,12 +266,13 @@ final class Inventory {
   }
 
   private void drop(TrackedObject object, PluginClaim claim) {
-    move(object, claim, List.of());
+    move(object, claim, List.of(), new Need.Nothing());
     Claims.remove(object, claim.getPlugin());
     member.manifests.under(claim.getPlugin()).remove(Identity.of(object.getRef()));
   }
 
-  private void move(TrackedObject object, PluginClaim claim, List<Slot> slots) {
+  private void move(TrackedObject object, PluginClaim claim, List<Slot> slots, Need need) {
+    new Obstacles(member).ofClaim(object, claim, slots, need);
     List<String> names = slots.stream().map(Slot::name).toList();
     String id = Identity.of(object.getRef());
     Table<Text> index = member.slots.under(claim.getPlugin());

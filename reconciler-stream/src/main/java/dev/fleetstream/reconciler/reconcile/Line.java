@@ -57,11 +57,13 @@ record Line(Member member) {
             .setObject(object)
             .setPlugin(plugin)
             .setRevision(member.installations.require(plugin).getRevision())
+            .setCommit(member.installations.require(plugin).getCommit())
             .setReason(reason)
             .setCause(impulse.position())
             .setChangedBy(impulse.changedBy())
             .build();
     member.step.send(command.setHeader(header).setConnection(member.state.getConnection()).build());
+    new AuditTrail(member.step).expect(header);
     member.step.note(Finding.Commanded, action + ": " + reason, null, plugin, object);
     member.state.setInFlight(member.state.getInFlight() + 1);
     return header.getSequence();
@@ -95,6 +97,7 @@ record Line(Member member) {
   }
 
   static String refused(CommandHeader command, Failure failure) {
+
     return "cannot %s %s: %s"
         .formatted(
             command.getAction().name().toLowerCase(Locale.ROOT),

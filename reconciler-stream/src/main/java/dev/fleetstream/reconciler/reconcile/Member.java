@@ -3,10 +3,13 @@ package dev.fleetstream.reconciler.reconcile;
 import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.avro.Assignment;
 import dev.fleetstream.avro.Clearance;
+import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.avro.Membership;
+import dev.fleetstream.avro.Obstacle;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.avro.WatchScope;
+import dev.fleetstream.avro.state.ChartHook;
 import dev.fleetstream.avro.state.Child;
 import dev.fleetstream.avro.state.HookSet;
 import dev.fleetstream.avro.state.HookTarget;
@@ -27,6 +30,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 
@@ -75,6 +79,12 @@ final class Member {
   /** By plugin, then child, then hook and parent. */
   final Table<Child> children;
 
+  /** By plugin, then key. */
+  final Table<Obstacle> obstacles;
+
+  /** By plugin, then in the order in which they run. */
+  final Table<ChartHook> chartHooks;
+
   /** The plugins whose state may have changed in this step. */
   final SortedSet<String> touched = new TreeSet<>();
 
@@ -99,6 +109,8 @@ final class Member {
     this.targetsPending = table("target-pending", Observation.class);
     this.flags = table("flag", Text.class);
     this.children = table("child", Child.class);
+    this.obstacles = table("obstacle", Obstacle.class);
+    this.chartHooks = table("chart-hook", ChartHook.class);
     this.plannedAtStart = planned();
   }
 
@@ -107,7 +119,7 @@ final class Member {
         .map(state -> new Member(step, state));
   }
 
-  /** The cluster joins the fleet, is reached in another way, or leaves. */
+  /** The cluster joins the fleet, is reached or observed in another way, or leaves. */
   static void enrol(Step step, Membership membership) {
     Connection connection = membership.getConnection();
     if (connection == null) {
@@ -126,7 +138,10 @@ final class Member {
                         .setIncarnation(step.position().getOffset() + 1)
                         .build());
     state.setConnection(connection);
-    new Member(step, state).publishPlan();
+    state.setObserved(membership.getObserved());
+    Member member = new Member(step, state);
+    member.publishPlan();
+    new Onlooker(member).checkKinds();
     step.note(Finding.Observed, "the cluster is in the fleet");
   }
 
@@ -138,6 +153,23 @@ final class Member {
   @Nullable String paused(String plugin) {
     Installation installation = installations.get(plugin);
     return installation == null ? null : installation.getPaused();
+  }
+
+  /**
+   * Has a command made as one plugin's account, and only if the accounts of the others could make
+   * it too.
+   */
+  void impersonate(Command.Builder command, String plugin, List<String> others) {
+    String account = installations.require(plugin).getAccount();
+    command
+        .setAccount(account)
+        .setOtherAccounts(
+            others.stream()
+                .flatMap(other -> Stream.ofNullable(installations.get(other)))
+                .flatMap(other -> Stream.ofNullable(other.getAccount()))
+                .filter(other -> !other.equals(account))
+                .distinct()
+                .toList());
   }
 
   /** Whether the cluster has been reached, and is known to be no other member. */
@@ -180,6 +212,7 @@ final class Member {
               api.substring(0, slash), api.substring(slash + 1), OURS, null, null, null));
     }
     scopes.addAll(targetScopes());
+    scopes.addAll(state.getObserved());
     step.emit(
         Topic.WATCHES,
         name(),
@@ -187,10 +220,11 @@ final class Member {
   }
 
   private void forget() {
-    List.of(apis, installations, assignments, objects, live, pending, manifests, slots)
+    List.of(apis, installations, assignments, objects, live, pending, manifests, slots, obstacles)
         .forEach(Table::clear);
     List.of(composed, baselines, hookSets, targets, targetsLive, targetsPending, flags, children)
         .forEach(Table::clear);
+    chartHooks.clear();
     step.timers().clear();
     members(step).remove(name());
   }

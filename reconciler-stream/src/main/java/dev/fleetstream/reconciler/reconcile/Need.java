@@ -4,18 +4,19 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.state.Applied;
+import dev.fleetstream.avro.state.HookRole;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.TrackedObject;
+import dev.fleetstream.reconciler.core.Grace;
 import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** What an object needs, judged from its tracked state alone, whatever led there. */
 sealed interface Need {
-  /** A plugin that lets go of an object leaves another this long to claim it. */
-  long GRACE_MILLIS = 5_000;
 
   /** It is as it should be. */
   record Nothing() implements Need {}
@@ -24,13 +25,24 @@ sealed interface Need {
   record Forget(String why, boolean kept) implements Need {}
 
   /** It is left alone for a while, as plugins that want it may still come. */
-  record Grace(long until) implements Need {}
+  record Wait(long until) implements Need {}
+
+  /** It is part of a Helm release whose hooks come first. */
+  record AwaitHooks() implements Need {}
 
   /** It is being deleted. The watch will tell when it has gone. */
   record AwaitDeletion() implements Need {}
 
-  /** It needs a write that the plugin's controls forbid. */
-  record Held(String why, boolean drift) implements Need {}
+  /**
+   * It needs a write that the plugin's controls forbid.
+   *
+   * @param write null if it would only undo drift
+   */
+  record Held(String why, @Nullable Withheld write) implements Need {
+    boolean drift() {
+      return write == null;
+    }
+  }
 
   /** It needs a command. */
   record Act(Action action, String reason, Motive motive) implements Need {
@@ -49,6 +61,8 @@ sealed interface Need {
     ADOPTION,
     /** To tell what a paused plugin would change. */
     PREVIEW,
+    /** The same again, for an object that no watch sees. The reason is what was found last time. */
+    SECOND_LOOK,
     /** To tell whether it has drifted, where nothing else can. */
     COMPARISON
   }
@@ -63,8 +77,8 @@ sealed interface Need {
         .map(
             winner ->
                 object.getExpectsHooksUntil() > now
-                    ? new Grace(object.getExpectsHooksUntil())
-                    : ofWanted(object, winner))
+                    ? new Wait(object.getExpectsHooksUntil())
+                    : orReplace(ofWanted(object, winner), object, winner, prunable))
         .orElseGet(() -> ofUnwanted(object, now, prunable));
   }
 
@@ -78,9 +92,32 @@ sealed interface Need {
         && (applied == null || !applied.getUid().equals(live.getUid()));
   }
 
+  private static Need orReplace(
+      Need need, TrackedObject object, PluginClaim winner, BooleanSupplier prunable) {
+    Sighting live = object.getLive();
+    if (winner.getHook() == HookRole.Running
+        && live != null
+        && live.getHook()
+        && live.getTerminating() == null
+        && !live.getHash().equals(winner.getHash())
+        && prunable.getAsBoolean()) {
+      return new Act(Action.Delete, "left from an earlier run of the Helm hook", Motive.SPEC);
+    }
+    return need instanceof Act act
+            && act.action() == Action.Apply
+            && winner.getRecreate()
+            && Claims.desired(object).equals(object.getImmutableFor())
+            && prunable.getAsBoolean()
+        ? new Act(Action.Delete, "to be created anew, as an immutable field changed", Motive.SPEC)
+        : need;
+  }
+
   private static Need ofWanted(TrackedObject object, PluginClaim winner) {
     Sighting live = object.getLive();
     Applied applied = object.getApplied();
+    if (winner.getHook() == HookRole.Ended) {
+      return new Nothing();
+    }
     if (live == null && winner.getImplicit()) {
       return new Act(Action.Inspect, "see whether the namespace exists", Motive.EXISTENCE);
     }
@@ -107,6 +144,9 @@ sealed interface Need {
 
   private static Need ofOurs(TrackedObject object, PluginClaim winner, Sighting live) {
     Applied applied = object.getApplied();
+    if (object.getAdopting()) {
+      return new Act(Action.Apply, "adopted", Motive.SPEC);
+    }
     if (applied == null) {
       return new Act(
           Action.Apply,
@@ -118,6 +158,9 @@ sealed interface Need {
     }
     if (applied.getYielded() != null && !applied.getYielded().equals(winner.getTolerance())) {
       return new Act(Action.Apply, "drift.ignore changed", Motive.SPEC);
+    }
+    if (!applied.getAdoptedFrom().containsAll(winner.getAdoptFrom())) {
+      return new Act(Action.Apply, "spec.adoptFrom changed", Motive.SPEC);
     }
     if (!applied.getUid().equals(live.getUid())
         || !(applied.getFingerprint().equals(live.getFingerprint()) || live.getExcused())) {
@@ -167,7 +210,7 @@ sealed interface Need {
     }
     long until =
         object.getClaims().stream().mapToLong(PluginClaim::getReleased).max().orElseThrow()
-            + GRACE_MILLIS;
-    return until > now ? new Grace(until) : new Act(Action.Delete, "no longer wanted", Motive.SPEC);
+            + Grace.MILLIS;
+    return until > now ? new Wait(until) : new Act(Action.Delete, "no longer wanted", Motive.SPEC);
   }
 }

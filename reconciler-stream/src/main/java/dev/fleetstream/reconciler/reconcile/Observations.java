@@ -5,6 +5,7 @@ import static dev.fleetstream.reconciler.predicates.Predicates.contentChanged;
 import static dev.fleetstream.reconciler.predicates.Predicates.healthChanged;
 import static dev.fleetstream.reconciler.predicates.Predicates.lifecycleChanged;
 import static dev.fleetstream.reconciler.predicates.Predicates.ownedFieldsChanged;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -16,29 +17,43 @@ import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.reconciler.health.Health;
 import dev.fleetstream.reconciler.predicates.Change;
 import dev.fleetstream.reconciler.predicates.ChangePredicate;
+import dev.fleetstream.reconciler.render.HookMarks;
 import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.Ownership;
 import dev.fleetstream.schemas.kube.ResourceVersions;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Takes in what watchers and outcomes tell of objects, and keeps whichever is newest. */
 final class Observations {
-  private static final ChangePredicate RELEVANT =
-      anyOf(lifecycleChanged(), ownedFieldsChanged(), healthChanged());
+  private static final ChangePredicate HEALTH = healthChanged();
+  private static final List<ChangePredicate> ASPECTS =
+      List.of(lifecycleChanged(), ownedFieldsChanged(), HEALTH);
+  private static final ChangePredicate RELEVANT = anyOf(ASPECTS.toArray(ChangePredicate[]::new));
 
+  private static final List<ChangePredicate> ASPECTS_OF_STATUS =
+      List.of(lifecycleChanged(), HEALTH);
   private static final long HOOKS_PATIENCE_MILLIS = 30_000;
+
+  /** A version of an object. */
+  private record Seen(JsonNode tree, String text, String fingerprint) {}
 
   private final Member member;
   private final Inventory inventory;
+  private final Checkups checkups;
 
-  Observations(Member member, Inventory inventory) {
+  Observations(Member member, Inventory inventory, Checkups checkups) {
+    this.checkups = checkups;
     this.member = member;
     this.inventory = inventory;
   }
@@ -84,7 +99,7 @@ final class Observations {
 
   void failed(WatchFailure failure) {
     String api = Identity.api(failure.getApiVersion(), failure.getKind());
-    member.step.note(Finding.Observed, "cannot watch " + api + ": " + failure.getMessage());
+    member.step.note(Finding.Unobserved, "cannot watch " + api + ": " + failure.getMessage());
     if (member.state.getScopes().containsKey(api)) {
       member.state.getWatchFailures().put(api, failure.getMessage());
       member.touchAll();
@@ -98,7 +113,12 @@ final class Observations {
     String version = json == null ? knownVersion : Json.text(json, "/metadata/resourceVersion");
     boolean ahead =
         json == null || known == null || known.getAhead() || !version.equals(knownVersion);
-    store(object, json, version, ahead, null);
+    store(
+        object,
+        json == null ? null : new Seen(json, Json.write(json), Ownership.fingerprint(json)),
+        version,
+        ahead,
+        null);
   }
 
   /** Judges what was seen while the object's command was in flight. */
@@ -134,7 +154,7 @@ final class Observations {
     ObjectChange change = observation.getChange();
     if (object.getInFlight() != null) {
       member.pending.put(Identity.of(object.getRef()), observation);
-      member.note(Finding.Observed, "kept until the outcome of the command in flight", object);
+      member.note(Finding.Deferred, "kept until the outcome of the command in flight", object);
       return false;
     }
     if (isKnownAlready(object, change)) {
@@ -143,19 +163,51 @@ final class Observations {
     JsonNode before = lastSeen(object);
     JsonNode after = change.getJson() == null ? null : Json.parse(change.getJson());
     Need needed = inventory.need(object);
-    store(object, after, change.getResourceVersion(), false, change.getListId());
-
+    // No event tells how a Job ended while nobody watched, and running it twice is the greater
+    // harm.
+    if (after == null
+        && change.getListId() != null
+        && before != null
+        && Health.deletesItself(before)) {
+      object.setRanToEnd(requireNonNull(object.getLive()).getHash());
+    }
+    // Most events are of this kind, and they are spared the fingerprints.
+    boolean statusOnly =
+        before != null && after != null && Ownership.differOnlyInStatus(before, after);
+    Seen seen =
+        after == null
+            ? null
+            : new Seen(
+                after,
+                requireNonNull(change.getJson()),
+                statusOnly
+                    ? requireNonNull(object.getLive()).getFingerprint()
+                    : Ownership.fingerprint(after));
+    String ailed = object.getLive() == null ? null : object.getLive().getUnhealthy();
+    store(object, seen, change.getResourceVersion(), false, change.getListId());
     Change both = new Change(before, after);
     Need need = inventory.need(object);
-    if (!RELEVANT.passes(both) && need.equals(needed)) {
+    Optional<ChangePredicate> passed =
+        (statusOnly ? ASPECTS_OF_STATUS : ASPECTS)
+            .stream().filter(aspect -> aspect.passes(both)).findFirst();
+    // A rule of spec.health may see what the conventions do not.
+    if (passed.isEmpty()
+        && !Objects.equals(ailed, requireNonNull(object.getLive()).getUnhealthy())) {
+      passed = Optional.of(HEALTH);
+    }
+    if (passed.isEmpty() && need.equals(needed)) {
       String what =
-          contentChanged().passes(both)
+          !statusOnly && contentChanged().passes(both)
               ? "only fields that others own changed"
               : "only its status changed";
       member.note(
           Finding.Filtered, what + ", so the predicate " + RELEVANT.name() + " stopped it", object);
       return false;
     }
+    passed.ifPresent(
+        predicate ->
+            member.note(
+                Finding.Passed, "the predicate " + predicate.name() + " let it through", object));
     if (need instanceof Need.Act act && !(needed instanceof Need.Act)) {
       Impulse impulse = blame(object, observation, both);
       object.setPace(Pacing.after(impulse, object.getPace(), member.step.now()));
@@ -217,7 +269,7 @@ final class Observations {
         Finding.Filtered,
         live.getAhead()
             ? "the predicate OwnWrite stopped it: a command's answer has told this already"
-            : "this version is known already",
+            : Phrases.KNOWN_VERSION,
         object);
     live.setAhead(live.getAhead() && !(sameObject && sameVersion));
     return true;
@@ -225,10 +277,11 @@ final class Observations {
 
   private void store(
       TrackedObject object,
-      @Nullable JsonNode json,
+      @Nullable Seen seen,
       String version,
       boolean ahead,
       @Nullable String listId) {
+    JsonNode json = seen == null ? null : seen.tree();
     Sighting known = object.getLive();
     Sighting.Builder sighting =
         Sighting.newBuilder()
@@ -237,7 +290,11 @@ final class Observations {
             .setListId(requireNonNullElse(listId, known == null ? "" : known.getListId()));
     String id = Identity.of(object.getRef());
     object.setAdoptable(null);
-    String fingerprint = json == null ? "" : Ownership.fingerprint(json);
+    if (json == null || known == null || !Json.text(json, "/metadata/uid").equals(known.getUid())) {
+      object.setAdopting(false);
+      object.setImmutableFor(null);
+    }
+    String fingerprint = seen == null ? "" : seen.fingerprint();
     if (known == null
         || known.getUid() == null
         || json == null
@@ -245,12 +302,12 @@ final class Observations {
       object.setPreviewed(null);
       Tolerances.keepBaseline(member, object);
     }
-    if (json == null) {
+    if (seen == null || json == null) {
       member.live.remove(id);
       object.setLive(sighting.build());
       return;
     }
-    member.live.put(id, new Text(Json.write(json)));
+    member.live.put(id, new Text(seen.text()));
     if (json.at("/metadata/deletionTimestamp").isString()) {
       sighting.setTerminating(
           json.at("/metadata/finalizers")
@@ -258,7 +315,8 @@ final class Observations {
               .map(JsonNode::asString)
               .collect(joining(", ")));
     }
-    if (Health.hasRunToEnd(json)) {
+    boolean hook = json.at("/metadata/annotations").has(HookMarks.EVENTS);
+    if (Health.hasRunToEnd(json) && !(hook && Health.hasFailed(json))) {
       object.setRanToEnd(json.at("/metadata/annotations").path(Marks.HASH).asString(""));
     }
     object.setLive(
@@ -268,7 +326,9 @@ final class Observations {
             .setHash(json.at("/metadata/annotations").path(Marks.HASH).asString(""))
             .setLabelled(
                 json.at("/metadata/labels").path(Marks.MANAGED).asString("").equals("true"))
-            .setUnhealthy(Health.problem(json).orElse(null))
+            .setUnhealthy(checkups.problem(object, json).orElse(null))
+            .setFailed(Health.hasFailed(json))
+            .setHook(hook)
             .build());
     Tolerances.judge(member, object);
     // After the loss of Kafka's data, plugins come back one by one. A write in between would take a

@@ -18,6 +18,7 @@ import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -72,6 +73,7 @@ final class Outcomes {
   private void succeeded(TrackedObject object, Outcome outcome, InFlight sent, boolean current) {
     Action action = outcome.getCommand().getAction();
     Sighting live = requireNonNull(object.getLive());
+    object.setLookedAt(member.step.now());
     if (action == Action.Inspect || outcome.getResult() == Result.Superseded) {
       if (current) {
         foundOtherwise(object, outcome);
@@ -85,7 +87,14 @@ final class Outcomes {
       object.setApplied(null);
     } else if (action == Action.Apply) {
       object.setApplied(
-          new Applied(sent.getDesired(), live.getUid(), live.getFingerprint(), sent.getYielded()));
+          new Applied(
+              sent.getDesired(),
+              live.getUid(),
+              live.getFingerprint(),
+              sent.getYielded(),
+              sent.getAdoptFrom()));
+      object.setAdopting(false);
+      object.setImmutableFor(null);
       member.baselines.remove(Identity.of(object.getRef()));
       Tolerances.judge(member, object);
     }
@@ -95,6 +104,10 @@ final class Outcomes {
   private void foundOtherwise(TrackedObject object, Outcome outcome) {
     if (inventory.need(object) instanceof Need.Act act && act.action() == Action.Inspect) {
       inspected(object, act.motive(), outcome.getDiff());
+    } else if (inventory.need(object) instanceof Need.Held
+        && outcome.getCommand().getAction() == Action.Inspect) {
+      // A second look: the dry run's answer may differ though the object is the same to us.
+      inspected(object, Need.Motive.PREVIEW, outcome.getDiff());
     } else if (outcome.getResult() == Result.Superseded) {
       if (object.getFailures() < Line.IMMEDIATE_RETRIES) {
         object.setFailures(object.getFailures() + 1);
@@ -120,7 +133,8 @@ final class Outcomes {
                 Claims.desired(object),
                 requireNonNull(live.getUid()),
                 same ? live.getFingerprint() : "unknown",
-                null));
+                null,
+                Claims.speaker(object).getAdoptFrom()));
       }
       default ->
           Adoptions.refusal(object, observations.lastSeen(object), preview)
@@ -142,6 +156,9 @@ final class Outcomes {
     if (failure.getStatus() == NOT_FOUND) {
       doubtNamespace(object.getRef().getNamespace());
     }
+    if (current && failure.getImmutable() && mayRecreate(object)) {
+      return;
+    }
     if (current) {
       List<String> guests = Guests.namesIn(object);
       String hooked =
@@ -152,11 +169,22 @@ final class Outcomes {
           object,
           Line.refused(command, failure)
               + hooked
-              + (failure.getMessage().contains("field is immutable")
-                  ? ". Delete the object to have it created anew, or undo the change"
-                  : ""),
+              + (failure.getImmutable() ? remedyForImmutable(object) : ""),
           failure.getKind() == FailureKind.Permanent);
     }
+  }
+
+  /** Notes that only a new object can have the desired content. */
+  private boolean mayRecreate(TrackedObject object) {
+    object.setImmutableFor(Claims.desired(object));
+    return Claims.speaker(object).getRecreate() && inventory.isPrunable(object);
+  }
+
+  private String remedyForImmutable(TrackedObject object) {
+    return inventory.isPrunable(object)
+        ? ". Only a new object can have that: undo the change, delete the object, or set spec.onImmutable to Recreate"
+        : ". Only a new object can have that, and this one is never deleted (see %s): undo the change, or delete it yourself"
+            .formatted(Marks.PRUNE);
   }
 
   private void backOff(TrackedObject object, String why, boolean permanent) {
@@ -196,12 +224,12 @@ final class Outcomes {
     }
     member.step.note(
         Finding.Settled,
-        "a late delivery of the command wrote",
+        "a late outcome of the command: " + outcome.getResult(),
         null,
         command.getPlugin(),
         command.getObject());
     ApiResource api = member.apis.get(Identity.api(command.getObject()));
-    if (outcome.getResult() != Result.Created) {
+    if (outcome.getResult() != Result.Created || outcome.getRecovered()) {
       return;
     }
     if (tracked != null) {

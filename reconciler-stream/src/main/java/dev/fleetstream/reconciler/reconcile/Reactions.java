@@ -84,6 +84,18 @@ record Reactions(Member member, HookBook book, Offspring offspring) {
     target.getRefusals().keySet().retainAll(verdict.trial().changed());
     target.setSingly(target.getSingly() && !verdict.trial().changed().isEmpty());
     List<HookRun> runs = verdict.trial().runs();
+    if (occasion instanceof Occasion.Changed) {
+      runs.stream()
+          .filter(HookRun::getDue)
+          .forEach(
+              run ->
+                  member.step.note(
+                      Finding.Passed,
+                      "hook " + run.getHook() + ": its target, verbs and changes let it through",
+                      null,
+                      run.getPlugin(),
+                      ref));
+    }
     followWithChildren(target, live, hooks, runs, impulse);
     for (HookRun run : runs) {
       boolean writes = verdict.trial().changed().contains(run.getPlugin());

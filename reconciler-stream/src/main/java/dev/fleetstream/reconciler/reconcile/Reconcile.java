@@ -9,7 +9,10 @@ import dev.fleetstream.reconciler.core.Decider;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Step;
 import dev.fleetstream.reconciler.render.Expressions;
+import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kube.ObservedScopes;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -63,12 +66,15 @@ public final class Reconcile implements Decider<ClusterEvent> {
       return;
     }
     HookBook book = new HookBook(member, expressions);
-    Inventory inventory = new Inventory(member, new Guests(member, book));
+    Checkups checkups = new Checkups(member, expressions);
+    Inventory inventory = new Inventory(member, new Guests(member, book), checkups);
     Offspring offspring = new Offspring(member, inventory);
     Installer installer = new Installer(member, inventory, book, offspring);
-    Observations observations = new Observations(member, inventory);
+    Observations observations = new Observations(member, inventory, checkups);
     Targets targets = new Targets(member, new Reactions(member, book, offspring));
     TargetEvents targetEvents = new TargetEvents(member, targets);
+    Onlooker onlooker = new Onlooker(member);
+
     if (event.getClaim() != null) {
       member.state.setEpoch(step.position().getOffset());
       step.note(Finding.Claimed, event.getClaim().getWatcher() + " watches the cluster");
@@ -78,13 +84,23 @@ public final class Reconcile implements Decider<ClusterEvent> {
       new Facts(member, inventory, installer, targets).cleared(event.getClearance());
     } else if (event.getChange() != null) {
       ObjectChange change = event.getChange();
-      route(change, change.getScope(), observations::changed, targetEvents::changed);
+      route(
+          change,
+          change.getScope(),
+          observations::changed,
+          targetEvents::changed,
+          onlooker::changed);
     } else if (event.getListed() != null) {
       Listed list = event.getListed();
-      route(list, list.getScope(), observations::listed, targetEvents::listed);
+      route(list, list.getScope(), observations::listed, targetEvents::listed, onlooker::listed);
     } else if (event.getWatchFailure() != null) {
       WatchFailure failure = event.getWatchFailure();
-      route(failure, failure.getScope(), observations::failed, targetEvents::failed);
+      route(
+          failure,
+          failure.getScope(),
+          observations::failed,
+          targetEvents::failed,
+          onlooker::failed);
     } else if (event.getAssignment() != null) {
       installer.assign(event.getAssignment());
     } else if (event.getWithdrawal() != null) {
@@ -111,6 +127,7 @@ public final class Reconcile implements Decider<ClusterEvent> {
                 default -> {} // Line.RESUME: dispatching follows anyway.
               }
             });
+    List.copyOf(member.touched).forEach(new ChartHooks(member, inventory)::advance);
     Replacements replacements = new Replacements(member, book, targets);
     replacements.advance();
     new Dispatcher(member, inventory, targets).dispatch();
@@ -118,17 +135,23 @@ public final class Reconcile implements Decider<ClusterEvent> {
     member.publishPlanIfChanged();
   }
 
-  /** Only the scopes of hooks have an id. */
+  /** The scopes of Fleetstream's own objects have no id. */
   private static <T> void route(
-      T news, @Nullable String scope, Consumer<T> ofOurs, Consumer<T> ofTargets) {
-    (scope == null ? ofOurs : ofTargets).accept(news);
+      T news,
+      @Nullable String scope,
+      Consumer<T> ofOurs,
+      Consumer<T> ofTargets,
+      Consumer<T> ofObserved) {
+    (scope == null ? ofOurs : ObservedScopes.includes(scope) ? ofObserved : ofTargets).accept(news);
   }
 
   /** A command sent before the cluster left the fleet may still have written. */
   private static void decideForStranger(Step step, ClusterEvent event) {
     step.note(Finding.Ignored, "the cluster is not in the fleet");
     if (event.getOutcome() != null) {
-      new AuditTrail(step).recordIfNews(event.getOutcome(), null);
+      String answer = event.getOutcome().getObject();
+      new AuditTrail(step)
+          .recordIfNews(event.getOutcome(), answer == null ? null : Json.parse(answer));
     } else if (event.getTick() != null) {
       step.timers().clear();
     }

@@ -33,7 +33,8 @@ record Reports(Member member, Summaries summaries) {
               installation.getToken(),
               summary.state(),
               Phrases.cut(summary.message(), MESSAGE_LENGTH),
-              gone);
+              gone,
+              !gone && summaries.isSound(installation, summary));
       if (!report.equals(installation.getReported())) {
         installation.setReported(report);
         member.step.emit(

@@ -32,6 +32,9 @@ record Slot(String name) {
   /** Waits for the plugins whose hooks it bears. */
   static final Slot EXPECTING = new Slot("expecting");
 
+  /** Waits for the hooks of its Helm release. */
+  static final Slot STAGED = new Slot("staged");
+
   /** Needs a command. */
   static Slot queued(int rank) {
     return new Slot("queued" + rank);

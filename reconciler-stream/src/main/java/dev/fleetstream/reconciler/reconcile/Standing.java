@@ -31,6 +31,9 @@ final class Standing {
     }
     int rank = Rank.forApplying(object.getRef());
     List<Slot> slots = new ArrayList<>();
+    if (need instanceof Need.Act act && act.motive() == Need.Motive.SECOND_LOOK) {
+      slots.addAll(List.of(Slot.WITHHELD, Controls.lastFound(object).slot()));
+    }
     if (object.getInFlight() != null) {
       slots.add(Slot.running(rank));
     } else if (need instanceof Need.Act) {
@@ -40,8 +43,13 @@ final class Standing {
         slots.add(Slot.queued(rank));
       }
     } else if (need instanceof Need.Held held) {
-      slots.add(held.drift() ? Slot.DRIFTED : Slot.WITHHELD);
-    } else if (need instanceof Need.Grace) {
+      slots.addAll(
+          held.write() == null
+              ? List.of(Slot.DRIFTED)
+              : List.of(Slot.WITHHELD, held.write().slot()));
+    } else if (need instanceof Need.AwaitHooks) {
+      slots.add(Slot.STAGED);
+    } else if (need instanceof Need.Wait) {
       slots.add(Slot.EXPECTING);
     } else if (need instanceof Need.AwaitDeletion) {
       slots.add(Slot.TERMINATING);
@@ -63,7 +71,7 @@ final class Standing {
 
   private static List<Slot> ofUnwanted(TrackedObject object, Need need, long now) {
     if (need instanceof Need.Held && object.getInFlight() == null) {
-      return List.of(Slot.WITHHELD);
+      return List.of(Slot.WITHHELD, Withheld.DELETE.slot());
     }
     int rank = Rank.forDeleting(object.getRef(), Claims.speaker(object).getDepth() > 0);
     List<Slot> slots = new ArrayList<>();

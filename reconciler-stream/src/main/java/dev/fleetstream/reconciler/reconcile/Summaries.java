@@ -20,6 +20,8 @@ import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.schemas.kube.ObjectRefs;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -29,6 +31,8 @@ import java.util.stream.Stream;
  * Puts the state of a plugin on a cluster into a word and a sentence. The most pressing fact wins.
  */
 record Summaries(Member member, Inventory inventory, Replacements replacements) {
+  private static final int PREVIEWED = 8;
+
   record Summary(InstallationState state, String message) {}
 
   Summary of(String plugin, Installation installation) {
@@ -61,8 +65,14 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
             : "";
     return as(Failed, look.failure().map(why -> why + held))
         .or(() -> as(Drifted, look.loop()))
+        .or(() -> as(Applying, new ChartHooks(member, inventory).running(plugin)))
         .or(() -> as(Applying, Optional.of(applying).filter(unused -> look.isWriting())))
         .or(() -> as(Waiting, look.awaited().map(what -> what + held)))
+        .or(
+            () ->
+                as(
+                    Applying,
+                    Optional.of(applying).filter(unused -> installation.getChartRun() != null)))
         .or(() -> as(Drifted, look.drift()))
         .or(
             () ->
@@ -76,6 +86,15 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
                     Optional.of("removing what is no longer wanted").filter(unused -> leaving > 0)))
         .or(() -> as(Applied, look.unhealthy()))
         .orElseGet(() -> new Summary(Healthy, look.counts()));
+  }
+
+  /** Drift that is left in place hides whether the rest is well, and must not hold up a rollout. */
+  boolean isSound(Installation installation, Summary summary) {
+    return summary.state() == Healthy
+        || (summary.state() == Drifted
+            && installation.getAwaited().isEmpty()
+            && installation.getChartRun() == null
+            && Slot.UNHEALTHY.countIn(installation) + Slot.LOOPING.countIn(installation) == 0);
   }
 
   private static Optional<Summary> as(InstallationState state, Optional<String> message) {
@@ -97,6 +116,7 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
           .or(() -> example(Slot.FAILING, object -> requireNonNull(object.getError())))
           .or(() -> example(Slot.CONFLICT, Summaries::conflict))
           .or(() -> example(Slot.UNDELETABLE, object -> requireNonNull(object.getError())))
+          .or(() -> new ChartHooks(member, inventory).failure(plugin))
           .or(() -> flagged(Flag.Failed))
           .or(() -> replacements.failure(plugin, installation))
           .or(this::blindness);
@@ -120,13 +140,7 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
           .filter(apis -> !apis.isEmpty())
           .map(apis -> "waiting for the cluster to serve " + String.join(", ", apis))
           .or(() -> example(Slot.TERMINATING, Summaries::terminating))
-          .or(
-              () ->
-                  example(
-                      Slot.EXPECTING,
-                      object ->
-                          name(object)
-                              + " bears the work of hooks whose plugins have not arrived yet"))
+          .or(() -> example(Slot.EXPECTING, Summaries::expecting))
           .or(
               () ->
                   example(
@@ -141,7 +155,7 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
     String withheld() {
       boolean looking = installation.getStale() || Sweeps.isUnderWay(member, plugin) || isWriting();
       return failure()
-          .or(() -> example(Slot.WITHHELD, this::held))
+          .or(this::preview)
           .or(() -> flagged(Flag.Withheld))
           .or(this::drift)
           .or(this::awaited)
@@ -150,12 +164,7 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
 
     Optional<String> unhealthy() {
       return flagged(Flag.Lacking)
-          .or(
-              () ->
-                  example(
-                      Slot.UNHEALTHY,
-                      object ->
-                          name(object) + ": " + requireNonNull(object.getLive()).getUnhealthy()))
+          .or(() -> example(Slot.UNHEALTHY, Summaries::unhealthy))
           .or(() -> flagged(Flag.Unhealthy));
     }
 
@@ -192,8 +201,31 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
                       .findFirst());
     }
 
+    /** Counts each kind of write, and names the gravest few. */
+    private Optional<String> preview() {
+      List<String> counts = new ArrayList<>();
+      List<String> named = new ArrayList<>();
+      for (Withheld write : Withheld.values()) {
+        int count = write.slot().countIn(installation);
+        if (count > 0) {
+          counts.add(count + " " + write.words);
+          inventory
+              .objectsIn(plugin, write.slot(), Math.min(count, PREVIEWED - named.size()))
+              .forEach(id -> named.add(held(member.objects.require(id))));
+        }
+      }
+      int total = Slot.WITHHELD.countIn(installation);
+      return total <= 1
+          ? named.stream().findFirst()
+          : Optional.of(
+              String.join(", ", counts)
+                  + ": "
+                  + String.join(" | ", named)
+                  + Phrases.andMore(total - named.size() + 1));
+    }
+
     private String held(TrackedObject object) {
-      return inventory.need(object) instanceof Need.Held held ? held.why() : name(object);
+      return Summaries.held(object, inventory.need(object));
     }
 
     private Optional<String> example(Slot slot, Function<TrackedObject, String> sentence) {
@@ -210,7 +242,22 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
     return ObjectRefs.describe(object.getRef());
   }
 
-  private static String conflict(TrackedObject object) {
+  static String held(TrackedObject object, Need need) {
+    if (need instanceof Need.Act act && act.motive() == Need.Motive.SECOND_LOOK) {
+      return act.reason();
+    }
+    return need instanceof Need.Held held ? held.why() : name(object);
+  }
+
+  static String expecting(TrackedObject object) {
+    return name(object) + " bears the work of hooks whose plugins have not arrived yet";
+  }
+
+  static String unhealthy(TrackedObject object) {
+    return name(object) + ": " + requireNonNull(object.getLive()).getUnhealthy();
+  }
+
+  static String conflict(TrackedObject object) {
     PluginClaim winner = Claims.speaker(object);
     String others =
         object.getClaims().stream()
@@ -221,7 +268,7 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
         .formatted(winner.getPlugin(), others, name(object), winner.getPlugin());
   }
 
-  private static String terminating(TrackedObject object) {
+  static String terminating(TrackedObject object) {
     String finalizers = requireNonNullElse(requireNonNull(object.getLive()).getTerminating(), "");
     return name(object)
         + " is being deleted"

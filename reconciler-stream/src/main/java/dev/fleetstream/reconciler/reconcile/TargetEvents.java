@@ -19,6 +19,7 @@ import dev.fleetstream.avro.state.Observation;
 import dev.fleetstream.avro.state.Sweep;
 import dev.fleetstream.avro.state.TargetScope;
 import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.reconciler.edits.UndoAnnotation;
 import dev.fleetstream.reconciler.hooks.Occasion;
@@ -31,6 +32,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Takes in what watchers and outcomes tell of hooks' targets. */
 record TargetEvents(Member member, Targets targets) {
+  private static final int FORBIDDEN = 403;
+
   void changed(ObjectChange change) {
     TargetScope scope = new TargetScopes(member).find(change.getScope()).orElse(null);
     ApiResource api = member.apis.get(Identity.api(change.getObject()));
@@ -107,7 +110,7 @@ record TargetEvents(Member member, Targets targets) {
 
   void failed(WatchFailure failure) {
     member.step.note(
-        Finding.Observed,
+        Finding.Unobserved,
         "cannot watch "
             + Identity.api(failure.getApiVersion(), failure.getKind())
             + ": "
@@ -156,7 +159,7 @@ record TargetEvents(Member member, Targets targets) {
     if (answer != null) {
       answered(target, outcome, new Change(before, answer), answer);
     } else if (failure != null && failure.getKind() != FailureKind.Unreachable) {
-      refused(target, Line.refused(command, failure), failure.getKind() == FailureKind.Permanent);
+      refused(target, Line.refused(command, failure), failure);
     }
     if (!target.getUnswept().isEmpty()) {
       targets.reconsider(
@@ -213,7 +216,7 @@ record TargetEvents(Member member, Targets targets) {
     if (target.getInFlight() != null) {
       member.targetsPending.put(Targets.idOf(target.getRef()), observation);
       member.step.note(
-          Finding.Observed,
+          Finding.Deferred,
           "kept until the outcome of the command in flight",
           null,
           null,
@@ -221,8 +224,7 @@ record TargetEvents(Member member, Targets targets) {
       return;
     }
     if (isKnownAlready(target, change)) {
-      member.step.note(
-          Finding.Filtered, "this version is known already", null, null, target.getRef());
+      member.step.note(Finding.Filtered, Phrases.KNOWN_VERSION, null, null, target.getRef());
       targets.review(target);
       return;
     }
@@ -289,10 +291,13 @@ record TargetEvents(Member member, Targets targets) {
         && ResourceVersions.isNewer(target.getResourceVersion(), change.getResourceVersion());
   }
 
-  private void refused(HookTarget target, String why, boolean permanent) {
+  private void refused(HookTarget target, String why, Failure failure) {
+    boolean permanent = failure.getKind() == FailureKind.Permanent;
     // With no watch, only another attempt can find that the obstacle has gone.
     backOff(target, why, permanent && targets.isWatched(target));
-    if (permanent
+    // One plugin's account may lack a right that the others have.
+    boolean separable = permanent || failure.getStatus() == FORBIDDEN;
+    if (separable
         && target.getAction() == Action.Patch
         && (target.getSingly() || target.getWriters().size() > 1)) {
       if (target.getSingly()) {

@@ -94,7 +94,7 @@ record TargetScopes(Member member) {
         return old;
       }
     }
-    Count scopes = member.step.counter("scope");
+    Count scopes = member.step.counter("scope/" + member.name());
     scopes.setValue(scopes.getValue() + 1);
     watch.setId(member.state.getIncarnation() + "." + scopes.getValue());
     return TargetScope.newBuilder().setWatch(watch).setPlugins(plugins).build();

@@ -95,7 +95,7 @@ record Targets(Member member, Reactions reactions) {
   void remove(HookTarget target, Impulse impulse) {
     String id = idOf(target.getRef());
     reactions.mourn(target, impulse);
-    target.setFlags(new Flags(member).set(id, target.getFlags(), new TreeMap<>()));
+    target.setFlags(new Flags(member).set(id, target.getRef(), target.getFlags(), new TreeMap<>()));
     List.of(member.targets, member.targetsLive, member.targetsPending)
         .forEach(table -> table.remove(id));
   }
@@ -155,7 +155,7 @@ record Targets(Member member, Reactions reactions) {
                       Flag.Looping.of(run.getPlugin()),
                       Pacing.describe(target.getRef(), target.getPace())));
     }
-    target.setFlags(new Flags(member).set(id, target.getFlags(), flags));
+    target.setFlags(new Flags(member).set(id, target.getRef(), target.getFlags(), flags));
     if (flags.isEmpty() && !isWatched(target)) {
       remove(target, new Impulse(member.step.position(), null, null));
     }
@@ -171,6 +171,7 @@ record Targets(Member member, Reactions reactions) {
     Action action = requireNonNull(target.getAction());
     Command.Builder command = Command.newBuilder().setResource(target.getResource());
     if (action != Action.Inspect) {
+      member.impersonate(command, target.getWriters().get(0), target.getWriters());
       command.setUid(target.getUid()).setResourceVersion(target.getResourceVersion());
     }
     if (action == Action.Patch) {
@@ -185,7 +186,7 @@ record Targets(Member member, Reactions reactions) {
                 target.getReason(),
                 new Impulse(target.getCause(), target.getChangedBy(), null),
                 command);
-    target.setInFlight(new InFlight(sequence, "", member.step.now(), null));
+    target.setInFlight(new InFlight(sequence, "", member.step.now(), null, List.of()));
     review(target);
   }
 

@@ -56,8 +56,8 @@ public record Alteration(@Nullable ObjectNode merge, List<JsonNode> operations) 
                     Json.text(operation, "/op"), Json.text(operation, "/path"), e.getMessage()),
             e);
       }
-      // Each copy operation can double the object.
-      Manifests.checkSize(Json.write(result));
+      // Each copy operation can double the size and the depth.
+      var unused = Manifests.write(result);
     }
     if (result instanceof ObjectNode patched) {
       return patched;

@@ -2,8 +2,11 @@ package dev.fleetstream.reconciler.render;
 
 import dev.cel.bundle.Cel;
 import dev.cel.bundle.CelFactory;
+import dev.cel.common.CelAbstractSyntaxTree;
 import dev.cel.common.CelOptions;
 import dev.cel.common.CelValidationException;
+import dev.cel.common.ast.CelExpr;
+import dev.cel.common.ast.CelExpr.ExprKind.Kind;
 import dev.cel.common.types.SimpleType;
 import dev.cel.common.values.CelByteString;
 import dev.cel.common.values.NullValue;
@@ -31,9 +34,12 @@ import tools.jackson.databind.node.StringNode;
 /** Evaluates CEL. One instance serves one thread, and remembers the expressions it has compiled. */
 public final class Expressions {
   private static final int REMEMBERED = 2_000;
+  private static final int COMPUTED_MAPS = 10;
   private static final Cel CEL = environment();
 
-  private final Map<String, CelRuntime.Program> programs = new HashMap<>();
+  private record Compiled(CelRuntime.Program program, Calls calls) {}
+
+  private final Map<String, Compiled> programs = new HashMap<>();
 
   /**
    * Checks the syntax and the names.
@@ -61,22 +67,26 @@ public final class Expressions {
   public JsonNode evaluate(String source, Variables variables) {
     try {
       CelVariableResolver resolver = variables::find;
-      return new Result(source).json(program(source).eval(resolver), 0);
+      Compiled compiled = program(source);
+      Object value = compiled.program().trace(resolver, new Meter(compiled.calls()));
+      return new Result(source).json(value, 0);
+    } catch (Meter.Exceeded e) {
+      throw failure(source, String.valueOf(e.getMessage()));
     } catch (CelEvaluationException e) {
       String reason =
           String.valueOf(e.getMessage()).replaceFirst("^evaluation error( at [^ ]*)?: ", "");
-      throw failure(source, reason);
+      throw failure(source, Phrases.cut(reason, 500));
     }
   }
 
-  private CelRuntime.Program program(String source) {
-    CelRuntime.Program program = programs.get(source);
+  private Compiled program(String source) {
+    Compiled program = programs.get(source);
     if (program == null) {
       try {
-        program = CEL.createProgram(CEL.compile(source).getAst());
+        program = compile(source);
       } catch (CelValidationException e) {
         throw failure(source, e.getErrors().get(0).getMessage().replace(" (in container '')", ""));
-      } catch (CelEvaluationException e) {
+      } catch (CelEvaluationException | Meter.Exceeded e) {
         throw failure(source, String.valueOf(e.getMessage()));
       }
       if (programs.size() == REMEMBERED) {
@@ -85,6 +95,24 @@ public final class Expressions {
       programs.put(source, program);
     }
     return program;
+  }
+
+  private static Compiled compile(String source)
+      throws CelValidationException, CelEvaluationException {
+    CelAbstractSyntaxTree parsed = CEL.parse(source).getAst();
+    // Each {x: x} can double the size of a type, which the checker spells out.
+    if (Calls.nodes(parsed, Kind.MAP).filter(Expressions::hasComputedKey).count() > COMPUTED_MAPS) {
+      throw failure(
+          source, "it has more maps with computed keys than the limit of " + COMPUTED_MAPS);
+    }
+    CelAbstractSyntaxTree checked = CEL.check(Indexing.exposed(parsed)).getAst();
+    Calls calls = new Calls(checked);
+    new Meter(calls).payInAdvance();
+    return new Compiled(CEL.createProgram(checked), calls);
+  }
+
+  private static boolean hasComputedKey(CelExpr map) {
+    return map.map().entries().stream().anyMatch(entry -> entry.key().getKind() != Kind.CONSTANT);
   }
 
   private static FleetstreamException failure(String source, String reason) {
@@ -163,6 +191,8 @@ public final class Expressions {
     private JsonNode scalar(Object value) {
       if (value instanceof Double number && !Double.isFinite(number)) {
         throw failure(source, "JSON has no " + number);
+      } else if (value instanceof Long number && number == number.intValue()) {
+        return JsonNodeFactory.instance.numberNode(number.intValue());
       } else if (value instanceof Number || value instanceof Boolean) {
         // Parsing gives the node type that the same number has in a manifest.
         return Json.parse(value.toString());

@@ -42,13 +42,14 @@ public final class Identity {
 
   /** Whether an object is deleted once no plugin wants it. */
   public static boolean isPruned(JsonNode object) {
-    return switch (object.at("/metadata/annotations").path(Marks.PRUNE).asString("")) {
-      case "true" -> true;
-      case "false" -> false;
-      default ->
-          !HOLD_USERS_DATA.contains(
-              groupAndKind(Json.text(object, "/apiVersion"), Json.text(object, "/kind")));
-    };
+    JsonNode annotations = object.at("/metadata/annotations");
+    // A misspelt value is a doubt, and so keeps the object.
+    if (annotations.has(Marks.PRUNE)) {
+      return annotations.path(Marks.PRUNE).asString("").equals("true");
+    }
+    return !annotations.path(Marks.HELM_POLICY).asString("").equals("keep")
+        && !HOLD_USERS_DATA.contains(
+            groupAndKind(Json.text(object, "/apiVersion"), Json.text(object, "/kind")));
   }
 
   /** Whether an object is skipped while its API is not served. */

@@ -51,9 +51,23 @@ final class Manifests {
     }
   }
 
-  static void checkSize(String json) {
+  /** The object's JSON, if it is within the limits. */
+  static String write(JsonNode object) {
+    checkNesting(object, 1);
+    String json = Json.write(object);
     if (json.getBytes(UTF_8).length > Limits.OBJECT_BYTES) {
       throw new FleetstreamException("the object is larger than the limit of 3 MiB");
+    }
+    return json;
+  }
+
+  static void checkNesting(JsonNode node, int depth) {
+    if (node.isContainer() && depth > Limits.NESTING) {
+      throw new FleetstreamException(
+          "the object is nested deeper than the limit of " + Limits.NESTING);
+    }
+    for (JsonNode child : node) {
+      checkNesting(child, depth + 1);
     }
   }
 

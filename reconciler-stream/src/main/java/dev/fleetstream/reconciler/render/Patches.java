@@ -6,8 +6,6 @@ import dev.fleetstream.schemas.resource.Patch;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Applies a plugin's spec.patches to its own objects. */
@@ -26,7 +24,7 @@ final class Patches {
   ObjectNode applyTo(ObjectNode object) {
     ObjectNode result = object;
     for (int i = 0; i < patches.size(); i++) {
-      if (matches(patches.get(i).target(), result)) {
+      if (patches.get(i).target().matches(result)) {
         matched.add(i);
         try {
           result = apply(patches.get(i), result);
@@ -57,18 +55,5 @@ final class Patches {
     }
     return Alteration.of(patch.merge(), patch.jsonPatch(), new Templates(expressions, withObject))
         .applyTo(object);
-  }
-
-  private static boolean matches(Patch.Target target, JsonNode object) {
-    return matches(target.apiVersion(), object, "/apiVersion")
-        && matches(target.kind(), object, "/kind")
-        && matches(target.namespace(), object, "/metadata/namespace")
-        && matches(target.name(), object, "/metadata/name")
-        && (target.selector() == null
-            || target.selector().matches(Json.strings(object.at("/metadata/labels"))));
-  }
-
-  private static boolean matches(@Nullable String wanted, JsonNode object, String pointer) {
-    return wanted == null || wanted.equals(Json.text(object, pointer));
   }
 }

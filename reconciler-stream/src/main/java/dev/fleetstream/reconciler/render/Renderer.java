@@ -1,5 +1,6 @@
 package dev.fleetstream.reconciler.render;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.avro.ApiResource;
@@ -12,6 +13,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.resource.PluginSpec;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +32,8 @@ public final class Renderer {
   private final Map<String, Desired> objects = new LinkedHashMap<>();
   private final SortedSet<String> apis = new TreeSet<>();
   private final SortedSet<String> awaited = new TreeSet<>();
+  private final List<Rendering.Unserved> unserved = new ArrayList<>();
+  private final List<Rendering.Hook> hooks = new ArrayList<>();
   private long bytes;
 
   public Renderer(Recipe recipe) {
@@ -40,7 +44,7 @@ public final class Renderer {
 
   /** Adds an object that Fleetstream makes on the plugin's behalf. */
   public void include(ObjectNode object) {
-    add(placed(object, "default"), false);
+    add(placed(object, "default"), false, null);
   }
 
   /** Notes that the plugin uses an "apiVersion/Kind". Returns it if it is served. */
@@ -66,12 +70,12 @@ public final class Renderer {
         ObjectNode child = placed((ObjectNode) templates.fill(resources.get(i)), namespace);
         propagated.addTo(child);
         images.rewriteIn(child);
-        add(child, false);
+        add(child, false, null);
       } catch (FleetstreamException e) {
         throw new FleetstreamException("resources[" + i + "]: " + e.getMessage(), e);
       }
     }
-    return new Rendering(List.copyOf(objects.values()), apis, awaited);
+    return result();
   }
 
   /**
@@ -81,6 +85,7 @@ public final class Renderer {
    * @throws FleetstreamException naming the object and the field; there is no partial result
    */
   public Rendering render(List<ContentPart> content, UnaryOperator<String> chunks) {
+    checkHealthRules();
     Images images = new Images(recipe.imageRules());
     Patches patches =
         new Patches(
@@ -94,7 +99,7 @@ public final class Renderer {
           ObjectNode filled = (ObjectNode) (part.getTemplate() ? templates.fill(object) : object);
           ObjectNode patched = placed(patches.applyTo(placed(filled, namespace)), namespace);
           images.rewriteIn(patched);
-          add(patched, false);
+          add(patched, false, part.getRelease());
         } catch (FleetstreamException e) {
           String name = ObjectRefs.describe(ObjectRefs.of(object)).strip();
           throw new FleetstreamException(
@@ -103,8 +108,17 @@ public final class Renderer {
       }
     }
     patches.checkThatNamedTargetsExist();
+    if (objects.size() + hooks.size() > Limits.PLUGIN_OBJECTS
+        && content.stream().anyMatch(part -> part.getRelease() != null)) {
+      throw new FleetstreamException(
+          "the rendered plugin has more objects than the limit of " + Limits.PLUGIN_OBJECTS);
+    }
     addNamespace();
-    return new Rendering(List.copyOf(objects.values()), apis, awaited);
+    return result();
+  }
+
+  private Rendering result() {
+    return new Rendering(List.copyOf(objects.values()), apis, awaited, unserved, hooks);
   }
 
   /** Discovery says whether a kind has a namespace, whatever its manifest says. */
@@ -121,28 +135,72 @@ public final class Renderer {
     return object;
   }
 
-  private void add(ObjectNode object, boolean implicit) {
+  private void add(ObjectNode object, boolean implicit, @Nullable String release) {
     ObjectRef ref = ObjectRefs.of(object);
-    ApiResource resource = use(Identity.api(ref), Identity.isOptional(object));
-    if (resource == null) {
+    HookMarks marks = release == null ? null : HookMarks.of(object);
+    if (marks != null && marks.events().isEmpty()) {
       return;
     }
+    ApiResource resource = use(Identity.api(ref), Identity.isOptional(object));
+    if (resource == null) {
+      unserved.add(new Rendering.Unserved(ref, Identity.isOptional(object)));
+    }
+    Desired desired = resource == null ? null : desire(object, resource, implicit, release);
+    if (release != null && marks != null) {
+      hooks.add(new Rendering.Hook(ref, release, marks, desired));
+    } else if (desired != null) {
+      Desired earlier = objects.putIfAbsent(Identity.of(ref), desired);
+      if (earlier != null && !implicit && !earlier.manifest().equals(desired.manifest())) {
+        throw new FleetstreamException(
+            "the plugin has " + ObjectRefs.describe(ref) + " twice, with different content");
+      }
+    }
+  }
+
+  private Desired desire(
+      ObjectNode object, ApiResource resource, boolean implicit, @Nullable String release) {
+    ObjectRef ref = ObjectRefs.of(object);
     Manifests.normalise(object);
+    // Hashing writes JSON too, and the writer has a depth limit of its own.
+    Manifests.checkNesting(object, 1);
     String hash = (implicit ? Identity.IMPLICIT : "") + Sha256.of(object).substring(0, 32);
     recipe.inherited().addTo(object);
-    String manifest = Json.write(object);
-    Manifests.checkSize(manifest);
-    bytes += manifest.length();
+    String manifest = Manifests.write(object);
+    bytes += manifest.getBytes(UTF_8).length;
     if (bytes > Limits.PLUGIN_BYTES) {
       throw new FleetstreamException("the rendered plugin is larger than the limit of 32 MiB");
     }
-    Desired desired =
-        new Desired(
-            ref, resource.getResource(), manifest, hash, implicit, Identity.isPruned(object));
-    Desired earlier = objects.putIfAbsent(Identity.of(ref), desired);
-    if (earlier != null && !implicit && !earlier.manifest().equals(manifest)) {
-      throw new FleetstreamException(
-          "the plugin has " + ObjectRefs.describe(ref) + " twice, with different content");
+    String health =
+        healthRules().stream()
+            .filter(rule -> rule.target().matches(object))
+            .findFirst()
+            .map(PluginSpec.HealthRule::healthy)
+            .orElse(null);
+    // Hooks may need these two kinds, so they do not wait.
+    boolean foundation =
+        ref.getKind().equals("Namespace") || ref.getKind().equals("CustomResourceDefinition");
+    return new Desired(
+        ref,
+        resource.getResource(),
+        manifest,
+        hash,
+        implicit,
+        Identity.isPruned(object),
+        health,
+        foundation ? null : release);
+  }
+
+  private List<PluginSpec.HealthRule> healthRules() {
+    return requireNonNullElse(spec.health(), List.of());
+  }
+
+  private void checkHealthRules() {
+    for (int i = 0; i < healthRules().size(); i++) {
+      try {
+        recipe.expressions().check(healthRules().get(i).healthy());
+      } catch (FleetstreamException e) {
+        throw new FleetstreamException("spec.health[" + i + "]: " + e.getMessage(), e);
+      }
     }
   }
 
@@ -150,7 +208,7 @@ public final class Renderer {
     if (spec.namespace() != null) {
       ObjectNode namespace = Json.object().put("apiVersion", "v1").put("kind", "Namespace");
       namespace.putObject("metadata").put("name", spec.namespace());
-      add(namespace, true);
+      add(namespace, true, null);
     }
   }
 }

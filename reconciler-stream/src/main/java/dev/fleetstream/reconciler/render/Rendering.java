@@ -3,6 +3,7 @@ package dev.fleetstream.reconciler.render;
 import dev.fleetstream.avro.ObjectRef;
 import java.util.List;
 import java.util.SortedSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one plugin comes to on one cluster.
@@ -10,7 +11,21 @@ import java.util.SortedSet;
  * @param apis every "apiVersion/Kind" that the plugin uses, served or not
  * @param awaited those that are not served, and that an object needs which is not optional
  */
-public record Rendering(List<Desired> objects, SortedSet<String> apis, SortedSet<String> awaited) {
+public record Rendering(
+    List<Desired> objects,
+    SortedSet<String> apis,
+    SortedSet<String> awaited,
+    List<Unserved> unserved,
+    List<Hook> hooks) {
+  /**
+   * A hook of a Helm chart that runs on an install or an upgrade.
+   *
+   * @param desired null while its API is not served
+   */
+  public record Hook(ObjectRef ref, String release, HookMarks marks, @Nullable Desired desired) {}
+
+  /** An object that is left out, as the cluster does not serve its API. */
+  public record Unserved(ObjectRef ref, boolean optional) {}
 
   /**
    * An object that the cluster should have.
@@ -20,6 +35,8 @@ public record Rendering(List<Desired> objects, SortedSet<String> apis, SortedSet
    *     again
    * @param implicit the plugin's namespace, which only has to exist
    * @param prune whether to delete it once it is no longer wanted
+   * @param health the CEL of the first rule of spec.health that matches it
+   * @param release the Helm release whose hooks come before it
    */
   public record Desired(
       ObjectRef ref,
@@ -27,5 +44,7 @@ public record Rendering(List<Desired> objects, SortedSet<String> apis, SortedSet
       String manifest,
       String hash,
       boolean implicit,
-      boolean prune) {}
+      boolean prune,
+      @Nullable String health,
+      @Nullable String release) {}
 }

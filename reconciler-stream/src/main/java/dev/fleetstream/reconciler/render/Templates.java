@@ -3,12 +3,14 @@ package dev.fleetstream.reconciler.render;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.template.SecretCall;
 import dev.fleetstream.schemas.template.TemplateText;
 import dev.fleetstream.schemas.template.TemplateText.Expression;
 import dev.fleetstream.schemas.template.TemplateText.Literal;
 import dev.fleetstream.schemas.template.TemplateText.Segment;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -22,7 +24,7 @@ public final class Templates {
   private final Variables variables;
   private long produced;
 
-  Templates(Expressions expressions, Variables variables) {
+  public Templates(Expressions expressions, Variables variables) {
     this.expressions = expressions;
     this.variables = variables;
   }
@@ -62,7 +64,7 @@ public final class Templates {
 
   private JsonNode substitute(List<Segment> segments) {
     if (segments.size() == 1 && segments.get(0) instanceof Expression whole) {
-      JsonNode value = expressions.evaluate(whole.source(), variables);
+      JsonNode value = evaluate(whole.source());
       count(text(value));
       return value;
     }
@@ -70,12 +72,36 @@ public final class Templates {
     for (Segment segment : segments) {
       String piece =
           segment instanceof Expression expression
-              ? text(expressions.evaluate(expression.source(), variables))
+              ? text(evaluate(expression.source()))
               : ((Literal) segment).text();
       count(piece);
       result.append(piece);
     }
     return StringNode.valueOf(result.toString());
+  }
+
+  /**
+   * Checks an expression that is evaluated later. If it is a call of secret(), returns its result.
+   */
+  public Optional<String> check(String source) {
+    Optional<String> sealed = secret(source);
+    if (sealed.isEmpty()) {
+      expressions.check(source);
+    }
+    return sealed;
+  }
+
+  private JsonNode evaluate(String source) {
+    return secret(source)
+        .<JsonNode>map(StringNode::valueOf)
+        .orElseGet(() -> expressions.evaluate(source, variables));
+  }
+
+  private Optional<String> secret(String source) {
+    if (SecretCall.isMisplaced(source)) {
+      throw new FleetstreamException(SecretCall.RULE);
+    }
+    return SecretCall.arguments(source).map(variables::secret);
   }
 
   private void count(String piece) {

@@ -3,7 +3,10 @@ package dev.fleetstream.reconciler.render;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.cel.common.values.NullValue;
+import dev.fleetstream.avro.SecretValue;
+import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.template.SecretCall;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,7 +40,10 @@ public final class Variables {
   private final Map<String, Supplier<Object>> suppliers;
   private final Map<String, Object> values = new HashMap<>();
 
-  private Variables(Map<String, Supplier<Object>> suppliers) {
+  private final Map<String, SecretValue> secrets;
+
+  private Variables(Map<String, Supplier<Object>> suppliers, Map<String, SecretValue> secrets) {
+    this.secrets = secrets;
     this.suppliers = suppliers;
   }
 
@@ -52,14 +58,40 @@ public final class Variables {
                     celValue(
                         Json.object()
                             .put("name", plugin)
-                            .put("namespace", requireNonNullElse(namespace, "default")))));
+                            .put("namespace", requireNonNullElse(namespace, "default")))),
+        Map.of());
+  }
+
+  /** For an expression that reads nothing else. */
+  public static Variables ofObject(JsonNode object) {
+    return new Variables(Map.of("object", () -> celValue(object)), Map.of());
+  }
+
+  /** Adds what the calls of secret() give, by their arguments. */
+  public Variables withSecrets(Map<String, SecretValue> given) {
+    return new Variables(suppliers, given);
+  }
+
+  /**
+   * The sealed result of a call of secret().
+   *
+   * @throws FleetstreamException if it has none
+   */
+  public String secret(String arguments) {
+    SecretValue value = secrets.get(arguments);
+    if (value == null || value.getSealed() == null) {
+      throw new FleetstreamException(
+          "secret(%s): %s"
+              .formatted(arguments, value == null ? SecretCall.RULE : value.getProblem()));
+    }
+    return value.getSealed();
   }
 
   public Variables withObject(JsonNode object) {
     Map<String, Supplier<Object>> more = new HashMap<>();
     suppliers.keySet().forEach(name -> more.put(name, () -> find(name).orElseThrow()));
     more.put("object", () -> celValue(object));
-    return new Variables(more);
+    return new Variables(more, secrets);
   }
 
   /** Converts a variable when it is first read, as most expressions need only one. */

@@ -1,5 +1,6 @@
 package dev.fleetstream.reconciler.topology;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -12,16 +13,15 @@ import dev.fleetstream.reconciler.core.Input;
 import dev.fleetstream.reconciler.core.Output;
 import dev.fleetstream.reconciler.core.Store;
 import dev.fleetstream.reconciler.core.Timers;
+import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.WireFormat;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
-import java.time.Duration;
 import java.util.List;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
-import org.apache.kafka.streams.processor.Cancellable;
-import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
@@ -39,16 +39,21 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   private final Decider<E> decider;
   private final Engine<E> engine;
   private final MeterRegistry metrics;
+  private final Counter deadLetters;
   private final Alarms alarms = new Alarms();
   private @Nullable ProcessorContext<String, byte[]> context;
   private @Nullable Store store;
-  private @Nullable Cancellable punctuator;
-  private long interval;
+  private final Checkpointing checkpointing;
+  private @Nullable Checkpointer checkpointer;
+  private @Nullable Punctuation timers;
+  private @Nullable Punctuation checkpoints;
 
-  DecidingProcessor(Decider<E> decider, MeterRegistry metrics) {
+  DecidingProcessor(Decider<E> decider, Checkpointing checkpointing, MeterRegistry metrics) {
+    this.checkpointing = checkpointing;
     this.decider = decider;
     this.engine = new Engine<>(decider);
     this.metrics = metrics;
+    this.deadLetters = DeadLetters.counter(metrics, decider.name());
   }
 
   static String sink(String half, Topic topic) {
@@ -58,9 +63,18 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   @Override
   public void init(ProcessorContext<String, byte[]> context) {
     this.context = context;
-    this.store = new StreamsStore(context.getStateStore(decider.name()));
-    interval = 0;
-    lookAtTimersEvery(RESOLUTION_MILLIS);
+    Checkpointer snapshots =
+        new Checkpointer(
+            decider,
+            context.taskId().partition(),
+            checkpointing,
+            context.getStateStore(decider.name()));
+    this.checkpointer = snapshots;
+    this.store = snapshots.store();
+    this.timers = new Punctuation(context, this::tick);
+    this.checkpoints = new Punctuation(context, this::checkpoint);
+    timers.every(RESOLUTION_MILLIS);
+    checkpoints.every(RESOLUTION_MILLIS);
   }
 
   @Override
@@ -79,46 +93,42 @@ final class DecidingProcessor<E extends SpecificRecordBase>
             at.partition(),
             at.offset(),
             letter.getReason());
-        metrics.counter("fleetstream.dead.letters", "stage", decider.name()).increment();
+        deadLetters.increment();
       }
-      write(output, record.timestamp());
+      write(output, record.timestamp(), input.position());
     }
     metrics.counter("fleetstream.decisions", "stage", decider.name()).increment();
-    lookAtTimersEvery(RESOLUTION_MILLIS);
+    requireNonNull(checkpointer).decided(input);
+    requireNonNull(timers).every(RESOLUTION_MILLIS);
+  }
+
+  private void checkpoint(long wallClock) {
+    long pause =
+        requireNonNull(checkpointer).advance(wallClock, output -> write(output, wallClock, null));
+    requireNonNull(checkpoints).every(Math.max(RESOLUTION_MILLIS, pause));
   }
 
   private void tick(long wallClock) {
     List<Timers.Wake> wakes = Timers.wakes(requireNonNull(store));
     for (Timers.Wake wake : alarms.ringing(wakes, wallClock)) {
-      write(new Output(decider.topic(), wake.subject(), decider.tick(wake.due())), wallClock);
+      write(new Output(decider.topic(), wake.subject(), decider.tick(wake.due())), wallClock, null);
     }
-    lookAtTimersEvery(
-        wakes.stream()
-            .mapToLong(wake -> Math.max(RESOLUTION_MILLIS, wake.due() - wallClock))
-            .min()
-            .orElse(0));
+    requireNonNull(timers)
+        .every(
+            wakes.stream()
+                .mapToLong(wake -> Math.max(RESOLUTION_MILLIS, wake.due() - wallClock))
+                .min()
+                .orElse(0));
   }
 
-  /** Streams commits a transaction after each punctuation, so a fleet at rest has none: 0. */
-  private void lookAtTimersEvery(long millis) {
-    if (millis == interval) {
-      return;
-    }
-    if (punctuator != null) {
-      punctuator.cancel();
-    }
-    interval = millis;
-    punctuator =
-        millis == 0
-            ? null
-            : requireNonNull(context)
-                .schedule(Duration.ofMillis(millis), PunctuationType.WALL_CLOCK_TIME, this::tick);
-  }
-
-  private void write(Output output, long timestamp) {
+  private void write(Output output, long timestamp, @Nullable Position input) {
     SpecificRecordBase value = output.value();
     Headers headers =
         value instanceof AuditRecord audit ? CloudEvents.headers(audit) : new RecordHeaders();
+    if (input != null) {
+      headers.add(
+          Topic.INPUT_HEADER, (input.getPartition() + "-" + input.getOffset()).getBytes(UTF_8));
+    }
     requireNonNull(context)
         .forward(
             new Record<>(

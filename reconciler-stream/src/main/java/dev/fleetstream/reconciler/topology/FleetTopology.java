@@ -6,6 +6,7 @@ import dev.fleetstream.reconciler.reconcile.Reconcile;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.avro.specific.SpecificRecordBase;
@@ -22,16 +23,19 @@ import org.apache.kafka.streams.state.Stores;
 public final class FleetTopology {
   private FleetTopology() {}
 
-  public static Topology build(KafkaSettings kafka, int partitions, MeterRegistry metrics) {
+  public static Topology build(
+      KafkaSettings kafka, int partitions, Duration checkpointEvery, MeterRegistry metrics) {
     Topology topology = new Topology();
-    addHalf(topology, kafka, metrics, () -> new Placement(partitions));
-    addHalf(topology, kafka, metrics, Reconcile::new);
+    Checkpointing checkpointing = new Checkpointing(checkpointEvery, partitions);
+    addHalf(topology, kafka, checkpointing, metrics, () -> new Placement(partitions));
+    addHalf(topology, kafka, checkpointing, metrics, Reconcile::new);
     return topology;
   }
 
   private static <E extends SpecificRecordBase> void addHalf(
       Topology topology,
       KafkaSettings kafka,
+      Checkpointing checkpointing,
       MeterRegistry metrics,
       Supplier<Decider<E>> deciders) {
     Decider<E> decider = deciders.get();
@@ -43,7 +47,8 @@ public final class FleetTopology {
             new StringDeserializer(),
             new ByteArrayDeserializer(),
             kafka.name(decider.topic()))
-        .addProcessor(name, () -> new DecidingProcessor<>(deciders.get(), metrics), source)
+        .addProcessor(
+            name, () -> new DecidingProcessor<>(deciders.get(), checkpointing, metrics), source)
         .addStateStore(
             Stores.keyValueStoreBuilder(
                     Stores.persistentKeyValueStore(name), Serdes.String(), Serdes.ByteArray())

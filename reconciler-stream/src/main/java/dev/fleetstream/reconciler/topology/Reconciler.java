@@ -28,6 +28,7 @@ public final class Reconciler implements Service {
   private final KafkaSettings kafka;
   private final Path stateDir;
   private final String instance;
+  private final Duration checkpointEvery;
   private final MeterRegistry metrics;
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
   private volatile @Nullable KafkaStreams streams;
@@ -37,7 +38,13 @@ public final class Reconciler implements Service {
    *
    * @param instance see {@link KafkaSettings#member}
    */
-  public Reconciler(KafkaSettings kafka, Path stateDir, String instance, MeterRegistry metrics) {
+  public Reconciler(
+      KafkaSettings kafka,
+      Path stateDir,
+      String instance,
+      Duration checkpointEvery,
+      MeterRegistry metrics) {
+    this.checkpointEvery = checkpointEvery;
     this.kafka = kafka;
     this.stateDir = stateDir;
     this.instance = instance;
@@ -50,7 +57,7 @@ public final class Reconciler implements Service {
     try {
       KafkaStreams started =
           new KafkaStreams(
-              FleetTopology.build(kafka, partitions, metrics),
+              FleetTopology.build(kafka, partitions, checkpointEvery, metrics),
               new StreamsConfig(config(partitions)));
       streams = started;
       started.setUncaughtExceptionHandler(

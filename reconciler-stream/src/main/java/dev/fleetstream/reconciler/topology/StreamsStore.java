@@ -3,6 +3,9 @@ package dev.fleetstream.reconciler.topology;
 import dev.fleetstream.reconciler.core.Store;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiPredicate;
+import java.util.function.Consumer;
+import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.state.KeyValueIterator;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.jspecify.annotations.Nullable;
@@ -11,8 +14,11 @@ import org.jspecify.annotations.Nullable;
 final class StreamsStore implements Store {
   private final KeyValueStore<String, byte[]> store;
 
-  StreamsStore(KeyValueStore<String, byte[]> store) {
+  private final Consumer<String> onWrite;
+
+  StreamsStore(KeyValueStore<String, byte[]> store, Consumer<String> onWrite) {
     this.store = store;
+    this.onWrite = onWrite;
   }
 
   @Override
@@ -23,11 +29,29 @@ final class StreamsStore implements Store {
   @Override
   public void put(String key, byte[] value) {
     store.put(key, value);
+    onWrite.accept(key);
   }
 
   @Override
   public void delete(String key) {
     store.put(key, null);
+    onWrite.accept(key);
+  }
+
+  /**
+   * Passes on the entries after a key, in order, until the visitor has had enough. Returns whether
+   * they ran out.
+   */
+  boolean scan(String after, BiPredicate<String, byte[]> visitor) {
+    try (KeyValueIterator<String, byte[]> entries = store.range(after, null)) {
+      while (entries.hasNext()) {
+        KeyValue<String, byte[]> entry = entries.next();
+        if (!entry.key.equals(after) && !visitor.test(entry.key, entry.value)) {
+          return false;
+        }
+      }
+    }
+    return true;
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.fleetstream.reconciler.render;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,6 +15,7 @@ import dev.fleetstream.schemas.resource.PluginSpec;
 import dev.fleetstream.schemas.resource.PluginSpec.ImageRule;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -58,7 +60,7 @@ class RendererTest {
                 APIS::get));
     return renderer
         .render(
-            List.of(new ContentPart("h", template, "file.yaml")),
+            List.of(new ContentPart("h", template, "file.yaml", null)),
             hash -> Json.write(Yamls.tree(objects)))
         .objects()
         .stream()
@@ -92,6 +94,9 @@ class RendererTest {
       ${{ params.nothing }}                        | null
       ${{ params.trap }}                           | "${{ 1 }}"
       ${{ params.map }}                            | {"a":["x"],"b":1}
+      ${{ params.map['a'][0] + params.map.a[0] }}  | "xx"
+      ${{ params.?map.a[0].orValue('none') }}      | "x"
+      ${{ params.?gone.a[0].orValue('none') }}     | "none"
       ${{ params.map.map(k, k) }}                  | ["a","b"]
       ${{ {'a': {'b': '}}'}} }}                    | {"a":{"b":"}}"}}
       n=${{ params.count }}, ${{ cluster.name }}   | "n=2, east"
@@ -132,6 +137,40 @@ class RendererTest {
         .isInstanceOf(FleetstreamException.class)
         .hasMessageStartingWith("ConfigMap a in file.yaml: data.k: ")
         .hasMessageContaining(cause);
+  }
+
+  @Test
+  void aPatchThatCopiesTheObjectIntoItselfStopsAtALimit() {
+    String wider =
+        IntStream.range(0, 40)
+            .mapToObj("{op: copy, from: /spec, path: /spec/copy%s}"::formatted)
+            .collect(joining(", "));
+    String deeper =
+        IntStream.range(0, 10)
+            .mapToObj(i -> "{op: copy, from: /spec, path: /spec%s}".formatted("/a".repeat(1 << i)))
+            .collect(joining(", "));
+    String patch = "patches: [{target: {}, jsonPatch: [%s]}]";
+
+    assertThatThrownBy(() -> render(patch.formatted(wider), DEPLOYMENT, false))
+        .hasMessageContainingAll("spec.patches[0]", "limit of 3 MiB");
+    assertThatThrownBy(() -> render(patch.formatted(deeper), DEPLOYMENT, false))
+        .hasMessageContainingAll("spec.patches[0]", "limit of 200");
+  }
+
+  @Test
+  void theLimitsHoldForWhatTemplatesMake() {
+    String map = "- {apiVersion: v1, kind: ConfigMap, metadata: {name: m%s}, data: {k: %s}}\n";
+    String mebibyte = "\"${{ ['éé']" + ".map(s, s + s)".repeat(18) + "[0] }}\"";
+    String many =
+        IntStream.range(0, 32).mapToObj(i -> map.formatted(i, mebibyte)).collect(joining());
+    String large = map.formatted(0, "[" + (mebibyte + ", ").repeat(3) + "]");
+    String deep =
+        map.formatted(0, "\"${{ [dyn(1)]" + ".map(s, dyn([[[[[[s]]]]]]))".repeat(33) + " }}\"");
+
+    assertThatThrownBy(() -> render("{}", many, true)).hasMessageEndingWith("limit of 32 MiB");
+    assertThatThrownBy(() -> render("{}", large, true)).hasMessageEndingWith("limit of 3 MiB");
+    assertThatThrownBy(() -> render("{}", deep, true))
+        .hasMessageEndingWith("the object is nested deeper than the limit of 200");
   }
 
   @Test

@@ -5,28 +5,38 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.avro.CheckpointPart;
 import dev.fleetstream.avro.Chunk;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.ClusterFacts;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Release;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.reconciler.Yamls;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Properties;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -39,11 +49,14 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class FleetTopologyTest {
   private static final Instant START = Instant.parse("2030-01-01T00:00:00Z");
 
   private final KafkaSettings kafka = new KafkaSettings("127.0.0.1:1", "test");
+  private final SimpleMeterRegistry meters = new SimpleMeterRegistry();
   private TopologyTestDriver driver;
 
   @BeforeEach
@@ -52,7 +65,7 @@ class FleetTopologyTest {
     config.put(StreamsConfig.STATE_DIR_CONFIG, state.toString());
     driver =
         new TopologyTestDriver(
-            FleetTopology.build(kafka, 1, new SimpleMeterRegistry()), config, START);
+            FleetTopology.build(kafka, 1, Duration.ofDays(1), meters), config, START);
     String objects =
         Json.write(Yamls.tree("[{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}]"));
     send(
@@ -68,7 +81,7 @@ class FleetTopologyTest {
         HubEvent.newBuilder()
             .setChange(
                 change("FleetPlugin", "p", "{}")
-                    .setContent(List.of(new ContentPart("h", false, "x")))
+                    .setContent(List.of(new ContentPart("h", false, "x", null)))
                     .build())
             .build());
     List<ApiResource> apis = List.of(new ApiResource("v1", "ConfigMap", "configmaps", true));
@@ -91,7 +104,7 @@ class FleetTopologyTest {
         Outcome.newBuilder()
             .setCommand(first.getHeader())
             .setResult(Result.Failed)
-            .setFailure(new Failure(FailureKind.Transient, 429, "busy"))
+            .setFailure(new Failure(FailureKind.Transient, 429, "busy", false))
             .setTime(0)
             .build();
     send(Topic.EVENTS, ClusterEvent.newBuilder().setOutcome(failed).build());
@@ -123,6 +136,83 @@ class FleetTopologyTest {
     assertThat(before).isEqualTo(4 + read(Topic.EVENTS).size() + read(Topic.HUB).size());
     assertThat(read(Topic.DECISIONS)).hasSize(1);
     assertThat(read(Topic.DEAD_LETTERS)).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"HUB, placement", "EVENTS, reconcile"})
+  void aDeadLetterHasItsReasonIsCountedAndHoldsNothingUp(Topic topic, String stage) {
+    byte[] junk = "junk".getBytes(UTF_8);
+    assertThat(memberCommands()).hasSize(1);
+
+    driver
+        .createInputTopic(kafka.name(topic), new StringSerializer(), new ByteArraySerializer())
+        .pipeInput("east", junk, START);
+    String objects =
+        Json.write(Yamls.tree("[{apiVersion: v1, kind: ConfigMap, metadata: {name: later}}]"));
+    send(Topic.HUB, HubEvent.newBuilder().setChunk(new Chunk("p", "h2", objects)).build());
+    HubChange.Builder revised =
+        change("FleetPlugin", "p", "{}")
+            .setResourceVersion("2")
+            .setContent(List.of(new ContentPart("h2", false, "x", null)));
+    send(Topic.HUB, HubEvent.newBuilder().setChange(revised.build()).build());
+
+    DeadLetter letter =
+        WireFormat.decode(DeadLetter.class, read(Topic.DEAD_LETTERS).get(0).value());
+    assertThat(letter.getSource().getTopic()).isEqualTo(kafka.name(topic));
+    assertThat(letter.getReason()).contains("wire format");
+    assertThat(letter.getValue()).isEqualTo(ByteBuffer.wrap(junk));
+    assertThat(DeadLetters.counter(meters, stage).count()).isEqualTo(1);
+    assertThat(memberCommands())
+        .singleElement()
+        .extracting(Command::getBody)
+        .asString()
+        .contains("later");
+  }
+
+  @Test
+  void aCheckpointThatIsWrittenWhileRecordsArriveEqualsTheStore() {
+    Consumer<String> receive =
+        hash ->
+            send(
+                Topic.EVENTS,
+                ClusterEvent.newBuilder()
+                    .setChunk(new Chunk("big", hash, hash.repeat(700_000)))
+                    .build());
+    Stream.of("b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l", "m", "n", "o")
+        .forEach(receive);
+    driver.advanceWallClockTime(Duration.ofSeconds(1));
+    driver.advanceWallClockTime(Duration.ofDays(1));
+    driver.advanceWallClockTime(Duration.ofSeconds(1));
+
+    receive.accept("a");
+    send(
+        Topic.EVENTS,
+        ClusterEvent.newBuilder().setRelease(new Release("big", List.of("b", "o"))).build());
+    IntStream.range(0, 5).forEach(i -> driver.advanceWallClockTime(Duration.ofSeconds(1)));
+
+    List<CheckpointPart> parts =
+        read(Topic.CHECKPOINTS).stream()
+            .filter(record -> record.key().equals("reconcile/0"))
+            .map(record -> WireFormat.decode(CheckpointPart.class, record.value()))
+            .toList();
+    Map<String, ByteBuffer> restored = new TreeMap<>();
+    parts.forEach(
+        part ->
+            part.getEntries()
+                .forEach(
+                    entry -> restored.compute(entry.getKey(), (key, old) -> entry.getValue())));
+    Map<String, ByteBuffer> stored = new TreeMap<>();
+    try (var entries = driver.<String, byte[]>getKeyValueStore("reconcile").all()) {
+      entries.forEachRemaining(entry -> stored.put(entry.key, ByteBuffer.wrap(entry.value)));
+    }
+    stored.remove(Checkpointer.LAST);
+    assertThat(parts)
+        .filteredOn(CheckpointPart::getComplete)
+        .containsExactly(parts.get(parts.size() - 1));
+    assertThat(parts)
+        .flatMap(CheckpointPart::getEntries)
+        .anyMatch(entry -> entry.getValue() == null);
+    assertThat(restored).isEqualTo(stored);
   }
 
   private static HubChange.Builder change(String kind, String name, String spec) {

@@ -1,29 +1,32 @@
 package dev.fleetstream.schemas.kafka;
 
-import java.util.Arrays;
-import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.apache.avro.Schema;
-import org.apache.avro.SchemaNormalization;
 
 /**
- * The schemas of topic values by their id on the wire. An id is the low 31 bits of the schema's
- * CRC-64-AVRO fingerprint, so it is the same in every installation and every release.
+ * The schema ids of this process: the built-in ones, unless it was started with a registry. It can
+ * read the built-in ones either way, so bytes that were kept outside Kafka stay readable.
  */
 public final class SchemaCatalog {
-  private static final Map<Integer, Schema> BY_ID =
-      Arrays.stream(Topic.values())
-          .map(Topic::schema)
-          .collect(Collectors.toUnmodifiableMap(SchemaCatalog::idOf, schema -> schema));
+  private static volatile SchemaIds ids = SchemaIds.BUILT_IN;
 
   private SchemaCatalog() {}
 
+  /** Call it before any service starts. */
+  public static void use(SchemaIds chosen) {
+    ids = chosen;
+  }
+
+  public static SchemaIds ids() {
+    return ids;
+  }
+
+  /** The id to write for the schema of a generated class. */
   public static int idOf(Schema schema) {
-    return (int) (SchemaNormalization.parsingFingerprint64(schema) & Integer.MAX_VALUE);
+    return ids.current(schema.getFullName()).orElseGet(() -> SchemaIds.builtIn(schema));
   }
 
   public static Optional<Schema> byId(int id) {
-    return Optional.ofNullable(BY_ID.get(id));
+    return ids.byId(id).or(() -> SchemaIds.BUILT_IN.byId(id));
   }
 }

@@ -3,11 +3,13 @@ package dev.fleetstream.schemas.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.avro.CheckpointPart;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.avro.StatusEntry;
 import dev.fleetstream.avro.WatchPlan;
 import org.apache.avro.Schema;
@@ -22,10 +24,18 @@ public enum Topic {
   DECISIONS("decisions", Decision.getClassSchema()),
   WATCHES("watches", WatchPlan.getClassSchema()),
   STATUS("status", StatusEntry.getClassSchema()),
+  RENDERS("renders", RenderRequest.getClassSchema()),
+  CHECKPOINTS("checkpoints", CheckpointPart.getClassSchema()),
   DEAD_LETTERS("dead-letters", DeadLetter.getClassSchema());
 
   /** Stands for the hub where a key is a cluster's name. No cluster can be named so. */
   public static final String HUB_KEY = "_hub";
+
+  /**
+   * A header on what the topology writes: the "partition-offset" of the record that it was decided
+   * on.
+   */
+  public static final String INPUT_HEADER = "fleetstream-input";
 
   private final String suffix;
 
@@ -48,11 +58,11 @@ public enum Topic {
 
   /** Whether all its records have one order. */
   public boolean hasOnePartition() {
-    return this == HUB || this == STATUS || this == DEAD_LETTERS;
+    return this == HUB || this == STATUS || this == RENDERS || this == DEAD_LETTERS;
   }
 
   public boolean isCompacted() {
-    return this == WATCHES || this == STATUS;
+    return this == WATCHES || this == STATUS || this == RENDERS;
   }
 
   /** Whether its timestamps are the deciding functions' clock. */

@@ -42,7 +42,7 @@ public final class TopicSetup {
   private final KafkaSettings settings;
   private final Admin admin;
 
-  private TopicSetup(KafkaSettings settings, Admin admin) {
+  TopicSetup(KafkaSettings settings, Admin admin) {
     this.settings = settings;
     this.admin = admin;
   }
@@ -132,8 +132,7 @@ public final class TopicSetup {
     return config;
   }
 
-  private void check(int partitions)
-      throws ExecutionException, InterruptedException, TimeoutException {
+  void check(int partitions) throws ExecutionException, InterruptedException, TimeoutException {
     List<String> names = Arrays.stream(Topic.values()).map(settings::name).toList();
     Map<String, TopicDescription> descriptions =
         answer(() -> admin.describeTopics(names).allTopicNames());

@@ -1,12 +1,18 @@
 package dev.fleetstream.schemas.kafka;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fleetstream.schemas.FleetstreamException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.avro.Schema;
 import org.apache.avro.io.BinaryEncoder;
+import org.apache.avro.io.DatumReader;
 import org.apache.avro.io.DecoderFactory;
 import org.apache.avro.io.EncoderFactory;
 import org.apache.avro.specific.SpecificData;
@@ -18,15 +24,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Confluent's wire format: a zero byte, the schema's id in four bytes, and the Avro body. */
 public final class WireFormat {
-  private static final int HEADER = 5;
+  /** The Avro body starts here. */
+  public static final int HEADER = 5;
 
-  private static final ClassValue<Integer> IDS =
-      new ClassValue<>() {
-        @Override
-        protected Integer computeValue(Class<?> type) {
-          return SchemaCatalog.idOf(SpecificData.getForClass(type).getSchema(type));
-        }
-      };
+  /** By the writer's schema. Making a reader costs more than reading a record. */
+  private static final Map<Schema, DatumReader<Object>> READERS = new ConcurrentHashMap<>();
 
   static {
     trustGeneratedClasses();
@@ -45,7 +47,10 @@ public final class WireFormat {
   public static byte[] encode(SpecificRecordBase value) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     bytes.writeBytes(
-        ByteBuffer.allocate(HEADER).put((byte) 0).putInt(IDS.get(value.getClass())).array());
+        ByteBuffer.allocate(HEADER)
+            .put((byte) 0)
+            .putInt(SchemaCatalog.idOf(value.getSchema()))
+            .array());
     try {
       BinaryEncoder encoder = EncoderFactory.get().directBinaryEncoder(bytes, null);
       new SpecificDatumWriter<SpecificRecordBase>(value.getSchema(), value.getSpecificData())
@@ -62,26 +67,49 @@ public final class WireFormat {
    * @throws FleetstreamException if the bytes are not a record of that type
    */
   public static <T extends SpecificRecordBase> T decode(Class<T> type, byte @Nullable [] bytes) {
-    if (bytes == null || bytes.length < HEADER || bytes[0] != 0) {
-      throw new FleetstreamException("the value is not in the Confluent wire format");
-    }
-    int id = ByteBuffer.wrap(bytes).getInt(1);
-    Schema writer =
-        SchemaCatalog.byId(id)
-            .filter(schema -> schema.getFullName().equals(type.getName()))
-            .orElseThrow(
-                () ->
-                    new FleetstreamException(
-                        "schema id %d is not a known version of %s"
-                            .formatted(id, type.getSimpleName())));
+    Schema writer = writerSchema(type, bytes);
     try {
-      SpecificDatumReader<T> reader = new SpecificDatumReader<>(type);
-      reader.setSchema(writer);
-      return reader.read(
-          null, DecoderFactory.get().binaryDecoder(bytes, HEADER, bytes.length - HEADER, null));
+      DatumReader<Object> reader =
+          READERS.computeIfAbsent(
+              writer,
+              unused -> {
+                SpecificData model = SpecificData.getForClass(type);
+                return new SpecificDatumReader<>(writer, model.getSchema(type), model);
+              });
+      return type.cast(
+          reader.read(
+              null,
+              DecoderFactory.get()
+                  .binaryDecoder(requireNonNull(bytes), HEADER, bytes.length - HEADER, null)));
     } catch (IOException | RuntimeException e) {
       throw new FleetstreamException(
           "the value is a damaged " + type.getSimpleName() + ": " + e, e);
     }
+  }
+
+  /**
+   * The version of a type's schema with which a value was written.
+   *
+   * @throws FleetstreamException if the bytes name none
+   */
+  public static Schema writerSchema(
+      Class<? extends SpecificRecordBase> type, byte @Nullable [] bytes) {
+    int id =
+        schemaId(bytes)
+            .orElseThrow(
+                () -> new FleetstreamException("the value is not in the Confluent wire format"));
+    return SchemaCatalog.byId(id)
+        .filter(schema -> schema.getFullName().equals(type.getName()))
+        .orElseThrow(
+            () ->
+                new FleetstreamException(
+                    "schema id %d is not a known version of %s"
+                        .formatted(id, type.getSimpleName())));
+  }
+
+  static Optional<Integer> schemaId(byte @Nullable [] bytes) {
+    return bytes == null || bytes.length < HEADER || bytes[0] != 0
+        ? Optional.empty()
+        : Optional.of(ByteBuffer.wrap(bytes).getInt(1));
   }
 }

@@ -55,7 +55,8 @@ public final class FieldHolders {
         : holders;
   }
 
-  private static JsonNode item(JsonNode fields, JsonNode list, JsonNode item) {
+  /** The part of a list's field set that is about one item; missing if there is none. */
+  static JsonNode item(JsonNode fields, JsonNode list, JsonNode item) {
     return fields.properties().stream()
         .filter(
             step ->

@@ -48,6 +48,11 @@ public final class KeyPatterns {
     return patterns.stream().anyMatch(pattern -> matches(pattern, key));
   }
 
+  /** Whether a tool knows its own objects by this label or annotation. */
+  public static boolean isTracking(String key) {
+    return anyMatches(TRACKING, key);
+  }
+
   /** The entries to pass on. A tracking key has to be named in full. */
   public static SortedMap<String, String> pick(
       @Nullable List<String> patterns, Map<String, String> entries) {
@@ -59,8 +64,7 @@ public final class KeyPatterns {
             key ->
                 Marks.includes(key)
                     || key.equals(Marks.LAST_APPLIED)
-                    || !(wanted.contains(key)
-                        || (anyMatches(wanted, key) && !anyMatches(TRACKING, key))));
+                    || !(wanted.contains(key) || (anyMatches(wanted, key) && !isTracking(key))));
     return picked;
   }
 

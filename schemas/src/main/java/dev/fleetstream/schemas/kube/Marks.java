@@ -16,6 +16,9 @@ public final class Marks {
   /** Annotation, by users: "true" or "false" overrides whether the object is pruned. */
   public static final String PRUNE = "fleetstream.dev/prune";
 
+  /** Helm's annotation, whose value "keep" Fleetstream honours too. */
+  public static final String HELM_POLICY = "helm.sh/resource-policy";
+
   /** Annotation, by users: "true" skips the object while its API is not served. */
   public static final String OPTIONAL = "fleetstream.dev/optional";
 
@@ -31,11 +34,48 @@ public final class Marks {
   /** Annotation on a FleetPlugin: "managed", or "self" if someone else places it. */
   public static final String LIFECYCLE = "fleetstream.dev/lifecycle";
 
+  /** Annotation on a FleetPlugin: the id of the held removals that may go ahead. */
+  public static final String APPROVED_REMOVALS = "fleetstream.dev/approved-removals";
+
+  /**
+   * Annotation on a FleetPlugin: a rollout's id, a colon, and its approved waves with commas
+   * between.
+   */
+  public static final String APPROVED_WAVES = "fleetstream.dev/approved-waves";
+
+  /** Annotation on a FleetPlugin: "true" gives no further cluster a new revision. */
+  public static final String ROLLOUT_PAUSED = "fleetstream.dev/rollout-paused";
+
+  /** Annotation on a FleetPlugin: the id of the halt or rollback that is lifted. */
+  public static final String RESUMED = "fleetstream.dev/resumed";
+
+  /**
+   * Annotation on a FleetPlugin: a rollout's id, a colon, and the revision to have in its place.
+   */
+  public static final String UNDO = "fleetstream.dev/undo";
+
+  /**
+   * Annotation on a FleetCluster that was made for Cluster API: a hash of what was last written.
+   */
+  public static final String ONBOARDED = "fleetstream.dev/onboarded";
+
+  /** Label on such a FleetCluster: the namespace of its Cluster. */
+  public static final String CLUSTER_API_NAMESPACE = "fleetstream.dev/cluster-api-namespace";
+
+  /** Label, by users: "true" lets plugins read a Secret of {@link #HUB_NAMESPACE}. */
+  public static final String SHAREABLE = "fleetstream.dev/shareable";
+
   /** Keeps a deleted FleetPlugin until its objects are gone. */
   public static final String FINALIZER = "fleetstream.dev/objects";
 
   /** The only type of Secret that a plugin may name as a source. */
   public static final String MANIFESTS_SECRET_TYPE = "fleetstream.dev/manifests";
+
+  /**
+   * Label on the hub Secrets that keep a plugin's revisions and renders. It holds a hash of the
+   * plugin's name.
+   */
+  public static final String KEPT_FOR = "fleetstream.dev/kept-for";
 
   /** The hub namespace of the sealing key, and of what the commands store. */
   public static final String HUB_NAMESPACE = "fleetstream";

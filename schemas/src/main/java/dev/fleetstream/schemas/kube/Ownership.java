@@ -1,6 +1,7 @@
 package dev.fleetstream.schemas.kube;
 
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.json.Sha256;
 import java.util.Comparator;
 import java.util.List;
@@ -40,6 +41,23 @@ public final class Ownership {
       fields.remove("f:status");
     }
     return Sha256.of(owned).substring(0, 32);
+  }
+
+  /** If so, the two have the same {@link #fingerprint}. It costs much less than one. */
+  public static boolean differOnlyInStatus(JsonNode before, JsonNode after) {
+    JsonNode earlier = before.path("metadata").path("managedFields");
+    JsonNode later = after.path("metadata").path("managedFields");
+    if (earlier.size() != later.size()) {
+      return false;
+    }
+    for (int i = 0; i < later.size(); i++) {
+      for (String field : List.of("manager", "operation", "subresource", "fieldsV1")) {
+        if (!earlier.path(i).path(field).equals(later.path(i).path(field))) {
+          return false;
+        }
+      }
+    }
+    return ObjectDiff.content(before).equals(ObjectDiff.content(after));
   }
 
   /**
@@ -92,7 +110,9 @@ public final class Ownership {
       String step = field.getKey();
       if (!step.equals(".")) {
         List<JsonNode> theirs =
-            others.stream().filter(o -> o.has(step)).map(o -> o.get(step)).toList();
+            others.isEmpty()
+                ? others
+                : others.stream().filter(o -> o.has(step)).map(o -> o.get(step)).toList();
         owned.set(step, project(field.getValue(), select(value, step), theirs));
       }
     }

@@ -6,24 +6,29 @@ import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Json;
 import java.io.ByteArrayInputStream;
+import java.io.CharArrayWriter;
 import java.io.IOException;
 import java.io.Reader;
-import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Turns YAML or JSON into the objects that kubectl would make of it. */
+/**
+ * Turns YAML or JSON into the objects that kubectl would make of it. The inputs of one reader share
+ * the limits of one plugin.
+ */
 public final class ManifestReader {
-  private final Origin origin;
-  private final List<ObjectNode> objects = new ArrayList<>();
+  private int count;
   private long size;
+  private long nodes;
 
-  private ManifestReader(Origin origin) {
-    this.origin = origin;
+  /** Reads an input that stands alone. See {@link #next}. */
+  public static List<ObjectNode> read(String origin, byte[] bytes) {
+    return new ManifestReader().next(origin, bytes);
   }
 
   /**
@@ -32,22 +37,25 @@ public final class ManifestReader {
    * @throws FleetstreamException naming the origin and the line. It never quotes the input, which
    *     may hold a Secret.
    */
-  public static List<ObjectNode> read(String origin, byte[] bytes) {
-    ManifestReader reader = new ManifestReader(new Origin(origin));
-    for (Document document : reader.documents(reader.decode(bytes))) {
+  public List<ObjectNode> next(String name, byte[] bytes) {
+    Origin origin = new Origin(name);
+    String text = withoutByteOrderMarks(decode(origin, bytes));
+    List<ObjectNode> objects = new ArrayList<>();
+    for (Document document : documents(origin, text)) {
       if (!document.tree().isNull()) {
-        reader.collect("line " + document.line(), document.tree());
+        collect(origin, "line " + document.line(), document.tree(), objects);
       }
     }
-    return List.copyOf(reader.objects);
+    // Aliases share their nodes until here.
+    return objects.stream().map(ObjectNode::deepCopy).toList();
   }
 
-  private String decode(byte[] bytes) {
+  private static String decode(Origin origin, byte[] bytes) {
     if (bytes.length > Limits.PLUGIN_BYTES) {
       throw origin.fault("it is larger than the limit of " + (Limits.PLUGIN_BYTES >> 20) + " MiB");
     }
     try (Reader reader = new UnicodeReader(new ByteArrayInputStream(bytes))) {
-      StringWriter text = new StringWriter(bytes.length);
+      CharArrayWriter text = new CharArrayWriter(bytes.length);
       reader.transferTo(text);
       return text.toString();
     } catch (IOException e) {
@@ -55,41 +63,58 @@ public final class ManifestReader {
     }
   }
 
-  private List<Document> documents(String text) {
+  /** Files that were joined into one stream each bring their own. */
+  private static String withoutByteOrderMarks(String text) {
+    return text.indexOf('\uFEFF') < 0 ? text : text.replaceAll("(?md)^\uFEFF+", "");
+  }
+
+  private List<Document> documents(Origin origin, String text) {
     if (!text.stripLeading().startsWith("{")) {
-      return new YamlDocuments(origin, text).read();
+      return yaml(origin, text);
     }
     try {
-      return JsonDocuments.read(origin, text);
+      return parse(origin, budget -> JsonDocuments.read(origin, budget, text));
     } catch (JacksonException notJson) {
       // YAML in flow style starts with a brace too.
       try {
-        return new YamlDocuments(origin, text).read();
+        return yaml(origin, text);
       } catch (FleetstreamException notYaml) {
         boolean meantAsJson = text.stripLeading().substring(1).stripLeading().startsWith("\"");
         throw meantAsJson && notJson.getLocation() != null
-            ? origin.fault(notJson.getLocation().getLineNr(), "invalid JSON")
+            ? origin.syntax(text, notJson.getLocation().getLineNr(), "invalid JSON")
             : notYaml;
       }
     }
   }
 
-  private void collect(String place, JsonNode tree) {
+  private List<Document> yaml(Origin origin, String text) {
+    return parse(origin, budget -> new YamlDocuments(origin, budget, text).read());
+  }
+
+  private List<Document> parse(Origin origin, Function<Budget, List<Document>> parser) {
+    Budget budget = new Budget(origin, size, nodes);
+    List<Document> documents = parser.apply(budget);
+    nodes = budget.nodes();
+    return documents;
+  }
+
+  private void collect(Origin origin, String place, JsonNode tree, List<ObjectNode> objects) {
     if (!(tree instanceof ObjectNode object)) {
       throw origin.fault(place + ": expected a Kubernetes object, with apiVersion and kind");
     }
-    requireText(place, object, "kind");
+    requireText(origin, place, object, "kind");
     JsonNode items = object.path("items");
     if (items.isArray() || items.isNull()) {
       for (int index = 0; index < items.size(); index++) {
-        collect(place + ", item " + (index + 1), typed(items.get(index), object));
+        collect(origin, place + ", item " + (index + 1), typed(items.get(index), object), objects);
       }
       return;
     }
-    requireText(place, object, "apiVersion");
-    requireText(place, object, "metadata.name");
-    checkLimits(place, object);
-    objects.add(object.deepCopy());
+    requireText(origin, place, object, "apiVersion");
+    requireText(origin, place, object, "metadata.name");
+    checkMetadata(origin, place, object.path("metadata"));
+    checkLimits(origin, place, object);
+    objects.add(object);
   }
 
   /** The items of a list from the API server, such as a PodList, do not repeat their type. */
@@ -103,9 +128,9 @@ public final class ManifestReader {
     return item;
   }
 
-  private void requireText(String place, ObjectNode object, String field) {
+  private static void requireText(Origin origin, String place, ObjectNode object, String field) {
     JsonNode value = object.at("/" + field.replace('.', '/'));
-    if (value.isNumber() || value.isBoolean()) {
+    if (needsQuotes(value)) {
       throw origin.fault(place + ": " + field + " must be text. Quote it");
     }
     if (!value.isString() || value.asString().isBlank()) {
@@ -113,20 +138,35 @@ public final class ManifestReader {
     }
   }
 
-  private void checkLimits(String place, ObjectNode object) {
+  /** A namespace called "no", or a label "version: 1.0", would fail later and on every cluster. */
+  private static void checkMetadata(Origin origin, String place, JsonNode metadata) {
+    if (needsQuotes(metadata.path("namespace"))) {
+      throw origin.fault(place + ": metadata.namespace must be text. Quote it");
+    }
+    for (String map : List.of("labels", "annotations")) {
+      if (metadata.path(map).valueStream().anyMatch(ManifestReader::needsQuotes)) {
+        throw origin.fault(
+            place + ": metadata." + map + " must hold text. Quote its numbers and booleans");
+      }
+    }
+  }
+
+  private static boolean needsQuotes(JsonNode value) {
+    return value.isNumber() || value.isBoolean();
+  }
+
+  private void checkLimits(Origin origin, String place, ObjectNode object) {
     int bytes = Json.write(object).getBytes(UTF_8).length;
     size += bytes;
+    count++;
     if (bytes > Limits.OBJECT_BYTES) {
-      throw origin.fault(
-          place + ": the object exceeds the limit of " + (Limits.OBJECT_BYTES >> 20) + " MiB");
+      throw origin.objectTooLarge(place);
     }
     if (size > Limits.PLUGIN_BYTES) {
-      throw origin.fault(
-          place + ": the objects exceed the limit of " + (Limits.PLUGIN_BYTES >> 20) + " MiB");
+      throw origin.pluginTooLarge(place);
     }
-    if (objects.size() >= Limits.PLUGIN_OBJECTS) {
-      throw origin.fault(
-          place + ": there are more objects than the limit of " + Limits.PLUGIN_OBJECTS);
+    if (count > Limits.PLUGIN_OBJECTS) {
+      throw origin.tooManyObjects(place);
     }
   }
 }

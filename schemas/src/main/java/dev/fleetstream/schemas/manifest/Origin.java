@@ -13,7 +13,26 @@ record Origin(String name) {
     return fault("line " + line + ": " + problem);
   }
 
-  FleetstreamException tooDeep(int line) {
-    return fault(line, "values are nested deeper than the limit of " + Limits.NESTING);
+  /** A syntax error, in plainer words if the text shows its cause. */
+  FleetstreamException syntax(String text, int line, String problem) {
+    return PastedText.faultNear(this, text, line).orElseGet(() -> fault(line, problem));
+  }
+
+  FleetstreamException objectTooLarge(String place) {
+    return fault(
+        "%s: the object, with any aliases written out, exceeds the limit of %s MiB or %s keys and values"
+            .formatted(place, Limits.OBJECT_BYTES >> 20, Limits.OBJECT_NODES));
+  }
+
+  FleetstreamException pluginTooLarge(String place) {
+    return fault(
+        "%s: the plugin exceeds the limit of %s MiB or %s keys and values. Split it"
+            .formatted(place, Limits.PLUGIN_BYTES >> 20, Limits.PLUGIN_NODES));
+  }
+
+  FleetstreamException tooManyObjects(String place) {
+    return fault(
+        "%s: the plugin has more objects than the limit of %s. Split it"
+            .formatted(place, Limits.PLUGIN_OBJECTS));
   }
 }

@@ -39,6 +39,16 @@ final class Scalars {
     return !text.isEmpty() && "+-.0123456789".indexOf(text.charAt(0)) >= 0;
   }
 
+  /** Most numbers are, and the patterns take several times as long as parsing the YAML. */
+  private static boolean isSmallDecimal(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) < '0' || text.charAt(i) > '9') {
+        return false;
+      }
+    }
+    return text.length() == 1 || (text.length() < 10 && text.charAt(0) != '0');
+  }
+
   /** kubectl passes numbers through JSON text, where 1e3 and 1.0 come out as integers. */
   private static JsonNode ofDouble(double value) {
     return value == Math.rint(value) && Math.abs(value) < 0x1p63
@@ -49,6 +59,9 @@ final class Scalars {
   private static Optional<JsonNode> number(String text) {
     if (!startsLikeANumber(text)) {
       return Optional.empty();
+    }
+    if (isSmallDecimal(text)) {
+      return Optional.of(NODES.numberNode(Integer.parseInt(text)));
     }
     if (NOT_FINITE.matcher(text).matches()) {
       return Optional.of(NODES.numberNode(Double.NaN));

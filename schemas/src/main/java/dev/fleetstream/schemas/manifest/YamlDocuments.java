@@ -2,7 +2,6 @@ package dev.fleetstream.schemas.manifest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Json;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -20,8 +19,6 @@ import org.yaml.snakeyaml.events.ScalarEvent;
 import org.yaml.snakeyaml.nodes.Tag;
 import org.yaml.snakeyaml.parser.Parser;
 import org.yaml.snakeyaml.parser.ParserImpl;
-import org.yaml.snakeyaml.reader.ReaderException;
-import org.yaml.snakeyaml.reader.StreamReader;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -49,69 +46,54 @@ final class YamlDocuments {
           "expected ',' or ']'",
           "expected ',' or '}'");
 
-  private record Anchored(JsonNode node, long size, int height) {}
+  private record Anchored(JsonNode node, long bytes, long nodes, int height) {}
 
   private final Origin origin;
+  private final Budget budget;
   private final String text;
   private final Parser parser;
   private final Map<String, Anchored> anchors = new HashMap<>();
-  private long size;
   private int deepest;
   private int line = 1;
 
-  YamlDocuments(Origin origin, String text) {
+  YamlDocuments(Origin origin, Budget budget, String text) {
     this.origin = origin;
-    // kubectl reads by lines and ends each, which shows in a block scalar at the end of a file.
-    this.text = text.endsWith("\n") ? text : text + "\n";
+    this.budget = budget;
+    this.text = text;
     LoaderOptions options = new LoaderOptions();
     options.setCodePointLimit(Integer.MAX_VALUE);
-    this.parser = new ParserImpl(new StreamReader(this.text), options);
+    this.parser = new ParserImpl(new YamlText(origin, text), options);
   }
 
   List<Document> read() {
-    checkLines();
     List<Document> documents = new ArrayList<>();
     try {
       while (!parser.checkEvent(Event.ID.StreamEnd)) {
         if (parser.getEvent().is(Event.ID.DocumentStart)) {
           anchors.clear();
-          documents.add(new Document(parser.peekEvent().getStartMark().getLine() + 1, node(0)));
+          Document document =
+              new Document(parser.peekEvent().getStartMark().getLine() + 1, node(0, false));
+          budget.endDocument(document);
+          documents.add(document);
         }
       }
     } catch (MarkedYAMLException e) {
       String problem = Objects.toString(e.getProblem(), "");
-      throw origin.fault(
+      throw origin.syntax(
+          text,
           e.getProblemMark() == null ? line : e.getProblemMark().getLine() + 1,
           "invalid YAML: "
               + QUOTABLE_PROBLEMS.stream()
                   .filter(problem::startsWith)
                   .findFirst()
                   .orElse("check the indentation and quoting"));
-    } catch (ReaderException e) {
-      long before =
-          text.codePoints().takeWhile(StreamReader::isPrintable).filter(c -> c == '\n').count();
-      throw origin.fault((int) before + 1, "invalid YAML: control characters are not allowed");
     } catch (YAMLException | IllegalArgumentException e) {
       throw origin.fault(line, "invalid YAML");
     }
     return documents;
   }
 
-  /** The scanner's time grows with the square of a line's length. */
-  private void checkLines() {
-    int number = 1;
-    for (int start = 0; start < text.length(); number++) {
-      int end = text.indexOf('\n', start);
-      if (end - start > Limits.OBJECT_BYTES) {
-        throw origin.fault(
-            number,
-            "the line is longer than an object's limit of " + (Limits.OBJECT_BYTES >> 20) + " MiB");
-      }
-      start = end + 1;
-    }
-  }
-
-  private JsonNode node(int depth) {
+  private JsonNode node(int depth, boolean holdsObjects) {
     NodeEvent event = (NodeEvent) parser.getEvent();
     line = event.getStartMark().getLine() + 1;
     if (event instanceof AliasEvent) {
@@ -119,49 +101,51 @@ final class YamlDocuments {
       if (anchored == null) {
         throw origin.fault(line, "an alias (*) has no anchor (&) that ends before it");
       }
-      charge(anchored.size(), depth + anchored.height());
+      charge(anchored.bytes(), anchored.nodes(), depth + anchored.height());
       return anchored.node();
     }
-    long sizeBefore = size;
+    long bytesBefore = budget.bytes();
+    long nodesBefore = budget.nodes();
     int deepestBefore = deepest;
     deepest = depth;
     JsonNode node;
     if (event instanceof ScalarEvent scalar) {
-      charge(scalar.getValue().length() + 1L, depth);
+      charge(scalar.getValue().length() + 1L, 1, depth);
       node = scalar(scalar);
     } else {
-      charge(2, depth + 1);
-      node = event.is(Event.ID.MappingStart) ? mapping(depth + 1) : sequence(depth + 1);
+      charge(2, 1, depth + 1);
+      node =
+          event.is(Event.ID.MappingStart) ? mapping(depth + 1) : sequence(depth + 1, holdsObjects);
       parser.getEvent();
     }
     if (event.getAnchor() != null) {
-      anchors.put(event.getAnchor(), new Anchored(node, size - sizeBefore, deepest - depth));
+      anchors.put(
+          event.getAnchor(),
+          new Anchored(
+              node, budget.bytes() - bytesBefore, budget.nodes() - nodesBefore, deepest - depth));
     }
     deepest = Math.max(deepest, deepestBefore);
     return node;
   }
 
-  private void charge(long bytes, int depth) {
-    size += bytes;
+  private void charge(long bytes, long nodes, int depth) {
     deepest = Math.max(deepest, depth);
-    if (depth > Limits.NESTING) {
-      throw origin.tooDeep(line);
-    }
-    if (size > Limits.PLUGIN_BYTES) {
-      throw origin.fault(
-          line, "aliases expand past the limit of " + (Limits.PLUGIN_BYTES >> 20) + " MiB");
-    }
+    budget.charge(line, bytes, nodes, depth);
   }
 
-  private ArrayNode sequence(int depth) {
+  private ArrayNode sequence(int depth, boolean holdsObjects) {
     ArrayNode items = Json.array();
     while (!parser.checkEvent(Event.ID.SequenceEnd)) {
-      items.add(node(depth));
+      items.add(node(depth, false));
+      if (holdsObjects) {
+        budget.endItem();
+      }
     }
     return items;
   }
 
   private ObjectNode mapping(int depth) {
+    boolean named = false;
     ObjectNode map = Json.object();
     while (!parser.checkEvent(Event.ID.MappingEnd)) {
       boolean merge =
@@ -170,15 +154,20 @@ final class YamlDocuments {
               && (scalar.getTag() == null
                   ? scalar.isPlain()
                   : scalar.getTag().equals(Tag.MERGE.getValue()));
-      JsonNode key = node(depth);
+      JsonNode key = node(depth, false);
       if (key.isContainer() || key.isNull()) {
         throw origin.fault(
             line, "a key must be text, a number or a boolean. Quote it, and any {{ }} or ${{ }}");
       }
+      // kubectl keeps the last. The first object would then be pruned without a word.
+      if (depth == 1 && key.asString().equals("metadata") && named) {
+        throw origin.fault(line, "metadata is given twice. Is a --- missing between two objects?");
+      }
+      named |= key.asString().equals("metadata");
       if (merge) {
-        merge(map, node(depth));
+        merge(map, node(depth, false));
       } else {
-        map.set(key.asString(), node(depth));
+        map.set(key.asString(), node(depth, key.asString().equals("items")));
       }
     }
     return map;

@@ -1,6 +1,11 @@
 package dev.fleetstream.schemas.resource;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.fleetstream.avro.Connection;
+import dev.fleetstream.avro.ConnectionType;
+import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
@@ -17,8 +22,20 @@ public record ClusterSpec(
     @JsonPropertyDescription(
             "Labels and annotations for every object that plugins create here. An object's own value wins.")
         @Nullable InheritedMetadata inheritedMetadata,
+    @Size(max = 64)
+        @JsonPropertyDescription(
+            "Further kinds whose changes history records. They are only watched. A Secret's values are recorded as digests.")
+        @Nullable List<ObservedKind> observe,
     @JsonPropertyDescription("Observe and report, but write nothing to this cluster.")
         @Nullable Boolean paused) {
+
+  /** Objects that history records though no plugin concerns them. */
+  public record ObservedKind(
+      @Required @Size(min = 1) @JsonPropertyDescription("Such as v1 or apps/v1.") String apiVersion,
+      @Required @Size(min = 1) @JsonPropertyDescription("Such as ConfigMap.") String kind,
+      @Pattern("^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$")
+          @JsonPropertyDescription("Only this namespace. The default is all.")
+          @Nullable String namespace) {}
 
   /** What a cluster passes on to objects. */
   public record InheritedMetadata(
@@ -34,7 +51,19 @@ public record ClusterSpec(
   public record Access(
       @JsonPropertyDescription("A Secret on the hub that holds a kubeconfig for the cluster.")
           @Nullable SecretKey kubeconfigSecret,
-      @JsonPropertyDescription("The hub itself is this member.") @Nullable Boolean hub) {}
+      @JsonPropertyDescription("The hub itself is this member.") @Nullable Boolean hub) {
+    public Connection asRecord() {
+      if (kubeconfigSecret != null) {
+        return new Connection(
+            ConnectionType.KubeconfigSecret,
+            kubeconfigSecret.namespace(),
+            kubeconfigSecret.name(),
+            requireNonNullElse(kubeconfigSecret.key(), SecretKey.DEFAULT_KEY));
+      }
+      return new Connection(
+          Boolean.TRUE.equals(hub) ? ConnectionType.Hub : ConnectionType.Unknown, null, null, null);
+    }
+  }
 
   /** One value of a Secret on the hub. */
   public record SecretKey(

@@ -6,6 +6,7 @@ import dev.fleetstream.schemas.json.Json;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.List;
 import org.yaml.snakeyaml.Yaml;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
@@ -32,6 +33,13 @@ public final class Definitions {
       keyed(spec.at("/properties/plugins"), "name");
     } else {
       keyed(spec.at("/properties/hooks"), "name");
+      JsonNode waves = spec.at("/properties/rollout/properties/waves");
+      keyed(waves, "name");
+      ((ObjectNode) waves.at("/items/properties/maxConcurrent"))
+          .put("minimum", 1)
+          .put("maximum", 1_000_000)
+          .put("pattern", "^([1-9][0-9]?|100)%$");
+      closeSelectors(spec);
     }
     return definition;
   }
@@ -54,6 +62,8 @@ public final class Definitions {
       columns.add(column("Version", "string", ".status.version"));
     } else {
       columns.add(column("Revision", "integer", ".status.revision"));
+      columns.add(column("Rollout", "string", ".status.rollout.phase"));
+      columns.add(column("Commit", "string", ".status.commit").put("priority", 1));
     }
     return columns
         .add(column("Applied", "string", ".status.applied"))
@@ -77,5 +87,26 @@ public final class Definitions {
         .put("x-kubernetes-list-type", "map")
         .putArray("x-kubernetes-list-map-keys")
         .add(key);
+  }
+
+  /**
+   * Unless the client asks for strict validation, the server drops a misspelt field, and what is
+   * left of a selector would match everything. So selectors keep unknown fields, and then have too
+   * many.
+   */
+  private static void closeSelectors(JsonNode schema) {
+    schema.forEach(Definitions::closeSelectors);
+    if (schema instanceof ObjectNode selector && selector.path("properties").has("matchLabels")) {
+      ArrayNode forms =
+          selector.put("x-kubernetes-preserve-unknown-fields", true).putArray("anyOf");
+      for (List<String> fields :
+          List.of(
+              List.of("matchLabels"),
+              List.of("matchExpressions"),
+              List.of("matchLabels", "matchExpressions"))) {
+        forms.addObject().put("maxProperties", fields.size()).set("required", Json.tree(fields));
+      }
+      forms.addObject().put("maxProperties", 0);
+    }
   }
 }

@@ -1,10 +1,12 @@
 package dev.fleetstream.schemas.resource;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.fleetstream.schemas.json.Json;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.ValidationRule;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** A change to some of a plugin's own objects. */
@@ -30,5 +32,17 @@ public record Patch(
       @JsonPropertyDescription("Such as Deployment.") @Nullable String kind,
       @JsonPropertyDescription("The objects' namespace.") @Nullable String namespace,
       @JsonPropertyDescription("The object's name.") @Nullable String name,
-      @JsonPropertyDescription("The objects, by their labels.") @Nullable LabelSelector selector) {}
+      @JsonPropertyDescription("The objects, by their labels.") @Nullable LabelSelector selector) {
+    public boolean matches(JsonNode object) {
+      return has(apiVersion, object, "/apiVersion")
+          && has(kind, object, "/kind")
+          && has(namespace, object, "/metadata/namespace")
+          && has(name, object, "/metadata/name")
+          && (selector == null || selector.matches(Json.strings(object.at("/metadata/labels"))));
+    }
+
+    private static boolean has(@Nullable String wanted, JsonNode object, String pointer) {
+      return wanted == null || wanted.equals(Json.text(object, pointer));
+    }
+  }
 }

@@ -3,6 +3,7 @@ package dev.fleetstream.schemas.resource;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A plugin's progress over the fleet: counts and a few examples, so that it stays small. */
 public record PluginStatus(
@@ -18,4 +19,34 @@ public record PluginStatus(
     @JsonPropertyDescription("The number of clusters in each state.") Map<String, Integer> states,
     @JsonPropertyDescription("Up to five clusters that are failing or waiting.")
         List<Example> examples,
-    @JsonPropertyDescription("Applied and Ready.") List<Condition> conditions) {}
+    @JsonPropertyDescription("The removals that wait for an approval, if there are any.")
+        @Nullable HeldRemovals heldRemovals,
+    @JsonPropertyDescription("The Git commits of that revision, separated by commas.")
+        @Nullable String commit,
+    @JsonPropertyDescription("The kept revisions, oldest first.") List<Revision> revisions,
+    @JsonPropertyDescription("How far the latest revision has come.")
+        @Nullable RolloutStatus rollout,
+    @JsonPropertyDescription("Applied and Ready.") List<Condition> conditions) {
+
+  /** Starts the conditions' message while the latest spec's sources have not arrived. */
+  public static final String FETCHING = "fetching ";
+
+  /** A content that the plugin has had. */
+  public record Revision(
+      @JsonPropertyDescription("Its number.") int revision,
+      @JsonPropertyDescription("Identifies its content.") String hash,
+      @JsonPropertyDescription("When it was first seen.") String created,
+      @JsonPropertyDescription("Its Git commits, separated by commas.") @Nullable String commit,
+      @JsonPropertyDescription("It has been through all waves, so a rollback may return to it.")
+          boolean released,
+      @JsonPropertyDescription("Clusters have it, or a rollback would give it to them.")
+          boolean needed) {}
+
+  /** What an approval would release. */
+  public record HeldRemovals(
+      @JsonPropertyDescription(
+              "Set the annotation fleetstream.dev/approved-removals to this to release them, and no later ones.")
+          String id,
+      @JsonPropertyDescription("How many clusters would lose the plugin.") int count,
+      @JsonPropertyDescription("Up to twenty of them.") List<String> clusters) {}
+}

@@ -1,15 +1,22 @@
 package dev.fleetstream.schemas.resource;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
 
 /** A place that holds manifests. */
 @ValidationRule(
-    value = "has(self.configMap) != has(self.secret)",
-    message = "set exactly one of configMap and secret")
+    value =
+        "[has(self.configMap), has(self.secret), has(self.url), has(self.git), has(self.helm)].filter(set, set).size() == 1",
+    message = "set exactly one of configMap, secret, url, git and helm")
+@ValidationRule(
+    value = "!has(self.helm) || !has(self.template) || !self.template",
+    message = "a chart's output is no template; put expressions in helm.values")
 public record Source(
     @JsonPropertyDescription(
             "A ConfigMap on the hub. Each key holds manifests: text in data, or gzip in binaryData.")
@@ -18,9 +25,80 @@ public record Source(
             "A Secret of type fleetstream.dev/manifests on the hub, for manifests that hold Secrets. Each key holds"
                 + " manifests: text, or gzip if the key ends in .gz.")
         @Nullable HubObject secret,
+    @JsonPropertyDescription("A file of manifests on a web server.") @Nullable Url url,
+    @JsonPropertyDescription("Manifests or a kustomization in a Git repository.") @Nullable Git git,
+    @JsonPropertyDescription("A Helm chart, rendered for each cluster.") @Nullable Helm helm,
     @JsonPropertyDescription(
             "Evaluate ${{ CEL }} in these manifests. By default they are taken literally.")
         @Nullable Boolean template) {
+
+  private static final String CREDENTIALS =
+      "A shareable Secret of the hub's fleetstream namespace, with username and password, token, or ca.crt";
+  private static final String INTERVAL = "How often to look for a change.";
+
+  /** A file on a web server. */
+  public record Url(
+      @Required @Pattern("^https?://.+") @JsonPropertyDescription("An http or https URL.")
+          String address,
+      @Pattern("^[0-9a-fA-F]{64}$")
+          @JsonPropertyDescription("The file's SHA-256. With it, the file is fetched once.")
+          @Nullable String sha256,
+      @JsonPropertyDescription(CREDENTIALS + ".") @Nullable String secret,
+      @Pattern(Durations.PATTERN) @JsonPropertyDescription(INTERVAL + " The default is 5m.")
+          @Nullable String interval) {}
+
+  /** A place in a Git repository. */
+  public record Git(
+      @Required
+          @Size(min = 1)
+          @JsonPropertyDescription("The repository, by https, http, ssh or git.")
+          String url,
+      @JsonPropertyDescription(
+              "A branch, a tag or a whole commit id. The default is the repository's default branch.")
+          @Nullable String ref,
+      @JsonPropertyDescription("A folder or a file. The default is the root.")
+          @Nullable String path,
+      @JsonPropertyDescription(CREDENTIALS + "; or with ssh-privatekey and known_hosts.")
+          @Nullable String secret,
+      @Pattern(Durations.PATTERN) @JsonPropertyDescription(INTERVAL + " The default is 30s.")
+          @Nullable String interval) {}
+
+  /** A release of a chart. */
+  public record Helm(
+      @Required
+          @Pattern("^(https?|oci)://.+")
+          @JsonPropertyDescription("An http, https or oci URL.")
+          String repository,
+      @Required @Size(min = 1) @JsonPropertyDescription("The chart's name.") String chart,
+      @JsonPropertyDescription("A version, or a range such as 1.2.x. The default is the latest.")
+          @Nullable String version,
+      @Pattern("^[a-z0-9]([-.a-z0-9]{0,51}[a-z0-9])?$")
+          @JsonPropertyDescription("The default is the plugin's name.")
+          @Nullable String releaseName,
+      @JsonPropertyDescription(
+              "The chart's values. Strings may hold ${{ CEL }}. Not a place for secrets.")
+          @Nullable ObjectNode values,
+      @Size(max = 64)
+          @JsonPropertyDescription(
+              "Values from shareable Secrets. The chart may put them in Secrets only.")
+          @Nullable List<SecretValue> valuesFrom,
+      @JsonPropertyDescription(CREDENTIALS + ".") @Nullable String secret,
+      @Pattern(Durations.PATTERN)
+          @JsonPropertyDescription(
+              "How often to look for a newer version within a range. The default is 5m.")
+          @Nullable String interval) {}
+
+  /** One of a chart's values that is secret. */
+  public record SecretValue(
+      @Required
+          @Pattern("^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$")
+          @JsonPropertyDescription("A shareable Secret of the hub's fleetstream namespace.")
+          String secret,
+      @Required @Pattern("^[-._a-zA-Z0-9]+$") @JsonPropertyDescription("Its key.") String key,
+      @Required
+          @Size(min = 1)
+          @JsonPropertyDescription("Where the value goes, such as auth.password.")
+          String path) {}
 
   /** An object on the hub. */
   public record HubObject(

@@ -3,6 +3,7 @@ package dev.fleetstream.schemas.manifest;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Collections.nCopies;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
@@ -21,6 +22,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 class ManifestReaderTest {
   private static final String HEAD = "apiVersion: v1\nkind: Gizmo\nmetadata: {name: a}\n";
+  private static final String MEBIBYTE =
+      "---\n" + HEAD + "a: &a " + "x".repeat(1 << 15) + "\nb: [" + "*a, ".repeat(31) + "]\n";
   private static final String JSON =
       "{\"apiVersion\":\"v1\",\"kind\":\"Gizmo\",\"metadata\":{\"name\":\"a\"}}";
 
@@ -91,13 +94,10 @@ class ManifestReaderTest {
   }
 
   static Stream<Arguments> faults() {
-    StringBuilder bomb = new StringBuilder(HEAD + "a0: &a0 [x, x]\n");
-    for (int level = 1; level < 60; level++) {
-      bomb.append("a%d: &a%d [*a%d, *a%d]\n".formatted(level, level, level - 1, level - 1));
-    }
     String deep = "[".repeat(150) + "%s" + "]".repeat(150);
     return Stream.of(
         arguments("line 4: invalid YAML", HEAD + "password: hunter2: x"),
+        arguments("line 6: metadata is given twice", HEAD + HEAD),
         arguments("line 4: invalid YAML", HEAD + "password: !hunter2!x y"),
         arguments("line 4: invalid YAML", HEAD + "password: hunter2\u0001"),
         arguments("line 4: an alias", HEAD + "password: *hunter2"),
@@ -110,7 +110,23 @@ class ManifestReaderTest {
         arguments("line 1: the object has no apiVersion", "kind: Secret"),
         arguments("line 1: metadata.name must be text", HEAD.replace("name: a", "name: 7")),
         arguments("line 1, item 1: the object has no metadata.name", HEAD + "items: [{}]"),
-        arguments("limit of 32 MiB", bomb.toString()),
+        arguments("line 1: metadata.namespace must be", HEAD.replace("}", ", namespace: no}")),
+        arguments("line 1: metadata.labels must hold", HEAD.replace("}", ", labels: {v: 1.0}}")),
+        arguments("line 1: this is a Markdown fence", "```yaml\n" + HEAD + "```"),
+        arguments("line 2: there is a no-break space", HEAD.replace("kind: ", "kind:\u00A0")),
+        arguments("line 2: neither YAML nor JSON has //", "{\"a\": 1,\n// hunter2\n\"b\": 2}"),
+        arguments("line 1: a number is too large", "{\"a\": 1e999}"),
+        arguments("line 5: invalid YAML: found character '\\t(TAB)'", HEAD + "a:\n\tb: hunter2"),
+        arguments("limit of 3 MiB", doubling("[*a, *a]", 60)),
+        arguments("limit of 3 MiB", doubling("{<<: [*a, *a]}", 60)),
+        arguments("limit of 3 MiB", HEAD + "a: " + "x".repeat(4 << 20)),
+        arguments("limit of 3 MiB", JSON.replace("Gizmo", "x".repeat(4 << 20))),
+        arguments("limit of 3 MiB", HEAD + "escaped: '" + "\"".repeat(2 << 20) + "'"),
+        arguments("250000 keys and values", HEAD + "a:\n" + "- 1\n".repeat(2_000_000)),
+        arguments("250000 keys and values", "{\"a\": [" + "{},".repeat(2_000_000)),
+        arguments("2000000 keys and values", doubling("[*a, *a]", 14).repeat(40)),
+        arguments("limit of 32 MiB", MEBIBYTE.repeat(33)),
+        arguments("limit of 5000", "kind: List\nitems:\n" + ("- " + JSON + "\n").repeat(5_001)),
         arguments("limit of 3 MiB", HEAD + "text: |\n" + "  hunter2 hunter2\n".repeat(200_000)),
         arguments("limit of 5000", (HEAD + "---\n").repeat(5_001)),
         arguments("limit of 200", HEAD + "a: " + "[".repeat(100_000)),
@@ -118,6 +134,32 @@ class ManifestReaderTest {
         arguments(
             "limit of 200",
             HEAD + "a: &x " + deep.formatted("1") + "\nb: " + deep.formatted("*x")));
+  }
+
+  /** An object in which each value holds the one before it twice. */
+  private static String doubling(String twice, int times) {
+    StringBuilder text = new StringBuilder("---\n" + HEAD + "a0: &a0 {x: 1}\n");
+    for (int level = 1; level <= times; level++) {
+      text.append("a%s: &a%s %s\n".formatted(level, level, twice.replace("a", "a" + (level - 1))));
+    }
+    return text.toString();
+  }
+
+  @Test
+  void aListMayBeLargerThanAnObject() {
+    String items = String.join(",", nCopies(4, JSON.replace("Gizmo", "x".repeat(1 << 20))));
+
+    assertThat(read("{\"kind\": \"List\", \"items\": [" + items + "]}")).hasSize(4);
+    assertThat(read("kind: List\nitems: [" + items + "]")).hasSize(4);
+  }
+
+  @Test
+  void theInputsOfOneReaderShareThePluginsLimits() {
+    ManifestReader reader = new ManifestReader();
+
+    assertThat(reader.next("a.json", JSON.repeat(5_000).getBytes(UTF_8))).hasSize(5_000);
+    assertThatThrownBy(() -> reader.next("b.json", JSON.getBytes(UTF_8)))
+        .hasMessageContainingAll("b.json: line 1", "limit of 5000");
   }
 
   @ParameterizedTest(name = "{0}")

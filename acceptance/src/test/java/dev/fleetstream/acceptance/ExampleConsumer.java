@@ -1,0 +1,58 @@
+package dev.fleetstream.acceptance;
+
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import tools.jackson.databind.JsonNode;
+
+/** Runs the archive's examples/audit-consumer, and so Confluent's own client. */
+final class ExampleConsumer {
+  private static final Path EXAMPLE = Product.SCRATCH.resolve("examples/audit-consumer");
+
+  private ExampleConsumer() {}
+
+  /** One line for each record that is in the topic now. */
+  static List<JsonNode> read(Fleet fleet, String topic) throws IOException {
+    String registry = "http://127.0.0.1:" + fleet.port + "/registry";
+    return run(
+            installed(),
+            "node",
+            "consume.js",
+            "--kafka",
+            fleet.up.kafka(),
+            "--registry",
+            registry,
+            "--topic",
+            topic,
+            "--exit")
+        .lines()
+        .map(Json::parse)
+        .toList();
+  }
+
+  /** Installing its packages takes far longer than running it, so they are kept between runs. */
+  private static Path installed() throws IOException {
+    String cache =
+        System.getenv().getOrDefault("XDG_CACHE_HOME", System.getProperty("user.home") + "/.cache");
+    String lock = Sha256.of(Files.readAllBytes(EXAMPLE.resolve("package-lock.json")));
+    Path folder =
+        Files.createDirectories(
+            Path.of(cache, "fleetstream", "audit-consumer-" + lock.substring(0, 12)));
+    for (String file : List.of("consume.js", "package.json", "package-lock.json")) {
+      Files.copy(EXAMPLE.resolve(file), folder.resolve(file), StandardCopyOption.REPLACE_EXISTING);
+    }
+    // npm writes this file last.
+    if (!Files.exists(folder.resolve("node_modules/.package-lock.json"))) {
+      run(folder, "npm", "ci", "--ignore-scripts");
+    }
+    return folder;
+  }
+
+  private static String run(Path folder, String... command) {
+    return Product.run(new ProcessBuilder(command).directory(folder.toFile())).succeeded().out();
+  }
+}

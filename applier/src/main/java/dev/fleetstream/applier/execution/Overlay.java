@@ -1,0 +1,140 @@
+package dev.fleetstream.applier.execution;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Leftovers;
+import dev.fleetstream.schemas.kube.Marks;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import tools.jackson.core.JsonPointer;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * The manifest laid over the live object by hand, less those additions of others that the server
+ * will not accept beside it. Dry runs tell which they are.
+ */
+record Overlay(ObjectNode manifest, JsonNode live, Target target) {
+  /** A JSON Patch; empty if even with no addition left the object cannot be changed so. */
+  CompletableFuture<Optional<ArrayNode>> operations() {
+    List<JsonPointer> foreign =
+        heldOnlyBy(entry -> !isOurs(entry)).stream().flatMap(this::parts).toList();
+    return isValidWithout(foreign)
+        .thenCompose(
+            valid ->
+                valid
+                    ? spare(foreign, foreign).thenApply(dropped -> Optional.of(without(dropped)))
+                    : completedFuture(Optional.empty()));
+  }
+
+  /** A map that the manifest has too is judged key by key. */
+  private Stream<JsonPointer> parts(JsonPointer field) {
+    return live.at(field).isObject()
+            && manifest.at(field).isObject()
+            && !field.last().mayMatchElement()
+        ? live.at(field).propertyNames().stream().map(field::appendProperty).flatMap(this::parts)
+        : Stream.of(field);
+  }
+
+  /** Takes as many of the candidates off the list as can stay, halving it to find the others. */
+  private CompletableFuture<List<JsonPointer>> spare(
+      List<JsonPointer> dropped, List<JsonPointer> candidates) {
+    List<JsonPointer> rest = dropped.stream().filter(field -> !candidates.contains(field)).toList();
+    int half = candidates.size() / 2;
+    return isValidWithout(rest)
+        .thenCompose(
+            valid ->
+                valid || half == 0
+                    ? completedFuture(valid ? rest : dropped)
+                    : spare(dropped, candidates.subList(0, half))
+                        .thenCompose(
+                            fewer -> spare(fewer, candidates.subList(half, candidates.size()))));
+  }
+
+  private CompletableFuture<Boolean> isValidWithout(List<JsonPointer> dropped) {
+    return target.tryPatch(without(dropped)).thenApply(Optional::isPresent);
+  }
+
+  private ArrayNode without(List<JsonPointer> foreign) {
+    Set<JsonPointer> dropped = new HashSet<>(foreign);
+    dropped.addAll(heldOnlyBy(Overlay::isOurs));
+    ObjectNode wanted = (ObjectNode) lay(manifest, less(live, JsonPointer.empty(), dropped));
+    ArrayNode operations = Json.array();
+    compare(JsonPointer.empty(), live, wanted.set("metadata", live.path("metadata")), operations);
+    return operations;
+  }
+
+  private List<JsonPointer> heldOnlyBy(Predicate<JsonNode> managers) {
+    return Leftovers.in(live, live.at("/metadata/managedFields"), managers).stream()
+        .filter(field -> !field.getMatchingProperty().equals("metadata"))
+        .toList();
+  }
+
+  private static boolean isOurs(JsonNode entry) {
+    return Json.text(entry, "/manager").equals(Marks.FIELD_MANAGER);
+  }
+
+  private static JsonNode less(JsonNode value, JsonPointer path, Set<JsonPointer> dropped) {
+    if (value.isArray()) {
+      ArrayNode items = Json.array();
+      IntStream.range(0, value.size())
+          .filter(i -> !dropped.contains(path.appendIndex(i)))
+          .forEach(i -> items.add(less(value.get(i), path.appendIndex(i), dropped)));
+      return items;
+    }
+    ObjectNode fields = Json.object();
+    value.propertyNames().stream()
+        .filter(key -> !dropped.contains(path.appendProperty(key)))
+        .forEach(key -> fields.set(key, less(value.get(key), path.appendProperty(key), dropped)));
+    return value.isObject() ? fields : value;
+  }
+
+  /** Items are paired by name. Of those that only the live list has, the named ones stay. */
+  private static JsonNode lay(JsonNode ours, JsonNode theirs) {
+    if (ours.isObject() && theirs instanceof ObjectNode fields) {
+      ours.properties()
+          .forEach(
+              field ->
+                  fields.set(field.getKey(), lay(field.getValue(), fields.path(field.getKey()))));
+      return fields;
+    }
+    if (!ours.isArray()) {
+      return ours;
+    }
+    List<JsonNode> named =
+        new ArrayList<>(theirs.valueStream().filter(item -> item.has("name")).toList());
+    ArrayNode items = Json.array();
+    for (JsonNode item : ours) {
+      int partner =
+          named.stream().map(other -> other.get("name")).toList().indexOf(item.path("name"));
+      items.add(partner < 0 ? item : lay(item, named.remove(partner)));
+    }
+    return items.addAll(named);
+  }
+
+  /** Key by key, because the live values of a Secret are masked and must not be written back. */
+  private static void compare(
+      JsonPointer path, JsonNode before, JsonNode after, ArrayNode operations) {
+    if (before.isObject() && after.isObject()) {
+      SortedSet<String> keys = new TreeSet<>(before.propertyNames());
+      keys.addAll(after.propertyNames());
+      keys.forEach(
+          key -> compare(path.appendProperty(key), before.path(key), after.path(key), operations));
+    } else if (after.isMissingNode()) {
+      operations.addObject().put("op", "remove").put("path", path.toString());
+    } else if (!before.equals(after)) {
+      operations.addObject().put("op", "add").put("path", path.toString()).set("value", after);
+    }
+  }
+}

@@ -1,0 +1,44 @@
+package dev.fleetstream.applier.execution;
+
+import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Result;
+import dev.fleetstream.schemas.json.Json;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** The write requests of one delivery, so that a command that ends badly still tells of them. */
+final class Writes {
+  private int accepted;
+  private boolean unanswered;
+  private @Nullable JsonNode last;
+
+  /** For a request that answers with the object, masked. */
+  CompletableFuture<JsonNode> ofObject(CompletableFuture<JsonNode> request) {
+    return request.whenComplete(this::note);
+  }
+
+  /** For a deletion or an eviction, whose answer may be a Status. */
+  <T> CompletableFuture<T> ofRemoval(CompletableFuture<T> request) {
+    return request.whenComplete((answer, error) -> note(null, error));
+  }
+
+  synchronized Outcome addTo(Outcome outcome) {
+    outcome.setWrites(accepted);
+    outcome.setUncertain(unanswered);
+    if (last != null
+        && (outcome.getResult() == Result.Failed || outcome.getResult() == Result.Superseded)) {
+      outcome.setWritten(Json.write(last));
+    }
+    return outcome;
+  }
+
+  private synchronized void note(@Nullable JsonNode object, @Nullable Throwable error) {
+    if (error == null) {
+      accepted++;
+      last = object;
+    } else {
+      unanswered |= Refusals.mayHaveLanded(error);
+    }
+  }
+}

@@ -1,0 +1,90 @@
+package dev.fleetstream.cli.doctor;
+
+import dev.fleetstream.access.Connections;
+import dev.fleetstream.access.Futures;
+import dev.fleetstream.schemas.Check;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.ClusterSpec;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Reaches each member with its own credentials, from here. */
+record MemberChecks(Connections connections) {
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final int AT_ONCE = 32;
+  private static final List<Right> RIGHTS =
+      Right.to("get,list,watch,create,patch,delete", "*", "*", "");
+
+  List<Check> run(List<ObjectNode> clusters) {
+    if (clusters.isEmpty()) {
+      return List.of(Check.warning("members", "there are none", "Run `fleetstream cluster add`."));
+    }
+    List<Check> checks = new ArrayList<>();
+    for (int from = 0; from < clusters.size(); from += AT_ONCE) {
+      clusters.stream()
+          .skip(from)
+          .limit(AT_ONCE)
+          .map(this::check)
+          .toList()
+          .forEach(check -> checks.add(check.join()));
+    }
+    return checks;
+  }
+
+  static JsonNode condition(JsonNode resource, String type) {
+    return resource
+        .at("/status/conditions")
+        .valueStream()
+        .filter(each -> Json.text(each, "/type").equals(type))
+        .findFirst()
+        .orElse(Json.object());
+  }
+
+  private CompletableFuture<Check> check(ObjectNode cluster) {
+    String name = Json.text(cluster, "/metadata/name");
+    String subject = "member " + name;
+    JsonNode reachable = condition(cluster, "Reachable");
+    boolean seen = Json.text(reachable, "/status").equals("True");
+    return connections
+        .client(Json.bind(cluster.path("spec"), ClusterSpec.class).connection().asRecord())
+        .thenCompose(client -> Right.lacking(client.withTimeout(PATIENCE), RIGHTS))
+        .handle(
+            (lacking, failure) -> {
+              if (failure != null) {
+                return seen
+                    ? Check.warning(
+                        subject,
+                        "the services last said that they reach it, but from here: "
+                            + Futures.message(failure),
+                        "Run doctor where the services run, and with their --allow-exec.")
+                    : Check.failed(
+                        subject,
+                        Futures.message(failure),
+                        cluster.at("/metadata/annotations").has(Marks.ONBOARDED)
+                            ? "Check the network, and the cluster's state in Cluster API."
+                            : "Check the network. For new credentials, run `fleetstream cluster add "
+                                + name
+                                + "` again.");
+              }
+              if (!seen) {
+                return Check.failed(
+                    subject,
+                    "it answers here, but of the services the hub says: "
+                        + reachable.path("message").asString("nothing yet"),
+                    "Check that they run, and their network and --allow-exec.");
+              }
+              return lacking.isEmpty()
+                  ? Check.passed(
+                      subject, Json.text(cluster, "/status/version") + ", with access to all kinds")
+                  : Check.warning(
+                      subject,
+                      "its credentials may not " + Right.describe(lacking),
+                      "Make sure that they cover each kind that its plugins have or hook.");
+            });
+  }
+}

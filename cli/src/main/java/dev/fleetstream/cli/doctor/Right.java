@@ -1,0 +1,78 @@
+package dev.fleetstream.cli.doctor;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.schemas.json.Json;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import tools.jackson.databind.node.ObjectNode;
+
+/** One permission. An empty namespace stands for all. */
+record Right(String verb, String group, String resource, String namespace) {
+  private static final ApiPath REVIEWS =
+      ApiPath.of("authorization.k8s.io/v1", "selfsubjectaccessreviews");
+
+  static List<Right> to(String verbs, String group, String resource, String namespace) {
+    return Stream.of(verbs.split(",", -1))
+        .map(verb -> new Right(verb, group, resource, namespace))
+        .toList();
+  }
+
+  /** By the server's own account. */
+  static CompletableFuture<List<Right>> lacking(ApiClient client, List<Right> rights) {
+    List<CompletableFuture<Optional<Right>>> answers =
+        rights.stream()
+            .map(
+                right ->
+                    client
+                        .create(REVIEWS, right.review())
+                        .thenApply(
+                            review ->
+                                Optional.of(right)
+                                    .filter(
+                                        unused -> !review.at("/status/allowed").asBoolean(false))))
+            .toList();
+    return CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
+        .thenApply(all -> answers.stream().flatMap(answer -> answer.join().stream()).toList());
+  }
+
+  static String describe(List<Right> rights) {
+    return rights.stream()
+        .collect(
+            groupingBy(
+                Right::target, LinkedHashMap::new, Collectors.mapping(Right::verb, joining(", "))))
+        .entrySet()
+        .stream()
+        .map(verbs -> verbs.getValue() + " " + verbs.getKey())
+        .collect(joining("; "));
+  }
+
+  private String target() {
+    return (resource.equals("*") ? "every kind" : resource)
+        + (namespace.isEmpty() ? "" : " in " + namespace);
+  }
+
+  private ObjectNode review() {
+    ObjectNode review =
+        Json.object()
+            .put("apiVersion", REVIEWS.apiVersion())
+            .put("kind", "SelfSubjectAccessReview");
+    String[] parts = resource.split("/", 2);
+    review
+        .putObject("spec")
+        .putObject("resourceAttributes")
+        .put("verb", verb)
+        .put("group", group)
+        .put("resource", parts[0])
+        .put("subresource", parts.length > 1 ? parts[1] : "")
+        .put("namespace", namespace);
+    return review;
+  }
+}

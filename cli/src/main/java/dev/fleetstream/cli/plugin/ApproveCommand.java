@@ -1,0 +1,121 @@
+package dev.fleetstream.cli.plugin;
+
+import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.shell.Names;
+import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.PluginStatus;
+import dev.fleetstream.schemas.resource.Rollout;
+import dev.fleetstream.schemas.resource.RolloutStatus;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+import tools.jackson.databind.JsonNode;
+
+/** {@code fleetstream approve}. */
+@Command(name = "approve", description = "Release what a plugin holds back for an approval.")
+public final class ApproveCommand implements Runnable {
+  private final Terminal terminal;
+
+  @Spec CommandSpec command;
+
+  @Parameters(
+      paramLabel = "PLUGIN",
+      converter = Names.Resource.class,
+      description = "The plugin's name.")
+  String name = "";
+
+  @Option(
+      names = "--wave",
+      paramLabel = "NAME",
+      description =
+          "Let this wave have the latest revision, when its turn comes. Later revisions are not covered.")
+  @Nullable String wave;
+
+  @Option(
+      names = "--revision",
+      paramLabel = "N",
+      description = "With --wave: refuse unless this is the latest revision.")
+  @Nullable Integer revision;
+
+  @Option(
+      names = "--removals",
+      fallbackValue = "true",
+      description =
+          "Remove the plugin from the clusters where that is held now. Later removals are not covered.")
+  boolean removals;
+
+  @Mixin HubOptions hubOptions;
+
+  public ApproveCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public void run() {
+    if (removals == (wave != null) || (removals && revision != null)) {
+      throw new ParameterException(
+          command.commandLine(), "Give either --wave NAME [--revision N], or --removals");
+    }
+    PluginControls plugin = PluginControls.current(hubOptions, name);
+    terminal.result(wave == null ? approveRemovals(plugin) : approveWave(plugin, wave));
+  }
+
+  private String approveWave(PluginControls plugin, String wanted) {
+    List<String> gated =
+        plugin.waves().allWaves().stream()
+            .filter(Rollout.Wave::needsApproval)
+            .map(Rollout.Wave::name)
+            .toList();
+    if (!gated.contains(wanted)) {
+      throw new FleetstreamException(
+          "FleetPlugin %s has no wave \"%s\" that needs an approval. %s"
+              .formatted(
+                  name,
+                  wanted,
+                  gated.isEmpty() ? "None does" : "These do: " + String.join(", ", gated)));
+    }
+    int latest = plugin.status().revision();
+    if (revision != null && revision != latest) {
+      throw new FleetstreamException(
+          "the latest revision of %s is %s, not %s, so nothing was approved"
+              .formatted(name, latest, revision));
+    }
+    RolloutStatus rollout = plugin.rollout();
+    if (rollout.stop() != null || rollout.target() != latest) {
+      throw new FleetstreamException("nothing was approved, as " + rollout.message());
+    }
+    SortedSet<String> approved = new TreeSet<>(List.of(wanted));
+    plugin
+        .directive(Marks.APPROVED_WAVES)
+        .ifPresent(earlier -> approved.addAll(List.of(earlier.split(",", -1))));
+    plugin.annotate(Map.of(Marks.APPROVED_WAVES, rollout.id() + ":" + String.join(",", approved)));
+    return "approved revision %s of %s for the wave %s".formatted(latest, name, wanted);
+  }
+
+  private String approveRemovals(PluginControls plugin) {
+    JsonNode json = plugin.plugin().at("/status/heldRemovals");
+    if (!json.isObject()) {
+      throw new FleetstreamException("FleetPlugin %s has no held removals".formatted(name));
+    }
+    PluginStatus.HeldRemovals held = Json.bind(json, PluginStatus.HeldRemovals.class);
+    plugin.annotate(Map.of(Marks.APPROVED_REMOVALS, held.id()));
+    int unnamed = held.count() - held.clusters().size();
+    return "approved the removal of %s from %s%s"
+        .formatted(
+            name,
+            String.join(", ", held.clusters()),
+            unnamed > 0 ? " and " + unnamed + " more" : "");
+  }
+}

@@ -1,0 +1,153 @@
+package dev.fleetstream.cli.plugin;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.StatusException;
+import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.PluginStatus;
+import dev.fleetstream.schemas.resource.Rollout;
+import dev.fleetstream.schemas.resource.RolloutStatus;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import tools.jackson.core.JsonPointer;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.NullNode;
+
+/** A FleetPlugin as the hub has it, and the annotations with which people steer it. */
+public record PluginControls(Cluster hub, JsonNode plugin) {
+  private static final Duration POLL = Duration.ofMillis(250);
+  private static final int POLLS = 40;
+  private static final JsonPointer ANNOTATIONS = JsonPointer.compile("/metadata/annotations");
+
+  public static PluginControls read(HubOptions options, String name) {
+    return read(Cluster.hub(options.client()), name);
+  }
+
+  private static PluginControls read(Cluster hub, String name) {
+    return new PluginControls(
+        hub,
+        hub.call("read FleetPlugin " + name, api -> api.find(path(name)))
+            .orElseThrow(() -> new FleetstreamException("the hub has no FleetPlugin " + name)));
+  }
+
+  /**
+   * Waits for the status of the latest spec. An older one tells of revisions and removals that may
+   * be past.
+   */
+  static PluginControls current(HubOptions options, String name) {
+    PluginControls controls = read(options, name);
+    for (int i = 0; !controls.isCurrent(); i++) {
+      if (i == POLLS) {
+        throw new FleetstreamException(
+            "the status of FleetPlugin %s is older than its spec, so nothing was done. Is Fleetstream running?"
+                .formatted(name));
+      }
+      Terminal.pause(POLL);
+      controls = read(controls.hub, name);
+    }
+    return controls;
+  }
+
+  public String name() {
+    return Json.text(plugin, "/metadata/name");
+  }
+
+  public boolean isCurrent() {
+    JsonNode ready = plugin.at("/status/conditions/0");
+    return plugin.at("/status/observedGeneration").asLong(0)
+            >= plugin.at("/metadata/generation").asLong(0)
+        && !Json.text(ready, "/message").startsWith(PluginStatus.FETCHING);
+  }
+
+  /** Fails unless the plugin has a revision. */
+  public PluginStatus status() {
+    if (!plugin.at("/status/rollout").isObject()) {
+      throw new FleetstreamException(
+          "FleetPlugin %s has no revision yet. See `fleetstream status --plugin %1$s`"
+              .formatted(name()));
+    }
+    return Json.bind(plugin.get("status"), PluginStatus.class);
+  }
+
+  public RolloutStatus rollout() {
+    return requireNonNull(status().rollout());
+  }
+
+  Rollout waves() {
+    if (!plugin.at("/spec/rollout").isObject()) {
+      throw new FleetstreamException(
+          "FleetPlugin %s has no spec.rollout, so each revision goes to all clusters at once"
+              .formatted(name()));
+    }
+    return Json.bind(plugin.at("/spec/rollout"), Rollout.class);
+  }
+
+  String annotation(String key) {
+    return plugin.at(ANNOTATIONS).path(key).asString("");
+  }
+
+  /** What an annotation says of the latest revision. */
+  Optional<String> directive(String key) {
+    String prefix = rollout().id() + ":";
+    return Optional.of(annotation(key))
+        .filter(value -> value.startsWith(prefix))
+        .map(value -> value.substring(prefix.length()));
+  }
+
+  /**
+   * An empty value removes one. The hub refuses if someone else has changed them since they were
+   * read.
+   */
+  void annotate(Map<String, String> values) {
+    ArrayNode patch = Json.array();
+    test(patch, JsonPointer.compile("/metadata/uid"));
+    if (!plugin.at(ANNOTATIONS).isObject()) {
+      test(patch, ANNOTATIONS);
+      patch.addObject().put("op", "add").put("path", ANNOTATIONS.toString()).putObject("value");
+    }
+    values.forEach(
+        (key, value) -> {
+          JsonPointer path = ANNOTATIONS.appendProperty(key);
+          test(patch, path);
+          if (!value.isEmpty()) {
+            patch.addObject().put("op", "add").put("path", path.toString()).put("value", value);
+          } else if (plugin.at(path).isString()) {
+            patch.addObject().put("op", "remove").put("path", path.toString());
+          }
+        });
+    hub.call(
+        "annotate FleetPlugin " + name(),
+        api ->
+            api.patch(path(name()), patch)
+                .exceptionallyCompose(
+                    fault ->
+                        CompletableFuture.failedFuture(
+                            StatusException.hasCode(fault, 422)
+                                ? new FleetstreamException(
+                                    "FleetPlugin %s has changed meanwhile, so nothing was done. Try again"
+                                        .formatted(name()))
+                                : fault)));
+  }
+
+  /** To Kubernetes, a test for null is one for absence. */
+  private void test(ArrayNode patch, JsonPointer path) {
+    patch
+        .addObject()
+        .put("op", "test")
+        .put("path", path.toString())
+        .set("value", plugin.at(path).isMissingNode() ? NullNode.getInstance() : plugin.at(path));
+  }
+
+  private static ApiPath path(String name) {
+    return ApiPath.of(FleetKind.PLUGIN).named(name);
+  }
+}

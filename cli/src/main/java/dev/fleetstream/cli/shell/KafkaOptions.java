@@ -1,0 +1,89 @@
+package dev.fleetstream.cli.shell;
+
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import java.io.IOException;
+import java.io.Reader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+import picocli.CommandLine.TypeConversionException;
+
+/** The flags of every command that reaches Kafka. */
+public final class KafkaOptions {
+  @Spec(Spec.Target.MIXEE)
+  CommandSpec command;
+
+  @Option(
+      names = "--kafka",
+      paramLabel = "HOST:PORT",
+      description =
+          "Kafka's bootstrap servers. Without them, up embeds a broker, and doctor asks --server.")
+  @Nullable String servers;
+
+  @Option(
+      names = "--kafka-config",
+      paramLabel = "FILE",
+      description = "Properties for all Kafka clients, such as TLS and SASL settings.")
+  @Nullable Path config;
+
+  @Option(
+      names = "--topic-prefix",
+      paramLabel = "PREFIX",
+      converter = Prefix.class,
+      description = "Starts the names of topics and consumer groups. Default: fleetstream.")
+  String prefix = KafkaSettings.DEFAULT_PREFIX;
+
+  static final class Prefix implements ITypeConverter<String> {
+    @Override
+    public String convert(String text) {
+      if (!text.matches("[A-Za-z0-9][A-Za-z0-9._-]{0,99}")) {
+        throw new TypeConversionException(
+            "\"" + text + "\" cannot start a topic's name. Use letters, digits, '.', '_' and '-'.");
+      }
+      return text;
+    }
+  }
+
+  public boolean isGiven() {
+    return servers != null || config != null;
+  }
+
+  public String prefix() {
+    return prefix;
+  }
+
+  /** The broker that the user named. */
+  public KafkaSettings settings() {
+    if (servers == null) {
+      throw new ParameterException(
+          command.commandLine(), "Missing required option: '--kafka=HOST:PORT'");
+    }
+    return new KafkaSettings(servers, prefix, config == null ? Map.of() : read(config));
+  }
+
+  private static Map<String, String> read(Path file) {
+    Properties properties = new Properties();
+    try (Reader reader = Files.newBufferedReader(file)) {
+      properties.load(reader);
+    } catch (IOException e) {
+      throw FileFaults.cannot("read " + file, e);
+    } catch (IllegalArgumentException e) {
+      throw new FleetstreamException(
+          file + " is not a valid properties file: " + e.getMessage(), e);
+    }
+    Map<String, String> settings = new HashMap<>();
+    properties.stringPropertyNames().forEach(key -> settings.put(key, properties.getProperty(key)));
+    // Such files are often shared with other tools. The address is the one that --kafka gives.
+    settings.remove("bootstrap.servers");
+    return settings;
+  }
+}

@@ -1,0 +1,14 @@
+package dev.fleetstream.cli.shell;
+
+import dev.fleetstream.sandbox.Tools;
+import dev.fleetstream.sources.Programs;
+import java.util.function.Consumer;
+
+/** Helm and kustomize, found or installed when a source first needs them. */
+public final class SourcePrograms {
+  private SourcePrograms() {}
+
+  public static Programs reportingTo(Consumer<String> progress) {
+    return new Programs(() -> Tools.helm(progress), () -> Tools.kustomize(progress));
+  }
+}

@@ -1,0 +1,82 @@
+package dev.fleetstream.cli.doctor;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.kubeconfig.Kubeconfig;
+import dev.fleetstream.cli.Run;
+import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.TopicSetup;
+import dev.fleetstream.testkit.TestBroker;
+import dev.fleetstream.testkit.TestCluster;
+import dev.fleetstream.testkit.TestClusters;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.node.ObjectNode;
+
+class DoctorTest {
+  private final TestCluster hub = TestClusters.shared("hub", "east").cluster("hub");
+  private final KafkaSettings kafka =
+      new KafkaSettings(TestBroker.shared().bootstrapServers(), TestBroker.uniquePrefix());
+
+  @BeforeEach
+  void prepare() {
+    Cluster.hub(new ApiClient(Kubeconfig.own(hub.kubeconfig(), null))).prepareAsHub();
+  }
+
+  @Test
+  void itNamesWhatIsMissingAndCreatesNothing() {
+    hub.apply(
+        "{apiVersion: fleetstream.dev/v1alpha1, kind: FleetCluster, metadata: {name: lost}, spec: {connection: {kubeconfigSecret: {namespace: default, name: absent}}}}");
+    try {
+      doctor(hub.kubeconfig());
+      assertThat(doctor(hub.kubeconfig()))
+          .containsPattern("Failed +topics +missing: .*\n +Remedy: Check --topic-prefix")
+          .containsPattern("Failed +member lost .*default/absent does not exist")
+          .containsPattern("Passed +hub permissions");
+
+      TopicSetup.ensure(kafka);
+      assertThat(doctor(hub.kubeconfig()))
+          .containsPattern("Passed +topics")
+          .containsPattern("Failed +applier +none is running");
+    } finally {
+      hub.kubectl("delete", "fleetcluster", "lost");
+    }
+  }
+
+  @Test
+  void itNamesThePermissionsThatAreLacking(@TempDir Path folder) throws IOException {
+    hub.kubectl("create", "serviceaccount", "patient", "-n", "default");
+    ObjectNode config =
+        Json.parseObject(hub.kubectl("config", "view", "--raw", "--minify", "-o=json"));
+    config
+        .withObject("/users/0/user")
+        .removeAll()
+        .put("token", hub.kubectl("create", "token", "patient", "-n", "default").strip());
+
+    assertThat(doctor(Files.writeString(folder.resolve("config"), Json.write(config))))
+        .contains(
+            "may not get, list, watch, patch fleetplugins",
+            "create, delete secrets in fleetstream");
+  }
+
+  private String doctor(Path kubeconfig) {
+    Run run =
+        Run.of(
+            "doctor",
+            "--kubeconfig",
+            kubeconfig.toString(),
+            "--kafka",
+            kafka.bootstrapServers(),
+            "--topic-prefix",
+            kafka.prefix());
+    assertThat(run.status()).as(run.err()).isOne();
+    return run.out();
+  }
+}

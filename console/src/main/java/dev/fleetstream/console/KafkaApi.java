@@ -1,0 +1,17 @@
+package dev.fleetstream.console;
+
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.KafkaChecks;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import io.javalin.http.Handler;
+import java.util.Map;
+
+/** The route with which doctor checks the Kafka that this process uses. */
+public record KafkaApi(KafkaSettings kafka) implements Routes {
+  @Override
+  public Map<String, Handler> byName() {
+    return Map.of(
+        "kafka/checks",
+        Routes.json(query -> Json.object().set("checks", Json.tree(KafkaChecks.run(kafka)))));
+  }
+}

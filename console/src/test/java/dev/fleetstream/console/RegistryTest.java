@@ -1,0 +1,143 @@
+package dev.fleetstream.console;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.Tick;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.RegistryAddress;
+import dev.fleetstream.schemas.kafka.SchemaCatalog;
+import dev.fleetstream.schemas.kafka.SchemaIds;
+import dev.fleetstream.schemas.kafka.SchemaSetup;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kafka.TopicSetup;
+import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.testkit.TestBroker;
+import dev.fleetstream.testkit.TestRegistry;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
+
+class RegistryTest {
+  private static final HubEvent TICK = HubEvent.newBuilder().setTick(new Tick(42L)).build();
+
+  @AutoClose
+  private static final Console console =
+      Console.open("127.0.0.1", 0, new PrometheusMeterRegistry(PrometheusConfig.DEFAULT));
+
+  private final KafkaSettings kafka =
+      new KafkaSettings(TestBroker.shared().bootstrapServers(), TestBroker.uniquePrefix());
+
+  @BeforeAll
+  static void serve() {
+    console.serve(new Subjects(new KafkaSettings("", "fleet"), SchemaIds.BUILT_IN));
+  }
+
+  @AfterEach
+  void forgetTheRegistry() {
+    SchemaCatalog.use(SchemaIds.BUILT_IN);
+  }
+
+  @Test
+  void aRecordsIdLeadsToItsSchemaAndSubject() throws Exception {
+    int id = ByteBuffer.wrap(WireFormat.encode(TICK)).getInt(1);
+    JsonNode latest = get("/subjects/fleet.hub-value/versions/latest").json();
+
+    assertThat(Json.text(get("/schemas/ids/" + id).json(), "/schema"))
+        .isEqualTo(TICK.getSchema().toString());
+    assertThat(latest.path("id").asInt()).isEqualTo(id);
+    assertThat(get("/subjects/fleet.hub-value/versions").json()).endsWith(latest.path("version"));
+    assertThat(get("/schemas/ids/" + id + "/subjects").body()).isEqualTo("[\"fleet.hub-value\"]");
+    assertThat(get("/subjects").json()).hasSize(Topic.values().length);
+    assertThat(get("/config/fleet.hub-value").body()).contains("compatibilityLevel");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "/schemas/ids/1, 404, 40403",
+    "/subjects/other/versions, 404, 40401",
+    "/subjects/fleet.hub-value/versions/99999999999, 404, 40402",
+    "/subjects/fleet.hub-value/versions/first, 422, 42202",
+    "/associations/resources/-/fleet.hub, 404, 404"
+  })
+  void faultsHaveTheCodesThatClientsKnow(String path, int status, int code) throws Exception {
+    Answer answer = get(path);
+
+    assertThat(answer.status()).isEqualTo(status);
+    assertThat(answer.json().path("error_code").asInt()).isEqualTo(code);
+  }
+
+  @Test
+  void topicsThatBearARegistrysIdsAreRefusedUnderAnyOther() throws Exception {
+    TopicSetup.ensure(kafka);
+    String subject = SchemaIds.subject(kafka, Topic.HUB);
+    byte[] builtIn = WireFormat.encode(TICK);
+    try (TestRegistry ours = new TestRegistry(1);
+        TestRegistry other = new TestRegistry(100)) {
+      SchemaCatalog.use(SchemaSetup.ensure(kafka, address(ours)));
+      byte[] value = WireFormat.encode(TICK);
+      send(Topic.HUB, value);
+      send(Topic.COMMANDS, new byte[] {0, 9, 9, 9, 9});
+
+      assertThat(ours.ids(subject)).containsExactly(ByteBuffer.wrap(value).getInt(1));
+      SchemaCatalog.use(SchemaSetup.ensure(kafka, address(ours)));
+      assertThat(WireFormat.decode(HubEvent.class, value)).isEqualTo(TICK);
+      assertThat(WireFormat.decode(HubEvent.class, builtIn)).isEqualTo(TICK);
+      assertThatThrownBy(() -> SchemaSetup.ensure(kafka, address(other)))
+          .hasMessageContainingAll(kafka.name(Topic.HUB), other.url(), "cannot be changed");
+      assertThat(other.ids(subject)).isEmpty();
+      assertThatThrownBy(() -> SchemaSetup.ensure(kafka, null))
+          .hasMessageContaining(
+              "the --schema-registry and the release with which they were written");
+    }
+  }
+
+  @Test
+  void topicsThatBearTheBuiltInIdsAreRefusedUnderARegistry() throws Exception {
+    TopicSetup.ensure(kafka);
+    send(Topic.HUB, WireFormat.encode(TICK));
+
+    assertThat(SchemaSetup.ensure(kafka, null)).isSameAs(SchemaIds.BUILT_IN);
+    try (TestRegistry registry = new TestRegistry(1)) {
+      assertThatThrownBy(() -> SchemaSetup.ensure(kafka, address(registry)))
+          .hasMessageContaining("leave out --schema-registry");
+    }
+  }
+
+  @Test
+  void aWrongPasswordIsNotRepeated() {
+    try (TestRegistry registry = new TestRegistry(1)) {
+      assertThatThrownBy(
+              () ->
+                  SchemaSetup.ensure(kafka, RegistryAddress.parse(registry.url(), "fleet:hunter2")))
+          .hasMessageContainingAll("HTTP 401", "Unauthorized", "--schema-registry-auth")
+          .hasMessageNotContaining("hunter2");
+    }
+  }
+
+  private static RegistryAddress address(TestRegistry registry) {
+    return RegistryAddress.parse(registry.url(), TestRegistry.LOGIN);
+  }
+
+  private void send(Topic topic, byte[] value) throws Exception {
+    try (KafkaProducer<String, byte[]> producer = kafka.producer(Map.of())) {
+      producer.send(new ProducerRecord<>(kafka.name(topic), "key", value)).get();
+    }
+  }
+
+  private static Answer get(String path) throws Exception {
+    return Answer.get(console, "/registry" + path);
+  }
+}

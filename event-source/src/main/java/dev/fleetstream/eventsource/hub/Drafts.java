@@ -1,0 +1,315 @@
+package dev.fleetstream.eventsource.hub;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.RenderRequest;
+import dev.fleetstream.avro.SharedSecrets;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.Source;
+import dev.fleetstream.schemas.template.SecretCall;
+import dev.fleetstream.sources.Credentials;
+import dev.fleetstream.sources.Fetcher;
+import dev.fleetstream.sources.Programs;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Makes of a plugin that is not on the hub the records that the watcher would publish. It writes
+ * nothing, and asks the hub only for what neither the files nor the log can tell.
+ */
+public final class Drafts implements AutoCloseable {
+  private final Map<SourceId, ObjectNode> files = new HashMap<>();
+  private final Supplier<ApiClient> hub;
+  private final Fetcher fetcher;
+  private final Map<Remote, Content.Read> fetched = new HashMap<>();
+  private final Map<String, List<HubEvent>> renders = new HashMap<>();
+  private Sealing sealing = Sealing.withRandomKey();
+  private boolean keyAsked;
+  private @Nullable String keyProblem;
+
+  /**
+   * Prepares to read plugins.
+   *
+   * @param sources ConfigMaps and Secrets that stand in for the hub's
+   * @param hub may throw a FleetstreamException
+   */
+  public Drafts(List<ObjectNode> sources, Supplier<ApiClient> hub, Programs programs) {
+    this.hub = hub;
+    this.fetcher = new Fetcher(programs);
+    for (ObjectNode source : sources) {
+      files.put(
+          SourceId.of(SourceId.Kind.valueOf(Json.text(source, "/kind")), source.path("metadata")),
+          sealing.open(source).object());
+    }
+  }
+
+  /** Why Secret values could not be sealed as the recorded ones were, and so seem to differ. */
+  public Optional<String> keyProblem() {
+    return Optional.ofNullable(keyProblem);
+  }
+
+  /** Whether the files hold a source of this plugin spec. */
+  public boolean feed(JsonNode spec) {
+    return PreparedSpec.ofSealed("", (ObjectNode) spec, Content.Read.NOTHING).sourceIds().stream()
+        .anyMatch(files::containsKey);
+  }
+
+  /**
+   * What the watcher would answer: the render that the hub keeps, or else one that is made here.
+   */
+  public List<HubEvent> render(RenderRequest request) {
+    return renders.computeIfAbsent(
+        request.getPlugin() + "/" + request.getId(),
+        unused ->
+            Charts.attempt(
+                request,
+                () -> {
+                  fetchKey();
+                  Charts charts = new Charts(fetcher, sealing);
+                  return (keyProblem == null
+                          ? new Shelf(hub.get())
+                              .read(request.getPlugin(), charts.key(request.getId()))
+                          : Optional.<List<HubEvent>>empty())
+                      .orElseGet(
+                          () ->
+                              charts.render(request, credentials(request.getChart().getSecret())));
+                }));
+  }
+
+  @Override
+  public void close() {
+    fetcher.close();
+  }
+
+  /**
+   * The chunks, and last the change.
+   *
+   * @param before the spec that the recorded change had
+   * @param spec null to keep the recorded one
+   * @param chunks gives the objects of the recorded content, by hash
+   */
+  public List<HubEvent> read(
+      @Nullable ObjectNode spec,
+      ObjectNode before,
+      HubChange recorded,
+      Function<String, Optional<String>> chunks) {
+    List<Content.Piece> pieces =
+        Stream.ofNullable(recorded.getContent())
+            .flatMap(List::stream)
+            .flatMap(
+                part ->
+                    chunks
+                        .apply(part.getHash())
+                        .map(objects -> new Content.Piece(part, objects))
+                        .stream())
+            .toList();
+    Set<String> sealedBefore = new HashSet<>(pieces.stream().map(Content.Piece::objects).toList());
+    boolean hadKey = keyAsked;
+    List<HubEvent> events = events(spec, before, recorded, pieces);
+    boolean seals =
+        events.stream()
+            .map(
+                event ->
+                    event.getChunk() != null
+                        ? event.getChunk().getObjects()
+                        : spec == null || event.getChange() == null
+                            ? ""
+                            : requireNonNull(event.getChange().getJson()))
+            .anyMatch(text -> text.contains("{{sealed") && !sealedBefore.contains(text));
+    if (seals && !hadKey) {
+      fetchKey();
+      return events(spec, before, recorded, pieces);
+    }
+    return events;
+  }
+
+  private List<HubEvent> events(
+      @Nullable ObjectNode spec, ObjectNode before, HubChange recorded, List<Content.Piece> known) {
+    ObjectNode plugin = Json.parseObject(requireNonNull(recorded.getJson()));
+    plugin.withObjectProperty("metadata").put("name", recorded.getName());
+    List<Remote> earlier =
+        PreparedSpec.ofSealed(recorded.getName(), before, Content.Read.NOTHING).remotes().stream()
+            .map(Remote::fetched)
+            .toList();
+    PreparedSpec prepared =
+        spec == null
+            ? PreparedSpec.ofSealed(
+                recorded.getName(),
+                plugin.withObjectProperty("spec"),
+                reuse(known, part -> part.getOrigin().equals(PreparedSpec.RESOURCES)))
+            : PreparedSpec.of(plugin.set("spec", spec.deepCopy()), sealing);
+    plugin
+        .withObjectProperty("spec")
+        .without("resources")
+        .remove(PreparedSpec.SEALED)
+        .setAll(prepared.sealed());
+    Content content =
+        prepared.content(
+            (id, template) -> Content.attempt(() -> source(id, template, known)),
+            remote ->
+                Content.attempt(
+                    () ->
+                        remote.complete(
+                            recorded(remote, recorded, known)
+                                .filter(unused -> earlier.contains(remote.fetched()))
+                                .orElseGet(() -> fetch(remote.fetched())))));
+    HubChange change =
+        HubChange.newBuilder(recorded)
+            .setJson(Json.write(plugin))
+            .setContent(null)
+            .setContentError(null)
+            .setFetching(false)
+            .build();
+    List<HubEvent> events = new ArrayList<>();
+    if (content instanceof Content.Read read) {
+      read.pieces().forEach(piece -> events.add(piece.event(recorded.getName())));
+      try {
+        change.setSecrets(secrets(prepared.secretCalls(read), recorded.getSecrets()));
+        read.describeIn(change);
+      } catch (FleetstreamException e) {
+        change.setContentError("cannot read the hub's shareable Secrets: " + e.getMessage());
+      }
+    } else {
+      change.setContentError(((Content.Unreadable) content).message());
+    }
+    events.add(HubEvent.newBuilder().setChange(change).build());
+    return events;
+  }
+
+  private Content.Read source(SourceId id, boolean template, List<Content.Piece> known) {
+    ObjectNode source = files.get(id);
+    if (source == null) {
+      Content.Read recorded =
+          reuse(
+              known,
+              part -> part.getOrigin().startsWith(id + ", ") && part.getTemplate() == template);
+      if (recorded.objects() > 0) {
+        return recorded;
+      }
+      try {
+        source = Futures.await(hub.get().find(id.path())).orElse(null);
+      } catch (FleetstreamException e) {
+        throw new FleetstreamException(
+            "%s is not among the files, and the hub cannot be asked: %s"
+                .formatted(id, e.getMessage()),
+            e);
+      }
+    }
+    if (source == null) {
+      throw new FleetstreamException(id + " is neither among the files nor on the hub");
+    }
+    return new SourceReader(id, new Chunker(sealing, template)).read(source);
+  }
+
+  /** What the log has of a source, which spares a fetch if the source is unchanged. */
+  private static Optional<Content.Read> recorded(
+      Remote remote, HubChange change, List<Content.Piece> known) {
+    Source.Helm helm = remote.source().helm();
+    if (helm != null) {
+      return change.getCharts().stream()
+          .filter(
+              chart ->
+                  chart.getVersion().getRepository().equals(helm.repository())
+                      && chart.getVersion().getName().equals(helm.chart())
+                      && chart
+                          .getRelease()
+                          .equals(requireNonNullElse(helm.releaseName(), remote.plugin())))
+          .findFirst()
+          .map(Content.Read::ofChart);
+    }
+    return Optional.of(reuse(known, part -> part.getOrigin().equals(remote.origin())))
+        .filter(read -> read.objects() > 0)
+        .map(
+            read ->
+                remote.source().git() == null || change.getCommit() == null
+                    ? read
+                    : read.at(change.getCommit()));
+  }
+
+  private Content.Read fetch(Remote remote) {
+    Content.Read content = fetched.get(remote);
+    if (content == null) {
+      Credentials credentials = credentials(remote.secret());
+      content = remote.fetch(fetcher, credentials, sealing, null);
+      fetched.put(remote, content);
+    }
+    return content;
+  }
+
+  private Credentials credentials(@Nullable String secret) {
+    return (secret == null ? Shareables.UNKNOWN : shareables()).credentials(secret, sealing);
+  }
+
+  private static Content.Read reuse(List<Content.Piece> known, Predicate<ContentPart> which) {
+    Content.Read all = Content.Read.NOTHING;
+    for (Content.Piece piece : known) {
+      if (which.test(piece.part())) {
+        JsonNode objects = Json.parse(piece.objects());
+        all =
+            all.plus(
+                new Content.Read(
+                    List.of(piece),
+                    objects.size(),
+                    piece.objects().length(),
+                    piece.part().getTemplate() ? SecretCall.in(objects).toList() : List.of()));
+      }
+    }
+    return all;
+  }
+
+  private @Nullable SharedSecrets secrets(List<String> calls, @Nullable SharedSecrets recorded) {
+    if (calls.isEmpty()) {
+      return new SharedSecrets(calls, Map.of());
+    }
+    if (recorded != null && recorded.getCalls().containsAll(calls)) {
+      return new SharedSecrets(calls, recorded.getValues());
+    }
+    return shareables().answering(calls);
+  }
+
+  private Shareables shareables() {
+    fetchKey();
+    Map<String, Shareables.Secret> secrets = new HashMap<>();
+    for (ObjectNode secret : Futures.await(hub.get().list(ShareableListener.QUERY))) {
+      secrets.put(
+          Json.text(secret, "/metadata/name"),
+          new Shareables.Secret("", sealing.sealValues(secret)));
+    }
+    return new Shareables(true, secrets);
+  }
+
+  private void fetchKey() {
+    if (!keyAsked) {
+      keyAsked = true;
+      fetched.clear();
+      try {
+        sealing =
+            Sealing.find(hub.get())
+                .orElseThrow(
+                    () -> new FleetstreamException("the hub has no Secret " + Sealing.KEYS_SECRET));
+      } catch (FleetstreamException e) {
+        keyProblem = e.getMessage();
+      }
+    }
+  }
+}

@@ -1,0 +1,224 @@
+package dev.fleetstream.eventsource.hub;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.fleetstream.access.Futures;
+import dev.fleetstream.avro.Edition;
+import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.SharedSecrets;
+import dev.fleetstream.eventsource.watch.Strand;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.Editions;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Puts each revision's content on the hub before it is published, and publishes again the earlier
+ * ones that clusters still need.
+ */
+final class KeptEditions {
+  private static final Logger LOG = LoggerFactory.getLogger(KeptEditions.class);
+
+  /** What this term knows of one plugin, by the editions' hashes. */
+  private static final class Known {
+    final Set<String> stored = new HashSet<>();
+    final Set<String> absent = new HashSet<>();
+    final Map<String, Edition> sent = new HashMap<>();
+    Set<String> listed = Set.of();
+    String latest = "";
+  }
+
+  private final HubEvents events;
+  private final Workshop workshop;
+  private final Strand strand;
+  private final Map<String, Known> plugins = new HashMap<>();
+
+  KeptEditions(HubEvents events, Workshop workshop) {
+    this.events = events;
+    this.workshop = workshop;
+    this.strand = events.term().strand();
+  }
+
+  /**
+   * Completes with why the change may not be used. Only a rollout cannot do without the hub's copy.
+   */
+  CompletableFuture<Optional<String>> keep(
+      Sighting sighting, HubChange change, List<Content.Piece> pieces, List<String> calls) {
+    if (change.getContent() == null
+        || sighting.object().at("/metadata/deletionTimestamp").isString()) {
+      return completedFuture(Optional.empty());
+    }
+    String plugin = sighting.name();
+    Known known = known(plugin);
+    JsonNode spec = Json.parse(requireNonNull(change.getJson())).path("spec");
+    Edition edition = Editions.of(change, spec);
+    String hash = edition.getHash();
+    known.latest = hash;
+    if (known.stored.contains(hash)) {
+      known.sent.put(hash, edition);
+      return completedFuture(Optional.empty());
+    }
+    List<HubEvent> records =
+        new ArrayList<>(pieces.stream().map(piece -> piece.event(plugin)).toList());
+    records.add(
+        HubEvent.newBuilder()
+            .setEdition(
+                Edition.newBuilder(edition).setSecrets(new SharedSecrets(calls, Map.of())).build())
+            .build());
+    return workshop
+        .atShelf(shelf -> shelf.has(plugin, hash) ? records : shelf.keep(plugin, hash, records))
+        .handleAsync(
+            (kept, failure) -> {
+              if (failure != null) {
+                String why = "cannot keep the revision on the hub: " + Futures.message(failure);
+                if (spec.has("rollout")) {
+                  return Optional.of(why);
+                }
+                LOG.warn("plugin {}: {}", plugin, why);
+              }
+              known.stored.add(hash);
+              known.sent.put(hash, edition);
+              return Optional.empty();
+            },
+            strand);
+  }
+
+  /**
+   * Sends the earlier editions that placement may lack, or whose Secrets have rotated. Completes
+   * with whether the hub answered.
+   */
+  CompletableFuture<Boolean> restore(Sighting sighting, Shareables shareables) {
+    String plugin = sighting.name();
+    Known known = known(plugin);
+    JsonNode revisions = sighting.object().at("/status/revisions");
+    dropUnlisted(
+        plugin,
+        known,
+        revisions
+            .valueStream()
+            .map(revision -> Json.text(revision, "/hash"))
+            .collect(Collectors.toSet()));
+    String undo = sighting.object().at("/metadata/annotations").path(Marks.UNDO).asString("");
+    List<String> needed =
+        revisions
+            .valueStream()
+            .filter(
+                revision ->
+                    revision.path("needed").asBoolean(false)
+                        || undo.endsWith(":" + revision.path("revision")))
+            .map(revision -> Json.text(revision, "/hash"))
+            .distinct()
+            .filter(hash -> !known.absent.contains(hash))
+            .toList();
+    return strand
+        .each(needed, hash -> restore(plugin, known, hash, shareables))
+        .handleAsync((done, failure) -> failure == null, strand);
+  }
+
+  boolean callSecret(String plugin) {
+    return known(plugin).sent.values().stream().anyMatch(edition -> !calls(edition).isEmpty());
+  }
+
+  /** What went with its definition may come back, and should find its renders. */
+  void forget(Sighting deleted) {
+    plugins.remove(deleted.name());
+    if (!deleted.definition().deleted()) {
+      tidy(shelf -> shelf.clear(deleted.name()::equals));
+    }
+  }
+
+  void forgetAllBut(Set<String> present) {
+    plugins.keySet().retainAll(present);
+    if (!present.isEmpty()) {
+      tidy(shelf -> shelf.clear(plugin -> !present.contains(plugin)));
+    }
+  }
+
+  private CompletableFuture<?> restore(
+      String plugin, Known known, String hash, Shareables shareables) {
+    Edition sent = known.sent.get(hash);
+    if (sent != null) {
+      SharedSecrets secrets = shareables.answering(calls(sent));
+      return hash.equals(known.latest)
+              || calls(sent).isEmpty()
+              || secrets == null
+              || secrets.equals(sent.getSecrets())
+          ? completedFuture(true)
+          : send(
+              known,
+              List.of(HubEvent.newBuilder().setEdition(Edition.newBuilder(sent).build()).build()),
+              shareables);
+    }
+    return workshop
+        .atShelf(shelf -> shelf.read(plugin, hash))
+        .thenComposeAsync(
+            records -> {
+              if (records.isEmpty()) {
+                known.absent.add(hash);
+                return completedFuture(true);
+              }
+              known.stored.add(hash);
+              return send(known, records.get(), shareables).thenApply(done -> true);
+            },
+            strand);
+  }
+
+  private CompletableFuture<?> send(Known known, List<HubEvent> records, Shareables shareables) {
+    Edition edition = requireNonNull(records.get(records.size() - 1).getEdition());
+    List<String> calls = calls(edition);
+    edition.setSecrets(shareables.problem(calls).isEmpty() ? shareables.answering(calls) : null);
+    known.sent.put(
+        edition.getHash(),
+        Edition.newBuilder(edition)
+            .setSecrets(
+                requireNonNullElse(edition.getSecrets(), new SharedSecrets(calls, Map.of())))
+            .build());
+    return events.sendInOrder(edition.getPlugin(), records);
+  }
+
+  private void dropUnlisted(String plugin, Known known, Set<String> listed) {
+    for (String hash : listed.isEmpty() ? Set.<String>of() : known.listed) {
+      if (!listed.contains(hash) && !hash.equals(known.latest)) {
+        known.stored.remove(hash);
+        known.sent.remove(hash);
+        tidy(shelf -> shelf.remove(plugin, hash));
+      }
+    }
+    known.listed = listed;
+  }
+
+  private void tidy(Consumer<Shelf> chore) {
+    strand.when(
+        workshop.atShelf(
+            shelf -> {
+              chore.accept(shelf);
+              return true;
+            }),
+        done -> {},
+        failure ->
+            LOG.warn("cannot remove old revisions from the hub: {}", Futures.message(failure)));
+  }
+
+  private static List<String> calls(Edition edition) {
+    return edition.getSecrets() == null ? List.of() : edition.getSecrets().getCalls();
+  }
+
+  private Known known(String plugin) {
+    return plugins.computeIfAbsent(plugin, unused -> new Known());
+  }
+}

@@ -1,0 +1,148 @@
+package dev.fleetstream.eventsource.hub;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.avro.Chart;
+import dev.fleetstream.avro.ChartVersion;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.Durations;
+import dev.fleetstream.schemas.resource.Source;
+import dev.fleetstream.sources.ChartInfo;
+import dev.fleetstream.sources.Checkout;
+import dev.fleetstream.sources.Credentials;
+import dev.fleetstream.sources.Fetcher;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** A source that is not on the hub: a URL, a Git repository or a Helm chart. */
+record Remote(String plugin, Source source) implements PreparedSpec.Use {
+  /** Equal for two that fetch the same. A chart's values have no part in that. */
+  Remote fetched() {
+    Source.Helm helm = source.helm();
+    return helm == null
+        ? this
+        : new Remote(
+            plugin,
+            new Source(
+                null,
+                null,
+                null,
+                null,
+                new Source.Helm(
+                    helm.repository(),
+                    helm.chart(),
+                    helm.version(),
+                    null,
+                    null,
+                    null,
+                    helm.secret(),
+                    helm.interval()),
+                null));
+  }
+
+  /** For people. A login in the address is left out. */
+  String origin() {
+    String origin;
+    if (source.url() != null) {
+      origin = source.url().address();
+    } else if (source.git() != null) {
+      origin = source.git().url() + (source.git().path() == null ? "" : "//" + source.git().path());
+    } else {
+      origin = "the chart " + requireNonNull(source.helm()).chart();
+    }
+    return origin.replaceFirst("://[^/]*@", "://");
+  }
+
+  @Nullable String secret() {
+    return field("secret").orElse(null);
+  }
+
+  /** Empty if what it names cannot change. */
+  Optional<Duration> interval() {
+    boolean fixed =
+        field("sha256").isPresent()
+            || field("ref").filter(ref -> ref.matches("[0-9a-f]{40}|[0-9a-f]{64}")).isPresent()
+            || field("version")
+                .filter(version -> version.matches("v?\\d+\\.\\d+\\.\\d+([-+]\\S+)?"))
+                .isPresent();
+    return fixed
+        ? Optional.empty()
+        : Optional.of(
+            Durations.parse(field("interval").orElse(source.git() == null ? "5m" : "30s")));
+  }
+
+  /** It blocks. A Git source that still has the commit of the last fetch is not fetched again. */
+  Content.Read fetch(
+      Fetcher fetcher, Credentials credentials, Sealing sealing, Content.@Nullable Read last) {
+    Source.Url url = source.url();
+    Source.Git git = source.git();
+    if (url != null) {
+      return cut(fetcher.url(url.address(), url.sha256(), credentials), sealing);
+    }
+    if (git != null) {
+      if (last != null
+          && last.commits().contains(fetcher.commit(git.url(), git.ref(), credentials))) {
+        return last;
+      }
+      Checkout checkout = fetcher.git(git.url(), git.ref(), git.path(), credentials);
+      return cut(checkout.objects(), sealing).at(checkout.commit());
+    }
+    Source.Helm helm = requireNonNull(source.helm());
+    ChartInfo info = fetcher.chart(helm.repository(), helm.chart(), helm.version(), credentials);
+    return Content.Read.ofChart(
+        new Chart(
+            new ChartVersion(
+                helm.repository(), helm.chart(), info.version(), info.digest(), helm.secret()),
+            "",
+            "{}",
+            Map.of(),
+            info.readsVersion(),
+            info.apis(),
+            info.apiGroups()));
+  }
+
+  /** Adds to a fetched chart what the spec says of its release. */
+  Content.Read complete(Content.Read fetched) {
+    Source.Helm helm = source.helm();
+    if (helm == null) {
+      return fetched;
+    }
+    Map<String, String> calls = new TreeMap<>();
+    requireNonNullElse(helm.valuesFrom(), List.<Source.SecretValue>of())
+        .forEach(
+            value ->
+                calls.put(value.path(), Json.tree(value.secret()) + ", " + Json.tree(value.key())));
+    return Content.Read.ofChart(
+        Chart.newBuilder(fetched.charts().get(0))
+            .setRelease(requireNonNullElse(helm.releaseName(), plugin))
+            .setValues(Json.write(requireNonNullElse(helm.values(), Json.object())))
+            .setValuesFrom(calls)
+            .build());
+  }
+
+  private Content.Read cut(List<ObjectNode> objects, Sealing sealing) {
+    if (objects.isEmpty()) {
+      throw new FleetstreamException(
+          origin() + " holds no objects; to remove its objects, take it out of spec.sources");
+    }
+    return new Chunker(sealing, Boolean.TRUE.equals(source.template())).cut(origin(), objects);
+  }
+
+  private Optional<String> field(String name) {
+    return Json.tree(source)
+        .valueStream()
+        .map(kind -> kind.path(name))
+        .filter(JsonNode::isString)
+        .map(JsonNode::asString)
+        .findFirst();
+  }
+}

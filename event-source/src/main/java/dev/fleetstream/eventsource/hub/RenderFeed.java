@@ -1,0 +1,84 @@
+package dev.fleetstream.eventsource.hub;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fleetstream.avro.RenderRequest;
+import dev.fleetstream.eventsource.watch.Strand;
+import dev.fleetstream.schemas.kafka.DeadLetters;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Topic;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.WakeupException;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the renders topic for the hub's watcher. */
+public record RenderFeed(KafkaSettings kafka, DeadLetters deadLetters) {
+  private static final Duration POLL = Duration.ofSeconds(5);
+
+  /**
+   * Gives each key's latest value, and then each change, on the strand and until that closes. A
+   * failure is the strand's crash.
+   */
+  void follow(Strand strand, BiConsumer<String, @Nullable RenderRequest> listener) {
+    KafkaConsumer<String, byte[]> consumer =
+        kafka.consumer(Map.of(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 5_000));
+    Thread thread =
+        new Thread(
+            () -> {
+              try {
+                read(consumer, strand, listener);
+              } catch (WakeupException closed) {
+                return;
+              } catch (RuntimeException e) {
+                strand.execute(
+                    () -> {
+                      throw e;
+                    });
+              } finally {
+                consumer.close(CloseOptions.timeout(Duration.ZERO));
+              }
+            },
+            "event-source-renders");
+    thread.setDaemon(true);
+    thread.start();
+    strand.onClose(consumer::wakeup);
+  }
+
+  private void read(
+      KafkaConsumer<String, byte[]> consumer,
+      Strand strand,
+      BiConsumer<String, @Nullable RenderRequest> listener) {
+    TopicPartition partition = new TopicPartition(kafka.name(Topic.RENDERS), 0);
+    consumer.assign(List.of(partition));
+    consumer.seekToBeginning(List.of(partition));
+    long end = requireNonNull(consumer.endOffsets(List.of(partition)).get(partition));
+    Map<String, Optional<RenderRequest>> latest = new LinkedHashMap<>();
+    while (true) {
+      for (ConsumerRecord<String, byte[]> record :
+          consumer.poll(latest.isEmpty() ? POLL : Duration.ofMillis(50))) {
+        if (record.key() != null && record.value() == null) {
+          latest.put(record.key(), Optional.empty());
+        } else if (record.key() != null) {
+          deadLetters
+              .decode(RenderRequest.class, record)
+              .ifPresent(request -> latest.put(record.key(), Optional.of(request)));
+        }
+      }
+      if (consumer.position(partition) >= end) {
+        latest.forEach(
+            (key, request) -> strand.execute(() -> listener.accept(key, request.orElse(null))));
+        latest.clear();
+      }
+    }
+  }
+}

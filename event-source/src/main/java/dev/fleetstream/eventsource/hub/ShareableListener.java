@@ -1,0 +1,92 @@
+package dev.fleetstream.eventsource.hub;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.Query;
+import dev.fleetstream.access.WatchEvent;
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.eventsource.watch.ListWatch;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Keeps the hub's shareable Secrets, sealed, and tells the plugins when they change. */
+final class ShareableListener implements ListWatch.Listener {
+  static final Query QUERY =
+      new Query(ApiPath.SECRETS.in(Marks.HUB_NAMESPACE), Marks.SHAREABLE + "=true", false);
+
+  private static final Logger LOG = LoggerFactory.getLogger(ShareableListener.class);
+
+  private final Sealing sealing;
+  private final Plugins plugins;
+  private final Map<String, Shareables.Secret> secrets = new HashMap<>();
+  private final CompletableFuture<Boolean> tried = new CompletableFuture<>();
+
+  ShareableListener(Sealing sealing, Plugins plugins) {
+    this.sealing = sealing;
+    this.plugins = plugins;
+  }
+
+  /** Completes once the first list has ended, well or badly. */
+  CompletableFuture<Boolean> tried() {
+    return tried;
+  }
+
+  @Override
+  public CompletableFuture<?> listing() {
+    secrets.clear();
+    return completedFuture(true);
+  }
+
+  @Override
+  public CompletableFuture<?> items(List<ObjectNode> items, String listId) {
+    items.forEach(this::keep);
+    return completedFuture(true);
+  }
+
+  @Override
+  public CompletableFuture<?> listed(String listId, String resourceVersion) {
+    return announce().thenRun(() -> tried.complete(true));
+  }
+
+  @Override
+  public CompletableFuture<?> changed(WatchEvent event) {
+    if (event.type() == WatchEvent.Type.DELETED) {
+      secrets.remove(Json.text(event.object(), "/metadata/name"));
+    } else {
+      keep(event.object());
+    }
+    return announce();
+  }
+
+  /** A lost hub has been logged already, and a missing permission has not. */
+  @Override
+  public void failing(String message) {
+    if (message.contains("forbidden")) {
+      LOG.warn("secret() cannot be answered: {}", message);
+    }
+    tried.complete(false);
+  }
+
+  private void keep(ObjectNode secret) {
+    String name = Json.text(secret, "/metadata/name");
+    // With the key, a plugin's author could open the Secrets of every other plugin.
+    if (!name.equals(Sealing.KEYS_SECRET)) {
+      secrets.put(
+          name,
+          new Shareables.Secret(
+              Json.text(secret, "/metadata/resourceVersion"), sealing.sealValues(secret)));
+    }
+  }
+
+  private CompletableFuture<?> announce() {
+    return plugins.shareablesChanged(new Shareables(true, Map.copyOf(secrets)));
+  }
+}

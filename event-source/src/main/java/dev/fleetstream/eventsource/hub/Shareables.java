@@ -1,0 +1,93 @@
+package dev.fleetstream.eventsource.hub;
+
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.avro.SharedSecrets;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.template.SecretCall;
+import dev.fleetstream.sources.Credentials;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The hub Secrets that plugins may read, at one moment.
+ *
+ * @param known false until they have been listed, which is not the same as there being none
+ */
+record Shareables(boolean known, Map<String, Shareables.Secret> byName) {
+  static final Shareables UNKNOWN = new Shareables(false, Map.of());
+
+  /** They travel in the plugin's own record, beside its spec. */
+  private static final int MAX_CHARS = 3 << 20;
+
+  /** Its values are sealed. */
+  record Secret(String version, Map<String, String> values) {
+    int chars() {
+      return values.values().stream().mapToInt(String::length).sum();
+    }
+  }
+
+  /** What placement needs to answer these calls of secret(); null if that is not known. */
+  @Nullable SharedSecrets answering(List<String> calls) {
+    if (!known && !calls.isEmpty()) {
+      return null;
+    }
+    Map<String, Map<String, String>> values = new TreeMap<>();
+    namedBy(calls).forEach((name, secret) -> values.put(name, secret.values()));
+    return new SharedSecrets(calls, values);
+  }
+
+  /**
+   * The plain values with which a source logs in.
+   *
+   * @throws FleetstreamException if there is no such Secret
+   */
+  Credentials credentials(@Nullable String name, Sealing sealing) {
+    if (name == null) {
+      return Credentials.NONE;
+    }
+    Secret secret = byName.get(name);
+    if (secret == null) {
+      throw new FleetstreamException(
+          known
+              ? "the hub has no Secret %s/%s with the label %s=true"
+                  .formatted(Marks.HUB_NAMESPACE, name, Marks.SHAREABLE)
+              : "the hub's shareable Secrets cannot be listed");
+    }
+    return new Credentials(sealing.openValues(secret.values()));
+  }
+
+  /** Why these calls cannot be answered, if so. */
+  Optional<String> problem(List<String> calls) {
+    return namedBy(calls).values().stream().mapToLong(Secret::chars).sum() > MAX_CHARS
+        ? Optional.of(
+            "the Secrets that secret() may name exceed the limit of %s MiB once they are sealed. A computed name counts every shareable Secret; spell the names out"
+                .formatted(MAX_CHARS >> 20))
+        : Optional.empty();
+  }
+
+  /** By their keys in sourceVersions. */
+  Map<String, String> versions(List<String> calls) {
+    Map<String, String> versions = new TreeMap<>();
+    namedBy(calls)
+        .forEach(
+            (name, secret) ->
+                versions.put(
+                    new SourceId(SourceId.Kind.Secret, Marks.HUB_NAMESPACE, name).key(),
+                    secret.version()));
+    return versions;
+  }
+
+  private Map<String, Secret> namedBy(List<String> calls) {
+    List<String> names =
+        calls.stream().flatMap(call -> SecretCall.literalName(call).stream()).toList();
+    Map<String, Secret> named = new TreeMap<>(byName);
+    if (names.size() == calls.size()) {
+      named.keySet().retainAll(names);
+    }
+    return named;
+  }
+}

@@ -1,0 +1,179 @@
+package dev.fleetstream.eventsource.hub;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.ApiException;
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.access.Query;
+import dev.fleetstream.access.StatusException;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.FleetKind;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.avro.AvroRuntimeException;
+import org.apache.avro.file.CodecFactory;
+import org.apache.avro.file.DataFileStream;
+import org.apache.avro.file.DataFileWriter;
+import org.apache.avro.specific.SpecificDatumReader;
+import org.apache.avro.specific.SpecificDatumWriter;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Keeps records of the hub topic in immutable Secrets on the hub, so that they outlast Kafka's
+ * data. An item is an Avro container file in pieces. Its first piece is written last, and names the
+ * others. All methods block.
+ */
+record Shelf(ApiClient hub) {
+  private static final String TYPE = "fleetstream.dev/kept";
+  private static final String MORE = "fleetstream.dev/more";
+  private static final int PIECE_BYTES = 900 << 10;
+  private static final ApiPath SECRETS = ApiPath.SECRETS.in(Marks.HUB_NAMESPACE);
+
+  Shelf {
+    hub = hub.withTimeout(Duration.ofSeconds(10));
+  }
+
+  boolean has(String plugin, String key) {
+    return head(plugin, key).isPresent();
+  }
+
+  Optional<List<HubEvent>> read(String plugin, String key) {
+    return head(plugin, key).map(this::read);
+  }
+
+  /** Returns what the hub has then. Of two writers, both get the first one's. */
+  List<HubEvent> keep(String plugin, String key, List<HubEvent> records) {
+    byte[] bytes = encode(records);
+    String name = name(plugin, key);
+    List<String> more = new ArrayList<>();
+    String digest = Sha256.of(bytes).substring(0, 12);
+    for (int at = PIECE_BYTES; at < bytes.length; at += PIECE_BYTES) {
+      more.add(name + "-" + digest + "-" + more.size());
+      put(plugin, more.get(more.size() - 1), bytes, at, List.of());
+    }
+    ObjectNode head = put(plugin, name, bytes, 0, more);
+    return Arrays.equals(piece(head), Arrays.copyOf(bytes, Math.min(bytes.length, PIECE_BYTES)))
+        ? records
+        : read(head);
+  }
+
+  void remove(String plugin, String key) {
+    head(plugin, key)
+        .ifPresent(
+            head -> {
+              delete(name(plugin, key));
+              more(head).forEach(this::delete);
+            });
+  }
+
+  /** Removes all that is kept for these plugins, once the hub has confirmed that they are gone. */
+  void clear(Predicate<String> plugins) {
+    for (ObjectNode secret : Futures.await(hub.list(new Query(SECRETS, Marks.KEPT_FOR, true)))) {
+      String plugin = secret.at("/metadata/annotations").path(Marks.PLUGINS).asString("");
+      if (!plugin.isEmpty()
+          && plugins.test(plugin)
+          && Futures.await(hub.find(ApiPath.of(FleetKind.PLUGIN).named(plugin))).isEmpty()) {
+        delete(Json.text(secret, "/metadata/name"));
+      }
+    }
+  }
+
+  private Optional<ObjectNode> head(String plugin, String key) {
+    return Futures.await(hub.find(SECRETS.named(name(plugin, key))));
+  }
+
+  private List<HubEvent> read(ObjectNode head) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    bytes.writeBytes(piece(head));
+    more(head)
+        .forEach(name -> bytes.writeBytes(piece(Futures.await(hub.get(SECRETS.named(name))))));
+    WireFormat.trustGeneratedClasses();
+    try (DataFileStream<HubEvent> file =
+        new DataFileStream<>(
+            new ByteArrayInputStream(bytes.toByteArray()),
+            new SpecificDatumReader<>(HubEvent.class))) {
+      List<HubEvent> records = new ArrayList<>();
+      file.forEach(records::add);
+      return records;
+    } catch (IOException | AvroRuntimeException e) {
+      throw new FleetstreamException(
+          "the hub's Secret %s/%s is damaged. Delete it"
+              .formatted(Marks.HUB_NAMESPACE, Json.text(head, "/metadata/name")),
+          e);
+    }
+  }
+
+  private ObjectNode put(String plugin, String name, byte[] bytes, int from, List<String> more) {
+    ObjectNode secret =
+        Json.object()
+            .put("apiVersion", "v1")
+            .put("kind", "Secret")
+            .put("type", TYPE)
+            .put("immutable", true);
+    ObjectNode metadata = secret.putObject("metadata").put("name", name);
+    metadata.putObject("labels").put(Marks.KEPT_FOR, Sha256.of(plugin).substring(0, 16));
+    metadata.putObject("annotations").put(Marks.PLUGINS, plugin).put(MORE, String.join(",", more));
+    secret
+        .putObject("data")
+        .put(
+            "avro",
+            Base64.getEncoder()
+                .encodeToString(
+                    Arrays.copyOfRange(bytes, from, Math.min(bytes.length, from + PIECE_BYTES))));
+    return HubSetup.findOrCreate(hub, SECRETS.named(name), () -> secret);
+  }
+
+  private void delete(String name) {
+    try {
+      Futures.await(hub.delete(SECRETS.named(name), null, ApiClient.Propagation.Background));
+    } catch (ApiException e) {
+      if (!StatusException.hasCode(e, 404)) {
+        throw e;
+      }
+    }
+  }
+
+  private static byte[] encode(List<HubEvent> records) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (DataFileWriter<HubEvent> file =
+        new DataFileWriter<>(new SpecificDatumWriter<>(HubEvent.class))) {
+      file.setCodec(CodecFactory.deflateCodec(3)).create(HubEvent.getClassSchema(), bytes);
+      for (HubEvent record : records) {
+        file.append(record);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  private static byte[] piece(JsonNode secret) {
+    return Base64.getDecoder().decode(Json.text(secret, "/data/avro"));
+  }
+
+  private static Stream<String> more(JsonNode head) {
+    return Arrays.stream(head.at("/metadata/annotations").path(MORE).asString("").split(",", -1))
+        .filter(name -> !name.isEmpty());
+  }
+
+  private static String name(String plugin, String key) {
+    return "kept-" + Sha256.of(plugin + "/" + key).substring(0, 24);
+  }
+}

@@ -1,0 +1,82 @@
+package dev.fleetstream.eventsource.hub;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.sources.Fetcher;
+import dev.fleetstream.sources.Programs;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/**
+ * What the hub's watcher has for work that blocks. Each kind has threads of its own, so that none
+ * can starve another.
+ */
+public final class Workshop implements AutoCloseable {
+  private final ApiClient hub;
+  private final Sealing sealing;
+  private final Fetcher fetcher;
+  private final ExecutorService fetches = threads("fetch", 8);
+  private final ExecutorService renders =
+      threads("render", Math.max(2, Runtime.getRuntime().availableProcessors()));
+  private final ExecutorService errands = threads("shelf", 2);
+
+  public Workshop(ApiClient hub, Sealing sealing, Programs programs) {
+    this.hub = hub;
+    this.sealing = sealing;
+    this.fetcher = new Fetcher(programs);
+  }
+
+  @Override
+  public void close() {
+    List.of(fetches, renders, errands).forEach(ExecutorService::shutdownNow);
+    fetcher.close();
+  }
+
+  ApiClient hub() {
+    return hub;
+  }
+
+  public Sealing sealing() {
+    return sealing;
+  }
+
+  Fetcher fetcher() {
+    return fetcher;
+  }
+
+  <T> CompletableFuture<T> fetch(Supplier<T> work) {
+    return CompletableFuture.supplyAsync(work, fetches);
+  }
+
+  <T> CompletableFuture<T> render(Supplier<T> work) {
+    return CompletableFuture.supplyAsync(work, renders);
+  }
+
+  <T> CompletableFuture<T> atShelf(Function<Shelf, T> work) {
+    return CompletableFuture.supplyAsync(() -> work.apply(new Shelf(hub)), errands);
+  }
+
+  private static ExecutorService threads(String work, int count) {
+    ThreadPoolExecutor pool =
+        new ThreadPoolExecutor(
+            count,
+            count,
+            1,
+            TimeUnit.MINUTES,
+            new LinkedBlockingQueue<>(),
+            task -> {
+              Thread thread = new Thread(task, "event-source-" + work);
+              thread.setDaemon(true);
+              return thread;
+            },
+            new ThreadPoolExecutor.DiscardPolicy());
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
+  }
+}

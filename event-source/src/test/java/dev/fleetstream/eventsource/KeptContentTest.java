@@ -1,0 +1,145 @@
+package dev.fleetstream.eventsource;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.fleetstream.avro.ChartVersion;
+import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.Edition;
+import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.RenderRequest;
+import dev.fleetstream.avro.Rendered;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.Editions;
+import dev.fleetstream.testkit.TestBroker;
+import dev.fleetstream.testkit.TestChartRepository;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Each Fleet has topics of its own, so a second one is the first after the loss of Kafka's data.
+ */
+class KeptContentTest {
+  private final String name = "p" + TestBroker.uniquePrefix();
+
+  @Test
+  void aChartIsRenderedOnceAndItsRandomValueOutlastsKafkaAndItsRepository(@TempDir Path folder)
+      throws IOException {
+    Path chart = TestChartRepository.create(folder, "web");
+    Files.writeString(
+        chart.resolve("templates/secret.yaml"),
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: web}\nstringData: {password: canary{{ randAlphaNum 20 }} }\n");
+    RenderRequest request;
+    Rendered first;
+    try (TestChartRepository charts = new TestChartRepository();
+        Fleet fleet = new Fleet()) {
+      charts.publish(chart, "1.0.0");
+      fleet.start("one");
+      apply(
+          "sources: [{helm: {repository: '%s', chart: web, version: 1.x}}]"
+              .formatted(charts.url()));
+      Feed<HubEvent> feed = feed(fleet);
+      ChartVersion version =
+          feed.next(HubEvent::getChange, change -> !change.getFetching())
+              .getCharts()
+              .get(0)
+              .getVersion();
+      request =
+          new RenderRequest(
+              name, "id", version, "web", "web", "{}", Map.of(), null, List.of(), false);
+      fleet.ask(request);
+      first = feed.next(HubEvent::getRendered);
+      assertThat(feed.all(HubEvent::getChunk).toString())
+          .contains("Deployment", "{{sealed")
+          .doesNotContain("canary", "Y2FuYXJ5");
+    }
+
+    try (Fleet fleet = new Fleet()) {
+      fleet.start("one");
+      fleet.ask(request);
+      assertThat(feed(fleet).next(HubEvent::getRendered)).isEqualTo(first);
+
+      Fleet.HUB.kubectl("delete", "fleetplugin", name);
+      await().atMost(Duration.ofSeconds(45)).until(() -> kept().isEmpty());
+    }
+  }
+
+  @Test
+  void aLargeRevisionThatClustersNeedComesBackFromTheHub() {
+    byte[] noise = new byte[700_000];
+    Random random = new Random(1);
+    List<String> sources = new ArrayList<>();
+    for (String part : List.of("a", "b")) {
+      random.nextBytes(noise);
+      Fleet.HUB.apply(
+          "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default, name: %s-%s}, data: {k: '{apiVersion: v1, kind: ConfigMap, metadata: {name: %2$s}, data: {k: %s}}'}}"
+              .formatted(name, part, Fleet.base64(noise)));
+      sources.add("{configMap: {namespace: default, name: %s-%s}}".formatted(name, part));
+    }
+    Edition old;
+    try (Fleet fleet = new Fleet()) {
+      fleet.start("one");
+      apply("sources: " + sources);
+      HubChange change = feed(fleet).next(HubEvent::getChange);
+      old = Editions.of(change, Json.parse(change.getJson()).path("spec"));
+      assertThat(kept()).hasSize(2);
+    }
+    apply("resources: [{apiVersion: v1, kind: ConfigMap, metadata: {name: new}}]");
+    Fleet.HUB.kubectl("delete", "configmap", "-n", "default", name + "-a", name + "-b");
+    Fleet.HUB.kubectl(
+        "patch",
+        "fleetplugin",
+        name,
+        "--subresource=status",
+        "--type=merge",
+        "-p",
+        "status: {revisions: [{revision: 1, hash: '%s', needed: true}]}".formatted(old.getHash()));
+
+    try (Fleet fleet = new Fleet()) {
+      fleet.start("one");
+      Feed<HubEvent> feed = feed(fleet);
+      assertThat(feed.next(HubEvent::getEdition).getContent()).isEqualTo(old.getContent());
+      assertThat(feed.all(HubEvent::getChunk))
+          .map(chunk -> Sha256.of(chunk.getObjects()))
+          .containsExactlyElementsOf(old.getContent().stream().map(ContentPart::getHash).toList());
+    } finally {
+      Fleet.HUB.kubectl("delete", "fleetplugin", name);
+    }
+  }
+
+  private Feed<HubEvent> feed(Fleet fleet) {
+    return fleet.hub(("FleetPlugin/" + name)::equals);
+  }
+
+  private void apply(String spec) {
+    Fleet.HUB.apply(
+        "{apiVersion: fleetstream.dev/v1alpha1, kind: FleetPlugin, metadata: {name: %s}, spec: {%s}}"
+            .formatted(name, spec));
+  }
+
+  private List<String> kept() {
+    return Fleet.HUB
+        .kubectl(
+            "get",
+            "secrets",
+            "-n",
+            Marks.HUB_NAMESPACE,
+            "-o",
+            "name",
+            "-l",
+            Marks.KEPT_FOR + "=" + Sha256.of(name).substring(0, 16))
+        .lines()
+        .toList();
+  }
+}

@@ -1,0 +1,15 @@
+package dev.fleetstream.history.chain;
+
+import java.util.List;
+
+/**
+ * What a reading of the audit topic found.
+ *
+ * @param breaches the first few
+ * @param expired the kept heads that could not be checked, as retention has passed them
+ */
+public record Verdict(
+    List<Span> chains, List<Breach> breaches, long breachCount, List<Head> expired) {
+  /** What the topic holds of one cluster's chain. */
+  public record Span(long first, long records, Head head) {}
+}

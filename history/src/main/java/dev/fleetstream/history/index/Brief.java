@@ -1,0 +1,22 @@
+package dev.fleetstream.history.index;
+
+import java.util.List;
+
+/**
+ * What a cluster was told about a plugin. A withdrawal has neither parameters nor hooks.
+ *
+ * @param cause the hub record behind it
+ */
+public record Brief(Place cause, List<Parameter> parameters, List<Target> hooks) {
+  /**
+   * One value of the merged parameters.
+   *
+   * @param path a JSON Pointer
+   * @param value JSON
+   * @param layer where it was set
+   */
+  public record Parameter(String path, String value, String layer) {}
+
+  /** What a hook watches, as the spec has it. */
+  public record Target(String hook, String kind, String namespace, String name, String selector) {}
+}

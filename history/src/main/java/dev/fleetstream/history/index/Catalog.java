@@ -1,0 +1,94 @@
+package dev.fleetstream.history.index;
+
+import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.schemas.resource.FleetKind;
+import java.util.List;
+import java.util.Optional;
+
+/** Gives each object an id. Its identity has no version in it. */
+public record Catalog(Database database) {
+  private static final String SELECT =
+      "SELECT id, cluster, api_version, kind, namespace, name FROM object WHERE ";
+
+  /** Adds it if it is new. */
+  public KnownObject enter(String cluster, ObjectRef ref) {
+    Optional<KnownObject> known = find(cluster, ref);
+    if (known.isPresent()) {
+      return known.get();
+    }
+    database.update(
+        "INSERT INTO object VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)",
+        ref.getName(),
+        ref.getKind(),
+        cluster,
+        ref.getNamespace(),
+        ObjectRefs.group(ref.getApiVersion()),
+        ref.getApiVersion());
+    return find(cluster, ref).orElseThrow();
+  }
+
+  public KnownObject enter(FleetKind kind, String name) {
+    return enter(Topic.HUB_KEY, ref(kind, name));
+  }
+
+  public Optional<KnownObject> find(FleetKind kind, String name) {
+    return find(Topic.HUB_KEY, ref(kind, name));
+  }
+
+  public KnownObject get(long id) {
+    return select("id = ?", id).get(0);
+  }
+
+  /** Of any kind, and on any cluster. */
+  public List<KnownObject> named(String name) {
+    return select("name = ? ORDER BY kind, cluster, namespace", name);
+  }
+
+  /** The names of the hub's resources of a kind, deleted ones included. */
+  public List<String> names(FleetKind kind) {
+    return database.query(
+        "SELECT name FROM object WHERE kind = ? AND cluster = ?",
+        row -> row.getString(1),
+        kind.kind(),
+        Topic.HUB_KEY);
+  }
+
+  /** Those that are about as long as this one. */
+  public List<String> namesLike(String name, int slack) {
+    return database.query(
+        "SELECT DISTINCT name FROM object WHERE length(name) BETWEEN ? AND ?",
+        row -> row.getString(1),
+        name.length() - slack,
+        name.length() + slack);
+  }
+
+  private Optional<KnownObject> find(String cluster, ObjectRef ref) {
+    return select(
+            "name = ? AND kind = ? AND cluster = ? AND namespace = ? AND api_group = ?",
+            ref.getName(),
+            ref.getKind(),
+            cluster,
+            ref.getNamespace(),
+            ObjectRefs.group(ref.getApiVersion()))
+        .stream()
+        .findFirst();
+  }
+
+  private List<KnownObject> select(String condition, Object... arguments) {
+    return database.query(
+        SELECT + condition,
+        row ->
+            new KnownObject(
+                row.getLong(1),
+                row.getString(2),
+                new ObjectRef(
+                    row.getString(3), row.getString(4), row.getString(5), row.getString(6))),
+        arguments);
+  }
+
+  private static ObjectRef ref(FleetKind kind, String name) {
+    return new ObjectRef(FleetKind.API_VERSION, kind.kind(), "", name);
+  }
+}

@@ -1,0 +1,19 @@
+package dev.fleetstream.history.index;
+
+/** Which timelines show a fact. */
+public enum Weight {
+  NONE(0),
+  /** A change of status, a first sighting, or the watch's echo of a command. */
+  ROUTINE(1),
+  NOTABLE(2);
+
+  private final int number;
+
+  Weight(int number) {
+    this.number = number;
+  }
+
+  public int number() {
+    return number;
+  }
+}

@@ -1,0 +1,32 @@
+package dev.fleetstream.history.intake;
+
+import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.history.index.Catalog;
+import dev.fleetstream.history.index.Database;
+import dev.fleetstream.history.index.Filer;
+import dev.fleetstream.history.index.Place;
+import dev.fleetstream.history.index.Source;
+import dev.fleetstream.history.index.Subject;
+import dev.fleetstream.schemas.kafka.DeadLetters;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+/** Indexes the audit topic. */
+public record AuditIntake(Database database, DeadLetters deadLetters)
+    implements Consumer<ConsumerRecord<String, byte[]>> {
+  @Override
+  public void accept(ConsumerRecord<String, byte[]> record) {
+    deadLetters
+        .decode(AuditRecord.class, record)
+        .ifPresent(
+            audit -> {
+              long object =
+                  audit.getObject() == null
+                      ? 0
+                      : new Catalog(database).enter(audit.getCluster(), audit.getObject()).id();
+              new Filer(database, Place.of(Source.AUDIT, record), audit.getTime().toEpochMilli())
+                  .addAudit(
+                      new Subject(audit.getCluster(), audit.getPlugin(), object), record.value());
+            });
+  }
+}

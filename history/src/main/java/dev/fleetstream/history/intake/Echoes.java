@@ -1,0 +1,68 @@
+package dev.fleetstream.history.intake;
+
+import dev.fleetstream.avro.ObjectChange;
+import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Result;
+import dev.fleetstream.history.index.Aspect;
+import dev.fleetstream.history.index.Catalog;
+import dev.fleetstream.history.index.Database;
+import dev.fleetstream.history.index.Fact;
+import dev.fleetstream.history.index.Facts;
+import dev.fleetstream.history.index.KnownObject;
+import dev.fleetstream.history.index.Subject;
+import dev.fleetstream.history.index.Version;
+import dev.fleetstream.history.index.Weight;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Marks the versions that Fleetstream's own commands made, which their audit records tell of
+ * already. The outcome and the watch's event may come in either order.
+ */
+record Echoes(Database database) {
+  private static final String GONE = "gone";
+  private static final int RECENT = 20;
+  private static final Set<Result> WRITES =
+      Set.of(Result.Created, Result.Configured, Result.Deleted);
+
+  void settled(String cluster, Outcome outcome) {
+    if (!WRITES.contains(outcome.getResult()) || outcome.getRecovered()) {
+      return;
+    }
+    KnownObject object = new Catalog(database).enter(cluster, outcome.getCommand().getObject());
+    String written =
+        outcome.getObject() == null
+            ? GONE
+            : Json.text(Json.parse(outcome.getObject()), "/metadata/resourceVersion");
+    Optional<Fact> echo =
+        new Facts(database)
+                .latest(
+                    Subject.of(object),
+                    Aspect.Version,
+                    Facts.NOW,
+                    written.equals(GONE) ? 1 : RECENT)
+                .stream()
+                .filter(version -> written.equals(version.ends() ? GONE : version.key()))
+                .findFirst();
+    if (echo.isPresent()) {
+      database.update(
+          "UPDATE fact SET weight = min(weight, ?), detail = ? WHERE id = ?",
+          Weight.ROUTINE.number(),
+          Json.write(Json.tree(echo.get().as(Version.class).by(Marks.FIELD_MANAGER))),
+          echo.get().id());
+    } else {
+      database.update("UPDATE object SET written = ? WHERE id = ?", written, object.id());
+    }
+  }
+
+  /** Whether an outcome has announced this change. It says so once. */
+  boolean isAwaited(KnownObject object, ObjectChange change) {
+    return database.update(
+            "UPDATE object SET written = NULL WHERE id = ? AND written = ?",
+            object.id(),
+            change.getJson() == null ? GONE : change.getResourceVersion())
+        > 0;
+  }
+}

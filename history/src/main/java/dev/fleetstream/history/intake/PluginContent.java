@@ -1,0 +1,171 @@
+package dev.fleetstream.history.intake;
+
+import dev.fleetstream.avro.Chunk;
+import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.history.index.Database;
+import dev.fleetstream.history.index.Difference;
+import dev.fleetstream.history.index.Version;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.ObjectDiff;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * One plugin's manifests and the hub Secrets that it reads, of which its object on the hub topic
+ * has none.
+ */
+record PluginContent(Database database, String plugin) {
+  private static final String INLINE = "spec.resources";
+  private static final int MAX_DIFFERENCES = 100;
+  private static final Pattern SEALED = Pattern.compile("\\{\\{sealed(?:-bytes)?:[A-Za-z0-9_-]+}}");
+
+  /**
+   * An applier would open a sealed value wherever it was pasted, so the index holds only its
+   * digest.
+   */
+  static String digested(String json) {
+    return SEALED
+        .matcher(json)
+        .replaceAll(token -> "{{digest:" + Sha256.of(token.group()).substring(0, 12) + "}}");
+  }
+
+  void receive(Chunk chunk) {
+    database.update(
+        "INSERT OR IGNORE INTO chunk VALUES (?, ?, ?)",
+        plugin,
+        chunk.getHash(),
+        digested(chunk.getObjects()));
+  }
+
+  /** What the change leaves unknown stays as it was. */
+  static Version.Inputs inputs(HubChange change, Version.@Nullable Inputs known) {
+    List<String> chunks = known == null ? List.of() : known.chunks();
+    if (change.getContent() != null) {
+      chunks = change.getContent().stream().map(ContentPart::getHash).toList();
+    }
+    Map<String, Map<String, String>> secrets = new TreeMap<>();
+    if (change.getSecrets() != null) {
+      change
+          .getSecrets()
+          .getValues()
+          .forEach(
+              (name, values) -> {
+                Map<String, String> digests = new TreeMap<>(values);
+                digests.replaceAll((key, token) -> digested(token));
+                secrets.put(name, digests);
+              });
+    } else if (known != null) {
+      secrets.putAll(known.secrets());
+    }
+    return new Version.Inputs(
+        chunks,
+        secrets,
+        !change.getFetching() ? change.getContentError() : known == null ? null : known.error());
+  }
+
+  /** Puts spec.resources back into the plugin's object. */
+  void restore(ObjectNode object, List<ContentPart> content) {
+    content.stream()
+        .filter(part -> part.getOrigin().equals(INLINE))
+        .flatMap(part -> read(part.getHash()).stream())
+        .forEach(
+            objects ->
+                object
+                    .withObjectProperty("spec")
+                    .withArrayProperty("resources")
+                    .addAll(objects.valueStream().toList()));
+  }
+
+  List<Difference> diff(Version.Inputs before, Version.Inputs after) {
+    List<Difference> diff = new ArrayList<>();
+    if (!Objects.equals(before.error(), after.error())) {
+      diff.add(
+          new Difference("the error in reading its content", "", before.error(), after.error()));
+    }
+    Optional<SortedMap<String, JsonNode>> old = manifestsOnlyIn(before, after);
+    Optional<SortedMap<String, JsonNode>> fresh = manifestsOnlyIn(after, before);
+    if (old.isPresent() && fresh.isPresent()) {
+      diff.addAll(compare(old.get(), fresh.get()));
+    } else {
+      diff.add(new Difference("its content", "", "(no longer recorded)", "(changed)"));
+    }
+    diff.addAll(compare(secrets(before), secrets(after)));
+    return diff;
+  }
+
+  void keepOnly(List<String> chunks) {
+    database.update(
+        "DELETE FROM chunk WHERE plugin = ? AND hash NOT IN (SELECT value FROM json_each(?))",
+        plugin,
+        Json.write(Json.tree(chunks)));
+  }
+
+  private static List<Difference> compare(
+      SortedMap<String, JsonNode> before, SortedMap<String, JsonNode> after) {
+    SortedSet<String> names = new TreeSet<>(before.keySet());
+    names.addAll(after.keySet());
+    return names.stream()
+        .flatMap(
+            name ->
+                Difference.of(name, ObjectDiff.between(before.get(name), after.get(name))).stream())
+        .limit(MAX_DIFFERENCES)
+        .toList();
+  }
+
+  /** Empty if a chunk was sent before the start of what Kafka has kept. */
+  private Optional<SortedMap<String, JsonNode>> manifestsOnlyIn(
+      Version.Inputs these, Version.Inputs others) {
+    SortedMap<String, JsonNode> manifests = new TreeMap<>();
+    for (String hash : these.chunks()) {
+      if (!others.chunks().contains(hash)) {
+        Optional<JsonNode> objects = read(hash);
+        if (objects.isEmpty()) {
+          return Optional.empty();
+        }
+        objects
+            .get()
+            .forEach(
+                manifest -> manifests.put(ObjectRefs.describe(ObjectRefs.of(manifest)), manifest));
+      }
+    }
+    return Optional.of(manifests);
+  }
+
+  private static SortedMap<String, JsonNode> secrets(Version.Inputs inputs) {
+    SortedMap<String, JsonNode> secrets = new TreeMap<>();
+    inputs
+        .secrets()
+        .forEach(
+            (name, digests) ->
+                secrets.put(
+                    "the hub's Secret " + Marks.HUB_NAMESPACE + "/" + name,
+                    Json.object().set("data", Json.tree(digests))));
+    return secrets;
+  }
+
+  private Optional<JsonNode> read(String hash) {
+    return database
+        .query(
+            "SELECT objects FROM chunk WHERE plugin = ? AND hash = ?",
+            row -> Json.parse(row.getString(1)),
+            plugin,
+            hash)
+        .stream()
+        .findFirst();
+  }
+}

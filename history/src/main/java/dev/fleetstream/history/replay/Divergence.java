@@ -1,0 +1,83 @@
+package dev.fleetstream.history.replay;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.FieldChange;
+import dev.fleetstream.avro.Moment;
+import dev.fleetstream.reconciler.core.Output;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.ObjectDiff;
+import dev.fleetstream.schemas.kafka.Topic;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * A record for which the topology wrote something else than deciding again gives.
+ *
+ * @param recorded null if the topic lacks it
+ * @param replayed null if the replay does not give it
+ */
+public record Divergence(
+    Moment moment,
+    Topic topic,
+    @Nullable SpecificRecordBase recorded,
+    @Nullable SpecificRecordBase replayed) {
+  static Optional<Divergence> in(Moment moment, List<Output> outputs) {
+    return in(moment, Topic.COMMANDS, moment.getCommands(), outputs)
+        .or(() -> in(moment, Topic.DECISIONS, moment.getDecisions(), outputs))
+        .or(() -> in(moment, Topic.AUDIT, moment.getAudit(), outputs));
+  }
+
+  /** From the record to the replay; empty if one of them is missing. */
+  public List<FieldChange> changes() {
+    return recorded == null || replayed == null
+        ? List.of()
+        : ObjectDiff.between(tree(recorded), tree(replayed));
+  }
+
+  /** A command's body is opened up, so that a difference names its field. */
+  public static JsonNode tree(SpecificRecordBase record) {
+    ObjectNode tree = Json.parseObject(record.toString());
+    if (record instanceof Command command && command.getBody() != null) {
+      try {
+        tree.set("body", Json.parse(command.getBody()));
+      } catch (JacksonException staysText) {
+        return tree;
+      }
+    }
+    return tree;
+  }
+
+  private static Optional<Divergence> in(
+      Moment moment,
+      Topic topic,
+      List<? extends SpecificRecordBase> recorded,
+      List<Output> outputs) {
+    List<SpecificRecordBase> replayed = new ArrayList<>();
+    for (Output output : outputs) {
+      if (output.topic() == topic) {
+        replayed.add(requireNonNull(output.value()));
+      }
+    }
+    int expired =
+        moment.getIncomplete().contains(topic.suffix())
+            ? Math.max(0, replayed.size() - recorded.size())
+            : 0;
+    for (int i = 0; i < Math.max(recorded.size(), replayed.size() - expired); i++) {
+      SpecificRecordBase was = i < recorded.size() ? recorded.get(i) : null;
+      SpecificRecordBase is = i + expired < replayed.size() ? replayed.get(i + expired) : null;
+      if (!Objects.equals(was, is)) {
+        return Optional.of(new Divergence(moment, topic, was, is));
+      }
+    }
+    return Optional.empty();
+  }
+}

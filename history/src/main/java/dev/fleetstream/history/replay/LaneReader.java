@@ -1,0 +1,80 @@
+package dev.fleetstream.history.replay;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.Decision;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.Moment;
+import dev.fleetstream.avro.Position;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kafka.WireFormat;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Joins the decided records of one lane with what was written for each. */
+record LaneReader(
+    Lane lane,
+    int partitions,
+    Partitions.Reader inputs,
+    Written<Decision> decisions,
+    Written<Command> commands,
+    Written<AuditRecord> audit) {
+
+  /** The services have made a dead letter of what does not decode. */
+  static <T extends SpecificRecordBase> Optional<T> decode(
+      Class<T> type, ConsumerRecord<String, byte[]> record) {
+    try {
+      return Optional.of(WireFormat.decode(type, record.value()));
+    } catch (FleetstreamException setAside) {
+      return Optional.empty();
+    }
+  }
+
+  /** Null once the rest has not been decided yet. */
+  @Nullable Moment next() {
+    ConsumerRecord<String, byte[]> record =
+        decisions.isExhausted() && decisions.isWhole() ? null : inputs.next();
+    if (record == null) {
+      return null;
+    }
+    Moment moment = new Moment();
+    moment.setPosition(new Position(record.topic(), record.partition(), record.offset()));
+    moment.setTime(Instant.ofEpochMilli(record.timestamp()));
+    moment.setKey(requireNonNullElse(record.key(), ""));
+    if (lane.equals(Lane.HUB)) {
+      moment.setHub(decode(HubEvent.class, record).orElse(null));
+    } else {
+      moment.setEvent(decode(ClusterEvent.class, record).orElse(null));
+    }
+    if (moment.getHub() == null && moment.getEvent() == null && record.value() != null) {
+      moment.setUnreadable(ByteBuffer.wrap(record.value()));
+    }
+    // What is written for a record on the wrong partition goes to the right one.
+    boolean astray =
+        !lane.equals(Lane.HUB) && !Lane.ofCluster(moment.getKey(), partitions).equals(lane);
+    List<String> incomplete = new ArrayList<>();
+    Map.of(Topic.DECISIONS, decisions, Topic.COMMANDS, commands, Topic.AUDIT, audit)
+        .forEach(
+            (topic, written) -> {
+              if (astray || !written.isWhole()) {
+                incomplete.add(topic.suffix());
+              }
+            });
+    moment.setIncomplete(incomplete);
+    moment.setDecisions(decisions.takeFor(record.offset()));
+    moment.setCommands(commands.takeFor(record.offset()));
+    moment.setAudit(audit.takeFor(record.offset()));
+    return moment;
+  }
+}

@@ -1,0 +1,215 @@
+package dev.fleetstream.history.replay;
+
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.Decision;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.InstallationStatus;
+import dev.fleetstream.avro.Moment;
+import dev.fleetstream.reconciler.core.Output;
+import dev.fleetstream.reconciler.core.Step;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.Topic;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides an archive's records again, the lanes side by side, and compares with what was recorded.
+ */
+public final class Replay {
+  private static final int BATCH_MOMENTS = 500;
+  private static final int BATCH_CHARS = 4 << 20;
+
+  /**
+   * What a replay has done. The last three count what it decided, not what was recorded.
+   *
+   * @param unrecorded the decisions, commands and audit records that retention has removed
+   * @param divergence the first, at which a replay that verifies has stopped
+   */
+  public record Result(
+      @Nullable Instant from,
+      @Nullable Instant to,
+      List<InstallationStatus> installations,
+      @Nullable Divergence divergence,
+      long unrecorded,
+      long decisions,
+      long commands,
+      long auditRecords) {}
+
+  private static final class Turn {
+    final Moment moment;
+    List<Output> outputs = List.of();
+    @Nullable Divergence divergence;
+
+    Turn(Moment moment) {
+      this.moment = moment;
+    }
+  }
+
+  private final Archive archive;
+  private final Excerpt excerpt;
+  private final boolean verify;
+  private final BiConsumer<String, Decision> listener;
+  private final World world;
+  private final Map<Topic, Long> counts = new EnumMap<>(Topic.class);
+
+  /** The last work that each lane has been given. */
+  private final Map<Lane, CompletableFuture<Void>> tails = new HashMap<>();
+
+  private @Nullable Instant from;
+  private @Nullable Instant to;
+  private @Nullable Divergence divergence;
+  private long unrecorded;
+  private boolean ended;
+
+  private Replay(
+      Archive archive, Excerpt excerpt, boolean verify, BiConsumer<String, Decision> listener) {
+    this.archive = archive;
+    this.excerpt = excerpt;
+    this.verify = verify;
+    this.listener = listener;
+    this.world = archive.restore();
+  }
+
+  /** The listener gets each decision with its key, in order of time. */
+  public static Result run(
+      Archive archive, Excerpt excerpt, boolean verify, BiConsumer<String, Decision> listener) {
+    ExecutorService lanes =
+        Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
+    try {
+      return new Replay(archive, excerpt, verify, listener).run(lanes);
+    } finally {
+      lanes.shutdownNow();
+    }
+  }
+
+  private Result run(Executor lanes) {
+    List<Turn> batch = read();
+    CompletableFuture<Void> decided = decide(batch, lanes);
+    while (!batch.isEmpty()) {
+      List<Turn> next = divergence == null ? read() : List.of();
+      CompletableFuture<Void> following = decide(next, lanes);
+      decided.join();
+      batch.stream().takeWhile(turn -> divergence == null).forEach(this::count);
+      batch = next;
+      decided = following;
+    }
+    return new Result(
+        from,
+        to,
+        world.fleet().installations().stream()
+            .filter(installation -> world.covers(installation.getCluster()))
+            .toList(),
+        divergence,
+        unrecorded,
+        counts.getOrDefault(Topic.DECISIONS, 0L),
+        counts.getOrDefault(Topic.COMMANDS, 0L),
+        counts.getOrDefault(Topic.AUDIT, 0L));
+  }
+
+  private List<Turn> read() {
+    List<Turn> batch = new ArrayList<>();
+    for (long chars = 0; !ended && batch.size() < BATCH_MOMENTS && chars < BATCH_CHARS; ) {
+      Moment moment = archive.next();
+      if (moment == null || excerpt.endsBefore(moment.getTime())) {
+        ended = true;
+      } else {
+        requireOwnLogic(moment);
+        batch.add(new Turn(moment));
+        chars += size(moment);
+      }
+    }
+    return batch;
+  }
+
+  private CompletableFuture<Void> decide(List<Turn> batch, Executor lanes) {
+    batch.stream()
+        .collect(Collectors.groupingBy(turn -> Lane.of(turn.moment.getPosition())))
+        .forEach(
+            (lane, turns) ->
+                tails.put(
+                    lane,
+                    tails
+                        .getOrDefault(lane, CompletableFuture.completedFuture(null))
+                        .thenRunAsync(() -> turns.forEach(this::decide), lanes)));
+    return CompletableFuture.allOf(tails.values().toArray(CompletableFuture<?>[]::new));
+  }
+
+  private void decide(Turn turn) {
+    turn.outputs = world.decide(turn.moment);
+    turn.divergence = verify ? Divergence.in(turn.moment, turn.outputs).orElse(null) : null;
+  }
+
+  private void count(Turn turn) {
+    Moment moment = turn.moment;
+    from = from == null ? moment.getTime() : from;
+    to = moment.getTime();
+    divergence = turn.divergence;
+    int written = 0;
+    for (Output output : turn.outputs) {
+      counts.merge(output.topic(), 1L, Long::sum);
+      written +=
+          output.topic() == Topic.DECISIONS
+                  || output.topic() == Topic.COMMANDS
+                  || output.topic() == Topic.AUDIT
+              ? 1
+              : 0;
+      if (output.value() instanceof Decision decision) {
+        listener.accept(output.key(), decision);
+      }
+    }
+    if (divergence == null && !moment.getIncomplete().isEmpty()) {
+      unrecorded +=
+          Math.max(
+              0,
+              written
+                  - moment.getDecisions().size()
+                  - moment.getCommands().size()
+                  - moment.getAudit().size());
+    }
+  }
+
+  private void requireOwnLogic(Moment moment) {
+    for (Decision decision : moment.getDecisions()) {
+      if (verify && decision.getLogicVersion() != Step.LOGIC_VERSION) {
+        throw new FleetstreamException(
+            "the record of %s was decided by logic version %s, and this release has %s. Verify it with the release that ran then, or start after the upgrade with --since."
+                .formatted(moment.getTime(), decision.getLogicVersion(), Step.LOGIC_VERSION));
+      }
+    }
+  }
+
+  /** The texts that can be large. */
+  private static long size(Moment moment) {
+    ClusterEvent event = moment.getEvent();
+    HubEvent hub = moment.getHub();
+    long chars = 0;
+    for (Command command : moment.getCommands()) {
+      chars += length(command.getBody());
+    }
+    if (event != null) {
+      chars += event.getChange() == null ? 0 : length(event.getChange().getJson());
+      chars += event.getOutcome() == null ? 0 : length(event.getOutcome().getObject());
+      chars += event.getChunk() == null ? 0 : length(event.getChunk().getObjects());
+    } else if (hub != null) {
+      chars += hub.getChange() == null ? 0 : length(hub.getChange().getJson());
+      chars += hub.getChunk() == null ? 0 : length(hub.getChunk().getObjects());
+    }
+    return chars;
+  }
+
+  private static int length(@Nullable String text) {
+    return text == null ? 0 : text.length();
+  }
+}

@@ -1,0 +1,146 @@
+package dev.fleetstream.history.replay;
+
+import dev.fleetstream.avro.ArchiveHeader;
+import dev.fleetstream.avro.CheckpointPart;
+import dev.fleetstream.avro.Moment;
+import dev.fleetstream.avro.StoreEntry;
+import dev.fleetstream.reconciler.core.Decider;
+import dev.fleetstream.reconciler.core.Engine;
+import dev.fleetstream.reconciler.core.Input;
+import dev.fleetstream.reconciler.core.MemoryStore;
+import dev.fleetstream.reconciler.core.Output;
+import dev.fleetstream.reconciler.core.Store;
+import dev.fleetstream.reconciler.core.Timers;
+import dev.fleetstream.reconciler.placement.FleetView;
+import dev.fleetstream.reconciler.placement.Placement;
+import dev.fleetstream.reconciler.reconcile.MemberView;
+import dev.fleetstream.reconciler.reconcile.Reconcile;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.Topic;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The production deciding functions, over stores on the heap. Lanes may be decided side by side.
+ */
+public final class World {
+  private record Half(Decider<?> decider, Engine<?> engine, MemoryStore store) {}
+
+  private final ArchiveHeader header;
+  private final Map<Lane, Half> halves = new LinkedHashMap<>();
+
+  public World(ArchiveHeader header) {
+    this(header, lane -> new MemoryStore(), Placement::new);
+  }
+
+  private World(
+      ArchiveHeader header, Function<Lane, MemoryStore> stores, IntFunction<Placement> placement) {
+    this.header = header;
+    for (Lane lane : Lane.all(header.getPartitions())) {
+      Decider<?> decider =
+          lane.equals(Lane.HUB) ? placement.apply(header.getPartitions()) : new Reconcile();
+      halves.put(lane, new Half(decider, new Engine<>(decider), stores.apply(lane)));
+    }
+  }
+
+  /** With open gates, the rollouts that start in the copy wait for no approval and no soak. */
+  public World copy(boolean gatesOpen) {
+    return new World(
+        header,
+        lane -> half(lane).store().copy(),
+        gatesOpen
+            ? partitions -> Placement.withOpenGates(partitions, fleet().rollouts())
+            : Placement::new);
+  }
+
+  void restore(CheckpointPart part) {
+    Store store = half(Lane.of(part.getAfter())).store();
+    for (StoreEntry entry : part.getEntries()) {
+      if (entry.getValue() == null) {
+        store.delete(entry.getKey());
+      } else {
+        store.put(entry.getKey(), bytes(entry.getValue()));
+      }
+    }
+  }
+
+  public List<Output> decide(Moment moment) {
+    Half half = half(Lane.of(moment.getPosition()));
+    Input input = new Input(moment.getKey(), moment.getPosition(), moment.getTime().toEpochMilli());
+    SpecificRecordBase event = eventOf(moment);
+    return event != null
+        ? half.engine().process(half.store(), input, event)
+        : half.engine()
+            .process(
+                half.store(),
+                input,
+                moment.getUnreadable() == null ? null : bytes(moment.getUnreadable()));
+  }
+
+  public List<Output> decide(Input input, SpecificRecordBase event) {
+    Half half = half(Lane.of(input.position()));
+    return half.engine().process(half.store(), input, event);
+  }
+
+  /** Null if the record could not be decoded. */
+  public static @Nullable SpecificRecordBase eventOf(Moment moment) {
+    return moment.getHub() != null ? moment.getHub() : moment.getEvent();
+  }
+
+  /** The ticks that the timers ask for, each with the time at which it is due. */
+  public Map<Output, Long> alarms() {
+    Map<Output, Long> alarms = new LinkedHashMap<>();
+    halves.forEach(
+        (lane, half) ->
+            Timers.wakes(half.store())
+                .forEach(
+                    wake ->
+                        alarms.put(
+                            new Output(
+                                lane.topic(), wake.subject(), half.decider().tick(wake.due())),
+                            wake.due())));
+    return alarms;
+  }
+
+  /** Where an output for the hub or events topic goes. */
+  public Lane laneOf(Output output) {
+    return output.topic() == Topic.HUB
+        ? Lane.HUB
+        : Lane.ofCluster(output.key(), header.getPartitions());
+  }
+
+  /** Whether the archive has the cluster's events. */
+  public boolean covers(String cluster) {
+    return header.getCluster() == null || header.getCluster().equals(cluster);
+  }
+
+  public FleetView fleet() {
+    return new FleetView(half(Lane.HUB).store());
+  }
+
+  public MemberView member(String cluster) {
+    return new MemberView(half(Lane.ofCluster(cluster, header.getPartitions())).store(), cluster);
+  }
+
+  private Half half(Lane lane) {
+    Half half = halves.get(lane);
+    if (half == null) {
+      throw new FleetstreamException(
+          "the archive has a record of partition %s, and only %s partitions"
+              .formatted(lane.partition(), header.getPartitions()));
+    }
+    return half;
+  }
+
+  private static byte[] bytes(ByteBuffer buffer) {
+    byte[] bytes = new byte[buffer.remaining()];
+    buffer.duplicate().get(bytes);
+    return bytes;
+  }
+}

@@ -1,0 +1,89 @@
+package dev.fleetstream.history.replay;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fleetstream.schemas.kafka.Topic;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/** What one lane has written to one topic, handed out by the record that it was written for. */
+final class Written<T extends SpecificRecordBase> {
+  private static final Pattern INPUT = Pattern.compile("(\\d{1,9})-(\\d{1,18})");
+
+  /** For a record that the topology did not write. It is taken along with the one before it. */
+  private static final long NO_INPUT = -1;
+
+  private static final long ELSEWHERE = -2;
+
+  private final Class<T> type;
+  private final Lane lane;
+  private final Partitions.Reader reader;
+  private boolean whole;
+  private @Nullable ConsumerRecord<String, byte[]> head;
+  private long headInput;
+
+  /**
+   * Starts at or before the records for {@code firstInput}.
+   *
+   * @param whole whether retention has removed nothing from the topic
+   */
+  Written(Class<T> type, Lane lane, Partitions.Reader reader, long firstInput, boolean whole) {
+    this.type = type;
+    this.lane = lane;
+    this.reader = reader;
+    this.whole = whole;
+    advance();
+    while (head != null && firstInput > 0 && headInput < firstInput) {
+      this.whole |= headInput != NO_INPUT;
+      advance();
+    }
+  }
+
+  /** Whether it is certain that retention has taken none of the next input's records. */
+  boolean isWhole() {
+    return whole;
+  }
+
+  boolean isExhausted() {
+    return head == null;
+  }
+
+  List<T> takeFor(long input) {
+    List<T> records = new ArrayList<>();
+    while (head != null && headInput <= input) {
+      LaneReader.decode(type, head).ifPresent(records::add);
+      whole = true;
+      advance();
+    }
+    return records;
+  }
+
+  private void advance() {
+    do {
+      head = reader.next();
+      headInput = head == null ? NO_INPUT : inputOf(head);
+    } while (headInput == ELSEWHERE);
+  }
+
+  private long inputOf(ConsumerRecord<String, byte[]> record) {
+    if (Topic.HUB_KEY.equals(record.key()) != lane.equals(Lane.HUB)) {
+      return ELSEWHERE;
+    }
+    Header header = record.headers().lastHeader(Topic.INPUT_HEADER);
+    Matcher input =
+        INPUT.matcher(
+            header == null || header.value() == null ? "" : new String(header.value(), UTF_8));
+    if (!input.matches()) {
+      return NO_INPUT;
+    }
+    return Integer.parseInt(input.group(1)) == lane.partition()
+        ? Long.parseLong(input.group(2))
+        : ELSEWHERE;
+  }
+}

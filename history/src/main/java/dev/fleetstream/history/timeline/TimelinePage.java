@@ -1,0 +1,6 @@
+package dev.fleetstream.history.timeline;
+
+import java.util.List;
+
+/** Happenings in the order that was asked for, and whether more follow the last. */
+public record TimelinePage(List<Happening> happenings, boolean more) {}

@@ -1,0 +1,459 @@
+package dev.fleetstream.history.whatif;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fleetstream.avro.Action;
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.CommandHeader;
+import dev.fleetstream.avro.FieldChange;
+import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.Listed;
+import dev.fleetstream.avro.Moment;
+import dev.fleetstream.avro.ObjectChange;
+import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Position;
+import dev.fleetstream.avro.Span;
+import dev.fleetstream.history.replay.Archive;
+import dev.fleetstream.history.replay.Excerpt;
+import dev.fleetstream.history.replay.Lane;
+import dev.fleetstream.history.replay.World;
+import dev.fleetstream.reconciler.core.Input;
+import dev.fleetstream.reconciler.core.Output;
+import dev.fleetstream.reconciler.core.Phrases;
+import dev.fleetstream.reconciler.reconcile.MemberView;
+import dev.fleetstream.reconciler.render.Identity;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.kube.ResourceVersions;
+import dev.fleetstream.schemas.resource.FleetKind;
+import io.fabric8.zjsonpatch.JsonPatch;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Decides each record in two worlds: the recorded one, and one with the proposal. While both send
+ * alike commands for an object, its recorded outcomes and changes serve both. From the first
+ * command that only one of them sends, the model answers for that object, and others' changes are
+ * carried over.
+ */
+public final class WhatIf {
+  private static final long RING_EVERY_MILLIS = 100;
+
+  /** A recorded command that has no outcome yet, and the other world's if it sent one alike. */
+  private record Open(Command recorded, @Nullable Command other) {}
+
+  private final Proposal proposal;
+  private final World recorded;
+  private final Map<Lane, Position> reached = new HashMap<>();
+  private final Map<Lane, Long> checkpointed = new HashMap<>();
+  private final Relays relays = new Relays();
+  private final Writes writes = new Writes();
+  private final Map<String, Open> open = new LinkedHashMap<>();
+  private final Map<String, Map<String, ObjectRef>> forked = new HashMap<>();
+  private final Set<String> answered = new HashSet<>();
+  private List<HubChange> additions = List.of();
+  private @Nullable Rehearsal other;
+  private long now;
+  private long rung;
+
+  private WhatIf(Archive archive, Proposal proposal) {
+    this.proposal = proposal;
+    this.recorded = archive.restore();
+    for (Span span : archive.header().getSpans()) {
+      reached.put(Lane.of(span.getFirst()), span.getFirst());
+      checkpointed.put(Lane.of(span.getFirst()), span.getCheckpointed());
+      now = Math.max(now, span.getCheckpointed());
+    }
+  }
+
+  /** The proposal arrives after the last record. */
+  public static Findings plan(Archive archive, Proposal proposal, Instant time) {
+    WhatIf whatIf = new WhatIf(archive, proposal);
+    for (Moment moment = archive.next(); moment != null; moment = archive.next()) {
+      whatIf.accept(moment);
+    }
+    whatIf.now = Math.max(whatIf.now, time.toEpochMilli());
+    return whatIf.conclude(
+        whatIf.begin(Set.of(), true),
+        plugin -> proposal.resources().containsKey(Proposal.key(FleetKind.PLUGIN.kind(), plugin)));
+  }
+
+  /**
+   * The proposal takes the place of the resources of the same names, from the excerpt's start on.
+   *
+   * @param archives opens the same archive each time
+   */
+  public static Findings replay(Supplier<Archive> archives, Proposal proposal, Excerpt excerpt) {
+    Set<String> coming = new HashSet<>();
+    try (Archive archive = archives.get()) {
+      for (Moment moment = archive.next(); moment != null; moment = archive.next()) {
+        if (moment.getHub() != null && moment.getHub().getChange() != null) {
+          coming.add(Proposal.key(moment.getHub().getChange()));
+        }
+      }
+    }
+    try (Archive archive = archives.get()) {
+      WhatIf whatIf = new WhatIf(archive, proposal);
+      long start =
+          Math.max(whatIf.now, excerpt.since() == null ? 0 : excerpt.since().toEpochMilli());
+      for (Moment moment = archive.next();
+          moment != null && !excerpt.endsBefore(moment.getTime());
+          moment = archive.next()) {
+        if (whatIf.other == null && moment.getTime().toEpochMilli() >= start) {
+          whatIf.now = start == 0 ? moment.getTime().toEpochMilli() : start;
+          whatIf.begin(coming, false);
+        }
+        whatIf.accept(moment);
+      }
+      return whatIf.conclude(
+          whatIf.other == null ? whatIf.begin(coming, false) : whatIf.other, plugin -> false);
+    }
+  }
+
+  private Rehearsal begin(Set<String> coming, boolean gatesOpen) {
+    Rehearsal rehearsal =
+        new Rehearsal(recorded.copy(gatesOpen), reached, proposal.reader(), this::onlyOther);
+    other = rehearsal;
+    List<HubChange> present = recorded.fleet().resources();
+    Set<String> known = new HashSet<>(coming);
+    present.forEach(resource -> known.add(Proposal.key(resource)));
+    additions = proposal.additions(known, Instant.ofEpochMilli(now));
+    // Placement takes them all in before anything follows, as it would one kubectl apply.
+    List<Output> outputs = new ArrayList<>();
+    for (HubChange resource : Stream.concat(present.stream(), additions.stream()).toList()) {
+      for (HubEvent event : proposal.swap(resource, recorded.fleet())) {
+        if (!resource.equals(event.getChange())) {
+          outputs.addAll(
+              rehearsal.world.decide(
+                  new Input(Topic.HUB_KEY, requireNonNull(reached.get(Lane.HUB)), now), event));
+        }
+      }
+    }
+    rehearsal.play(pair(Lane.HUB, List.of(), outputs), now);
+    return rehearsal;
+  }
+
+  private void accept(Moment moment) {
+    Lane lane = Lane.of(moment.getPosition());
+    long time = moment.getTime().toEpochMilli();
+    Rehearsal rehearsal = other;
+    if (rehearsal != null && time >= rung + RING_EVERY_MILLIS) {
+      rehearsal.ring(now, time, recorded.alarms().keySet());
+      rung = time;
+    }
+    now = Math.max(now, time);
+    reached.put(lane, moment.getPosition());
+    List<Output> arrivals = arrivals(lane, moment);
+    List<Output> outputs = recorded.decide(moment);
+    if (rehearsal == null) {
+      pair(lane, outputs, outputs);
+      return;
+    }
+    List<Output> instead = new ArrayList<>();
+    for (Output arrival : arrivals) {
+      instead.addAll(
+          rehearsal.world.decide(
+              new Input(arrival.key(), moment.getPosition(), time),
+              requireNonNull(arrival.value())));
+    }
+    rehearsal.play(pair(lane, outputs, instead), now);
+  }
+
+  /** What the other world receives in place of a record. */
+  private List<Output> arrivals(Lane lane, Moment moment) {
+    SpecificRecordBase event = World.eventOf(moment);
+    if (event == null) {
+      return List.of();
+    }
+    Output record = new Output(lane.topic(), moment.getKey(), event);
+    Outcome outcome =
+        event instanceof HubEvent hub ? hub.getOutcome() : ((ClusterEvent) event).getOutcome();
+    if (outcome != null) {
+      return answer(record, outcome);
+    }
+    Optional<List<Output>> relayed = relays.arrive(lane, record);
+    if (relayed.isPresent() || other == null) {
+      return relayed.orElse(List.of());
+    }
+    return event instanceof HubEvent hub
+        ? fromHub(record, hub)
+        : fromMember(record, (ClusterEvent) event, other);
+  }
+
+  private List<Output> answer(Output record, Outcome outcome) {
+    CommandHeader header = outcome.getCommand();
+    String object = Writes.objectOf(header.getCluster(), header.getObject());
+    Open sent = open.get(object);
+    if (sent == null || !sent.recorded().getHeader().getId().equals(header.getId())) {
+      // Both worlds sent what is older than the checkpoint. Anything else is a duplicate.
+      return answered.contains(object) || isForked(header.getCluster(), header.getObject())
+          ? List.of()
+          : List.of(record);
+    }
+    open.remove(object);
+    answered.add(object);
+    if (sent.other() == null) {
+      return List.of();
+    }
+    Outcome same = Outcome.newBuilder(outcome).setCommand(sent.other().getHeader()).build();
+    return List.of(
+        record.topic() == Topic.HUB
+            ? new Output(Topic.HUB, record.key(), HubEvent.newBuilder().setOutcome(same).build())
+            : Model.tell(record.key(), ClusterEvent.newBuilder().setOutcome(same)));
+  }
+
+  private List<Output> fromHub(Output record, HubEvent event) {
+    List<HubEvent> events = new ArrayList<>();
+    if (event.getListed() != null) {
+      Listed list = event.getListed().getList();
+      additions.stream()
+          .filter(addition -> addition.getKind().equals(list.getKind()))
+          .forEach(
+              addition ->
+                  events.addAll(
+                      proposal.swap(
+                          HubChange.newBuilder(addition).setListId(list.getListId()).build(),
+                          recorded.fleet())));
+    }
+    events.addAll(
+        event.getChange() == null
+            ? List.of(event)
+            : proposal.swap(event.getChange(), recorded.fleet()));
+    events.forEach(each -> each.setEpoch(event.getEpoch()));
+    return events.stream().map(each -> new Output(Topic.HUB, record.key(), each)).toList();
+  }
+
+  private List<Output> fromMember(Output record, ClusterEvent event, Rehearsal rehearsal) {
+    String cluster = record.key();
+    MemberView mine = rehearsal.world.member(cluster);
+    ObjectChange change = event.getChange();
+    Listed list = event.getListed();
+    List<ObjectChange> changes = new ArrayList<>();
+    if (change != null && isForked(cluster, change.getObject())) {
+      // While a recorded command is in flight, the change is its echo.
+      if (!open.containsKey(Writes.objectOf(cluster, change.getObject()))) {
+        recorded
+            .member(cluster)
+            .live(change.getObject())
+            .filter(
+                before ->
+                    !ResourceVersions.isNewer(
+                        Json.text(before, "/metadata/resourceVersion"),
+                        change.getResourceVersion()))
+            .flatMap(
+                before ->
+                    mine.live(change.getObject())
+                        .flatMap(live -> rehearsal.model.transplant(change, before, live)))
+            .ifPresent(changes::add);
+      }
+      return told(cluster, changes).toList();
+    }
+    for (ObjectRef ref :
+        list == null ? List.<ObjectRef>of() : forked.getOrDefault(cluster, Map.of()).values()) {
+      if (list != null && ref.getKind().equals(list.getKind())) {
+        mine.live(ref)
+            .ifPresent(
+                live ->
+                    changes.add(
+                        new ObjectChange(
+                            ref,
+                            Json.text(live, "/metadata/uid"),
+                            Json.text(live, "/metadata/resourceVersion"),
+                            Json.write(live),
+                            list.getListId(),
+                            list.getScope())));
+      }
+    }
+    return Stream.concat(told(cluster, changes), Stream.of(record)).toList();
+  }
+
+  private static Stream<Output> told(String cluster, List<ObjectChange> changes) {
+    return changes.stream()
+        .map(change -> Model.tell(cluster, ClusterEvent.newBuilder().setChange(change)));
+  }
+
+  /**
+   * Matches what the two worlds wrote for one record. Returns what the other has to settle by
+   * itself.
+   */
+  private List<Output> pair(Lane from, List<Output> outputs, List<Output> instead) {
+    List<Output> loose = new ArrayList<>();
+    Map<Lane, List<Output>> sent = relayed(outputs);
+    Map<Lane, List<Output>> sentInstead = relayed(instead);
+    Set<Lane> destinations = new LinkedHashSet<>(sent.keySet());
+    destinations.addAll(sentInstead.keySet());
+    for (Lane to : destinations) {
+      // What is older than the lane's checkpoint is in it already.
+      if (other != null
+          || checkpointed.getOrDefault(to, 0L) == 0
+          || now > checkpointed.getOrDefault(to, 0L)) {
+        loose.addAll(
+            relays.pair(
+                from,
+                to,
+                sent.getOrDefault(to, List.of()),
+                sentInstead.getOrDefault(to, List.of())));
+      }
+    }
+    instead.stream()
+        .filter(output -> output.topic() == Topic.RENDERS && !outputs.contains(output))
+        .forEach(loose::add);
+    List<Output> commands =
+        new ArrayList<>(
+            instead.stream().filter(output -> output.topic() == Topic.COMMANDS).toList());
+    for (Output output : outputs) {
+      if (output.value() instanceof Command command) {
+        CommandHeader header = command.getHeader();
+        Optional<Output> alike =
+            isForked(header.getCluster(), header.getObject())
+                ? Optional.empty()
+                : commands.stream()
+                    .filter(
+                        candidate ->
+                            Writes.areAlike(command, (Command) requireNonNull(candidate.value())))
+                    .findFirst();
+        alike.ifPresentOrElse(commands::remove, () -> onlyRecorded(command, now));
+        open.put(
+            Writes.objectOf(command),
+            new Open(command, (Command) alike.map(Output::value).orElse(null)));
+      }
+    }
+    loose.addAll(commands);
+    return loose;
+  }
+
+  private Map<Lane, List<Output>> relayed(List<Output> outputs) {
+    return outputs.stream()
+        .filter(
+            output ->
+                output.topic() == Topic.HUB
+                    || (output.topic() == Topic.EVENTS && isInArchive(output)))
+        .collect(Collectors.groupingBy(recorded::laneOf, LinkedHashMap::new, Collectors.toList()));
+  }
+
+  private boolean isInArchive(Output output) {
+    return recorded.covers(output.key())
+        || (reached.containsKey(recorded.laneOf(output))
+            && output.value() instanceof ClusterEvent event
+            && event.getChunk() != null);
+  }
+
+  private void onlyRecorded(Command command, long time) {
+    fork(command);
+    writes.add(new Write(Instant.ofEpochMilli(time), command, null, List.of()));
+  }
+
+  private void onlyOther(Command command, long time) {
+    fork(command);
+    CommandHeader header = command.getHeader();
+    List<FieldChange> diff = List.of();
+    if (command.getBody() != null && command.getUid() != null) {
+      JsonNode body = Json.parse(command.getBody());
+      diff =
+          header.getAction() == Action.Apply
+              ? recorded
+                  .member(header.getCluster())
+                  .desired(header.getObject())
+                  .map(before -> Writes.readable(unmarked(before), unmarked((ObjectNode) body)))
+                  .orElse(diff)
+              : requireNonNull(other)
+                  .world
+                  .member(header.getCluster())
+                  .live(header.getObject())
+                  .map(live -> Writes.readable(live, JsonPatch.apply(body, live)))
+                  .orElse(diff);
+    }
+    writes.add(new Write(Instant.ofEpochMilli(time), null, command, diff));
+  }
+
+  private static ObjectNode unmarked(ObjectNode manifest) {
+    manifest.withObject("/metadata/labels").remove(Marks.MANAGED);
+    manifest.withObject("/metadata/annotations").remove(Marks.PLUGINS);
+    return manifest;
+  }
+
+  private void fork(Command command) {
+    CommandHeader header = command.getHeader();
+    if (!header.getCluster().equals(Topic.HUB_KEY)) {
+      forked
+          .computeIfAbsent(header.getCluster(), cluster -> new TreeMap<>())
+          .put(Identity.of(header.getObject()), header.getObject());
+    }
+  }
+
+  private boolean isForked(String cluster, ObjectRef object) {
+    return forked.getOrDefault(cluster, Map.of()).containsKey(Identity.of(object));
+  }
+
+  private Findings conclude(Rehearsal rehearsal, Predicate<String> judged) {
+    List<String> caveats = new ArrayList<>();
+    rehearsal.members().stream()
+        .filter(member -> member.isUnreachable() && member.lastFacts().isPresent())
+        .forEach(
+            member ->
+                caveats.add(
+                    member.cluster() + " cannot be reached, and is judged as it was last seen"));
+    rehearsal.conclude(
+        relays.otherUnderWay(),
+        open.values().stream().flatMap(sent -> Stream.ofNullable(sent.other())).toList(),
+        now);
+    new Rehearsal(recorded, reached, proposal.reader(), this::onlyRecorded)
+        .conclude(
+            relays.recordedUnderWay(), open.values().stream().map(Open::recorded).toList(), now);
+    rehearsal.members().stream()
+        .flatMap(member -> member.unlisted().stream())
+        .flatMap(
+            scope ->
+                scope.getPlugins().stream()
+                    .map(
+                        plugin ->
+                            "the hooks of %s target %ss that are not watched yet, so not all of their writes are shown"
+                                .formatted(plugin, scope.getWatch().getKind())))
+        .distinct()
+        .forEach(caveats::add);
+    rehearsal.kept.forEach(
+        (what, clusters) ->
+            caveats.add("on " + clusters.first() + Phrases.andMore(clusters.size()) + ", " + what));
+    proposal
+        .pruned(recorded.fleet())
+        .forEach(
+            plugin ->
+                caveats.add(
+                    "the plugin " + plugin + " is not in the files, and counts as deleted"));
+    Map<String, String> problems = new TreeMap<>();
+    for (HubChange resource : rehearsal.world.fleet().resources()) {
+      if (resource.getContentError() != null
+          && proposal.resources().containsKey(Proposal.key(resource))) {
+        problems.put(resource.getName(), resource.getContentError());
+      }
+    }
+    return new Findings(
+        writes.inOrder(),
+        writes.omitted(),
+        Findings.states(recorded, rehearsal.world, judged),
+        problems,
+        Findings.routes(recorded, rehearsal.world),
+        caveats);
+  }
+}

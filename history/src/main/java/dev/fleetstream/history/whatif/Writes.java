@@ -1,0 +1,136 @@
+package dev.fleetstream.history.whatif;
+
+import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.avro.Action;
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.FieldChange;
+import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.reconciler.render.Identity;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.ObjectDiff;
+import dev.fleetstream.schemas.kafka.Topic;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Collects the writes in which two worlds differ. One that merely comes at another time is no
+ * difference.
+ */
+final class Writes {
+  private static final int MOST = 200_000;
+
+  /** Two writes to one object that are this close are taken for versions of each other. */
+  private static final Duration NEAR = Duration.ofMinutes(1);
+
+  private static final Pattern SEALED = Pattern.compile("\\{\\{sealed[^}]*(}})?");
+  private static final Pattern MARK =
+      Pattern.compile("/metadata/annotations/fleetstream\\.dev~1(hash|hooks)");
+
+  private final Map<String, List<Write>> byObject = new LinkedHashMap<>();
+  private int count;
+  private long omitted;
+
+  static String objectOf(String cluster, ObjectRef object) {
+    return cluster + " " + Identity.of(object);
+  }
+
+  static String objectOf(Command command) {
+    return objectOf(command.getHeader().getCluster(), command.getHeader().getObject());
+  }
+
+  /**
+   * What is written to the hub is Fleetstream's own bookkeeping, and its content does not matter.
+   */
+  static boolean areAlike(Command one, Command other) {
+    return objectOf(one).equals(objectOf(other))
+        && one.getHeader().getAction() == other.getHeader().getAction()
+        && Objects.equals(one.getSubresource(), other.getSubresource())
+        && Objects.equals(one.getAccount(), other.getAccount())
+        && (one.getHeader().getCluster().equals(Topic.HUB_KEY)
+            || Objects.equals(one.getBody(), other.getBody()));
+  }
+
+  /** Without the marks that follow from the rest, and with nothing of a sealed value. */
+  static List<FieldChange> readable(JsonNode before, JsonNode after) {
+    return ObjectDiff.between(before, after).stream()
+        .filter(change -> !MARK.matcher(change.getPath()).matches())
+        .map(
+            change ->
+                new FieldChange(
+                    change.getPath(), hidden(change.getBefore()), hidden(change.getAfter())))
+        .toList();
+  }
+
+  void add(Write write) {
+    Command command = requireNonNullElse(write.other(), write.recorded());
+    if (command.getHeader().getAction() == Action.Inspect
+        || command.getHeader().getCluster().equals(Topic.HUB_KEY)) {
+      return;
+    }
+    List<Write> earlier = byObject.computeIfAbsent(objectOf(command), object -> new ArrayList<>());
+    for (int i = earlier.size() - 1;
+        i >= 0 && earlier.get(i).time().plus(NEAR).isAfter(write.time());
+        i--) {
+      Write half = earlier.get(i);
+      Command recorded =
+          write.recorded() == null
+              ? half.recorded()
+              : half.recorded() == null ? write.recorded() : null;
+      Command other =
+          write.other() == null ? half.other() : half.other() == null ? write.other() : null;
+      if (recorded != null
+          && other != null
+          && recorded.getHeader().getAction() == other.getHeader().getAction()) {
+        if (areAlike(recorded, other)) {
+          earlier.remove(i);
+          count--;
+        } else {
+          earlier.set(
+              i,
+              new Write(
+                  half.time(),
+                  recorded,
+                  other,
+                  between(recorded, other, write.other() == null ? half : write)));
+        }
+        return;
+      }
+    }
+    if (count < MOST) {
+      earlier.add(write);
+      count++;
+    } else {
+      omitted++;
+    }
+  }
+
+  List<Write> inOrder() {
+    return byObject.values().stream().flatMap(List::stream).sorted(comparing(Write::time)).toList();
+  }
+
+  long omitted() {
+    return omitted;
+  }
+
+  private static List<FieldChange> between(Command recorded, Command other, Write alone) {
+    return other.getHeader().getAction() == Action.Apply
+        ? readable(
+            Json.parse(requireNonNull(recorded.getBody())),
+            Json.parse(requireNonNull(other.getBody())))
+        : alone.diff();
+  }
+
+  private static @Nullable String hidden(@Nullable String value) {
+    return value == null ? null : SEALED.matcher(value).replaceAll("(secret)");
+  }
+}

@@ -1,0 +1,42 @@
+-- How far each partition has been read.
+CREATE TABLE IF NOT EXISTS progress (
+  source INTEGER NOT NULL, part INTEGER NOT NULL, topic_id TEXT NOT NULL, next INTEGER NOT NULL,
+  PRIMARY KEY (source, part));
+
+-- "written" is the resourceVersion that a command made, for when the watch reports it later.
+CREATE TABLE IF NOT EXISTS object (
+  id INTEGER PRIMARY KEY, name TEXT NOT NULL, kind TEXT NOT NULL, cluster TEXT NOT NULL,
+  namespace TEXT NOT NULL, api_group TEXT NOT NULL, api_version TEXT NOT NULL, written TEXT,
+  UNIQUE (name, kind, cluster, namespace, api_group));
+
+-- See Fact. The source is negated once Kafka has dropped the record.
+CREATE TABLE IF NOT EXISTS fact (
+  id INTEGER PRIMARY KEY, source INTEGER NOT NULL, part INTEGER NOT NULL, pos INTEGER NOT NULL,
+  time INTEGER NOT NULL, aspect TEXT NOT NULL, cluster TEXT NOT NULL, plugin TEXT NOT NULL,
+  object INTEGER NOT NULL, key TEXT NOT NULL, weight INTEGER NOT NULL, ends INTEGER NOT NULL,
+  detail TEXT NOT NULL, content BLOB);
+CREATE INDEX IF NOT EXISTS by_place ON fact (source, part, pos);
+CREATE INDEX IF NOT EXISTS by_object ON fact (object, aspect, time) WHERE object <> 0;
+CREATE INDEX IF NOT EXISTS by_plugin ON fact (cluster, plugin, aspect, time) WHERE plugin <> '';
+CREATE INDEX IF NOT EXISTS fleet_timeline ON fact (weight, time) WHERE weight > 0;
+CREATE INDEX IF NOT EXISTS cluster_timeline ON fact (cluster, weight, time) WHERE weight > 0;
+CREATE INDEX IF NOT EXISTS object_timeline ON fact (object, weight, time) WHERE weight > 0;
+CREATE INDEX IF NOT EXISTS cluster_audit ON fact (source, cluster, part, pos, time) WHERE source = 3;
+CREATE INDEX IF NOT EXISTS plugin_audit ON fact (source, plugin, part, pos, time) WHERE source = 3;
+
+-- Each watch: one row for every object that it has, and the last list that held it.
+CREATE TABLE IF NOT EXISTS watched (
+  cluster TEXT NOT NULL, watch TEXT NOT NULL, object INTEGER NOT NULL, uid TEXT NOT NULL,
+  list TEXT NOT NULL, PRIMARY KEY (cluster, watch, object)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS watched_object ON watched (object);
+
+-- The watches that have completed a list.
+CREATE TABLE IF NOT EXISTS listed (
+  cluster TEXT NOT NULL, watch TEXT NOT NULL, PRIMARY KEY (cluster, watch)) WITHOUT ROWID;
+
+-- The latest claim on each cluster, and on the hub.
+CREATE TABLE IF NOT EXISTS epoch (cluster TEXT PRIMARY KEY, epoch INTEGER NOT NULL) WITHOUT ROWID;
+
+-- Each plugin's latest content, to compare the next with.
+CREATE TABLE IF NOT EXISTS chunk (
+  plugin TEXT NOT NULL, hash TEXT NOT NULL, objects TEXT NOT NULL, PRIMARY KEY (plugin, hash))

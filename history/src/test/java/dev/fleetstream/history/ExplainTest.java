@@ -1,0 +1,330 @@
+package dev.fleetstream.history;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.fleetstream.avro.ApiResource;
+import dev.fleetstream.avro.Failure;
+import dev.fleetstream.avro.FailureKind;
+import dev.fleetstream.history.explain.Explanation;
+import dev.fleetstream.history.explain.Link;
+import dev.fleetstream.history.explain.Question;
+import dev.fleetstream.history.index.Brief;
+import dev.fleetstream.history.index.Difference;
+import dev.fleetstream.history.lookup.NotRecorded;
+import dev.fleetstream.reconciler.ModelCluster;
+import dev.fleetstream.reconciler.Simulation;
+import dev.fleetstream.schemas.resource.FleetKind;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ExplainTest {
+  private static final String SETTINGS = "ConfigMap default/settings";
+  private static final String RESOURCES =
+      "resources: [{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {mode: %s}}]\n";
+  private static final String PROD =
+      "installStrategy: {type: Selector, clusterSelector: {matchLabels: {env: prod}}}\n";
+
+  private final Simulation fleet = new Simulation(1);
+  private final ModelCluster east = fleet.cluster("east", "{env: prod}");
+  private Chronicle chronicle;
+
+  @BeforeEach
+  void open(@TempDir Path dir) {
+    chronicle = new Chronicle(fleet, dir.resolve("index"));
+    chronicle.settle();
+  }
+
+  @AfterEach
+  void close() {
+    chronicle.close();
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {1, 2, 3, 4, 5})
+  void aHealedEditIsTracedFromItsAuthorToTheOutcomeInWhateverOrderEventsCame(
+      long seed, @TempDir Path dir) {
+    Simulation shuffled = new Simulation(seed);
+    try (Chronicle other = new Chronicle(shuffled, dir.resolve("other"))) {
+      ModelCluster cluster =
+          shuffled.clusterWith(
+              "east", "{env: prod}", "observe: [{apiVersion: v1, kind: ConfigMap}]");
+      shuffled.plugin("dns", PROD + RESOURCES.formatted("safe"));
+      other.settle();
+      Chronicle.edit(cluster, SETTINGS, "kubectl-edit", "data: {mode: wild}");
+      other.settle();
+
+      Explanation explanation = other.explainObject("east", "cm/settings", null);
+
+      assertThat(steps(explanation))
+          .containsExactly(
+              "Change: ConfigMap default/settings was changed by kubectl-edit.",
+              "Predicate: The predicate OwnedFields let it through.",
+              "Predicate: It needs a write: edited on the cluster.",
+              "Join: The plugin dns belongs on east: the selector matches.",
+              "Command: Fleetstream sent a command to apply ConfigMap default/settings: edited on the cluster.",
+              "Outcome: The cluster changed it.");
+      assertThat(explanation.chains().get(0).get(0).diff())
+          .containsExactly(new Difference(null, "/data/mode", "\"safe\"", "\"wild\""));
+    }
+  }
+
+  @Test
+  void aNewSpecIsTracedFromTheHubAndAnEarlierTimeGivesTheEarlierStory() {
+    fleet.plugin("dns", RESOURCES.formatted("safe"));
+    Instant first = chronicle.settle();
+    fleet.plugin("dns", RESOURCES.formatted("fast"));
+    chronicle.settle();
+
+    Explanation now = chronicle.explainPlugin("east", "dns", null);
+
+    assertThat(steps(now))
+        .containsExactly(
+            "Change: FleetPlugin dns was changed on the hub by kubectl.",
+            "Join: The plugin dns belongs on east: the selector matches.",
+            "Render: Revision 2 gives 1 object.",
+            "Command: Fleetstream sent a command to apply ConfigMap default/settings: the desired content changed.",
+            "Outcome: The cluster changed it.",
+            "State: The plugin dns is Healthy: 1 object.");
+    assertThat(now.chains().get(0).get(0).diff())
+        .contains(new Difference("ConfigMap settings", "/data/mode", "\"safe\"", "\"fast\""));
+    assertThat(steps(chronicle.explainObject("east", "configmaps/settings default", first)))
+        .contains("Render: Revision 1 gives 1 object.", "Outcome: The cluster created it.");
+    assertThat(chronicle.explainPlugin("east", "dns", Instant.EPOCH).summary())
+        .contains("knows nothing");
+  }
+
+  @Test
+  void eachParameterNamesTheLayerThatSetItLast() {
+    fleet.cluster("east", "{env: prod}", "[{name: dns, parameters: {limits: {cpu: 3}}}]");
+    fleet.plugin(
+        "dns",
+        RESOURCES.formatted("safe")
+            + """
+        parameters: {zone: a, replicas: 1, limits: {cpu: 1, memory: 1}}
+        overrides:
+          - {clusterSelector: {matchLabels: {env: dev}}, parameters: {zone: b}}
+          - {clusterSelector: {matchLabels: {env: prod}}, parameters: {replicas: 1, limits: {cpu: 2}}}
+        """);
+    chronicle.settle();
+
+    assertThat(chronicle.explainPlugin("east", "dns", null).parameters())
+        .containsExactly(
+            new Brief.Parameter("/limits/cpu", "3", "the cluster's spec.plugins"),
+            new Brief.Parameter("/limits/memory", "1", "the plugin's spec.parameters"),
+            new Brief.Parameter("/replicas", "1", "the plugin's spec.overrides[1], for env=prod"),
+            new Brief.Parameter("/zone", "\"a\"", "the plugin's spec.parameters"));
+  }
+
+  @Test
+  void theSelectorTermThatDidNotMatchIsNamedOnEachOfManyClusters() {
+    IntStream.range(0, 150).forEach(i -> fleet.cluster("west-" + i, "{env: dev}"));
+    chronicle.settle();
+    fleet.plugin("dns", PROD + RESOURCES.formatted("safe"));
+    chronicle.settle();
+    String term =
+        "The plugin dns does not belong on west-99: the cluster's labels do not satisfy env=prod. The cluster has env=dev.";
+
+    assertThat(stops(chronicle.explainPlugin("west-99", "dns", null))).containsExactly(term);
+    assertThat(stops(chronicle.explainObject("west-99", "cm/settings", null)))
+        .containsExactly(term);
+  }
+
+  @Test
+  void thePredicateThatFilteredAChangeIsNamed() {
+    fleet.plugin("dns", RESOURCES.formatted("safe"));
+    chronicle.settle();
+    Chronicle.edit(east, SETTINGS, "backup-tool", "metadata: {annotations: {saved: today}}");
+    chronicle.settle();
+    Chronicle.edit(east, SETTINGS, "controller", "status: {seen: 1}");
+    east.list();
+    chronicle.settle();
+
+    assertThat(stops(chronicle.explainObject("east", "cm/settings", null)))
+        .containsExactly(
+            "Only fields that others own changed, so the predicate Lifecycle or OwnedFields or Health stopped it.",
+            "Only its status changed, so the predicate Lifecycle or OwnedFields or Health stopped it.");
+  }
+
+  @Test
+  void aHookSaysWhyItRanOrDidNotAndWhatItCannotSee() {
+    fleet.plugin(
+        "stamp",
+        """
+        hooks:
+          - name: h
+            target: {apiVersion: v1, kind: ConfigMap, namespace: default, selector: {matchLabels: {app: pg}}}
+            changes: [Labels]
+            merge: {data: {stamp: x}}
+        """);
+    chronicle.settle();
+    east.create(
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: db, namespace: default, labels: {app: pg}}}");
+    Instant hooked = chronicle.settle();
+    Chronicle.edit(east, "ConfigMap default/db", "helm", "metadata: {annotations: {a: b}}");
+    chronicle.settle();
+
+    assertThat(steps(chronicle.explainObject("east", "cm/db", hooked)))
+        .contains(
+            "Predicate: The plugin stamp, hook h: its target, verbs and changes let it through.",
+            "Outcome: The cluster changed it.");
+    assertThat(stops(chronicle.explainObject("east", "cm/db", null)))
+        .singleElement()
+        .asString()
+        .contains("hook h", "Labels");
+    assertThatThrownBy(() -> chronicle.explainObject("east", "cm/unlabelled", null))
+        .hasMessageContaining(
+            "The hook h of the plugin stamp sees each ConfigMap in the namespace default whose labels satisfy app=pg.");
+  }
+
+  @Test
+  void anAwaitedApiIsNamedUntilItIsServed() {
+    fleet.plugin(
+        "tls",
+        """
+        resources:
+          - {apiVersion: example.com/v1, kind: Issuer, metadata: {name: main}}
+          - {apiVersion: example.com/v1, kind: Probe, metadata: {name: main, annotations: {fleetstream.dev/optional: "true"}}}
+        """);
+    Instant waiting = chronicle.settle();
+    east.apis.add(new ApiResource("example.com/v1", "Issuer", "issuers", true));
+    east.discover();
+    chronicle.settle();
+
+    assertThat(obstacles(chronicle.explainObject("east", "issuer/main", waiting)))
+        .containsExactly(
+            "Waiting: Issuer default/main waits for the cluster to serve example.com/v1/Issuer.");
+    assertThat(obstacles(chronicle.explainPlugin("east", "tls", null)))
+        .containsExactly(
+            "Skipped: Probe default/main is optional, and is skipped until the cluster serves example.com/v1/Probe.");
+    assertThat(steps(chronicle.explainObject("east", "issuer/main", null)))
+        .contains(
+            "Change: The cluster reported its version and its APIs.",
+            "Outcome: The cluster created it.");
+  }
+
+  @Test
+  void everyFailingObjectIsListedWithItsBackoffUntilItIsWritten() {
+    east.refusal = command -> new Failure(FailureKind.Permanent, 403, "forbidden", false);
+    fleet.plugin("dns", configMaps(120));
+    Instant failing = chronicle.settle();
+    east.refusal = command -> null;
+    fleet.pass(Duration.ofMinutes(6));
+
+    assertThat(obstacles(chronicle.explainPlugin("east", "dns", failing)))
+        .hasSize(120)
+        .contains("Failed: Cannot apply ConfigMap default/m119: forbidden. Retrying in 300s.");
+    assertThat(stops(chronicle.explainObject("east", "cm/m7", failing)))
+        .contains("The command failed: forbidden.");
+    Explanation lastPage = chronicle.explain(new Question("east", "dns", null, failing, 100, 100));
+    assertThat(lastPage.obstacles()).hasSize(20);
+    assertThat(lastPage.obstacleCount()).isEqualTo(120);
+    assertThat(chronicle.explainPlugin("east", "dns", null).obstacles()).isEmpty();
+  }
+
+  @Test
+  void aPauseListsEveryWithheldWriteUntilTheClusterLeaves() {
+    fleet.plugin("dns", "paused: true\n" + configMaps(12));
+    Instant paused = chronicle.settle();
+    fleet.hub.delete(FleetKind.CLUSTER, "east");
+    chronicle.settle();
+
+    Explanation then = chronicle.explainPlugin("east", "dns", paused);
+    assertThat(stops(then)).singleElement().asString().contains("Paused: the plugin is paused");
+    assertThat(obstacles(then))
+        .hasSize(12)
+        .contains("Withheld: Would create ConfigMap default/m11.");
+    Explanation now = chronicle.explainPlugin("east", "dns", null);
+    assertThat(now.summary()).isEqualTo("The FleetCluster east has been deleted.");
+    assertThat(now.obstacles()).isEmpty();
+  }
+
+  @Test
+  void aHeldRemovalNamesTheApprovalThatItAwaits() {
+    fleet.plugin("dns", "maxRemovals: 0\n" + PROD + RESOURCES.formatted("safe"));
+    chronicle.settle();
+    fleet.cluster("east", "{env: dev}");
+    chronicle.settle();
+
+    assertThat(stops(chronicle.explainPlugin("east", "dns", null)))
+        .isNotEmpty()
+        .allMatch(stop -> stop.contains("fleetstream approve dns --removals"));
+    assertThat(steps(chronicle.explainObject("east", "cm/settings", null)))
+        .contains("Change: FleetCluster east was changed on the hub by kubectl.");
+  }
+
+  @Test
+  void aRenderThatFailsEndsTheChain() {
+    fleet.plugin("dns", RESOURCES.formatted("safe"));
+    chronicle.settle();
+    fleet.plugin("dns", RESOURCES.formatted("'${{ params.nope }}'"));
+    chronicle.settle();
+
+    assertThat(stops(chronicle.explainObject("east", "cm/settings", null)))
+        .first()
+        .asString()
+        .contains("cannot be rendered", "nope");
+  }
+
+  @Test
+  void misspeltAndAmbiguousNamesAreRefusedWithWhatComesClose() {
+    fleet.plugin(
+        "backup",
+        """
+        resources:
+          - {apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: a}}
+          - {apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: b}}
+        """);
+    chronicle.settle();
+
+    assertThatThrownBy(() -> chronicle.explainPlugin("eats", "backup", null))
+        .hasMessage("there is no FleetCluster \"eats\". Did you mean east?");
+    assertThatThrownBy(() -> chronicle.explainPlugin("east", "bakup", null))
+        .hasMessage("there is no FleetPlugin \"bakup\". Did you mean backup?");
+    assertThatThrownBy(() -> chronicle.explainPlugin("east", "' OR ''='", null))
+        .isInstanceOf(NotRecorded.class);
+    for (String typo : List.of("cm/setings a", "confgmap/settings a", "cm/settings c")) {
+      assertThatThrownBy(() -> chronicle.explainObject("east", typo, null))
+          .hasMessageContaining("Did you mean ConfigMap/settings -n a");
+    }
+    assertThatThrownBy(() -> chronicle.explainObject("east", "cm/settings", null))
+        .hasMessageContaining("any of ConfigMap/settings -n a, ConfigMap/settings -n b");
+  }
+
+  private static String configMaps(int count) {
+    return IntStream.range(0, count)
+        .mapToObj(i -> "{apiVersion: v1, kind: ConfigMap, metadata: {name: m" + i + "}}")
+        .collect(joining(", ", "resources: [", "]"));
+  }
+
+  private static List<String> steps(Explanation explanation) {
+    return explanation.chains().stream()
+        .flatMap(List::stream)
+        .map(link -> link.type() + ": " + link.sentence())
+        .toList();
+  }
+
+  private static List<String> stops(Explanation explanation) {
+    return explanation.chains().stream()
+        .flatMap(List::stream)
+        .filter(Link::stopped)
+        .map(Link::sentence)
+        .toList();
+  }
+
+  private static List<String> obstacles(Explanation explanation) {
+    return explanation.obstacles().stream()
+        .map(obstacle -> obstacle.code() + ": " + obstacle.sentence())
+        .toList();
+  }
+}

@@ -1,0 +1,246 @@
+package dev.fleetstream.history;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.fleetstream.history.timeline.Bookmark;
+import dev.fleetstream.history.timeline.Happening;
+import dev.fleetstream.history.timeline.Snapshot;
+import dev.fleetstream.history.timeline.TimelinePage;
+import dev.fleetstream.history.timeline.TimelineQuery;
+import dev.fleetstream.reconciler.ModelCluster;
+import dev.fleetstream.reconciler.Simulation;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.schemas.resource.FleetKind;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class TimelineTest {
+  private static final String SETTINGS = "ConfigMap default/settings";
+  private static final String RESOURCES =
+      "resources: [{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {mode: %s}}]\n";
+  private static final String OBSERVE =
+      "observe: [{apiVersion: v1, kind: ConfigMap, namespace: kube-system}]";
+  private static final String FOREIGN =
+      "{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: kube-system}, data: {k: old}}";
+
+  private final Simulation fleet = new Simulation(1);
+  private final ModelCluster east = fleet.clusterWith("east", "{}", OBSERVE);
+  @TempDir Path dir;
+  private Chronicle chronicle;
+
+  @BeforeEach
+  void open() {
+    chronicle = new Chronicle(fleet, dir.resolve("index"));
+    chronicle.settle();
+  }
+
+  @AfterEach
+  void close() {
+    chronicle.close();
+  }
+
+  @Test
+  void eachChangeAppearsOnceWithOurCommandsInBetween() {
+    Instant start = fleet.now();
+    fleet.plugin("dns", RESOURCES.formatted("safe"));
+    chronicle.settle();
+    Chronicle.edit(east, SETTINGS, "kubectl-edit", "data: {mode: wild}");
+    chronicle.settle();
+    Chronicle.edit(east, SETTINGS, "controller", "status: {seen: 1}");
+    east.list();
+    chronicle.settle();
+    east.loseContact();
+    chronicle.settle();
+
+    assertThat(lines(null, null, start, false))
+        .filteredOn(line -> !line.contains("Changed FleetPlugin"))
+        .containsExactly(
+            "Created FleetPlugin dns by kubectl",
+            "Apply ConfigMap default/settings by kubectl",
+            "Changed ConfigMap default/settings by kubectl-edit",
+            "Apply ConfigMap default/settings by kubectl-edit",
+            "Unreachable: connection refused");
+    assertThat(lines("east", "cm/settings", start, true))
+        .contains(
+            "Changed ConfigMap default/settings by fleetstream",
+            "StatusChanged ConfigMap default/settings by controller");
+  }
+
+  @Test
+  void aClustersTimelineHasTheHubsChangesToItsOwnPluginsOnly() {
+    fleet.cluster("west", "{}", "[{name: logs}]");
+    fleet.plugin("logs", "installStrategy: {type: Manual}\n" + RESOURCES.formatted("safe"));
+    chronicle.settle();
+
+    assertThat(lines("west", null, null, false))
+        .contains("Created FleetCluster west by kubectl", "Created FleetPlugin logs by kubectl");
+    assertThat(lines("east", null, null, false))
+        .containsExactly("Created FleetCluster east by kubectl");
+  }
+
+  @Test
+  void observedObjectsAreRecordedAndNeverWrittenAndAListTellsWhatWentUnseen() {
+    east.create(FOREIGN.formatted("coredns"));
+    Instant first = chronicle.settle();
+    Chronicle.edit(east, "ConfigMap kube-system/coredns", "kubectl-edit", "data: {k: new}");
+    Instant second = chronicle.settle();
+    east.objects.clear();
+    east.list();
+    chronicle.settle();
+
+    assertThat(chronicle.snapshot("east", "cm/coredns", first).object().at("/data/k").asString())
+        .isEqualTo("old");
+    assertThat(chronicle.snapshot(null, "cm/coredns", second).object().at("/data/k").asString())
+        .isEqualTo("new");
+    assertThat(chronicle.snapshot("east", "cm/coredns", null).object()).isNull();
+    assertThatThrownBy(() -> chronicle.snapshot("east", "cm/coredns", Instant.EPOCH))
+        .hasMessageContaining("only from");
+    assertThat(lines("east", "cm/coredns", null, false))
+        .endsWith("Vanished ConfigMap kube-system/coredns by null");
+    assertThat(east.writes).isEmpty();
+  }
+
+  @Test
+  void aMisspeltObservedKindIsNoticed() {
+    fleet.clusterWith("east", "{}", "observe: [{apiVersion: v1, kind: Configmap}]");
+    chronicle.settle();
+
+    assertThat(lines("east", null, null, false))
+        .contains("Unobserved: spec.observe names v1/Configmap, which the cluster does not serve");
+  }
+
+  @Test
+  void aPluginAsItWasHasItsResourcesAndNoSealedValue() {
+    fleet.plugin("dns", RESOURCES.formatted("'{{sealed:abc}}'"));
+    Instant first = chronicle.settle();
+    fleet.plugin("dns", RESOURCES.formatted("fast"));
+    chronicle.settle();
+
+    assertThat(
+            chronicle
+                .snapshot(null, "fleetplugin/dns", first)
+                .object()
+                .at("/spec/resources/0/data/mode")
+                .asString())
+        .startsWith("{{digest:");
+    assertThat(
+            chronicle.page(query(null, "fleetplugin/dns", null, true, false, null, 100)).toString())
+        .contains("fast")
+        .doesNotContain("sealed");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void pagesGiveEachEntryOnceAndACursorOutlivesTheIndex(boolean newestFirst) {
+    IntStream.range(0, 5).forEach(i -> east.create(FOREIGN.formatted("m" + i)));
+    fleet.plugin("dns", RESOURCES.formatted("safe"));
+    chronicle.settle();
+    east.objects.keySet().removeIf(name -> name.contains("kube-system"));
+    east.list();
+    chronicle.settle();
+    List<Happening> all =
+        chronicle.page(query("east", null, null, true, newestFirst, null, 100)).happenings();
+
+    List<Happening> paged = new ArrayList<>();
+    try (Chronicle rebuilt = new Chronicle(fleet, dir.resolve("rebuilt"))) {
+      for (boolean more = true; more; ) {
+        Bookmark after =
+            paged.isEmpty()
+                ? null
+                : Bookmark.parse(paged.get(paged.size() - 1).bookmark().toString()).orElseThrow();
+        TimelinePage page =
+            (paged.size() % 4 == 0 ? rebuilt : chronicle)
+                .page(query("east", null, null, true, newestFirst, after, 2));
+        paged.addAll(page.happenings());
+        more = page.more();
+      }
+    }
+
+    assertThat(paged).hasSizeGreaterThan(12).isEqualTo(all);
+    assertThat(all)
+        .extracting(Happening::bookmark)
+        .isSortedAccordingTo(
+            newestFirst
+                ? Comparator.<Bookmark>reverseOrder()
+                : Comparator.<Bookmark>naturalOrder());
+  }
+
+  @Test
+  void retentionLeavesOnlyWhatStillHolds() {
+    fleet.plugin("dns", "paused: true\n" + RESOURCES.formatted("safe"));
+    east.create(FOREIGN.formatted("kept"));
+    east.create(FOREIGN.formatted("gone"));
+    Instant early = chronicle.settle();
+    Chronicle.edit(east, "ConfigMap kube-system/kept", "kubectl-edit", "data: {k: new}");
+    east.delete("ConfigMap kube-system/gone");
+    chronicle.settle();
+
+    chronicle.expireAll();
+
+    assertThat(lines(null, null, null, true)).isEmpty();
+    Snapshot kept = chronicle.snapshot("east", "cm/kept", fleet.now());
+    assertThat(kept.object().at("/data/k").asString()).isEqualTo("new");
+    assertThat(kept.version().diff()).isEmpty();
+    assertThatThrownBy(() -> chronicle.snapshot("east", "cm/kept", early))
+        .hasMessageContaining("only from");
+    assertThatThrownBy(() -> chronicle.snapshot("east", "cm/gone", early))
+        .hasMessageContaining("history has no cm/gone");
+    assertThat(chronicle.explainPlugin("east", "dns", null).obstacles()).hasSize(1);
+
+    fleet.hub.delete(FleetKind.CLUSTER, "east");
+    fleet.hub.delete(FleetKind.PLUGIN, "dns");
+    chronicle.settle();
+    chronicle.expireAll();
+
+    assertThat(
+            chronicle.database.transact(
+                () ->
+                    chronicle.database.query(
+                        "SELECT aspect FROM fact UNION ALL SELECT name FROM object",
+                        row -> row.getString(1))))
+        .isEmpty();
+  }
+
+  private List<String> lines(String cluster, String object, Instant since, boolean routine) {
+    return chronicle
+        .page(query(cluster, object, since, routine, false, null, 100))
+        .happenings()
+        .stream()
+        .map(
+            it ->
+                it.object() == null
+                    ? it.verb() + ": " + it.message()
+                    : it.verb() + " " + ObjectRefs.describe(it.object()) + " by " + it.changedBy())
+        .toList();
+  }
+
+  private static TimelineQuery query(
+      String cluster,
+      String object,
+      Instant since,
+      boolean routine,
+      boolean newestFirst,
+      Bookmark after,
+      int limit) {
+    return new TimelineQuery(
+        cluster,
+        object == null ? null : Chronicle.name(object),
+        since,
+        null,
+        routine,
+        newestFirst,
+        after,
+        limit);
+  }
+}

@@ -1,0 +1,161 @@
+package dev.fleetstream.history.replay;
+
+import static dev.fleetstream.history.replay.Recordings.verify;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.fleetstream.avro.InstallationStatus;
+import dev.fleetstream.reconciler.KafkaSimulation;
+import dev.fleetstream.reconciler.ModelCluster;
+import dev.fleetstream.reconciler.topology.Reconciler;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kafka.TopicSetup;
+import dev.fleetstream.testkit.TestBroker;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
+
+/** Records of the real topology, read back from a real Kafka. */
+class ExportTest {
+  private static final List<String> CLUSTERS = List.of("a", "b", "c", "d", "e");
+
+  private final KafkaSettings kafka =
+      new KafkaSettings(TestBroker.shared().bootstrapServers(), TestBroker.uniquePrefix());
+  private final KafkaSimulation fleet = new KafkaSimulation(kafka);
+  private final List<Reconciler> reconcilers = new ArrayList<>();
+  private final Map<String, SimpleMeterRegistry> meters = new HashMap<>();
+  @TempDir Path dir;
+
+  @AfterEach
+  void stop() {
+    reconcilers.forEach(Reconciler::close);
+    fleet.close();
+  }
+
+  @Test
+  void aReplayVerifiesAcrossARebalanceAndAfterRetention() throws Exception {
+    Reconciler first = start("first");
+    CLUSTERS.forEach(name -> fleet.cluster(name, "{}"));
+    roll("one");
+
+    Reconciler second = start("second");
+    fleet.runUntil(() -> second.notReady().isEmpty() && first.notReady().isEmpty());
+    roll("two");
+    assertThat(meters.get("second").counter("fleetstream.decisions", "stage", "reconcile").count())
+        .as("what the second has decided")
+        .isPositive();
+
+    Replay.Result whole = verify(export(Excerpt.ALL));
+    assertThat(whole.divergence()).isNull();
+    assertThat(whole.unrecorded()).isZero();
+    assertThat(whole.auditRecords()).isGreaterThan(2L * CLUSTERS.size());
+
+    Replay.Result one = verify(export(new Excerpt("c", Instant.now().minusSeconds(1), null)));
+    assertThat(one.divergence()).isNull();
+    assertThat(one.installations()).map(InstallationStatus::getCluster).containsExactly("c");
+
+    Instant removed = removeAllHistory();
+    // With empty folders, so that the topology has only its changelogs to go by.
+    reconcilers.forEach(Reconciler::close);
+    start("first");
+    start("second");
+    fleet.runUntil(this::canExport);
+    roll("three");
+
+    Replay.Result rest = verify(export(Excerpt.ALL));
+    assertThat(rest.divergence()).isNull();
+    assertThat(rest.from()).isAfter(removed);
+    assertThat(rest.commands()).isGreaterThanOrEqualTo(CLUSTERS.size());
+    assertThat(rest.installations()).hasSameSizeAs(CLUSTERS);
+    assertThatThrownBy(() -> export(new Excerpt(null, null, removed)))
+        .hasMessageContaining("the history that can be replayed starts at");
+  }
+
+  private Reconciler start(String instance) {
+    meters.put(instance, new SimpleMeterRegistry());
+    Reconciler reconciler =
+        new Reconciler(
+            kafka,
+            dir.resolve("state-" + reconcilers.size()),
+            instance,
+            Duration.ofSeconds(1),
+            meters.get(instance));
+    reconcilers.add(reconciler);
+    reconciler.start();
+    return reconciler;
+  }
+
+  private void roll(String value) {
+    fleet.plugin(
+        "p",
+        "{namespace: n, resources: [{apiVersion: v1, kind: ConfigMap, metadata: {name: m}, data: {k: %s}}]}"
+            .formatted(value));
+    fleet.runUntil(
+        () -> fleet.clusters.values().stream().allMatch(cluster -> holds(cluster, value)));
+    fleet.runUntil(
+        () -> CLUSTERS.stream().allMatch(name -> fleet.state(name, "p").startsWith("Healthy")));
+  }
+
+  private static boolean holds(ModelCluster cluster, String value) {
+    JsonNode map = cluster.objects.get("ConfigMap n/m");
+    return map != null && Json.text(map, "/data/k").equals(value);
+  }
+
+  /** Of the topology's input, as much as it has decided. */
+  private Instant removeAllHistory() throws ExecutionException, InterruptedException {
+    Instant before = Instant.now().minusSeconds(1);
+    try (Admin admin = kafka.admin()) {
+      Map<TopicPartition, RecordsToDelete> heads = new HashMap<>();
+      admin
+          .listConsumerGroupOffsets(kafka.group("reconciler"))
+          .partitionsToOffsetAndMetadata()
+          .get()
+          .forEach(
+              (partition, offset) ->
+                  heads.put(partition, RecordsToDelete.beforeOffset(offset.offset())));
+      for (Topic topic : List.of(Topic.DECISIONS, Topic.AUDIT, Topic.CHECKPOINTS)) {
+        for (int i = 0; i < TopicSetup.DEFAULT_PARTITIONS; i++) {
+          heads.put(new TopicPartition(kafka.name(topic), i), RecordsToDelete.beforeOffset(-1));
+        }
+      }
+      admin.deleteRecords(heads).all().get();
+    }
+    return before;
+  }
+
+  private boolean canExport() {
+    try {
+      Export.prepare(kafka, Excerpt.ALL).close();
+      return true;
+    } catch (FleetstreamException e) {
+      assertThat(e).hasMessageContaining("no checkpoint is that recent");
+      return false;
+    }
+  }
+
+  private byte[] export(Excerpt excerpt) throws IOException {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    try (Export export = Export.prepare(kafka, excerpt)) {
+      export.writeTo(out);
+    }
+    return out.toByteArray();
+  }
+}

@@ -1,0 +1,88 @@
+package dev.fleetstream.history.replay;
+
+import dev.fleetstream.avro.ArchiveHeader;
+import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.Decision;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.Moment;
+import dev.fleetstream.avro.Position;
+import dev.fleetstream.avro.Span;
+import dev.fleetstream.reconciler.Simulation;
+import dev.fleetstream.reconciler.core.Input;
+import dev.fleetstream.reconciler.core.Output;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.avro.specific.SpecificRecordBase;
+
+/** Archives of what a simulation has decided. */
+public final class Recordings {
+  private Recordings() {}
+
+  /** Copies, which a test may tamper with. */
+  public static List<Moment> moments(Simulation simulation) {
+    List<Moment> moments = new ArrayList<>();
+    for (Simulation.Decided decided : simulation.decided) {
+      Input input = decided.record().input();
+      SpecificRecordBase value = decided.record().value();
+      Moment.Builder moment =
+          Moment.newBuilder()
+              .setPosition(input.position())
+              .setTime(Instant.ofEpochMilli(input.timestamp()))
+              .setKey(input.key())
+              .setHub(value instanceof HubEvent event ? event : null)
+              .setEvent(value instanceof ClusterEvent event ? event : null)
+              .setDecisions(all(Decision.class, decided))
+              .setCommands(all(Command.class, decided))
+              .setAudit(all(AuditRecord.class, decided));
+      moments.add(Moment.newBuilder(moment).build());
+    }
+    return moments;
+  }
+
+  public static byte[] bytes(List<Moment> moments) {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    try (ArchiveWriter archive = new ArchiveWriter(out)) {
+      archive.header(
+          new ArchiveHeader(
+              Simulation.PARTITIONS,
+              null,
+              Lane.all(Simulation.PARTITIONS).stream()
+                  .map(
+                      lane ->
+                          new Span(
+                              new Position(
+                                  "fleetstream." + lane.topic().suffix(), lane.partition(), 0L),
+                              (long) moments.size(),
+                              0L))
+                  .toList()));
+      moments.forEach(archive::moment);
+      archive.end(null);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return out.toByteArray();
+  }
+
+  public static Archive open(byte[] bytes) {
+    return new Archive("night.avro", new ByteArrayInputStream(bytes), share -> {});
+  }
+
+  public static Replay.Result verify(byte[] bytes) {
+    return Replay.run(open(bytes), Excerpt.ALL, true, (key, decision) -> {});
+  }
+
+  private static <T> List<T> all(Class<T> type, Simulation.Decided decided) {
+    return decided.outputs().stream()
+        .map(Output::value)
+        .filter(type::isInstance)
+        .map(type::cast)
+        .toList();
+  }
+}

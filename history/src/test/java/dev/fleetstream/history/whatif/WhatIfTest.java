@@ -1,0 +1,344 @@
+package dev.fleetstream.history.whatif;
+
+import static dev.fleetstream.history.replay.Recordings.open;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fleetstream.avro.Chunk;
+import dev.fleetstream.avro.CommandHeader;
+import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.FieldChange;
+import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.InstallationState;
+import dev.fleetstream.avro.RenderRequest;
+import dev.fleetstream.avro.Result;
+import dev.fleetstream.history.replay.Excerpt;
+import dev.fleetstream.history.replay.Recordings;
+import dev.fleetstream.reconciler.Simulation;
+import dev.fleetstream.reconciler.Yamls;
+import dev.fleetstream.reconciler.placement.Route;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+class WhatIfTest {
+  private static final Proposal.Reader READER =
+      new Proposal.Reader() {
+        @Override
+        public List<HubEvent> read(
+            ObjectNode spec,
+            ObjectNode before,
+            HubChange recorded,
+            Function<String, Optional<String>> chunks) {
+          return WhatIfTest.read(spec, recorded);
+        }
+
+        @Override
+        public List<HubEvent> render(RenderRequest request) {
+          throw new AssertionError("these plugins have no charts");
+        }
+      };
+  private static final Duration REST = Duration.ofSeconds(20);
+
+  private Simulation fleet = new Simulation(1);
+
+  @Test
+  void aPlanEqualsWhatApplyingDoesForAnyPairOfSpecs() {
+    int planned = 0;
+    for (int seed = 0; seed < 25; seed++) {
+      Random random = new Random(seed);
+      fleet = new Simulation(seed);
+      clusters(3);
+      fleet.plugin("p", anySpec(random));
+      fleet.pass(REST);
+      String name = random.nextInt(4) == 0 ? "q" : "p";
+      String spec = anySpec(random);
+
+      List<String> plan = others(plan(name, spec));
+
+      int before = fleet.reported.size();
+      fleet.plugin(name, spec);
+      fleet.pass(REST);
+      assertThat(plan)
+          .as("seed %s", seed)
+          .containsExactlyInAnyOrderElementsOf(writtenSince(before));
+      planned += plan.size();
+    }
+    assertThat(planned).isGreaterThan(50);
+  }
+
+  @Test
+  void aPlanShowsTheChangedValue() {
+    installed(2);
+
+    assertThat(plan("p", spec("{}", "m", "two")).writes())
+        .hasSize(2)
+        .allSatisfy(
+            write ->
+                assertThat(write.diff())
+                    .containsExactly(new FieldChange("/data/k", "\"one\"", "\"two\"")));
+  }
+
+  @Test
+  void aSelectorTypoIsPlannedAsHeld() {
+    installed(10);
+
+    Findings findings = plan("p", spec("{matchLabels: {rnig: r0}}", "m", "one"));
+
+    assertThat(findings.writes()).isEmpty();
+    assertThat(findings.states())
+        .hasSize(10)
+        .allMatch(state -> state.other().getState() == InstallationState.Held);
+  }
+
+  @Test
+  void aRenderErrorIsPlannedAsAFailure() {
+    installed(2);
+
+    Findings findings = plan("p", spec("{}", "m", "${{ cluster.labels.zone }}"));
+
+    assertThat(findings.writes()).isEmpty();
+    assertThat(findings.states())
+        .hasSize(2)
+        .allSatisfy(
+            state -> {
+              assertThat(state.other().getState()).isEqualTo(InstallationState.Failed);
+              assertThat(state.other().getMessage()).contains("zone");
+            });
+  }
+
+  @Test
+  void pruningPlansTheDeletionOfAbsentPlugins() {
+    installed(1);
+
+    Findings findings =
+        WhatIf.plan(open(archive()), new Proposal(Map.of(), true, READER), fleet.now());
+
+    assertThat(others(findings)).containsExactly("c0 delete ConfigMap n/m");
+  }
+
+  @Test
+  void theSameSpecsGiveTheSameHistoryInAnyOrderOfEvents() {
+    for (int seed = 0; seed < 10; seed++) {
+      fleet = new Simulation(seed);
+      aNightWithAnEdit();
+
+      Findings findings = replay(spec("{}", "m", "one"), Excerpt.ALL);
+
+      assertThat(findings.writes()).as("seed %s", seed).isEmpty();
+      assertThat(findings.states()).isEmpty();
+    }
+  }
+
+  @Test
+  void aReplayShowsTheHealingThatReportingWouldHaveSkipped() {
+    Instant edited = aNightWithAnEdit();
+
+    Findings findings =
+        replay(spec("{}", "m", "one").replaceFirst("\\{", "{drift: {mode: Report}, "), Excerpt.ALL);
+
+    assertThat(findings.writes())
+        .singleElement()
+        .satisfies(
+            write -> {
+              assertThat(write.other()).isNull();
+              assertThat(write.header().getCluster()).isEqualTo("c0");
+              assertThat(write.time()).isAfterOrEqualTo(edited);
+            });
+    assertThat(findings.states())
+        .singleElement()
+        .returns(InstallationState.Drifted, state -> state.other().getState());
+  }
+
+  @Test
+  void anOutsideEditAlsoReachesAnObjectThatHasGoneAnotherWay() {
+    aNightWithAnEdit();
+
+    Findings findings = replay(spec("{}", "m", "two"), Excerpt.ALL);
+
+    assertThat(others(findings))
+        .containsExactlyInAnyOrder(
+            "c0 create ConfigMap n/m", "c1 create ConfigMap n/m", "c0 change ConfigMap n/m");
+    assertThat(findings.writes()).allMatch(write -> write.recorded() != null);
+  }
+
+  @Test
+  void otherSpecsTakeOverAtTheStartOfTheExcerpt() {
+    Instant edited = aNightWithAnEdit();
+
+    Findings findings =
+        replay(spec("{}", "m", "two"), new Excerpt(null, edited.plusSeconds(10), null));
+
+    assertThat(others(findings))
+        .containsExactlyInAnyOrder("c0 change ConfigMap n/m", "c1 change ConfigMap n/m");
+  }
+
+  private Instant aNightWithAnEdit() {
+    installed(2);
+    fleet.pass(Duration.ofMinutes(5));
+    Instant edited = fleet.now();
+    fleet
+        .clusters
+        .get("c0")
+        .edit("ConfigMap n/m", map -> map.withObjectProperty("data").put("k", "edited"));
+    fleet.pass(REST);
+    return edited;
+  }
+
+  private void installed(int clusters) {
+    clusters(clusters);
+    fleet.plugin("p", spec("{}", "m", "one"));
+    fleet.pass(REST);
+  }
+
+  private void clusters(int count) {
+    IntStream.range(0, count).forEach(i -> fleet.cluster("c" + i, "{ring: r" + i % 2 + "}"));
+  }
+
+  private static String anySpec(Random random) {
+    return spec(
+        List.of("{}", "{matchLabels: {ring: r0}}", "{matchLabels: {ring: r1}}")
+            .get(random.nextInt(3)),
+        List.of("a", "a b", "b c", "a b c").get(random.nextInt(4)),
+        List.of("one", "two", "${{ cluster.name }}").get(random.nextInt(3)));
+  }
+
+  @Test
+  void aPlanGoesThroughTheWavesOfItsOwnRevisionOnly() {
+    installed(2);
+    String gated =
+        spec("{}", "gated", "%s")
+            .replaceFirst(
+                "\\{",
+                "{rollout: {waves: [{name: all, clusterSelector: {}, approval: true, soak: 1h}]}, ");
+    fleet.plugin("gated", gated.formatted("one"));
+    fleet.settle();
+
+    assertThat(plan("gated", gated.formatted("one")).writes()).isEmpty();
+
+    Findings findings = plan("gated", gated.formatted("two"));
+    assertThat(others(findings))
+        .filteredOn(line -> line.endsWith("create ConfigMap n/gated"))
+        .hasSize(fleet.clusters.size());
+    assertThat(findings.routes())
+        .containsExactly(
+            new Route(
+                "gated",
+                2,
+                List.of(
+                    new Route.Stage(
+                        "all",
+                        List.copyOf(fleet.clusters.keySet()),
+                        true,
+                        fleet.clusters.size(),
+                        "1h"))));
+  }
+
+  @Test
+  void aPlanTellsWhatStaysBehindAndWhatStillFails() {
+    installed(2);
+    fleet.plugin(
+        "q",
+        spec("{}", "x", "one")
+            .replace("{name: x}", "{name: x, annotations: {fleetstream.dev/prune: 'false'}}"));
+    fleet.settle();
+    assertThat(plan("q", spec("{}", "y", "one")).caveats())
+        .anyMatch(note -> note.contains("ConfigMap n/x would be left behind"));
+
+    String failing = spec("{}", "x", "${{ params.nope }}");
+    fleet.plugin("q", failing);
+    fleet.settle();
+    assertThat(plan("q", failing).states())
+        .isNotEmpty()
+        .allMatch(state -> state.other().getState() == InstallationState.Failed);
+  }
+
+  private static String spec(String selector, String names, String value) {
+    return "{installStrategy: {type: Selector, clusterSelector: %s}, namespace: n, resources: [%s]}"
+        .formatted(
+            selector,
+            Arrays.stream(names.split(" ", -1))
+                .map(
+                    name ->
+                        "{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {k: '%s'}}"
+                            .formatted(name, value))
+                .collect(Collectors.joining(", ")));
+  }
+
+  private Findings plan(String name, String spec) {
+    return WhatIf.plan(open(archive()), proposal(name, spec), fleet.now());
+  }
+
+  private Findings replay(String spec, Excerpt excerpt) {
+    byte[] archive = archive();
+    return WhatIf.replay(() -> open(archive), proposal("p", spec), excerpt);
+  }
+
+  private byte[] archive() {
+    return Recordings.bytes(Recordings.moments(fleet));
+  }
+
+  private static Proposal proposal(String name, String spec) {
+    return new Proposal(
+        Map.of("FleetPlugin/" + name, Yamls.object("{spec: " + spec + "}")), false, READER);
+  }
+
+  /** As the model hub's watcher does. */
+  private static List<HubEvent> read(ObjectNode spec, HubChange recorded) {
+    if (spec == null) {
+      return List.of(HubEvent.newBuilder().setChange(recorded).build());
+    }
+    ObjectNode plugin = Json.parseObject(recorded.getJson());
+    JsonNode resources = plugin.withObjectProperty("spec").remove("resources");
+    String hash = Sha256.of(resources);
+    return List.of(
+        HubEvent.newBuilder()
+            .setChunk(new Chunk(recorded.getName(), hash, Json.write(resources)))
+            .build(),
+        HubEvent.newBuilder()
+            .setChange(
+                HubChange.newBuilder(recorded)
+                    .setJson(Json.write(plugin))
+                    .setContent(List.of(new ContentPart(hash, true, "spec.resources", null)))
+                    .build())
+            .build());
+  }
+
+  private static List<String> others(Findings findings) {
+    return findings.writes().stream()
+        .filter(write -> write.other() != null)
+        .map(write -> line(write.header(), write.verb()))
+        .toList();
+  }
+
+  private List<String> writtenSince(int outcomes) {
+    Map<Result, String> verbs =
+        Map.of(Result.Created, "create", Result.Configured, "change", Result.Deleted, "delete");
+    return fleet.reported.stream()
+        .skip(outcomes)
+        .filter(
+            outcome ->
+                verbs.containsKey(outcome.getResult())
+                    && !outcome.getCommand().getCluster().equals(Topic.HUB_KEY))
+        .map(outcome -> line(outcome.getCommand(), verbs.get(outcome.getResult())))
+        .toList();
+  }
+
+  private static String line(CommandHeader header, String verb) {
+    return header.getCluster() + " " + verb + " " + ObjectRefs.describe(header.getObject());
+  }
+}

@@ -1,0 +1,160 @@
+package dev.fleetstream.reconciler.placement;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.avro.Chart;
+import dev.fleetstream.avro.ClusterReport;
+import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.Edition;
+import dev.fleetstream.avro.InstallationState;
+import dev.fleetstream.avro.SecretValue;
+import dev.fleetstream.avro.state.ChartRender;
+import dev.fleetstream.avro.state.Pairing;
+import dev.fleetstream.avro.state.PluginEntry;
+import dev.fleetstream.reconciler.render.Expressions;
+import dev.fleetstream.reconciler.render.Templates;
+import dev.fleetstream.reconciler.render.Variables;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.Editions;
+import dev.fleetstream.schemas.resource.PluginSpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Gives a cluster the revision that it has been granted, once its dependencies and renders are
+ * there.
+ */
+record Delivery(Fleet fleet, Messages messages, Expressions expressions) {
+  void deliver(PluginEntry plugin, Messages.Pair pair, String why, Cause cause) {
+    Pairing pairing = pair.pairing();
+    int revision = choose(plugin, pair);
+    Optional<Messages.Cargo> cargo = revision > 0 ? pack(plugin, revision, pair) : Optional.empty();
+    if (cargo.isPresent()) {
+      messages.assign(plugin, cargo.get(), pair, why, cause);
+      return;
+    }
+    pairing.setBehind(true);
+    if (pairing.getToken() != 0 && !pairing.getRemoving()) {
+      messages.withdraw(pair, Messages.Leave.WAIT, "its next revision is not ready", cause, null);
+    }
+  }
+
+  /**
+   * No more than 0 if there is none. A paused plugin writes nothing, so it previews what is to
+   * come.
+   */
+  private int choose(PluginEntry plugin, Messages.Pair pair) {
+    Pairing pairing = pair.pairing();
+    int target = plugin.getProgress().getTarget();
+    if (pair.paused() != null) {
+      return target;
+    }
+    if (pairing.getGranted() != target) {
+      Placer.obstruct(
+          pairing, InstallationState.Waiting, new RolloutReport(fleet, plugin).awaitedBy(pairing));
+    }
+    Dependencies dependencies = new Dependencies(fleet);
+    boolean changes =
+        pairing.getGranted() > 0
+            && (pairing.getGranted() != pairing.getRunning() || pairing.getRemoving());
+    Optional<Dependencies.Fault> fault =
+        dependencies
+            .fault(pair.plugin())
+            .or(() -> changes ? dependencies.unmet(pair) : Optional.empty());
+    fault.ifPresent(found -> Placer.obstruct(pairing, found.state(), found.why()));
+    if (changes && fault.isPresent()) {
+      pairing.setBlocked(true);
+      pairing.setBehind(true);
+      return pairing.getRunning();
+    }
+    return pairing.getGranted();
+  }
+
+  private Optional<Messages.Cargo> pack(PluginEntry plugin, int revision, Messages.Pair pair) {
+    Revisions revisions = new Revisions(fleet, plugin);
+    Edition edition = revisions.edition(revision).orElse(null);
+    if (edition == null) {
+      Placer.obstruct(
+          pair.pairing(),
+          InstallationState.Failed,
+          "neither Kafka nor the hub has the content of revision "
+              + revision
+              + ", so its objects are left as they are");
+      return Optional.empty();
+    }
+    ObjectNode json = Editions.specWith(plugin.getSpec(), edition);
+    PluginSpec spec = Json.bind(json, PluginSpec.class);
+    Variables variables = Selection.variables(pair.plugin(), spec, pair.cluster());
+    Map<String, SecretValue> secrets =
+        new SecretValues(expressions).of(edition.getSecrets(), variables);
+    return charts(
+            edition,
+            revision,
+            requireNonNullElse(spec.namespace(), "default"),
+            variables.withSecrets(secrets),
+            pair)
+        .map(
+            rendered ->
+                new Messages.Cargo(
+                    revisions.find(revision).orElseThrow(),
+                    json,
+                    Selection.layers(pair.plugin(), spec, pair.cluster()),
+                    Stream.concat(edition.getContent().stream(), rendered.stream()).toList(),
+                    secrets));
+  }
+
+  /** Empty until each has been rendered. */
+  private Optional<List<ContentPart>> charts(
+      Edition edition, int revision, String namespace, Variables variables, Messages.Pair pair) {
+    Pairing pairing = pair.pairing();
+    ClusterReport facts = pair.cluster().getFacts();
+    if ((facts == null || facts.getVersion() == null) && !edition.getCharts().isEmpty()) {
+      Selection.InDoubt doubt = Selection.unknown(facts);
+      Placer.obstruct(pairing, doubt.state(), doubt.why());
+      return Optional.empty();
+    }
+    Renders renders = new Renders(fleet, pair.plugin());
+    SortedSet<String> ids = new TreeSet<>();
+    List<ContentPart> content = new ArrayList<>();
+    int done = 0;
+    for (Chart chart : edition.getCharts()) {
+      String name = "chart " + chart.getVersion().getName() + " " + chart.getVersion().getVersion();
+      try {
+        ChartRender render =
+            renders.of(
+                chart,
+                revision,
+                namespace,
+                new Templates(expressions, variables),
+                variables,
+                requireNonNull(facts));
+        ids.add(render.getRequest().getId());
+        if (render.getContent() != null) {
+          content.addAll(render.getContent());
+          done++;
+        } else if (render.getError() != null) {
+          Placer.obstruct(pairing, InstallationState.Failed, render.getError());
+        } else {
+          Placer.obstruct(pairing, InstallationState.Waiting, "rendering the " + name);
+        }
+      } catch (FleetstreamException e) {
+        Placer.obstruct(pairing, InstallationState.Failed, name + ": " + e.getMessage());
+      }
+    }
+    boolean complete = done == edition.getCharts().size();
+    if (complete) {
+      pairing.setRenders(List.copyOf(ids));
+      ids.clear();
+    }
+    pairing.setAwaitedRenders(List.copyOf(ids));
+    return complete ? Optional.of(content) : Optional.empty();
+  }
+}

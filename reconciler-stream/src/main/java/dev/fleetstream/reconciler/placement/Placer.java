@@ -1,0 +1,162 @@
+package dev.fleetstream.reconciler.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fleetstream.avro.InstallationState;
+import dev.fleetstream.avro.state.ClusterEntry;
+import dev.fleetstream.avro.state.Pairing;
+import dev.fleetstream.avro.state.PluginEntry;
+import dev.fleetstream.avro.state.Removal;
+import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.reconciler.core.Phrases;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.PluginSpec;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Decides what one cluster is told about one plugin. */
+record Placer(Fleet fleet, Selection selection, Messages messages, Delivery delivery) {
+  void place(String name, ClusterEntry cluster, Pairing pairing, Cause cause) {
+    pairing.setObstacleState(null);
+    pairing.setObstacle("");
+    pairing.setWave(null);
+    pairing.setFailure(null);
+    pairing.setBehind(false);
+    pairing.setBlocked(false);
+    PluginEntry plugin = fleet.plugins.get(name);
+    PluginSpec spec =
+        plugin == null ? null : Json.bind(Json.parse(plugin.getSpec()), PluginSpec.class);
+    Messages.Pair pair = new Messages.Pair(name, spec, cluster, pairing);
+    if (plugin == null || spec == null || plugin.getLeaving()) {
+      placeDeleted(plugin, pair, cause);
+      return;
+    }
+
+    Selection.Verdict verdict = selection.judge(plugin.getObject(), spec, cluster);
+    boolean installed = pairing.getToken() != 0 && !pairing.getRemoving();
+    if (verdict instanceof Selection.HandedOver) {
+      if (installed && !pairing.getNamed()) {
+        leaveAlone(
+            pair,
+            Messages.Leave.HAND_OVER,
+            "its annotation " + Marks.LIFECYCLE + " is self",
+            cause);
+        return;
+      }
+      verdict =
+          new Selection.Unwanted(
+              "someone else places the plugin, and the cluster does not name it");
+    }
+    if (verdict instanceof Selection.Unwanted unwanted) {
+      // A spec that has never been in force removes nothing.
+      if (pairing.getToken() != 0
+          && plugin.getContent() != null
+          && !Messages.Leave.ORPHAN.wasSent(pairing)) {
+        remove(plugin, pair, unwanted.why(), cause);
+      } else {
+        fleet.removals(name).remove(pair.clusterName());
+        fleet.step.note(Finding.NotSelected, unwanted.why(), pair.clusterName(), name, null);
+      }
+      return;
+    }
+    fleet.removals(name).remove(pair.clusterName());
+    new Rollouts(fleet, plugin).grant(pair, verdict);
+    if (verdict instanceof Selection.Wanted wanted) {
+      pairing.setNamed(wanted.named());
+      delivery.deliver(plugin, pair, wanted.why(), cause);
+    } else if (verdict instanceof Selection.InDoubt doubt) {
+      if (Messages.Leave.HOLD.wasSent(pairing)) {
+        messages.withdraw(pair, Messages.Leave.HOLD, "it stays while in doubt", cause, null);
+      } else if (installed && !Messages.Leave.HAND_OVER.wasSent(pairing)) {
+        delivery.deliver(plugin, pair, "it stays while in doubt", cause);
+      }
+      obstruct(pairing, doubt.state(), doubt.why());
+    }
+    if (spec.rollout() != null && Census.hasFailed(pairing, spec.rollout())) {
+      pairing.setFailure(
+          "revision %s was not healthy within %s"
+              .formatted(pairing.getGranted(), spec.rollout().deadline()));
+    }
+    if (plugin.getProblem() != null) {
+      String kept =
+          pairing.getRunning() == 0
+              ? ""
+              : " (revision " + pairing.getRunning() + " stays in force)";
+      obstruct(
+          pairing,
+          plugin.getFetching() ? InstallationState.Waiting : InstallationState.Failed,
+          plugin.getProblem() + kept);
+    }
+  }
+
+  private void placeDeleted(@Nullable PluginEntry plugin, Messages.Pair pair, Cause cause) {
+    Pairing pairing = pair.pairing();
+    String why = "the plugin was deleted";
+    if (pairing.getToken() == 0) {
+      if (Selection.requestedBy(pair.cluster()).contains(pair.plugin())) {
+        obstruct(
+            pairing,
+            InstallationState.Waiting,
+            "the cluster names this plugin, but the hub has no such FleetPlugin");
+      }
+    } else if (plugin == null
+        || plugin.getOrphan()
+        || Messages.Leave.HAND_OVER.wasSent(pairing)
+        || Messages.Leave.ORPHAN.wasSent(pairing)) {
+      leaveAlone(pair, Messages.Leave.ORPHAN, why, cause);
+    } else {
+      remove(plugin, pair, why, cause);
+    }
+  }
+
+  private void remove(PluginEntry plugin, Messages.Pair pair, String why, Cause cause) {
+    if (requireNonNull(pair.spec()).deletionPolicy() == PluginSpec.DeletionPolicy.Orphan) {
+      leaveAlone(pair, Messages.Leave.ORPHAN, why + ", and spec.deletionPolicy is Orphan", cause);
+      return;
+    }
+    if (Messages.Leave.REMOVE.wasSent(pair.pairing())) {
+      messages.withdraw(pair, Messages.Leave.REMOVE, why, cause, null);
+      return;
+    }
+    RemovalGuard guard = new RemovalGuard(fleet, plugin);
+    Removal removal = guard.request(pair.clusterName(), cause);
+    Optional<String> dependent = new Dependencies(fleet).dependent(pair);
+    if (removal.getCleared() && dependent.isPresent()) {
+      messages.withdraw(pair, Messages.Leave.HOLD, why, cause, null);
+      pair.pairing().setBlocked(true);
+      obstruct(
+          pair.pairing(),
+          InstallationState.Waiting,
+          "%s, but it stays until the plugin %s, which depends on it, has left"
+              .formatted(why, dependent.get()));
+    } else if (removal.getCleared()) {
+      Cause origin = new Cause(removal.getCause(), removal.getChangedBy());
+      messages.withdraw(pair, Messages.Leave.REMOVE, why, origin, removal);
+      guard.departed(pair.clusterName());
+    } else if (removal.getHold() == 0) {
+      messages.withdraw(pair, Messages.Leave.HOLD, why, cause, null);
+      obstruct(pair.pairing(), InstallationState.Applying, "removing: " + why);
+    } else if (plugin.getDeleted()) {
+      leaveAlone(
+          pair,
+          Messages.Leave.ORPHAN,
+          why + ", and nothing is left on which to approve that",
+          cause);
+    } else {
+      messages.withdraw(pair, Messages.Leave.HOLD, why, cause, null);
+      obstruct(pair.pairing(), InstallationState.Held, guard.explain(why));
+      fleet.step.note(Finding.Held, guard.explain(why), pair.clusterName(), pair.plugin(), null);
+    }
+  }
+
+  private void leaveAlone(Messages.Pair pair, Messages.Leave leave, String why, Cause cause) {
+    fleet.removals(pair.plugin()).remove(pair.clusterName());
+    messages.withdraw(pair, leave, why, cause, null);
+  }
+
+  static void obstruct(Pairing pairing, InstallationState state, String why) {
+    pairing.setObstacleState(state);
+    pairing.setObstacle(Phrases.cut(why, 2_000));
+  }
+}

@@ -1,0 +1,198 @@
+package dev.fleetstream.reconciler.placement;
+
+import dev.fleetstream.avro.state.Count;
+import dev.fleetstream.avro.state.PluginEntry;
+import dev.fleetstream.avro.state.Removal;
+import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.reconciler.core.Grace;
+import dev.fleetstream.reconciler.core.Phrases;
+import dev.fleetstream.reconciler.core.Table;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.resource.PluginStatus;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets a plugin leave only a few clusters at a time. Each removal is pending for as long as its
+ * objects' grace, so that those of one mistake are judged together, however they arrive.
+ */
+record RemovalGuard(Fleet fleet, PluginEntry plugin) {
+  /** A timer: judge a plugin's pending removals. */
+  static final String JUDGE = "removals";
+
+  private static final int DEFAULT_LIMIT = 3;
+  private static final long WINDOW_MILLIS = 600_000;
+  private static final int NAMED = 20;
+
+  /** The state of a cluster's removal, which starts now if it is new. */
+  Removal request(String cluster, Cause cause) {
+    Removal removal = pending().get(cluster);
+    if (removal == null) {
+      removal =
+          Removal.newBuilder()
+              .setSince(fleet.step.now())
+              .setCleared(cannotExceedLimit())
+              .setCause(cause.position())
+              .setChangedBy(cause.changedBy())
+              .build();
+      pending().put(cluster, removal);
+    }
+    if (!removal.getCleared()) {
+      judgeAt(fleet.step.now());
+    }
+    return removal;
+  }
+
+  /** The cluster has been told to remove the plugin. */
+  void departed(String cluster) {
+    pending().remove(cluster);
+    departures().put(cluster, new Count(fleet.step.now()));
+  }
+
+  /** Holds or clears as many removals as the step has room for, and returns their clusters. */
+  List<String> judge() {
+    List<String> clusters = plugin.getCursor() == null ? pending().ids() : List.of();
+    if (clusters.isEmpty()) {
+      return clusters;
+    }
+    long now = fleet.step.now();
+    boolean tooMany = losing(clusters) > limit();
+    String settings = settings();
+    long hold = Math.max(now, plugin.getLastHold() + 1);
+    List<String> changed = new ArrayList<>();
+    for (String cluster : clusters) {
+      Removal removal = pending().require(cluster);
+      long due = removal.getSince() + Grace.MILLIS;
+      if (changed.size() > fleet.step.room()) {
+        judgeAt(now);
+        break;
+      } else if (removal.getCleared()) {
+        changed.add(cluster);
+      } else if (removal.getHold() != 0) {
+        // While a mistake is mended cluster by cluster, the last few must not slip through.
+        if (!tooMany && !removal.getHeldUnder().equals(settings)) {
+          removal.setHold(0);
+          removal.setSince(now);
+          judgeAt(now + Grace.MILLIS);
+          changed.add(cluster);
+        }
+        removal.setHeldUnder(settings);
+      } else if (tooMany) {
+        removal.setHold(hold);
+        removal.setHeldUnder(settings);
+        plugin.setLastHold(hold);
+        changed.add(cluster);
+      } else if (due <= now) {
+        removal.setCleared(true);
+        changed.add(cluster);
+      } else {
+        judgeAt(due);
+      }
+    }
+    fleet.step.spend(changed.size());
+    return changed;
+  }
+
+  /** Clears the removals that were held when the status showed this id. */
+  void approve(String id, Cause cause) {
+    long approved = id.matches("\\d{1,18}") ? Long.parseLong(id) : 0;
+    int count = 0;
+    for (String cluster : approved <= plugin.getLastHold() ? held() : List.<String>of()) {
+      Removal removal = pending().require(cluster);
+      if (removal.getHold() <= approved) {
+        removal.setCleared(true);
+        removal.setCause(cause.position());
+        removal.setChangedBy(cause.changedBy());
+        count++;
+      }
+    }
+    fleet.step.note(
+        Finding.Approved,
+        "the approval covers " + Phrases.count(count, "removal"),
+        null,
+        name(),
+        null);
+    judgeAt(fleet.step.now());
+  }
+
+  void judgeAt(long time) {
+    fleet.step.timers().set(time, JUDGE, name());
+  }
+
+  PluginStatus.@Nullable HeldRemovals status() {
+    List<String> held = held();
+    if (held.isEmpty()) {
+      return null;
+    }
+    long id =
+        held.stream().mapToLong(each -> pending().require(each).getHold()).max().orElseThrow();
+    return new PluginStatus.HeldRemovals(
+        Long.toString(id), held.size(), held.stream().limit(NAMED).toList());
+  }
+
+  String explain(String why) {
+    return ("the removal is held, as more than %s would lose the plugin within ten minutes (spec.maxRemovals)."
+            + " It was set off because %s. If that is intended, run `fleetstream approve %s --removals`")
+        .formatted(Phrases.count(limit(), "cluster"), why, name());
+  }
+
+  void forget() {
+    departures().clear();
+  }
+
+  private List<String> held() {
+    return pending().ids().stream()
+        .filter(
+            each -> pending().require(each).getHold() != 0 && !pending().require(each).getCleared())
+        .toList();
+  }
+
+  /** Counts back from the oldest pending removal, so that waiting does not shrink the count. */
+  private int losing(List<String> clusters) {
+    long oldest =
+        clusters.stream().mapToLong(each -> pending().require(each).getSince()).min().orElseThrow();
+    Set<String> losing = new HashSet<>(clusters);
+    for (String cluster : departures().ids()) {
+      if (departures().require(cluster).getValue() > oldest - WINDOW_MILLIS) {
+        losing.add(cluster);
+      } else {
+        departures().remove(cluster);
+      }
+    }
+    return losing.size();
+  }
+
+  /** Then there is nothing to wait for. */
+  private boolean cannotExceedLimit() {
+    int limit = Math.min(limit(), Integer.MAX_VALUE - 1);
+    Set<String> clusters = new HashSet<>(fleet.pairings(name()).idsAfter("", limit + 1));
+    clusters.addAll(departures().idsAfter("", limit + 1));
+    return clusters.size() <= limit;
+  }
+
+  private int limit() {
+    return Json.parse(plugin.getSpec()).path("maxRemovals").asInt(DEFAULT_LIMIT);
+  }
+
+  private String settings() {
+    return Sha256.of(Json.parseObject(plugin.getSpec()).retain("installStrategy", "maxRemovals"))
+        .substring(0, 16);
+  }
+
+  private Table<Removal> pending() {
+    return fleet.removals(name());
+  }
+
+  /** When each cluster last lost the plugin. */
+  private Table<Count> departures() {
+    return fleet.step.table("departure", Count.class).under(name());
+  }
+
+  private String name() {
+    return plugin.getObject().getName();
+  }
+}

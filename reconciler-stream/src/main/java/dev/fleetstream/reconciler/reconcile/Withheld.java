@@ -1,0 +1,21 @@
+package dev.fleetstream.reconciler.reconcile;
+
+import java.util.Locale;
+
+/** The kinds of write that a pause holds back, the gravest first. */
+enum Withheld {
+  DELETE("to delete"),
+  CHANGE("to change"),
+  CREATE("to create"),
+  ADOPT("to adopt unchanged");
+
+  final String words;
+
+  Withheld(String words) {
+    this.words = words;
+  }
+
+  Slot slot() {
+    return new Slot("would-" + name().toLowerCase(Locale.ROOT));
+  }
+}

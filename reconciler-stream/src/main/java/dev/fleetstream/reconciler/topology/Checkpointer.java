@@ -1,0 +1,166 @@
+package dev.fleetstream.reconciler.topology;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fleetstream.avro.CheckpointPart;
+import dev.fleetstream.avro.StoreEntry;
+import dev.fleetstream.reconciler.core.Decider;
+import dev.fleetstream.reconciler.core.Input;
+import dev.fleetstream.reconciler.core.Output;
+import dev.fleetstream.reconciler.core.Step;
+import dev.fleetstream.reconciler.core.Store;
+import dev.fleetstream.schemas.kafka.Topic;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.function.BiPredicate;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.apache.kafka.streams.state.KeyValueStore;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Copies one partition's store to the checkpoints topic, a little at a time and between records.
+ * What changes behind the scan is sent again, so the parts add up to the store as it is at the last
+ * one.
+ */
+final class Checkpointer {
+  /** The logic version and the time of the last checkpoint. It is no part of the decided state. */
+  static final String LAST = "checkpoint/last";
+
+  private static final int PART_BYTES = 1 << 20;
+  private static final int PARTS_AT_ONCE = 4;
+
+  private final Decider<?> decider;
+  private final int partition;
+  private final Checkpointing settings;
+  private final StreamsStore store;
+  private final NavigableSet<String> changed = new TreeSet<>();
+
+  private boolean due;
+  private @Nullable Input decided;
+  private String cursor = "";
+  private boolean scanned;
+  private int index;
+
+  Checkpointer(
+      Decider<?> decider,
+      int partition,
+      Checkpointing settings,
+      KeyValueStore<String, byte[]> store) {
+    this.decider = decider;
+    this.partition = partition;
+    this.settings = settings;
+    this.store = new StreamsStore(store, this::written);
+  }
+
+  /** All writes have to go through this. */
+  Store store() {
+    return store;
+  }
+
+  void decided(Input input) {
+    decided = input;
+  }
+
+  /** Does a bounded piece of whatever is due, and returns the milliseconds until there is more. */
+  long advance(long now, Consumer<Output> writer) {
+    if (!due) {
+      long pause = lastTaken(now) + settings.every().toMillis() - now;
+      if (pause > 0) {
+        return pause;
+      }
+      // A checkpoint is of use only while the log still has its place, so it follows a fresh
+      // record.
+      due = true;
+      decided = null;
+      writer.accept(new Output(decider.topic(), keyOfThisPartition(), decider.tick(now)));
+      return 0;
+    }
+    for (int i = 0; i < PARTS_AT_ONCE && due && decided != null; i++) {
+      CheckpointPart part = nextPart(decided);
+      writer.accept(new Output(Topic.CHECKPOINTS, decider.name() + "/" + partition, part));
+      if (part.getComplete()) {
+        due = false;
+        scanned = false;
+        cursor = "";
+        index = 0;
+        remember(now);
+      }
+    }
+    return 0;
+  }
+
+  private CheckpointPart nextPart(Input after) {
+    List<StoreEntry> entries = new ArrayList<>();
+    int[] bytes = {0};
+    BiPredicate<String, byte @Nullable []> add =
+        (key, value) -> {
+          entries.add(new StoreEntry(key, value == null ? null : ByteBuffer.wrap(value)));
+          bytes[0] += key.length() + (value == null ? 0 : value.length);
+          return bytes[0] < PART_BYTES;
+        };
+    if (!scanned) {
+      scanned =
+          store.scan(
+              cursor,
+              (key, value) -> {
+                cursor = key;
+                return key.equals(LAST) || add.test(key, value);
+              });
+    }
+    boolean room = scanned && bytes[0] < PART_BYTES;
+    while (room && !changed.isEmpty()) {
+      String key = requireNonNull(changed.pollFirst());
+      room = add.test(key, store.get(key));
+    }
+    return new CheckpointPart(
+        index++,
+        scanned && changed.isEmpty(),
+        after.position(),
+        Instant.ofEpochMilli(after.timestamp()),
+        Step.LOGIC_VERSION,
+        entries);
+  }
+
+  /**
+   * RocksDB and Java sort some characters differently, so even a key ahead of the scan is noted.
+   */
+  private void written(String key) {
+    if (index > 0) {
+      changed.add(key);
+    }
+  }
+
+  /** A replay of this release's decisions has to start from a state that precedes them closely. */
+  private long lastTaken(long now) {
+    byte[] last = store.get(LAST);
+    if (last == null) {
+      remember(now);
+      return now;
+    }
+    ByteBuffer fields = ByteBuffer.wrap(last);
+    return fields.getInt() == Step.LOGIC_VERSION ? fields.getLong() : 0;
+  }
+
+  private void remember(long now) {
+    store.put(
+        LAST,
+        ByteBuffer.allocate(Integer.BYTES + Long.BYTES)
+            .putInt(Step.LOGIC_VERSION)
+            .putLong(now)
+            .array());
+  }
+
+  /** No cluster can have such a name. */
+  private String keyOfThisPartition() {
+    return IntStream.iterate(0, i -> i + 1)
+        .mapToObj(i -> "_checkpoint-" + i)
+        .filter(key -> Topic.partitionOf(key, settings.partitions()) == partition)
+        .findFirst()
+        .orElseThrow();
+  }
+}

@@ -1,0 +1,19 @@
+package dev.fleetstream.sources;
+
+import java.util.List;
+
+/**
+ * One version of a chart, and the facts of a cluster that it or a subchart can see.
+ *
+ * @param digest the archive's SHA-256, in hex
+ * @param readsVersion whether it can see the version of Kubernetes
+ * @param apis the literal arguments of {@code .Capabilities.APIVersions.Has}, sorted
+ * @param apiGroups empty unless it uses {@code APIVersions} in another way; then the group of each
+ *     "group/vN" in its text, sorted, with "" for the core group
+ */
+public record ChartInfo(
+    String version,
+    String digest,
+    boolean readsVersion,
+    List<String> apis,
+    List<String> apiGroups) {}

@@ -1,0 +1,96 @@
+package dev.fleetstream.sources;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.Limits;
+import java.net.URI;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Gets charts from their repositories, and keeps the recent ones in memory. */
+final class Charts {
+  private static final long CACHE_BYTES = 2L * Limits.PLUGIN_BYTES;
+
+  // With the name, so that an index cannot claim the digest of another repository's private chart.
+  private record Key(ChartName name, String digest) {}
+
+  private final Downloader downloader;
+  private final Cache<Key, ChartArchive> archives =
+      Caffeine.newBuilder()
+          .maximumWeight(CACHE_BYTES)
+          .weigher((Key key, ChartArchive archive) -> archive.bytes().length + 4096)
+          .build();
+
+  Charts(Downloader downloader) {
+    this.downloader = downloader;
+  }
+
+  ChartArchive resolve(
+      Helm helm, ChartName name, @Nullable String version, Credentials credentials) {
+    String wanted = Objects.toString(version, "").strip();
+    if (!wanted.matches("(?!-)[\\w .,+*^~<>=!|-]*")) {
+      throw Helm.badVersion();
+    }
+    ChartArchive archive =
+        name.isOci()
+            ? helm.pull(name.resolve(name.chart()), wanted, credentials)
+            : fromIndex(helm, name, wanted, credentials);
+    archives.put(new Key(name, archive.info().digest()), archive);
+    return archive;
+  }
+
+  ChartArchive pinned(Helm helm, Release release, Credentials credentials) {
+    ChartName name = new ChartName(release.repository(), release.chart());
+    ChartArchive archive = archives.getIfPresent(new Key(name, release.digest()));
+    if (archive == null) {
+      archive = resolve(helm, name, release.version(), credentials);
+    }
+    if (!archive.info().digest().equals(release.digest())) {
+      throw new FleetstreamException(
+          ("version %s has been replaced: its SHA-256 is %s, not %s. Restore it, or publish the"
+                  + " change as a new version.")
+              .formatted(release.version(), archive.info().digest(), release.digest()));
+    }
+    return archive;
+  }
+
+  // Not helm pull, which would take a download of any size, and cannot send a bearer token.
+  private ChartArchive fromIndex(
+      Helm helm, ChartName name, String wanted, Credentials credentials) {
+    URI index = name.resolve("index.yaml");
+    List<ChartIndex.Entry> entries =
+        ChartIndex.entries(
+            download("index.yaml", index, credentials, ChartIndex.LIMIT_BYTES), name.chart());
+    List<String> versions = entries.stream().map(ChartIndex.Entry::version).toList();
+    String version = versions.contains(wanted) ? wanted : helm.choose(versions, wanted);
+    ChartIndex.Entry entry = entries.get(versions.indexOf(version));
+
+    ChartArchive known = archives.getIfPresent(new Key(name, entry.digest()));
+    if (known != null && known.info().version().equals(version)) {
+      return known;
+    }
+    URI address = Downloader.follow(index, entry.url(), List.of("https", "http", "oci"));
+    Credentials sent =
+        Addresses.sameServer(index, address) ? credentials : credentials.withoutLogin();
+    if (address.getScheme().equals("oci")) {
+      URI untagged = URI.create(address.toString().replaceFirst(":[^/:]*$", ""));
+      String tag =
+          address.getRawPath().contains(":")
+              ? address.getRawPath().replaceFirst(".*:", "")
+              : version;
+      return ChartArchive.read(version, helm.pull(untagged, tag.replace('_', '+'), sent).bytes());
+    }
+    return ChartArchive.read(
+        version, download("version " + version, address, sent, Limits.PLUGIN_BYTES));
+  }
+
+  private byte[] download(String what, URI address, Credentials credentials, int limit) {
+    try {
+      return downloader.get(address, credentials, limit);
+    } catch (FleetstreamException e) {
+      throw new FleetstreamException(what + ": " + e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package dev.fleetstream.sources;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fleetstream.schemas.FleetstreamException;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.nio.file.Path;
+
+/** Sets up git for a job, which includes the git that kustomize runs for a remote base. */
+final class GitSettings {
+  private static final String CONFIG =
+      """
+      [core]
+      hooksPath = /dev/null
+      [credential]
+      helper = store
+      [gc]
+      auto = 0
+      [maintenance]
+      auto = false
+      [init]
+      templateDir =
+      """;
+
+  // ssh finds the home folder in the user database, not in HOME, so every file has to be named.
+  private static final String SSH_CONFIG =
+      """
+      BatchMode yes
+      ConnectTimeout 20
+      PreferredAuthentications publickey
+      IdentitiesOnly yes
+      IdentityAgent none
+      IdentityFile "%s"
+      StrictHostKeyChecking yes
+      UpdateHostKeys no
+      GlobalKnownHostsFile /dev/null
+      UserKnownHostsFile "%s"
+      LogLevel ERROR
+      """;
+
+  private GitSettings() {}
+
+  static void apply(Job job, URI remote, Credentials credentials) {
+    if (remote.getScheme().equals("ssh")
+        && (credentials.get("known_hosts").isBlank()
+            || credentials.get("ssh-privatekey").isBlank())) {
+      throw new FleetstreamException(
+          "ssh needs a Secret with ssh-privatekey and known_hosts. ssh-keyscan prints the latter.");
+    }
+    job.set("GIT_ALLOW_PROTOCOL", "https:http:ssh:git");
+    job.set("GIT_CONFIG_NOSYSTEM", "1");
+    job.set("GIT_ATTR_NOSYSTEM", "1");
+    job.set("GIT_CONFIG_GLOBAL", job.write("home/.gitconfig", CONFIG).toString());
+    job.set("GIT_CEILING_DIRECTORIES", job.path("").toString());
+    job.set("GIT_TERMINAL_PROMPT", "0");
+    job.variable("SSL_CERT_FILE").ifPresent(file -> job.set("GIT_SSL_CAINFO", file));
+    // Git reads this one variable only in lower case.
+    job.variable("http_proxy")
+        .or(() -> job.variable("HTTP_PROXY"))
+        .ifPresent(proxy -> job.set("http_proxy", proxy));
+
+    // The store answers for one server only. An extra header would follow a redirect to any.
+    if (remote.getScheme().startsWith("http") && !credentials.password().isEmpty()) {
+      job.write(
+          "home/.git-credentials",
+          "%s://%s:%s@%s\n"
+              .formatted(
+                  remote.getScheme(),
+                  escape(credentials.username()),
+                  escape(credentials.password()),
+                  remote.getRawAuthority()));
+    }
+
+    Path key = job.write("home/key", credentials.get("ssh-privatekey").replace("\r", "") + "\n");
+    Path hosts = job.write("home/known_hosts", credentials.get("known_hosts") + "\n");
+    job.write("home/ssh_config", SSH_CONFIG.formatted(key, hosts));
+    job.set("GIT_SSH_COMMAND", "ssh -F \"$HOME/ssh_config\"");
+    job.set("GIT_SSH_VARIANT", "ssh");
+  }
+
+  private static String escape(String text) {
+    return URLEncoder.encode(text, UTF_8).replace("+", "%20");
+  }
+}

@@ -1,0 +1,141 @@
+package dev.fleetstream.sources;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.Limits;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.manifest.ManifestWriter;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.commons.io.FilenameUtils;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * The commands of Helm 3 and 4. Its settings, caches and plugins are under the job's empty home.
+ */
+record Helm(Job job, Supplier<Path> program) {
+  private static final String RANGE = "Give a version such as 1.2.3, or a range such as ^1.2.";
+
+  static FleetstreamException badVersion() {
+    return new FleetstreamException("the version is not valid. " + RANGE);
+  }
+
+  /**
+   * The highest version in a range. Helm searches an index of them, so its rules for ranges hold.
+   */
+  String choose(List<String> versions, String range) {
+    ObjectNode index = Json.object().put("apiVersion", "v1");
+    ArrayNode entries = index.putObject("entries").putArray("chart");
+    versions.forEach(version -> entries.addObject().put("name", "chart").put("version", version));
+    job.write("indexes/only-index.yaml", Json.write(index));
+    Path repositories = job.write("repositories.yaml", "repositories: [{name: only}]");
+    byte[] found =
+        run(
+            RANGE,
+            List.of(
+                "search",
+                "repo",
+                "--output=json",
+                "--version=" + range,
+                "--repository-config=" + repositories,
+                "--repository-cache=" + job.path("indexes")));
+    String version = Json.text(Json.parse(new String(found, UTF_8)), "/0/version");
+    if (!versions.contains(version)) {
+      throw new FleetstreamException(
+          range.isEmpty()
+              ? "it has only pre-releases. Give the version of one."
+              : "no version matches \"%s\". Give one that helm search repo --versions lists."
+                  .formatted(range));
+    }
+    return version;
+  }
+
+  ChartArchive pull(URI chart, String version, Credentials credentials) {
+    // Even with no login: given a file that lists no registry, Helm asks the host's keychain.
+    ObjectNode config = Json.object();
+    ObjectNode login = config.putObject("auths").putObject(chart.getRawAuthority());
+    if (!credentials.password().isEmpty()) {
+      login.put("auth", credentials.basic());
+    }
+    Path file = job.write("registry/config.json", Json.write(config));
+    job.set("HELM_REGISTRY_CONFIG", file.toString());
+    job.set("DOCKER_CONFIG", job.path("registry").toString());
+
+    Path folder = job.path("pulled");
+    List<String> args =
+        new ArrayList<>(List.of("pull", "--version=" + version, "--destination=" + folder));
+    if (!credentials.get("ca.crt").isEmpty()) {
+      job.variable("SSL_CERT_FILE").ifPresent(bundle -> args.add("--ca-file=" + bundle));
+    } else if (Addresses.isLoopback(chart)) {
+      args.add("--plain-http");
+    }
+    args.addAll(List.of("--", chart.toString()));
+    try {
+      Files.createDirectories(folder);
+      run("Check the address, the chart's name and version, and the Secret's credentials.", args);
+      return pulled(folder, FilenameUtils.getName(chart.getPath()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The file is named for the tag, which pulls it again even if Chart.yaml has another version. */
+  private static ChartArchive pulled(Path folder, String chart) throws IOException {
+    Path file;
+    try (Stream<Path> files = Files.list(folder)) {
+      file = files.findFirst().orElseThrow(IOException::new);
+    }
+    if (Files.size(file) > Limits.PLUGIN_BYTES) {
+      throw new FleetstreamException(
+          "the archive is larger than the limit of %s MiB. Use a smaller chart."
+              .formatted(Limits.PLUGIN_BYTES >> 20));
+    }
+    String tag =
+        FilenameUtils.getBaseName(file.toString()).replaceFirst(Pattern.quote(chart + "-"), "");
+    return ChartArchive.read(tag.replace('_', '+'), Files.readAllBytes(file));
+  }
+
+  List<ObjectNode> template(ChartArchive archive, Release release, ObjectNode values) {
+    job.conceal(release.secretValues().values());
+    List<String> args = new ArrayList<>(List.of("template", "--include-crds"));
+    args.add("--values=" + job.write("values.yaml", ManifestWriter.write(values)).getFileName());
+    args.add("--namespace=" + word("namespace", release.namespace()));
+    if (release.kubeVersion() != null) {
+      args.add("--kube-version=" + word("Kubernetes version", release.kubeVersion()));
+    }
+    release.apis().forEach(api -> args.add("--api-versions=" + word("API", api)));
+    if (!archive.validatesOffline()) {
+      args.add("--skip-schema-validation");
+    }
+    Path chart = job.write("chart.tgz", archive.bytes());
+    args.addAll(List.of("--", word("release name", release.name()), chart.toString()));
+    return HelmOutput.objects(run("Check the release's name and values.", args));
+  }
+
+  private byte[] run(String remedy, List<String> args) {
+    job.set("HELM_NO_PLUGINS", "1");
+    for (String folder : List.of("CACHE", "CONFIG", "DATA")) {
+      job.set("HELM_" + folder + "_HOME", job.path("home/helm").toString());
+    }
+    List<String> command = new ArrayList<>(List.of(program.get().toString()));
+    command.addAll(args);
+    return job.run(job.path(""), command, remedy);
+  }
+
+  private static String word(String what, String text) {
+    if (!text.matches("\\w[\\w./+-]*")) {
+      throw new FleetstreamException("\"%s\" is not a valid %s. Correct it.".formatted(text, what));
+    }
+    return text;
+  }
+}

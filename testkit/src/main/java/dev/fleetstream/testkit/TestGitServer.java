@@ -1,0 +1,114 @@
+package dev.fleetstream.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.net.httpserver.HttpExchange;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.zip.GZIPInputStream;
+import org.jspecify.annotations.Nullable;
+
+/** One repository, served by the real git over smart HTTP. It is running once constructed. */
+public final class TestGitServer implements AutoCloseable {
+  private final Path folder = Scratch.create("git");
+  private final LoopbackSite site;
+
+  public TestGitServer() {
+    this(null);
+  }
+
+  /** Asks for basic authentication. */
+  public TestGitServer(String username, String password) {
+    this(username + ":" + password);
+  }
+
+  private TestGitServer(@Nullable String login) {
+    git("init", "--quiet", "--template=", "--initial-branch=main");
+    site = new LoopbackSite(login, this::handle);
+    site.start();
+  }
+
+  public String url() {
+    return "http://" + site.address() + "/repository.git";
+  }
+
+  /** The work tree. The next commit takes in what a test removes or links here. */
+  public Path folder() {
+    return folder;
+  }
+
+  /** Writes the files to the branch main, keeps the others, and returns the commit's id. */
+  public String commit(Map<String, String> files) {
+    try {
+      for (Map.Entry<String, String> file : files.entrySet()) {
+        Path path = folder.resolve(file.getKey());
+        Files.createDirectories(path.getParent());
+        Files.writeString(path, file.getValue());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    git("add", "--all");
+    git("commit", "--quiet", "--allow-empty", "--message=Change");
+    return git("rev-parse", "HEAD");
+  }
+
+  /** Runs git in the work tree, to make a tag for example, and returns its output. */
+  public String git(String... args) {
+    List<String> command =
+        new ArrayList<>(List.of("git", "-c", "user.name=Test", "-c", "user.email=t@example.com"));
+    command.addAll(List.of(args));
+    return new Command(folder, Map.of()).run(command);
+  }
+
+  public void stop() {
+    site.stop();
+  }
+
+  /** Brings it back at the same address. */
+  public void start() {
+    site.start();
+  }
+
+  private void handle(HttpExchange exchange) throws IOException {
+    String protocol = Objects.toString(exchange.getRequestHeaders().getFirst("Git-Protocol"), "");
+    Command git = new Command(folder, Map.of("GIT_PROTOCOL", protocol));
+    switch (exchange.getRequestURI().getPath()) {
+      case "/repository.git/info/refs" -> {
+        ByteArrayOutputStream body = new ByteArrayOutputStream();
+        body.writeBytes("001e# service=git-upload-pack\n0000".getBytes(UTF_8));
+        body.writeBytes(
+            git.run(
+                new byte[0],
+                List.of("git", "upload-pack", "--stateless-rpc", "--advertise-refs", ".")));
+        LoopbackSite.send(
+            exchange, "application/x-git-upload-pack-advertisement", body.toByteArray());
+      }
+      case "/repository.git/git-upload-pack" -> {
+        InputStream request =
+            "gzip".equals(exchange.getRequestHeaders().getFirst("Content-Encoding"))
+                ? new GZIPInputStream(exchange.getRequestBody())
+                : exchange.getRequestBody();
+        LoopbackSite.send(
+            exchange,
+            "application/x-git-upload-pack-result",
+            git.run(request.readAllBytes(), List.of("git", "upload-pack", "--stateless-rpc", ".")));
+      }
+      default -> exchange.sendResponseHeaders(404, -1);
+    }
+  }
+
+  @Override
+  public void close() {
+    stop();
+    Scratch.delete(folder);
+  }
+}
