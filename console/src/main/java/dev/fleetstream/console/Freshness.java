@@ -67,6 +67,11 @@ final class Freshness {
       } else if (!version.uid().equals(resource.getUid())
           || ResourceVersions.isNewer(version.resourceVersion(), resource.getResourceVersion())) {
         pending.add(kind.kind() + " " + resource.getName() + " changed");
+      } else if (kind == FleetKind.PLUGIN
+          && version.unguarded()
+          && resource.getWriteError() == null) {
+        // Objects can be in place before the finalizer is, and a deletion would not wait for them.
+        pending.add(kind.kind() + " " + resource.getName() + " has no finalizer yet");
       }
     }
     unseen.keySet().forEach(name -> pending.add(kind.kind() + " " + name + " is new"));

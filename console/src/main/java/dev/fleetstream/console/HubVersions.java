@@ -8,6 +8,7 @@ import dev.fleetstream.access.Query;
 import dev.fleetstream.access.StatusException;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.HashMap;
 import java.util.Map;
@@ -17,7 +18,12 @@ import tools.jackson.databind.JsonNode;
 
 /** The versions of the hub's objects, for one request. It lists metadata, each collection once. */
 final class HubVersions {
-  record Version(String uid, String resourceVersion) {}
+  /**
+   * One object.
+   *
+   * @param unguarded it lacks Fleetstream's finalizer, and can still be given one
+   */
+  record Version(String uid, String resourceVersion, boolean unguarded) {}
 
   private final ApiClient hub;
   private final Map<ApiPath, Map<String, Version>> lists = new HashMap<>();
@@ -49,7 +55,9 @@ final class HubVersions {
         versions.put(
             Json.text(item, "/metadata/name"),
             new Version(
-                Json.text(item, "/metadata/uid"), Json.text(item, "/metadata/resourceVersion")));
+                Json.text(item, "/metadata/uid"),
+                Json.text(item, "/metadata/resourceVersion"),
+                isUnguarded(item.path("metadata"))));
       }
     } catch (ApiException e) {
       // A hub without the definitions has none of the resources.
@@ -59,5 +67,14 @@ final class HubVersions {
       }
     }
     return versions;
+  }
+
+  private static boolean isUnguarded(JsonNode metadata) {
+    return !metadata.has("deletionTimestamp")
+        && metadata
+            .path("finalizers")
+            .valueStream()
+            .map(JsonNode::asString)
+            .noneMatch(Marks.FINALIZER::equals);
   }
 }

@@ -21,6 +21,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;
@@ -111,6 +112,11 @@ class ReadApiTest {
     hub.apply(PLUGIN);
     awaitPending("FleetPlugin dns is new");
     takeIn();
+    awaitPending("FleetPlugin dns has no finalizer yet");
+    takeIn("cannot write its finalizer");
+    awaitPending();
+    setFinalizers("[" + Marks.FINALIZER + "]");
+    takeIn();
     awaitPending();
 
     hub.kubectl("create", "configmap", "dns");
@@ -128,6 +134,7 @@ class ReadApiTest {
     awaitPending("FleetPlugin dns changed");
     assertThat(get("status?current=true&plugin=other").json().path("current").asBoolean()).isTrue();
 
+    setFinalizers("[]");
     hub.kubectl("delete", "fleetplugin", "dns");
     awaitPending("FleetPlugin dns was deleted");
     send(Topic.STATUS, "FleetPlugin/dns", null);
@@ -197,7 +204,21 @@ class ReadApiTest {
     assertThat(Json.text(answer.json(), "/error")).contains(message);
   }
 
+  private static void setFinalizers(String list) {
+    hub.kubectl(
+        "patch",
+        "fleetplugin",
+        "dns",
+        "--type=merge",
+        "-p",
+        "metadata: {finalizers: " + list + "}");
+  }
+
   private static void takeIn() throws Exception {
+    takeIn(null);
+  }
+
+  private static void takeIn(String writeError) throws Exception {
     JsonNode plugin = hub.get("fleetplugin", null, "dns").orElseThrow();
     String source =
         hub.get("configmap", "default", "dns")
@@ -210,6 +231,7 @@ class ReadApiTest {
             .setUid(Json.text(plugin, "/metadata/uid"))
             .setResourceVersion(Json.text(plugin, "/metadata/resourceVersion"))
             .setSourceVersions(Map.of("ConfigMap/default/dns", source))
+            .setWriteError(writeError)
             .build();
     send(Topic.STATUS, "FleetPlugin/dns", new StatusEntry(null, status));
   }
