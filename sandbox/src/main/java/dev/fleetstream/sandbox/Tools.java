@@ -8,9 +8,9 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * Finds the programs that render sources. Each is the first of: the file in {@code
- * FLEETSTREAM_HELM} or {@code FLEETSTREAM_KUSTOMIZE}; the one on the PATH; the cache; an install
- * into the cache by micromamba, mamba or conda.
+ * Finds the programs that render sources, and those that check the deployment files. Each is the
+ * first of: the file in its variable, such as {@code FLEETSTREAM_HELM}; the one on the PATH; the
+ * cache; an install into the cache by micromamba, mamba or conda.
  */
 public final class Tools {
   private Tools() {}
@@ -25,6 +25,16 @@ public final class Tools {
     return locate("kustomize", "kustomize", 5, System.getenv(), progress);
   }
 
+  /** {@code progress} receives a line for users before each slow step. */
+  public static Path promtool(Consumer<String> progress) {
+    return locate("promtool", "prometheus", 2, System.getenv(), progress);
+  }
+
+  /** {@code progress} receives a line for users before each slow step. */
+  public static Path dockerCompose(Consumer<String> progress) {
+    return locate("docker-compose", "docker-compose", 5, System.getenv(), progress);
+  }
+
   static Path locate(
       String program,
       String condaPackage,
@@ -32,7 +42,7 @@ public final class Tools {
       Map<String, String> variables,
       Consumer<String> progress) {
     Environment environment = new Environment(variables);
-    String setting = "FLEETSTREAM_" + program.toUpperCase(Locale.ROOT);
+    String setting = "FLEETSTREAM_" + program.toUpperCase(Locale.ROOT).replace('-', '_');
     Bundle bundle =
         new Bundle(
             program + "-" + major,
