@@ -1,22 +1,44 @@
-# The services as separate processes that share nothing but Kafka and the clusters.
+# The services as separate processes, with Kafka and a schema registry. See docs/deploying.md.
 #
-#   mvn package -DskipTests
-#   kubectl config view --minify --flatten --context hub > ~/.kube/hub
-#   HUB_KUBECONFIG=~/.kube/hub RUN_AS=$(id -u) docker compose up --build
+#   (umask 027; kubectl config view --minify --flatten --context hub > ~/.kube/hub)
+#   export HUB_KUBECONFIG=~/.kube/hub HUB_KUBECONFIG_GROUP=$(id -g)
+#   docker compose up --build
 #
 # The containers must be able to reach the hub and the members at the addresses in their
 # kubeconfigs, so those cannot be 127.0.0.1.
 name: fleetstream
 
+x-environment: &environment
+  FLEETSTREAM_KAFKA: kafka:9092
+  FLEETSTREAM_SCHEMA_REGISTRY: http://schema-registry:8081
+  FLEETSTREAM_PORT: 8420
+
 x-service: &service
   build: .
-  user: "${RUN_AS:-65532}"
   restart: unless-stopped
   stop_grace_period: 1m
+  read_only: true
+  # Docker's default is noexec, which keeps RocksDB and SQLite from loading.
+  tmpfs: ["/tmp:exec,mode=1777"]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  environment: *environment
   depends_on:
     kafka: {condition: service_healthy}
+    schema-registry: {condition: service_healthy}
+  healthcheck:
+    test: [CMD, curl, --fail-with-body, --silent, --show-error, --noproxy, "*", "http://127.0.0.1:8420/readyz"]
+    interval: 10s
+    timeout: 5s
+    start_period: 2m
+
+x-hub-service: &hub-service
+  <<: *service
+  secrets: [hub-kubeconfig]
+  # A secret keeps the owner and mode that its file has on the host.
+  group_add: ["${HUB_KUBECONFIG_GROUP:-65532}"]
   environment:
-    FLEETSTREAM_KAFKA: kafka:9092
+    <<: *environment
     FLEETSTREAM_KUBECONFIG: /run/secrets/hub-kubeconfig
 
 services:
@@ -44,30 +66,43 @@ services:
       timeout: 20s
       retries: 12
 
+  schema-registry:
+    image: confluentinc/cp-schema-registry:8.3.0
+    restart: unless-stopped
+    depends_on:
+      kafka: {condition: service_healthy}
+    environment:
+      SCHEMA_REGISTRY_HOST_NAME: schema-registry
+      SCHEMA_REGISTRY_LISTENERS: http://0.0.0.0:8081
+      SCHEMA_REGISTRY_KAFKASTORE_BOOTSTRAP_SERVERS: PLAINTEXT://kafka:9092
+      SCHEMA_REGISTRY_KAFKASTORE_TOPIC_REPLICATION_FACTOR: 1
+    ports: ["127.0.0.1:8081:8081"]
+    healthcheck:
+      # The image is a minimal one, so this relies on the shell alone.
+      test: [CMD, bash, -c, ": </dev/tcp/127.0.0.1/8081"]
+      interval: 5s
+      retries: 24
+
   event-source:
-    <<: *service
+    <<: *hub-service
     command: [event-source]
-    secrets: [hub-kubeconfig]
     volumes: ["event-source:/data"]
 
   # It only decides, and so gets no credentials.
   reconciler:
     <<: *service
     command: [reconciler]
-    environment:
-      FLEETSTREAM_KAFKA: kafka:9092
     volumes: ["reconciler:/data"]
 
   applier:
-    <<: *service
+    <<: *hub-service
     command: [applier]
-    secrets: [hub-kubeconfig]
     volumes: ["applier:/data"]
 
+  # It asks for no login, so it is published on loopback only.
   console:
-    <<: *service
+    <<: *hub-service
     command: [console]
-    secrets: [hub-kubeconfig]
     volumes: ["console:/data"]
     ports: ["127.0.0.1:8420:8420"]
 
