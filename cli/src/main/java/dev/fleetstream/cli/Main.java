@@ -20,10 +20,12 @@ import dev.fleetstream.cli.run.ConsoleCommand;
 import dev.fleetstream.cli.run.EventSourceCommand;
 import dev.fleetstream.cli.run.ReconcilerCommand;
 import dev.fleetstream.cli.run.UpCommand;
+import dev.fleetstream.cli.shell.LogOptions;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.sandbox.SandboxException;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,8 @@ import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.RunLast;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
@@ -104,7 +108,8 @@ public final class Main {
             .setCaseInsensitiveEnumValuesAllowed(true)
             .setUsageHelpWidth(100)
             .setDefaultValueProvider(argument -> variable(terminal, argument))
-            .setParameterExceptionHandler((fault, given) -> misused(fault))
+            .setParameterExceptionHandler((fault, given) -> misused(terminal, fault, given))
+            .setExecutionStrategy(Main::execute)
             .setExecutionExceptionHandler((fault, command, parsed) -> failed(terminal, fault));
     String release = Main.class.getPackage().getImplementationVersion();
     program.getCommandSpec().version("fleetstream " + Objects.toString(release, "(unpackaged)"));
@@ -119,25 +124,31 @@ public final class Main {
     return terminal.variable("FLEETSTREAM_" + name).orElse(null);
   }
 
-  private static int misused(ParameterException fault) {
+  private static int execute(ParseResult parsed) {
+    parsed.asCommandLineList().forEach(LogOptions::apply);
+    return new RunLast().execute(parsed);
+  }
+
+  private static int misused(Terminal terminal, ParameterException fault, String[] args) {
     CommandLine command = fault.getCommandLine();
-    PrintWriter err = command.getErr();
-    err.println("fleetstream: " + fault.getMessage());
+    StringWriter advice = new StringWriter();
+    PrintWriter err = new PrintWriter(advice);
     UnmatchedArgumentException.printSuggestions(fault, err);
     if (command.getSubcommands().isEmpty()) {
       err.println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
     } else {
       command.usage(err);
     }
+    LogOptions.applyDespiteErrors(command, args);
+    terminal.error(fault.getMessage() + "\n" + advice.toString().stripTrailing(), null);
     return ExitCode.USAGE;
   }
 
   private static int failed(Terminal terminal, Exception fault) {
     if (fault instanceof FleetstreamException || fault instanceof SandboxException) {
-      terminal.note("fleetstream: " + fault.getMessage());
+      terminal.error(String.valueOf(fault.getMessage()), null);
     } else {
-      terminal.note("fleetstream: an unexpected fault. Please report it with these lines:");
-      fault.printStackTrace(terminal.err());
+      terminal.error("an unexpected fault. Please report it with these lines:", fault);
     }
     return ExitCode.SOFTWARE;
   }

@@ -26,6 +26,7 @@ class MainTest {
           audit --since noon                             | not a time
           audit --since 1m --until 2m                    | later than --until
           applier                                        | --kafka
+          up --log-format xml                            | --log-format
           up --port 70000                                | not a port
           up --topic-prefix a/b                          | cannot start a topic's name
           cluster add East --from-context c              | not a valid name

@@ -3,10 +3,12 @@ package dev.fleetstream.cli.demo;
 import dev.fleetstream.cli.run.Lifetime;
 import dev.fleetstream.cli.run.Node;
 import dev.fleetstream.cli.run.Port;
+import dev.fleetstream.cli.shell.LogOptions;
 import dev.fleetstream.cli.shell.Terminal;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code fleetstream demo}. */
@@ -15,6 +17,8 @@ import picocli.CommandLine.Option;
     description = "Run Kafka, a hub, two members and the example fleet on this machine.")
 public final class DemoCommand implements Runnable {
   private final Terminal terminal;
+
+  @Mixin LogOptions logs;
 
   @Option(
       names = "--dir",

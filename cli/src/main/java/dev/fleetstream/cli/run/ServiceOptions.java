@@ -1,6 +1,7 @@
 package dev.fleetstream.cli.run;
 
 import dev.fleetstream.cli.shell.KafkaOptions;
+import dev.fleetstream.cli.shell.LogOptions;
 import dev.fleetstream.cli.shell.Logging;
 import dev.fleetstream.cli.shell.Terminal;
 import java.nio.file.Path;
@@ -16,6 +17,7 @@ final class ServiceOptions {
   CommandSpec command;
 
   @Mixin KafkaOptions kafka;
+  @Mixin LogOptions logs;
 
   @Option(
       names = "--data-dir",

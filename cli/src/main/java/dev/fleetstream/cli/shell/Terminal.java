@@ -8,6 +8,8 @@ import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** A command's standard streams and environment. */
 public record Terminal(
@@ -34,9 +36,25 @@ public record Terminal(
     }
   }
 
-  /** Prints what is not a result: progress, hints and errors. */
+  /** Prints what is not a result, such as progress and hints. */
   public void note(String text) {
-    err.println(text);
+    if (JsonLogs.areOn()) {
+      LoggerFactory.getLogger(Terminal.class).info("{}", text.strip());
+    } else {
+      err.println(text);
+    }
+  }
+
+  /** Prints why a command fails, with the trace of a fault that nobody expected. */
+  public void error(String text, @Nullable Throwable unexpected) {
+    if (JsonLogs.areOn()) {
+      LoggerFactory.getLogger(Terminal.class).error(text, unexpected);
+    } else {
+      err.println("fleetstream: " + text);
+      if (unexpected != null) {
+        unexpected.printStackTrace(err);
+      }
+    }
   }
 
   /** An empty variable counts as unset. */

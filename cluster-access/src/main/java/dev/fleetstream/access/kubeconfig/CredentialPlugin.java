@@ -52,7 +52,7 @@ final class CredentialPlugin {
         origin,
         exec,
         command.contains(File.separator) ? kubeconfig.resolveSibling(command).toString() : command,
-        ProcessBuilder.Redirect.INHERIT);
+        ProcessBuilder.Redirect.PIPE);
   }
 
   /** Its complaints may repeat its arguments, which come from a Secret. */
@@ -90,11 +90,13 @@ final class CredentialPlugin {
     Process process = start(cluster);
     CompletableFuture<Process> ended = process.onExit().orTimeout(LIMIT_SECONDS, TimeUnit.SECONDS);
     ended.exceptionally(late -> stop(process));
+    CompletableFuture<?> relayed = relayErrors(process);
     try (InputStream output = process.getInputStream()) {
       process.getOutputStream().close();
       String text = new String(output.readNBytes(OUTPUT_BYTES), UTF_8);
       int status = ended.join().exitValue();
       if (status != 0) {
+        relayed.completeOnTimeout(null, 1, TimeUnit.SECONDS).join();
         throw failure("ended with status " + status + "; run it by hand to see why");
       }
       return text;
@@ -116,6 +118,23 @@ final class CredentialPlugin {
     } catch (IOException | RuntimeException mayQuoteAValue) {
       throw failure("cannot be started; install it on the PATH");
     }
+  }
+
+  /** Through System.err and not by inheritance, since JSON logs take that stream's place. */
+  private static CompletableFuture<?> relayErrors(Process process) {
+    return CompletableFuture.runAsync(
+        () -> {
+          try (InputStream complaints = process.getErrorStream()) {
+            complaints.transferTo(System.err);
+          } catch (IOException stopped) {
+            // The plugin has been ended, and its caller says so.
+          }
+        },
+        task -> {
+          Thread thread = new Thread(task, "credential-plugin");
+          thread.setDaemon(true);
+          thread.start();
+        });
   }
 
   private static Process stop(Process process) {
