@@ -25,6 +25,7 @@ import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.testkit.TestBroker;
+import io.micrometer.core.instrument.search.Search;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.AfterAll;
@@ -215,6 +216,18 @@ class MemberWatchingTest {
 
     feed.next(ClusterEvent::getListed);
     assertThat(feed.all(ClusterEvent::getWatchFailure)).hasSize(1);
+  }
+
+  @Test
+  void aMembersWatchAgeIsMeasuredUntilItLeaves() {
+    Search age = fleet.meters.find("fleetstream.watch.age").tag("cluster", cluster);
+    watch(east, maps);
+    feed.next(ClusterEvent::getListed);
+    assertThat(age.gauges()).hasSize(1);
+
+    leave();
+
+    await().until(() -> age.gauges().isEmpty());
   }
 
   private static void grant(String verbs, String resource) {

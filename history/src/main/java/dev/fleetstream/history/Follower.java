@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -48,6 +49,7 @@ final class Follower implements AutoCloseable {
   private final List<Runnable> unblock = new CopyOnWriteArrayList<>();
   private final AtomicReference<@Nullable Map<Integer, Long>> reportedStarts =
       new AtomicReference<>();
+  private final Map<TopicPartition, Long> next = new ConcurrentHashMap<>();
   private volatile boolean closed;
   private volatile boolean caughtUp;
   private volatile @Nullable String problem;
@@ -68,6 +70,11 @@ final class Follower implements AutoCloseable {
   Optional<String> behind() {
     return Optional.ofNullable(problem)
         .or(() -> caughtUp ? Optional.empty() : Optional.of("still reading " + topic));
+  }
+
+  /** The first offset that the view has not taken in, for the partitions that it has read. */
+  Map<TopicPartition, Long> progress() {
+    return Map.copyOf(next);
   }
 
   @Override
@@ -132,7 +139,9 @@ final class Follower implements AutoCloseable {
     Map<Integer, Long> offsets = view.resume(followed.topicId().toString(), partitions.size());
     reportedStarts.set(null);
     consumer.assign(partitions);
-    offsets.forEach((partition, next) -> consumer.seek(new TopicPartition(topic, partition), next));
+    next.clear();
+    offsets.forEach((partition, offset) -> next.put(new TopicPartition(topic, partition), offset));
+    next.forEach(consumer::seek);
     Map<TopicPartition, Long> ends = consumer.endOffsets(partitions, PATIENCE);
     view.expire(byPartition(consumer.beginningOffsets(partitions, PATIENCE)));
     Future<TopicDescription> check = CompletableFuture.completedFuture(followed);
@@ -146,6 +155,7 @@ final class Follower implements AutoCloseable {
       if (!records.isEmpty()) {
         view.accept(records);
       }
+      records.nextOffsets().forEach((partition, after) -> next.put(partition, after.offset()));
       Map<Integer, Long> starts = reportedStarts.getAndSet(null);
       if (starts != null) {
         view.expire(starts);

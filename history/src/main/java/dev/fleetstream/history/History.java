@@ -26,18 +26,25 @@ import dev.fleetstream.schemas.resource.FleetKind;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Answers what the fleet's state is, what happened to it, and why. Answers are partial until ready.
  */
 public final class History implements Service {
+  /** The topics that it reads. */
+  public static final List<Topic> TOPICS =
+      List.of(Topic.STATUS, Topic.AUDIT, Topic.HUB, Topic.EVENTS, Topic.DECISIONS);
+
   private final KafkaSettings kafka;
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
   private final Database database;
@@ -54,6 +61,7 @@ public final class History implements Service {
     deadLetters = new DeadLetters(kafka, "history", meters);
     status = new StatusTable(deadLetters);
     statusFollower = new Follower(kafka, Topic.STATUS, status, failure::complete);
+    StatusMeters.register(meters, status, statusFollower);
     auditFollower = follower(Source.AUDIT, new AuditIntake(database, deadLetters));
     followers =
         List.of(
@@ -68,6 +76,13 @@ public final class History implements Service {
   public void start() {
     TopicSetup.ensure(kafka);
     followers.forEach(Follower::start);
+  }
+
+  /** The first offset that has not been taken in, for each partition that has been read. */
+  public Map<TopicPartition, Long> progress() {
+    Map<TopicPartition, Long> next = new HashMap<>();
+    followers.forEach(follower -> next.putAll(follower.progress()));
+    return next;
   }
 
   public FleetStatus status(Scope scope) {

@@ -63,6 +63,10 @@ final class StatusTable implements View {
         resources(FleetKind.PLUGIN, scope::hasPlugin));
   }
 
+  synchronized long count(Predicate<StatusEntry> wanted) {
+    return entries.values().stream().filter(wanted).count();
+  }
+
   private List<ResourceStatus> resources(FleetKind kind, Predicate<String> named) {
     return entries.values().stream()
         .map(StatusEntry::getResource)

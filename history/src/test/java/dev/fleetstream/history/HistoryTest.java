@@ -11,6 +11,7 @@ import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.avro.Position;
+import dev.fleetstream.avro.ResourceStatus;
 import dev.fleetstream.avro.StatusEntry;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
@@ -75,6 +76,45 @@ class HistoryTest {
         .containsExactly("east Failed", "west Healthy");
     assertThat(history.status(new Scope("west", "dns")).installations()).hasSize(1);
     assertThat(history.status(new Scope(null, "gone")).installations()).isEmpty();
+  }
+
+  @Test
+  void gaugesCountTheFleetByStateAndAreUnknownUntilTheStatusIsRead() throws Exception {
+    install("west", "dns", InstallationState.Failed);
+    install("west", "dns", InstallationState.Healthy);
+    install("east", "dns", InstallationState.Unreachable);
+    install("east", "log", InstallationState.Unreachable);
+    resource("FleetCluster", "west", null);
+    resource("FleetCluster", "east", "connection refused");
+    resource("FleetPlugin", "dns", "a bad spec");
+    history = new History(kafka, dir, meters);
+    assertThat(gauge("fleetstream.clusters")).isNaN();
+
+    history.start();
+
+    SOON.until(() -> history.notReady().isEmpty());
+    assertThat(gauge("fleetstream.installations", "state", "Unreachable")).isEqualTo(2);
+    assertThat(gauge("fleetstream.installations", "state", "Failed")).isZero();
+    assertThat(gauge("fleetstream.clusters")).isEqualTo(2);
+    assertThat(gauge("fleetstream.clusters.unreachable")).isEqualTo(1);
+    assertThat(history.progress())
+        .containsEntry(new TopicPartition(kafka.name(Topic.STATUS), 0), 7L);
+  }
+
+  private double gauge(String name, String... tags) {
+    return meters.get(name).tags(tags).gauge().value();
+  }
+
+  private void resource(String kind, String name, String problem) throws Exception {
+    ResourceStatus status =
+        ResourceStatus.newBuilder()
+            .setKind(kind)
+            .setName(name)
+            .setUid(name)
+            .setResourceVersion("1")
+            .setProblem(problem)
+            .build();
+    send(Topic.STATUS, 0, kind + "/" + name, WireFormat.encode(new StatusEntry(null, status)));
   }
 
   @Test

@@ -1,7 +1,6 @@
 package dev.fleetstream.applier.delivery;
 
 import dev.fleetstream.avro.ClusterEvent;
-import dev.fleetstream.avro.CommandHeader;
 import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.HubEvent;
@@ -32,20 +31,19 @@ final class OutcomeLog implements AutoCloseable {
 
   private final KafkaSettings kafka;
   private final Producer<String, byte[]> producer;
-  private final MeterRegistry meters;
+  private final OutcomeMeters meters;
   private final Counter deadLetters;
   private final Consumer<Throwable> fatal;
 
   OutcomeLog(KafkaSettings kafka, MeterRegistry meters, Consumer<Throwable> fatal) {
     this.kafka = kafka;
     this.producer = kafka.producer(Map.of());
-    this.meters = meters;
+    this.meters = new OutcomeMeters(meters);
     this.deadLetters = DeadLetters.counter(meters, STAGE);
     this.fatal = fatal;
   }
 
   void write(Delivery delivery, Outcome outcome) {
-    CommandHeader command = outcome.getCommand();
     outcome.setUncertain(outcome.getUncertain() || delivery.inherited());
     boolean hub = delivery.cluster().equals(Topic.HUB_KEY);
     byte[] value = hub ? forHub(outcome) : forMember(outcome);
@@ -60,14 +58,7 @@ final class OutcomeLog implements AutoCloseable {
         delivery.cluster(),
         value,
         () -> {
-          meters
-              .counter(
-                  "fleetstream.applier.outcomes",
-                  "action",
-                  command.getAction().name(),
-                  "result",
-                  outcome.getResult().name())
-              .increment();
+          meters.count(outcome);
           delivery.finish();
         });
   }

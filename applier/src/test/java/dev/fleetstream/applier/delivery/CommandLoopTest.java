@@ -13,6 +13,7 @@ import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.ConsumerLag;
 import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
@@ -63,6 +64,7 @@ class CommandLoopTest {
     topics.awaitOutcome(after);
     soon().during(A_WHILE).until(() -> topics.committed() == 1);
 
+    assertThat(lag()).as("the stuck command and the one behind it").isEqualTo(2);
     first.loop.close();
     assertThat(topics.committed()).isEqualTo(1);
     Running second = new Running("two");
@@ -70,6 +72,7 @@ class CommandLoopTest {
     second.succeed(after);
 
     soon().until(() -> topics.committed() == 3);
+    assertThat(lag()).isZero();
     assertThat(second.commands).doesNotContainKey(before);
     assertThat(first.failure).isNotDone();
   }
@@ -267,6 +270,15 @@ class CommandLoopTest {
     soon().until(first.failure::isDone);
     assertThat(first.failure.join()).hasMessageContaining("instance id \"same\"");
     assertThat(second.failure).isNotDone();
+  }
+
+  private double lag() {
+    SimpleMeterRegistry meters = new SimpleMeterRegistry();
+    ConsumerLag lag = ConsumerLag.ofGroup(topics.kafka, "applier", List.of(Topic.COMMANDS), meters);
+    try (lag) {
+      return soon()
+          .until(meters.get("fleetstream.consumer.lag").gauge()::value, value -> !value.isNaN());
+    }
   }
 
   private static Command command(String cluster, String name) {

@@ -21,6 +21,7 @@ import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.RegistryAddress;
 import dev.fleetstream.schemas.kafka.SchemaCatalog;
 import dev.fleetstream.schemas.kafka.SchemaSetup;
+import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
@@ -46,6 +47,7 @@ public final class Node {
   private final Lifetime lifetime;
   private final PrometheusMeterRegistry meters =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+  private final ProcessMeters measure;
   private final Console console;
   private final CompletableFuture<RuntimeException> failure = new CompletableFuture<>();
 
@@ -53,6 +55,8 @@ public final class Node {
   public Node(Lifetime lifetime, String host, int port) {
     this.lifetime = lifetime;
     this.console = lifetime.open(() -> Console.open(host, port, meters));
+    this.measure = new ProcessMeters(lifetime, meters);
+    measure.readiness(console);
     new JvmMemoryMetrics().bindTo(meters);
     new JvmThreadMetrics().bindTo(meters);
     new UptimeMetrics().bindTo(meters);
@@ -99,10 +103,12 @@ public final class Node {
     start(
         "reconciler",
         new Reconciler(kafka, data.resolve("state"), data.instance(), checkpointEvery, meters));
+    measure.groupLag(kafka, "reconciler", Topic.HUB, Topic.EVENTS);
   }
 
   void startApplier(KafkaSettings kafka, ApiClient hub, Set<String> exec, DataFolder data) {
     start("applier", new Applier(kafka, hub, exec, data.instance(), meters));
+    measure.groupLag(kafka, "applier", Topic.COMMANDS);
   }
 
   void startHistory(KafkaSettings kafka, ApiClient hub, DataFolder data) {
@@ -111,6 +117,7 @@ public final class Node {
     console.serve(new Subjects(kafka, SchemaCatalog.ids()));
     History history = new History(kafka, data.resolve("history"), meters);
     start("history", history);
+    measure.historyLag(kafka, history);
     console.serve(new ReadApi(history, hub));
     console.serve(new HistoryApi(history));
     console.serve(new ExportApi(kafka, history::unknown));

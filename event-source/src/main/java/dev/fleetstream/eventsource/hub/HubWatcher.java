@@ -79,18 +79,23 @@ public final class HubWatcher {
     Plugins plugins = new Plugins(events, new Sources(term.strand(), hub, sealing), workshop);
     for (SourceId.Kind kind : SourceId.Kind.values()) {
       ListWatch.start(
-          term.strand(), hub, Query.metadata(kind.path()), new SourceListener(kind, plugins));
+          term.strand(),
+          term.age(),
+          hub,
+          Query.metadata(kind.path()),
+          new SourceListener(kind, plugins));
     }
-    ListWatch.start(term.strand(), hub, DefinitionListener.QUERY, new DefinitionListener(plugins));
+    ListWatch.start(
+        term.strand(), term.age(), hub, DefinitionListener.QUERY, new DefinitionListener(plugins));
     ShareableListener shareables = new ShareableListener(sealing, plugins);
-    ListWatch.start(term.strand(), hub, ShareableListener.QUERY, shareables);
+    ListWatch.start(term.strand(), term.age(), hub, ShareableListener.QUERY, shareables);
     term.strand()
         .when(
             shareables.tried(),
             tried ->
                 renders.follow(
                     term.strand(), new RenderDesk(term.strand(), workshop, plugins)::follow));
-    OnboardingLoop.start(term.strand(), workshop, clusterApi);
+    OnboardingLoop.start(term.strand(), term.age(), workshop, clusterApi);
     // Placement should know the clusters and the Secrets before it places a plugin.
     term.strand()
         .when(
@@ -120,6 +125,7 @@ public final class HubWatcher {
         };
     ListWatch.start(
         events.term().strand(),
+        events.term().age(),
         hub,
         Query.all(ApiPath.of(kind)),
         new KindListener(kind, hub, events, publisher, onListed, onFailing));

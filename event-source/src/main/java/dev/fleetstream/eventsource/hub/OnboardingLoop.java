@@ -4,6 +4,7 @@ import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.WatchEvent;
 import dev.fleetstream.eventsource.watch.ListWatch;
 import dev.fleetstream.eventsource.watch.Strand;
+import dev.fleetstream.eventsource.watch.WatchAge;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -34,12 +35,12 @@ final class OnboardingLoop implements ListWatch.Listener {
     this.onboarding = new Onboarding(workshop.hub(), namespaces);
   }
 
-  static void start(Strand strand, Workshop workshop, Set<String> namespaces) {
+  static void start(Strand strand, WatchAge age, Workshop workshop, Set<String> namespaces) {
     if (!namespaces.isEmpty()) {
       OnboardingLoop loop = new OnboardingLoop(strand, workshop, namespaces);
       namespaces.forEach(
           namespace ->
-              ListWatch.start(strand, workshop.hub(), Onboarding.secretsIn(namespace), loop));
+              ListWatch.start(strand, age, workshop.hub(), Onboarding.secretsIn(namespace), loop));
       loop.beat();
     }
   }

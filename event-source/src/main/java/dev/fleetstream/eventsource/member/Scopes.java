@@ -88,6 +88,10 @@ final class Scopes {
             scope.getName(),
             false);
     ListWatch.start(
-        strand, current.client(), query, new ScopeListener(strand, current, api, scope, events));
+        strand,
+        events.term().age(),
+        current.client(),
+        query,
+        new ScopeListener(strand, current, api, scope, events));
   }
 }

@@ -24,6 +24,7 @@ public final class Claimant {
   private final String instance;
   private final Consumer<Term> work;
   private final Backoff backoff = new Backoff(RETRY_LIMIT);
+  private final WatchAge age;
   private Strand current;
   private long epoch = NONE;
   private long heeded = NONE;
@@ -41,6 +42,7 @@ public final class Claimant {
     this.key = key;
     this.instance = instance;
     this.work = work;
+    this.age = WatchAge.measured(key, strand, destination.meters());
     this.current = strand.child();
   }
 
@@ -54,7 +56,7 @@ public final class Claimant {
         () ->
             term.when(
                 outbox.write(key, destination.claim().apply(new Claim(instance))),
-                offset -> begin(new Term(term, outbox, offset))));
+                offset -> begin(new Term(term, outbox, offset, age))));
   }
 
   /** The topology listens to this epoch. If it is newer than ours, nobody hears us any more. */
@@ -73,7 +75,7 @@ public final class Claimant {
   private void begin(Term term) {
     epoch = term.epoch();
     problem = null;
-    destination.counter("claims").increment();
+    destination.counter("claims", "Times that a watcher took a cluster and listed it").increment();
     if (heeded > epoch) {
       claim();
       return;

@@ -26,7 +26,10 @@ public record Destination(
     return text.length() < TEXT_BYTES / 3 || text.getBytes(UTF_8).length <= TEXT_BYTES;
   }
 
-  Counter counter(String name) {
-    return meters.counter("fleetstream.eventsource." + name, "topic", topic);
+  Counter counter(String name, String description) {
+    return Counter.builder("fleetstream.eventsource." + name)
+        .description(description)
+        .tag("topic", topic)
+        .register(meters);
   }
 }

@@ -60,6 +60,7 @@ public final class ListWatch {
   private final Query query;
   private final Listener listener;
   private final Duration silenceLimit;
+  private final Runnable heard;
   private final Backoff backoff = new Backoff(RETRY_LIMIT);
   private Strand attempt;
   private String version = "";
@@ -67,18 +68,25 @@ public final class ListWatch {
   private boolean receivedBookmark;
 
   ListWatch(
-      Strand strand, ApiClient client, Query query, Listener listener, Duration silenceLimit) {
+      Strand strand,
+      WatchAge age,
+      ApiClient client,
+      Query query,
+      Listener listener,
+      Duration silenceLimit) {
     this.strand = strand;
     this.client = client;
     this.query = query;
     this.listener = listener;
     this.silenceLimit = silenceLimit;
+    this.heard = age.add(strand);
     this.attempt = strand.child();
   }
 
   /** Runs until the strand is closed. */
-  public static void start(Strand strand, ApiClient client, Query query, Listener listener) {
-    new ListWatch(strand, client, query, listener, SILENCE_LIMIT).list();
+  public static void start(
+      Strand strand, WatchAge age, ApiClient client, Query query, Listener listener) {
+    new ListWatch(strand, age, client, query, listener, SILENCE_LIMIT).list();
   }
 
   void list() {
@@ -93,6 +101,7 @@ public final class ListWatch {
             .thenComposeAsync(
                 page -> listener.items(page.items(), listId).thenApply(sent -> page), attempt),
         page -> {
+          heard.run();
           if (page.next() != null) {
             fetch(listId, page.next());
             return;
@@ -123,7 +132,10 @@ public final class ListWatch {
     guard(request, watch);
     request.when(
         watch.done(),
-        ended -> resume(request),
+        ended -> {
+          heard.run();
+          resume(request);
+        },
         failure -> {
           // The server is filling its cache or shedding load, and the version is still good.
           if (StatusException.hasCode(failure, 429)) {
@@ -135,6 +147,7 @@ public final class ListWatch {
   }
 
   private CompletableFuture<?> deliver(WatchEvent event) {
+    heard.run();
     version = event.resourceVersion();
     if (event.type() == WatchEvent.Type.BOOKMARK) {
       receivedBookmark = true;

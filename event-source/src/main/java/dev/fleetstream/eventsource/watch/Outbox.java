@@ -26,7 +26,7 @@ public final class Outbox {
     this.destination = destination;
     this.strand = strand;
     this.onFailure = onFailure;
-    this.records = destination.counter("records");
+    this.records = destination.counter("records", "Records that watchers published");
   }
 
   public void send(String key, SpecificRecordBase value) {

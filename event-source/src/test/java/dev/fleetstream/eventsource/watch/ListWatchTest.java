@@ -34,6 +34,7 @@ class ListWatchTest {
 
   private final List<String> requests = new CopyOnWriteArrayList<>();
   private final ScheduledExecutorService pool = Executors.newScheduledThreadPool(1);
+  private final WatchAge age = new WatchAge();
   private HttpServer server;
 
   @AfterEach
@@ -60,6 +61,26 @@ class ListWatchTest {
     await().untilAsserted(() -> assertThat(requests).startsWith("list", "watch 5", "list"));
   }
 
+  @Test
+  void aQuietWatchThatEndsInTheOrdinaryWayHasHeardFromItsServer() throws IOException {
+    run(Duration.ofMinutes(1), "");
+    await().until(() -> requests.size() > 1);
+    long listed = System.nanoTime();
+
+    await().until(() -> System.nanoTime() - age.seconds() * 1e9 > listed + 2e8);
+    assertThat(requests).containsOnlyOnce("list");
+  }
+
+  @Test
+  void aWatchThatIsTurnedAwayAgesHoweverOftenItTries() throws IOException {
+    run(Duration.ofMinutes(1), "{'type':'ERROR','object':{'kind':'Status','code':429}}");
+    await().until(() -> requests.size() > 1);
+    long listed = System.nanoTime();
+    await().until(() -> requests.size() > 3);
+
+    assertThat((System.nanoTime() - listed) / 1e9).isLessThanOrEqualTo(age.seconds());
+  }
+
   private void run(Duration silenceLimit, String watchAnswer) throws IOException {
     server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext("/", exchange -> answer(exchange, watchAnswer));
@@ -75,7 +96,12 @@ class ListWatchTest {
     strand.execute(
         () ->
             new ListWatch(
-                    strand, client, Query.all(ApiPath.CONFIG_MAPS), new Indifferent(), silenceLimit)
+                    strand,
+                    age,
+                    client,
+                    Query.all(ApiPath.CONFIG_MAPS),
+                    new Indifferent(),
+                    silenceLimit)
                 .list());
   }
 

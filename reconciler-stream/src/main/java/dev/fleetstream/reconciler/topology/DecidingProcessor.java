@@ -13,10 +13,8 @@ import dev.fleetstream.reconciler.core.Input;
 import dev.fleetstream.reconciler.core.Output;
 import dev.fleetstream.reconciler.core.Store;
 import dev.fleetstream.reconciler.core.Timers;
-import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.WireFormat;
-import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import org.apache.avro.specific.SpecificRecordBase;
@@ -38,8 +36,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
 
   private final Decider<E> decider;
   private final Engine<E> engine;
-  private final MeterRegistry metrics;
-  private final Counter deadLetters;
+  private final DecisionMeters meters;
   private final Alarms alarms = new Alarms();
   private @Nullable ProcessorContext<String, byte[]> context;
   private @Nullable Store store;
@@ -52,8 +49,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
     this.checkpointing = checkpointing;
     this.decider = decider;
     this.engine = new Engine<>(decider);
-    this.metrics = metrics;
-    this.deadLetters = DeadLetters.counter(metrics, decider.name());
+    this.meters = new DecisionMeters(metrics, decider.name());
   }
 
   static String sink(String half, Topic topic) {
@@ -85,7 +81,8 @@ final class DecidingProcessor<E extends SpecificRecordBase>
             requireNonNullElse(record.key(), ""),
             new Position(at.topic(), at.partition(), at.offset()),
             record.timestamp());
-    for (Output output : engine.process(requireNonNull(store), input, record.value())) {
+    List<Output> outputs = engine.process(requireNonNull(store), input, record.value());
+    for (Output output : outputs) {
       if (output.value() instanceof DeadLetter letter) {
         LOG.error(
             "set aside the record at {}-{} offset {}: {}",
@@ -93,11 +90,10 @@ final class DecidingProcessor<E extends SpecificRecordBase>
             at.partition(),
             at.offset(),
             letter.getReason());
-        deadLetters.increment();
       }
       write(output, record.timestamp(), input.position());
     }
-    metrics.counter("fleetstream.decisions", "stage", decider.name()).increment();
+    meters.decided(input, record.headers(), outputs);
     requireNonNull(checkpointer).decided(input);
     requireNonNull(timers).every(RESOLUTION_MILLIS);
   }
@@ -125,6 +121,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
     SpecificRecordBase value = output.value();
     Headers headers =
         value instanceof AuditRecord audit ? CloudEvents.headers(audit) : new RecordHeaders();
+    ApplyLatency.stamp(output, timestamp, headers);
     if (input != null) {
       headers.add(
           Topic.INPUT_HEADER, (input.getPartition() + "-" + input.getOffset()).getBytes(UTF_8));

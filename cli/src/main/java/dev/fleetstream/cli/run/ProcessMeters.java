@@ -1,0 +1,28 @@
+package dev.fleetstream.cli.run;
+
+import dev.fleetstream.console.Console;
+import dev.fleetstream.history.History;
+import dev.fleetstream.schemas.kafka.ConsumerLag;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Topic;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.List;
+
+/** The meters that look at a process's services from outside. */
+record ProcessMeters(Lifetime lifetime, MeterRegistry meters) {
+  void readiness(Console console) {
+    Gauge.builder("fleetstream.ready", () -> console.notReady().isEmpty() ? 1 : 0)
+        .description("1 while /readyz says that the process is ready, else 0")
+        .register(meters);
+  }
+
+  void groupLag(KafkaSettings kafka, String service, Topic... topics) {
+    lifetime.open(() -> ConsumerLag.ofGroup(kafka, service, List.of(topics), meters));
+  }
+
+  void historyLag(KafkaSettings kafka, History history) {
+    lifetime.open(
+        () -> ConsumerLag.ofReader(kafka, "console", History.TOPICS, history::progress, meters));
+  }
+}
