@@ -25,9 +25,14 @@ public final class Tools {
     return locate("kustomize", "kustomize", 5, System.getenv(), progress);
   }
 
-  /** {@code progress} receives a line for users before each slow step. */
-  public static Path promtool(Consumer<String> progress) {
-    return locate("promtool", "prometheus", 2, System.getenv(), progress);
+  /** Never installed, because conda-forge's build of Prometheus lacks it. */
+  public static Optional<Path> promtool() {
+    Environment environment = new Environment(System.getenv());
+    String setting = "FLEETSTREAM_PROMTOOL";
+    return environment
+        .path(setting)
+        .map(file -> given(setting, file))
+        .or(() -> environment.onPath("promtool"));
   }
 
   /** {@code progress} receives a line for users before each slow step. */
