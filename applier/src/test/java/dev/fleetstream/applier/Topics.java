@@ -34,7 +34,7 @@ public final class Topics implements AutoCloseable {
   public final KafkaSettings kafka =
       new KafkaSettings(TestBroker.shared().bootstrapServers(), TestBroker.uniquePrefix());
 
-  private final int partitions = TopicSetup.ensure(kafka);
+  private final int partitions = TopicSetup.ensure(kafka).partitions();
   private final Producer<String, byte[]> producer = kafka.producer(Map.of());
   private final Consumer<String, byte[]> consumer = kafka.consumer(Map.of());
   private final Admin admin = kafka.admin();

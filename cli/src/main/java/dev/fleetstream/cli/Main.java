@@ -15,6 +15,7 @@ import dev.fleetstream.cli.read.ReplayCommand;
 import dev.fleetstream.cli.read.RolloutStatusCommand;
 import dev.fleetstream.cli.read.StatusCommand;
 import dev.fleetstream.cli.read.WaitCommand;
+import dev.fleetstream.cli.run.AgentCommand;
 import dev.fleetstream.cli.run.ApplierCommand;
 import dev.fleetstream.cli.run.ConsoleCommand;
 import dev.fleetstream.cli.run.EventSourceCommand;
@@ -101,6 +102,7 @@ public final class Main {
             .addSubcommand(new ReconcilerCommand(terminal))
             .addSubcommand(new ApplierCommand(terminal))
             .addSubcommand(new ConsoleCommand(terminal))
+            .addSubcommand(new AgentCommand(terminal))
             .setOut(terminal.out())
             .setErr(terminal.err())
             .setExpandAtFiles(false)

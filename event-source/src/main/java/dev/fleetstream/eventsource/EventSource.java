@@ -1,11 +1,11 @@
 package dev.fleetstream.eventsource;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.Connections;
 import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.HubEvent;
@@ -18,7 +18,9 @@ import dev.fleetstream.eventsource.watch.Strand;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.schemas.kafka.DeadLetters;
+import dev.fleetstream.schemas.kafka.FixedPartitioner;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Layout;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.sources.Programs;
@@ -32,9 +34,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
-import org.apache.kafka.clients.consumer.ConsumerConfig;
-import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
@@ -58,16 +57,16 @@ public final class EventSource implements Service {
 
   private record Running(
       KafkaProducer<String, byte[]> producer,
-      Workshop workshop,
+      @Nullable Workshop workshop,
       Watchers watchers,
       PlanReader plans,
       Thread thread) {}
 
   private final KafkaSettings kafka;
-  private final ApiClient hub;
+  private final Post post;
   private final Connections connections;
   private final String instance;
-  private final Settings settings;
+
   private final MeterRegistry meters;
   private final DeadLetters deadLetters;
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
@@ -85,11 +84,30 @@ public final class EventSource implements Service {
       Settings settings,
       String instance,
       MeterRegistry meters) {
+    this(kafka, new Post.Central(hub, settings), instance, meters);
+  }
+
+  /**
+   * The event source inside a member, which watches that cluster alone.
+   *
+   * @param heartbeat how often it says that it is alive
+   */
+  public static EventSource ofAgent(
+      KafkaSettings kafka,
+      String cluster,
+      ApiClient own,
+      Sealing sealing,
+      Duration heartbeat,
+      MeterRegistry meters) {
+    return new EventSource(
+        kafka, new Post.Agent(cluster, own, sealing, heartbeat), "the agent", meters);
+  }
+
+  private EventSource(KafkaSettings kafka, Post post, String instance, MeterRegistry meters) {
     this.kafka = kafka;
-    this.hub = hub;
-    this.connections = new Connections(hub, settings.allowedExec());
+    this.post = post;
+    this.connections = post.connections();
     this.instance = instance;
-    this.settings = settings;
     this.meters = meters;
     this.deadLetters = new DeadLetters(kafka, NAME, meters);
     // Answers to requests that were under way still arrive after the pool has stopped.
@@ -103,20 +121,25 @@ public final class EventSource implements Service {
 
   @Override
   public synchronized void start() {
-    HubSetup.installDefinitions(hub);
-    Sealing sealing = Sealing.load(hub);
-    int partitions = TopicSetup.ensure(kafka);
-    KafkaProducer<String, byte[]> producer =
-        kafka.producer(Map.of(ProducerConfig.MAX_BLOCK_MS_CONFIG, 5_000));
+    Layout layout = TopicSetup.ensure(kafka);
+    Post.Equipment equipment = post.equip();
+    Map<String, Object> config = new HashMap<>(FixedPartitioner.settings(kafka, layout));
+    config.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, 5_000);
+    KafkaProducer<String, byte[]> producer = kafka.producer(config);
     try {
-      Workshop workshop = new Workshop(hub, sealing, settings.programs());
-      Watchers watchers = watchers(producer, workshop);
+      Watchers watchers = watchers(producer, equipment);
       PlanReader plans =
-          new PlanReader(consumer(), kafka.name(Topic.WATCHES), partitions, watchers, deadLetters);
+          new PlanReader(
+              kafka.consumer(post.remit().member(kafka, NAME, instance)),
+              kafka.name(Topic.WATCHES),
+              layout.partitions(),
+              post.remit(),
+              watchers,
+              deadLetters);
       Thread thread = daemon(NAME + "-plans", plans::run);
       thread.setUncaughtExceptionHandler((dead, cause) -> failure.complete(cause));
       watchers.measure(meters);
-      running = new Running(producer, workshop, watchers, plans, thread);
+      running = new Running(producer, equipment.workshop(), watchers, plans, thread);
       thread.start();
     } catch (KafkaException e) {
       producer.close(Duration.ZERO);
@@ -157,13 +180,13 @@ public final class EventSource implements Service {
       Thread.currentThread().interrupt();
     }
     current.watchers().awaitStopped(STOP);
-    current.workshop().close();
+    Optional.ofNullable(current.workshop()).ifPresent(Workshop::close);
     current.producer().close(STOP);
     deadLetters.close();
     pool.shutdownNow();
   }
 
-  private Watchers watchers(KafkaProducer<String, byte[]> producer, Workshop workshop) {
+  private Watchers watchers(KafkaProducer<String, byte[]> producer, Post.Equipment equipment) {
     Destination hubTopic =
         new Destination(
             producer,
@@ -182,9 +205,9 @@ public final class EventSource implements Service {
                 Strand.on(pool, failure::complete),
                 hubTopic,
                 instance,
-                workshop,
+                requireNonNull(equipment.workshop()),
                 new RenderFeed(kafka, deadLetters),
-                settings.clusterApi()),
+                equipment.clusterApi()),
         cluster ->
             new MemberWatcher(
                 cluster,
@@ -192,16 +215,8 @@ public final class EventSource implements Service {
                 events,
                 instance,
                 connections,
-                workshop.sealing()));
-  }
-
-  private KafkaConsumer<String, byte[]> consumer() {
-    Map<String, Object> config = new HashMap<>(kafka.member(NAME, instance));
-    // A process that joins or leaves should not make the others list their clusters again.
-    config.put(
-        ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG,
-        CooperativeStickyAssignor.class.getName());
-    return kafka.consumer(config);
+                equipment.sealing(),
+                equipment.heartbeat()));
   }
 
   private static Thread daemon(String name, Runnable task) {

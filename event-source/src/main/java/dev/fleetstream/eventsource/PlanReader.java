@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.kafka.DeadLetters;
+import dev.fleetstream.schemas.kafka.Layout;
+import dev.fleetstream.schemas.kafka.Remit;
 import dev.fleetstream.schemas.kafka.Topic;
 import java.time.Duration;
 import java.util.Collection;
@@ -45,7 +47,8 @@ final class PlanReader implements ConsumerRebalanceListener {
 
   private final KafkaConsumer<String, byte[]> consumer;
   private final String topic;
-  private final int hubPartition;
+  private final int partitions;
+  private final Remit remit;
   private final Watchers watchers;
   private final DeadLetters deadLetters;
   private final Map<TopicPartition, Share> shares = new HashMap<>();
@@ -56,11 +59,13 @@ final class PlanReader implements ConsumerRebalanceListener {
       KafkaConsumer<String, byte[]> consumer,
       String topic,
       int partitions,
+      Remit remit,
       Watchers watchers,
       DeadLetters deadLetters) {
     this.consumer = consumer;
     this.topic = topic;
-    this.hubPartition = Topic.partitionOf(Topic.HUB_KEY, partitions);
+    this.partitions = partitions;
+    this.remit = remit;
     this.watchers = watchers;
     this.deadLetters = deadLetters;
   }
@@ -77,8 +82,7 @@ final class PlanReader implements ConsumerRebalanceListener {
     } catch (WakeupException stopped) {
       LOG.debug("stopping");
     } catch (FencedInstanceIdException e) {
-      throw new FleetstreamException(
-          "another event source has started with the same instance id; give each its own", e);
+      throw new FleetstreamException(remit.fenced("event source"), e);
     } catch (KafkaException e) {
       throw new FleetstreamException("cannot read " + topic + ": " + e.getMessage(), e);
     } finally {
@@ -143,7 +147,26 @@ final class PlanReader implements ConsumerRebalanceListener {
     } else {
       deadLetters
           .decode(WatchPlan.class, record)
-          .ifPresent(plan -> share.unheeded.put(record.key(), Optional.of(plan)));
+          .ifPresent(
+              plan -> {
+                requireInPlace(record);
+                share.unheeded.put(
+                    record.key(), Optional.of(plan).filter(it -> isOurs(record.key(), it)));
+              });
+    }
+  }
+
+  private boolean isOurs(String key, WatchPlan plan) {
+    return plan.getConnection() == null || remit.covers(key, plan.getConnection());
+  }
+
+  /** This shows even a change of every topic's count, which their descriptions cannot. */
+  private void requireInPlace(ConsumerRecord<String, byte[]> record) {
+    int expected = Topic.partitionOf(record.key(), partitions);
+    if (record.partition() != expected) {
+      throw Layout.fixed(
+          "topic %s has %s on partition %d, but among its %d partitions that name belongs on %d"
+              .formatted(topic, record.key(), record.partition(), partitions, expected));
     }
   }
 
@@ -153,7 +176,8 @@ final class PlanReader implements ConsumerRebalanceListener {
         return;
       }
       share.caughtUp = true;
-      if (partition.partition() == hubPartition) {
+      if (remit.isCentral()
+          && partition.partition() == Topic.partitionOf(Topic.HUB_KEY, partitions)) {
         // The new claim is newer than any epoch in the plan.
         share.unheeded.remove(Topic.HUB_KEY);
         share.keys.add(Topic.HUB_KEY);

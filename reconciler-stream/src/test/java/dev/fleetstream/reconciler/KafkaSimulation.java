@@ -40,7 +40,7 @@ public final class KafkaSimulation extends ModelFleet implements AutoCloseable {
   public KafkaSimulation(KafkaSettings kafka) {
     this.kafka = kafka;
     WireFormat.trustGeneratedClasses();
-    int partitions = TopicSetup.ensure(kafka);
+    int partitions = TopicSetup.ensure(kafka).partitions();
     producer = kafka.producer(Map.of());
     consumer = kafka.consumer(Map.of());
     List<TopicPartition> read = new ArrayList<>();

@@ -29,6 +29,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.apache.avro.specific.SpecificRecordBase;
 
@@ -43,6 +44,9 @@ public final class Simulation extends ModelFleet {
   public final List<Outcome> reported = new ArrayList<>();
   public final List<Decided> decided = new ArrayList<>();
   public final List<Task> tasks = new ArrayList<>();
+
+  /** The commands that no applier ever takes. */
+  public Predicate<Command> untaken = command -> false;
 
   private final Random random;
   private final List<Command> commands = new ArrayList<>();
@@ -229,7 +233,11 @@ public final class Simulation extends ModelFleet {
       case HUB -> tasks.get(0).append(output.key(), value);
       case EVENTS ->
           tasks.get(1 + Topic.partitionOf(output.key(), PARTITIONS)).append(output.key(), value);
-      case COMMANDS -> commands.add((Command) value);
+      case COMMANDS -> {
+        if (!untaken.test((Command) value)) {
+          commands.add((Command) value);
+        }
+      }
       case STATUS -> show(output.key(), (StatusEntry) value);
       case WATCHES -> follow(output.key(), (WatchPlan) value);
       case RENDERS -> {

@@ -6,6 +6,7 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Properties;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
@@ -43,6 +44,11 @@ public final class EmbeddedKafka implements AutoCloseable {
    * @param port the port for clients, or 0 for a free one; it may differ from the last run's
    */
   public static EmbeddedKafka start(Path dataDir, int port) {
+    return start(dataDir, port, Map.of());
+  }
+
+  /** With broker settings of the caller's. The clients' listener is named PLAINTEXT. */
+  public static EmbeddedKafka start(Path dataDir, int port, Map<String, String> extra) {
     Path logDir = dataDir.toAbsolutePath().resolve("log");
     if (logDir.toString().contains(",")) {
       throw new SandboxException(
@@ -53,7 +59,7 @@ public final class EmbeddedKafka implements AutoCloseable {
     FolderLock lock = FolderLock.claim(dataDir);
     try {
       int clientPort = port == 0 ? Loopback.freePort() : requireFree(port);
-      return new EmbeddedKafka(launch(logDir, clientPort), lock, clientPort);
+      return new EmbeddedKafka(launch(logDir, clientPort, extra), lock, clientPort);
     } catch (RuntimeException e) {
       lock.close();
       throw e;
@@ -91,8 +97,10 @@ public final class EmbeddedKafka implements AutoCloseable {
     return port;
   }
 
-  private static KafkaRaftServer launch(Path logDir, int port) {
-    KafkaConfig config = KafkaConfig.fromProps(settings(logDir, port, Loopback.freePort()), false);
+  private static KafkaRaftServer launch(Path logDir, int port, Map<String, String> extra) {
+    Properties settings = settings(logDir, port, Loopback.freePort());
+    settings.putAll(extra);
+    KafkaConfig config = KafkaConfig.fromProps(settings, false);
     KafkaRaftServer server = null;
     try {
       if (!Files.exists(logDir.resolve("meta.properties"))) {

@@ -3,7 +3,10 @@ package dev.fleetstream.applier.delivery;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Layout;
+import dev.fleetstream.schemas.kafka.Remit;
 import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -18,11 +21,9 @@ import java.util.concurrent.Executor;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
 import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -43,7 +44,7 @@ public final class CommandLoop implements AutoCloseable {
   static final long PAUSE_BYTES = 64 << 20;
 
   private final KafkaSettings kafka;
-  private final String instance;
+  private final Remit remit;
   private final CompletableFuture<Throwable> failure;
   private final Consumer<String, byte[]> consumer;
   private final Inheritance inheritance;
@@ -64,22 +65,19 @@ public final class CommandLoop implements AutoCloseable {
    */
   public CommandLoop(
       KafkaSettings kafka,
+      Remit remit,
       String instance,
       CommandRunner runner,
       Executor workers,
       MeterRegistry meters,
       CompletableFuture<Throwable> failure) {
     this.kafka = kafka;
-    this.instance = instance;
+    this.remit = remit;
     this.failure = failure;
-    Map<String, Object> config = new HashMap<>(kafka.member("applier", instance));
-    // An eager rebalance would drain every partition whenever an applier comes or goes.
-    config.put(
-        ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG,
-        CooperativeStickyAssignor.class.getName());
-    this.consumer = kafka.consumer(config);
+    Layout layout = TopicSetup.ensure(kafka);
+    this.consumer = kafka.consumer(remit.member(kafka, "applier", instance));
     this.inheritance = new Inheritance(consumer);
-    this.outcomes = new OutcomeLog(kafka, meters, this::fail);
+    this.outcomes = new OutcomeLog(kafka, layout, meters, this::fail);
     this.lanes = new Lanes(runner, outcomes::write, this::fail, workers);
   }
 
@@ -94,9 +92,7 @@ public final class CommandLoop implements AutoCloseable {
     if (stopping) {
       return Optional.of("the applier has stopped");
     }
-    return joined
-        ? Optional.empty()
-        : Optional.of("joining the consumer group " + kafka.group("applier"));
+    return joined ? Optional.empty() : Optional.of("joining its consumer group");
   }
 
   private void run() {
@@ -117,11 +113,7 @@ public final class CommandLoop implements AutoCloseable {
         }
       }
     } catch (FencedInstanceIdException e) {
-      fail(
-          new FleetstreamException(
-              "applier: another applier has joined with the instance id \"%s\". Give each its own."
-                  .formatted(instance),
-              e));
+      fail(new FleetstreamException(remit.fenced("applier"), e));
     } catch (KafkaException e) {
       fail(
           new FleetstreamException(
@@ -143,6 +135,11 @@ public final class CommandLoop implements AutoCloseable {
     try {
       command = WireFormat.decode(Command.class, record.value());
     } catch (FleetstreamException e) {
+      if (!remit.isCentral()) {
+        // The central appliers read it too.
+        backlog.finish(record.offset());
+        return;
+      }
       LOG.warn(
           "{}-{} offset {}: {}. It goes to {}.",
           record.topic(),
@@ -151,6 +148,10 @@ public final class CommandLoop implements AutoCloseable {
           e.getMessage(),
           kafka.name(Topic.DEAD_LETTERS));
       outcomes.deadLetter(record, String.valueOf(e.getMessage()), backlog);
+      return;
+    }
+    if (!remit.covers(command.getHeader().getCluster(), command.getConnection())) {
+      backlog.finish(record.offset());
       return;
     }
     lanes.submit(
@@ -234,7 +235,7 @@ public final class CommandLoop implements AutoCloseable {
           CloseOptions.groupMembershipOperation(GroupMembershipOperation.LEAVE_GROUP)
               .withTimeout(FAREWELL));
     } catch (KafkaException e) {
-      LOG.warn("cannot leave the group {}: {}", kafka.group("applier"), e.getMessage());
+      LOG.warn("the applier cannot leave its consumer group: {}", e.getMessage());
     }
   }
 

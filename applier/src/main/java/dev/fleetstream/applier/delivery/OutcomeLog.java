@@ -9,16 +9,20 @@ import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.DeadLetters;
+import dev.fleetstream.schemas.kafka.FixedPartitioner;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Layout;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -35,9 +39,13 @@ final class OutcomeLog implements AutoCloseable {
   private final Counter deadLetters;
   private final Consumer<Throwable> fatal;
 
-  OutcomeLog(KafkaSettings kafka, MeterRegistry meters, Consumer<Throwable> fatal) {
+  OutcomeLog(KafkaSettings kafka, Layout layout, MeterRegistry meters, Consumer<Throwable> fatal) {
     this.kafka = kafka;
-    this.producer = kafka.producer(Map.of());
+    Map<String, Object> config = new HashMap<>(FixedPartitioner.settings(kafka, layout));
+    // An outcome waits out any outage. No commands arrive meanwhile, so outcomes cannot pile up.
+    config.put(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, Integer.MAX_VALUE);
+    config.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, Integer.MAX_VALUE);
+    this.producer = kafka.producer(config);
     this.meters = new OutcomeMeters(meters);
     this.deadLetters = DeadLetters.counter(meters, STAGE);
     this.fatal = fatal;

@@ -16,6 +16,7 @@ import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.kafka.ConsumerLag;
 import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Remit;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.schemas.kafka.WireFormat;
@@ -268,7 +269,7 @@ class CommandLoopTest {
     Running second = new Running("same");
 
     soon().until(first.failure::isDone);
-    assertThat(first.failure.join()).hasMessageContaining("instance id \"same\"");
+    assertThat(first.failure.join()).hasMessageContaining("same instance id");
     assertThat(second.failure).isNotDone();
   }
 
@@ -306,7 +307,7 @@ class CommandLoopTest {
     Running(KafkaSettings kafka, String instance) {
       CommandRunner runner =
           command -> commands.computeIfAbsent(command, key -> new CompletableFuture<>());
-      loop = new CommandLoop(kafka, instance, runner, workers, meters, failure);
+      loop = new CommandLoop(kafka, Remit.CENTRAL, instance, runner, workers, meters, failure);
       started.add(this);
       loop.start();
     }

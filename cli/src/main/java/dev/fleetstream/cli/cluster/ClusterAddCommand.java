@@ -2,6 +2,7 @@ package dev.fleetstream.cli.cluster;
 
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
+import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.Names;
@@ -13,8 +14,11 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 /** {@code fleetstream cluster add}. */
 @Command(
@@ -22,7 +26,8 @@ import picocli.CommandLine.Parameters;
     description = {
       "Register a member, or renew its credentials.",
       "It stores the context's credentials on the hub. If they come from a credential plugin, it"
-          + " makes a ServiceAccount with cluster-admin on the member and stores its token."
+          + " makes a ServiceAccount with cluster-admin on the member and stores its token.",
+      "With --agent, the flags for Kafka and the registry say how the agent reaches them."
     })
 public final class ClusterAddCommand implements Runnable {
   private final Terminal terminal;
@@ -34,12 +39,15 @@ public final class ClusterAddCommand implements Runnable {
       description = "The member's name in the fleet.")
   String name;
 
+  @Option(names = "--from-context", paramLabel = "NAME", description = "The member's context.")
+  @Nullable String context;
+
   @Option(
-      names = "--from-context",
-      required = true,
-      paramLabel = "NAME",
-      description = "The member's context.")
-  String context;
+      names = "--agent",
+      fallbackValue = "true",
+      description =
+          "Store no credentials, and print the manifest of an agent to run in the member.")
+  boolean agent;
 
   @Option(
       names = "--from-kubeconfig",
@@ -60,12 +68,50 @@ public final class ClusterAddCommand implements Runnable {
       description = "Let another cluster take this member's name and plugins.")
   boolean replace;
 
+  @Mixin AgentManifest manifest;
+
+  @Spec CommandSpec command;
+
   public ClusterAddCommand(Terminal terminal) {
     this.terminal = terminal;
   }
 
   @Override
   public void run() {
+    if (agent ? context != null || kubeconfig != null : context == null) {
+      throw new ParameterException(
+          command.commandLine(),
+          agent
+              ? "--agent needs no credentials. Leave out --from-context and --from-kubeconfig."
+              : "Missing required option: '--from-context=NAME' or '--agent'");
+    }
+    if (agent) {
+      addWithAgent();
+    } else {
+      addWithCredentials();
+    }
+  }
+
+  private void addWithAgent() {
+    AgentManifest.Settings settings = manifest.settings();
+    Cluster hub = Cluster.hub(hubOptions.client());
+    hub.prepareAsHub();
+    String text = manifest.write(name, settings, Sealing.keyset(hubOptions.client()));
+    Registration registration = new Registration(hub, name);
+    terminal.note("cluster %s %s (agent)".formatted(name, registration.registerAgent(labels)));
+    registration
+        .removeKubeconfig()
+        .ifPresent(
+            secret ->
+                terminal.note(
+                    "Deleted the hub's Secret "
+                        + secret
+                        + ". Revoke the credentials that it held."));
+    terminal.result(text.stripTrailing());
+    manifest.advice(settings).forEach(terminal::note);
+  }
+
+  private void addWithCredentials() {
     Cluster hub = Cluster.hub(hubOptions.client());
     Kubeconfig own =
         Kubeconfig.own(kubeconfig == null ? hubOptions.kubeconfig() : kubeconfig, context);

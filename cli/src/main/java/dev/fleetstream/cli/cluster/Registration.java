@@ -2,6 +2,7 @@ package dev.fleetstream.cli.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.Written;
@@ -14,6 +15,7 @@ import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.Base64;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
@@ -66,34 +68,62 @@ public record Registration(Cluster hub, String name) {
 
   /** Labels that are not given stay, because losing one could uninstall plugins. */
   Written register(String kubeconfig, String identity, Map<String, String> labels) {
+    SecretKey key = new SecretKey(Marks.HUB_NAMESPACE, secretName(), SecretKey.DEFAULT_KEY);
+    return register(
+        new ClusterSpec.Access(key, null, null), labels, () -> store(kubeconfig, identity));
+  }
+
+  Written registerAgent(Map<String, String> labels) {
+    return register(new ClusterSpec.Access(null, null, true), labels, () -> false);
+  }
+
+  /** Deletes the Secret that {@link #register} made, if there is one, and gives its name. */
+  Optional<String> removeKubeconfig() {
+    ApiPath path = ApiPath.SECRETS.in(Marks.HUB_NAMESPACE).named(secretName());
+    Optional<ObjectNode> ours =
+        hub.call("read Secret " + secretName(), api -> api.find(path))
+            .filter(live -> live.at("/metadata/annotations").has(IDENTITY));
+    ours.ifPresent(
+        live ->
+            hub.call(
+                "delete Secret " + secretName(),
+                api ->
+                    api.delete(
+                        path, Json.text(live, "/metadata/uid"), ApiClient.Propagation.Background)));
+    return ours.map(live -> Marks.HUB_NAMESPACE + "/" + secretName());
+  }
+
+  private Written register(
+      ClusterSpec.Access access, Map<String, String> labels, BooleanSupplier storeCredentials) {
     Optional<ObjectNode> live =
         hub.call("read FleetCluster " + name, api -> api.find(CLUSTERS.named(name)));
     if (live.filter(it -> it.path("metadata").has("deletionTimestamp")).isPresent()) {
       throw new FleetstreamException(
           "FleetCluster %s is being deleted. Add it again once it is gone.".formatted(name));
     }
-    boolean stored = store(kubeconfig, identity);
+    boolean stored = storeCredentials.getAsBoolean();
+    JsonNode connection = Json.tree(access);
     String action = "write FleetCluster " + name;
     if (live.isEmpty()) {
-      hub.call(action, api -> api.create(CLUSTERS, manifest(labels)));
+      hub.call(action, api -> api.create(CLUSTERS, manifest(connection, labels)));
       return Written.created;
     }
-    ArrayNode patch = changes(live.get(), labels);
+    ArrayNode patch = changes(live.get(), connection, labels);
     if (!patch.isEmpty()) {
       hub.call(action, api -> api.patch(CLUSTERS.named(name), patch));
     }
     return stored || !patch.isEmpty() ? Written.configured : Written.unchanged;
   }
 
-  private ObjectNode manifest(Map<String, String> labels) {
+  private ObjectNode manifest(JsonNode connection, Map<String, String> labels) {
     return Json.object()
         .put("apiVersion", FleetKind.API_VERSION)
         .put("kind", FleetKind.CLUSTER.kind())
         .set("metadata", Json.object().put("name", name).set("labels", Json.tree(labels)))
-        .set("spec", Json.object().set("connection", connection()));
+        .set("spec", Json.object().set("connection", connection));
   }
 
-  private ArrayNode changes(JsonNode live, Map<String, String> labels) {
+  private ArrayNode changes(JsonNode live, JsonNode connection, Map<String, String> labels) {
     ArrayNode patch = Json.array();
     JsonPointer all = JsonPointer.compile("/metadata/labels");
     if (live.at(all).isObject()) {
@@ -101,7 +131,7 @@ public record Registration(Cluster hub, String name) {
     } else if (!labels.isEmpty()) {
       set(patch, live, all, Json.tree(labels));
     }
-    set(patch, live, JsonPointer.compile("/spec/connection"), connection());
+    set(patch, live, JsonPointer.compile("/spec/connection"), connection);
     return patch;
   }
 
@@ -109,11 +139,6 @@ public record Registration(Cluster hub, String name) {
     if (!live.at(path).equals(value)) {
       patch.addObject().put("op", "add").put("path", path.toString()).set("value", value);
     }
-  }
-
-  private JsonNode connection() {
-    SecretKey key = new SecretKey(Marks.HUB_NAMESPACE, secretName(), SecretKey.DEFAULT_KEY);
-    return Json.tree(new ClusterSpec.Access(key, null));
   }
 
   private String secretName() {

@@ -6,6 +6,7 @@ import dev.fleetstream.cli.run.Port;
 import dev.fleetstream.cli.shell.LogOptions;
 import dev.fleetstream.cli.shell.Terminal;
 import java.nio.file.Path;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -45,10 +46,15 @@ public final class DemoCommand implements Runnable {
 
   @Override
   public void run() {
-    Lifetime.run(
+    Consumer<Lifetime> process =
         lifetime -> {
           Demo demo = new Demo(terminal, lifetime, new Node(lifetime, "127.0.0.1", port));
           demo.run(dir == null ? lifetime.open(TemporaryFolder::create).path() : dir, !exit);
-        });
+        };
+    if (exit) {
+      Lifetime.run(process);
+    } else {
+      Lifetime.serve(process);
+    }
   }
 }

@@ -2,6 +2,8 @@ package dev.fleetstream.cli.doctor;
 
 import dev.fleetstream.access.Connections;
 import dev.fleetstream.access.Futures;
+import dev.fleetstream.avro.Connection;
+import dev.fleetstream.avro.ConnectionType;
 import dev.fleetstream.schemas.Check;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
@@ -50,8 +52,20 @@ record MemberChecks(Connections connections) {
     String subject = "member " + name;
     JsonNode reachable = condition(cluster, "Reachable");
     boolean seen = Json.text(reachable, "/status").equals("True");
+    Connection connection =
+        Json.bind(cluster.path("spec"), ClusterSpec.class).connection().asRecord();
+    if (connection.getType() == ConnectionType.Agent) {
+      return CompletableFuture.completedFuture(
+          seen
+              ? Check.passed(
+                  subject, Json.text(cluster, "/status/version") + ", as its agent reports")
+              : Check.failed(
+                  subject,
+                  reachable.path("message").asString("its agent has not reported yet"),
+                  "In the member, see `kubectl -n fleetstream-agent logs deploy/fleetstream-agent`."));
+    }
     return connections
-        .client(Json.bind(cluster.path("spec"), ClusterSpec.class).connection().asRecord())
+        .client(connection)
         .thenCompose(client -> Right.lacking(client.withTimeout(PATIENCE), RIGHTS))
         .handle(
             (lacking, failure) -> {

@@ -8,7 +8,7 @@ import picocli.CommandLine.Mixin;
 
 /** {@code fleetstream console}. */
 @Command(name = "console", description = "Run only the read API.")
-public final class ConsoleCommand extends SingleService {
+public final class ConsoleCommand extends CentralService {
   @Mixin HubOptions hub;
 
   public ConsoleCommand(Terminal terminal) {

@@ -22,6 +22,12 @@ public final class Lifetime {
 
   private Lifetime() {}
 
+  /** For a process that is meant to run until it is told to stop: SIGTERM ends it with status 0. */
+  public static void serve(Consumer<Lifetime> process) {
+    Sigterm.handle(() -> System.exit(0));
+    run(process);
+  }
+
   public static void run(Consumer<Lifetime> process) {
     Lifetime lifetime = new Lifetime();
     Runtime.getRuntime().addShutdownHook(new Thread(lifetime::onSignal, "shutdown"));

@@ -2,6 +2,7 @@ package dev.fleetstream.cli.run;
 
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.applier.Applier;
 import dev.fleetstream.cli.shell.SourcePrograms;
 import dev.fleetstream.cli.shell.Terminal;
@@ -18,6 +19,8 @@ import dev.fleetstream.reconciler.topology.Reconciler;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.KafkaWatch;
+import dev.fleetstream.schemas.kafka.Layout;
 import dev.fleetstream.schemas.kafka.RegistryAddress;
 import dev.fleetstream.schemas.kafka.SchemaCatalog;
 import dev.fleetstream.schemas.kafka.SchemaSetup;
@@ -41,6 +44,7 @@ import org.slf4j.LoggerFactory;
 /** The services of one process, and the port on which it answers for them. */
 public final class Node {
   private static final Logger LOG = LoggerFactory.getLogger(Node.class);
+  private static final String KAFKA = "kafka";
   private static final Duration POLL = Duration.ofMillis(100);
   private static final int POLLS_BETWEEN_REPORTS = 150;
 
@@ -66,9 +70,9 @@ public final class Node {
     return console.address();
   }
 
-  /** Settles the schema ids of this process, before any service starts. */
-  void useSchemas(KafkaSettings kafka, @Nullable RegistryAddress registry) {
-    TopicSetup.ensure(kafka);
+  /** Settles the schema ids of this process, before any service starts, and watches the topics. */
+  void useKafka(KafkaSettings kafka, Layout layout, @Nullable RegistryAddress registry) {
+    start(KAFKA, new KafkaWatch(kafka, layout));
     SchemaCatalog.use(SchemaSetup.ensure(kafka, registry));
   }
 
@@ -109,6 +113,12 @@ public final class Node {
   void startApplier(KafkaSettings kafka, ApiClient hub, Set<String> exec, DataFolder data) {
     start("applier", new Applier(kafka, hub, exec, data.instance(), meters));
     measure.groupLag(kafka, "applier", Topic.COMMANDS);
+  }
+
+  void startAgent(
+      KafkaSettings kafka, String cluster, ApiClient own, Sealing sealing, Duration heartbeat) {
+    start("applier", Applier.ofAgent(kafka, cluster, own, sealing, meters));
+    start("event-source", EventSource.ofAgent(kafka, cluster, own, sealing, heartbeat, meters));
   }
 
   void startHistory(KafkaSettings kafka, ApiClient hub, DataFolder data) {
@@ -162,7 +172,7 @@ public final class Node {
     while (!(cause instanceof FleetstreamException) && cause.getCause() != null) {
       cause = cause.getCause();
     }
-    String message = "the " + name + " stopped: " + cause.getMessage();
+    String message = (name.equals(KAFKA) ? "" : "the " + name + " stopped: ") + cause.getMessage();
     // Kafka's own faults, such as being fenced by a twin, are the operator's to mend too.
     return cause instanceof FleetstreamException || cause instanceof KafkaException
         ? new FleetstreamException(message, fault)

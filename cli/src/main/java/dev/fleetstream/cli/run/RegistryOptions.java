@@ -8,7 +8,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /** The flags that say whose schema ids the topics bear. */
-final class RegistryOptions {
+public final class RegistryOptions {
   @Spec(Spec.Target.MIXEE)
   CommandSpec command;
 
@@ -25,7 +25,7 @@ final class RegistryOptions {
   @Nullable String login;
 
   /** Null for the built-in ids. */
-  @Nullable RegistryAddress address() {
+  public @Nullable RegistryAddress address() {
     if (url == null && login != null) {
       throw new ParameterException(
           command.commandLine(), "--schema-registry-auth needs --schema-registry");

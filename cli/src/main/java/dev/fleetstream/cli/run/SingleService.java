@@ -2,6 +2,7 @@ package dev.fleetstream.cli.run;
 
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Layout;
 import dev.fleetstream.schemas.kafka.RegistryAddress;
 import picocli.CommandLine.Mixin;
 
@@ -16,17 +17,20 @@ abstract class SingleService implements Runnable {
     this.options = new ServiceOptions(defaultPort);
   }
 
+  /** Creates or finds the topics. */
+  abstract Layout topics(KafkaSettings kafka);
+
   abstract void start(Node node, KafkaSettings kafka, DataFolder data);
 
   @Override
   public final void run() {
     KafkaSettings kafka = options.kafka.settings();
     RegistryAddress registry = registryOptions.address();
-    Lifetime.run(
+    Lifetime.serve(
         lifetime -> {
           Node node = options.openNode(lifetime);
           DataFolder data = options.claimFolder(lifetime, terminal);
-          node.useSchemas(kafka, registry);
+          node.useKafka(kafka, topics(kafka), registry);
           start(node, kafka, data);
           node.awaitReady();
           terminal.note(

@@ -8,6 +8,7 @@ import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.sandbox.EmbeddedKafka;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.RegistryAddress;
+import dev.fleetstream.schemas.kafka.TopicSetup;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -19,6 +20,7 @@ public final class UpCommand implements Runnable {
   private final Terminal terminal;
   @Mixin ServiceOptions options = new ServiceOptions(Port.READ_API);
   @Mixin RegistryOptions registryOptions;
+  @Mixin TopicOptions topicOptions;
   @Mixin HubOptions hubOptions;
   @Mixin MemberOptions members;
   @Mixin OnboardingOptions onboarding;
@@ -39,7 +41,7 @@ public final class UpCommand implements Runnable {
   public void run() {
     KafkaSettings given = options.kafka.isGiven() ? options.kafka.settings() : null;
     RegistryAddress registry = registryOptions.address();
-    Lifetime.run(lifetime -> serve(lifetime, given, registry));
+    Lifetime.serve(lifetime -> serve(lifetime, given, registry));
   }
 
   private void serve(
@@ -51,7 +53,7 @@ public final class UpCommand implements Runnable {
     data.belongTo(hubUid);
     terminal.note("Starting against the hub at %s, with data in %s".formatted(hub.server(), data));
     KafkaSettings kafka = given == null ? embedded(lifetime, data) : given;
-    node.useSchemas(kafka, registry);
+    node.useKafka(kafka, TopicSetup.ensure(kafka, topicOptions.wishes()), registry);
     node.startAll(
         kafka, hub, members.allowedExec(), onboarding.namespaces(), checkpoints.every, data);
     node.awaitReady();

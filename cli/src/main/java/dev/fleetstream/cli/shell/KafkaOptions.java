@@ -7,9 +7,13 @@ import java.io.Reader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -19,6 +23,29 @@ import picocli.CommandLine.TypeConversionException;
 
 /** The flags of every command that reaches Kafka. */
 public final class KafkaOptions {
+  /** Other values would lose, repeat or misroute records. Kafka Streams reads the prefixes. */
+  private static final Pattern OURS =
+      Pattern.compile(
+          "((main\\.|restore\\.|global\\.)?consumer\\.|producer\\.)?("
+              + String.join(
+                      "|",
+                      "acks",
+                      "application.id",
+                      "auto.offset.reset",
+                      "enable.auto.commit",
+                      "enable.idempotence",
+                      "group.id",
+                      "group.instance.id",
+                      "group.protocol",
+                      "isolation.level",
+                      "partition.assignment.strategy",
+                      "partitioner.class",
+                      "processing.guarantee",
+                      "state.dir",
+                      "transactional.id")
+                  .replace(".", "\\.")
+              + ")");
+
   @Spec(Spec.Target.MIXEE)
   CommandSpec command;
 
@@ -61,18 +88,27 @@ public final class KafkaOptions {
     return prefix;
   }
 
+  public @Nullable String servers() {
+    return servers;
+  }
+
+  /** The settings of --kafka-config. */
+  public Map<String, String> clientSettings() {
+    return config == null ? Map.of() : read(config);
+  }
+
   /** The broker that the user named. */
   public KafkaSettings settings() {
     if (servers == null) {
       throw new ParameterException(
           command.commandLine(), "Missing required option: '--kafka=HOST:PORT'");
     }
-    return new KafkaSettings(servers, prefix, config == null ? Map.of() : read(config));
+    return new KafkaSettings(servers, prefix, clientSettings());
   }
 
   private static Map<String, String> read(Path file) {
     Properties properties = new Properties();
-    try (Reader reader = Files.newBufferedReader(file)) {
+    try (Reader reader = new UnicodeReader(Files.newInputStream(file))) {
       properties.load(reader);
     } catch (IOException e) {
       throw FileFaults.cannot("read " + file, e);
@@ -84,6 +120,16 @@ public final class KafkaOptions {
     properties.stringPropertyNames().forEach(key -> settings.put(key, properties.getProperty(key)));
     // Such files are often shared with other tools. The address is the one that --kafka gives.
     settings.remove("bootstrap.servers");
+    List<String> ours =
+        settings.keySet().stream().filter(OURS.asMatchPredicate()).sorted().toList();
+    if (!ours.isEmpty()) {
+      LoggerFactory.getLogger(KafkaOptions.class)
+          .warn(
+              "{}: ignoring {}, which Fleetstream has to choose itself",
+              file,
+              String.join(", ", ours));
+      ours.forEach(settings::remove);
+    }
     return settings;
   }
 }

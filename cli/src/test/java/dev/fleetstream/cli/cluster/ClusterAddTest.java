@@ -110,6 +110,21 @@ class ClusterAddTest {
     assertThat(hub.get("secret", "fleetstream", "refused-kubeconfig")).isEmpty();
   }
 
+  @Test
+  void anAgentTakesThePlaceOfTheStoredCredentials() {
+    add("handed").succeeds();
+    String[] command = {"cluster", "add", "handed", "--agent", "--kubeconfig=" + hub.kubeconfig()};
+
+    Run run = Run.of(command).succeeds();
+
+    assertThat(run.err()).contains("Deleted the hub's Secret", "whole fleet", "or pass --kafka");
+    assertThat(hub.get("secret", "fleetstream", "handed-kubeconfig")).isEmpty();
+    assertThat(hub.get("fleetcluster", null, "handed").orElseThrow().at("/spec/connection"))
+        .isEqualTo(Json.object().put("agent", true));
+    assertThat(Run.of(command).succeeds().out()).isEqualTo(run.out());
+    add("handed", "--agent").fails(2, "--agent needs no credentials");
+  }
+
   private String edited() throws IOException {
     return Files.writeString(dir.resolve("config"), config.toString()).toString();
   }

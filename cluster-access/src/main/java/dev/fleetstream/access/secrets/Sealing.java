@@ -32,6 +32,10 @@ public final class Sealing {
 
   private final SealingKey key;
 
+  private Sealing(SealingKey key) {
+    this.key = key;
+  }
+
   private Sealing(byte[] keyset) {
     try {
       key = new SealingKey(keyset);
@@ -49,6 +53,27 @@ public final class Sealing {
    * @throws FleetstreamException if the hub cannot be reached or refuses
    */
   public static Sealing load(ApiClient hub) {
+    return new Sealing(keyset(hub));
+  }
+
+  /**
+   * From a copy of {@link #keyset}.
+   *
+   * @param origin names the copy in an error
+   */
+  public static Sealing of(byte[] keyset, String origin) {
+    try {
+      return new Sealing(new SealingKey(keyset));
+    } catch (GeneralSecurityException e) {
+      throw new FleetstreamException(
+          "%s holds no valid key. It must be a copy of \"%s\" in the hub's Secret %s/%s."
+              .formatted(origin, KEYSET, Marks.HUB_NAMESPACE, KEYS_SECRET),
+          e);
+    }
+  }
+
+  /** The key that {@link #load} uses, to hand to an agent. */
+  public static byte[] keyset(ApiClient hub) {
     try {
       ObjectNode secret =
           HubSetup.findOrCreate(
@@ -58,7 +83,7 @@ public final class Sealing {
                 HubSetup.ensureNamespace(hub);
                 return newKeysSecret();
               });
-      return new Sealing(Base64.getDecoder().decode(Json.text(secret, "/data/" + KEYSET)));
+      return Base64.getDecoder().decode(Json.text(secret, "/data/" + KEYSET));
     } catch (ApiException e) {
       throw new FleetstreamException(
           "cannot get the Secret %s/%s from the hub: %s"

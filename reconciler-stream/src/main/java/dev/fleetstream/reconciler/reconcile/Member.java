@@ -196,7 +196,11 @@ final class Member {
   }
 
   private List<Object> planned() {
-    return List.of(state.getEpoch(), Set.copyOf(state.getScopes().keySet()), targetScopes());
+    return List.of(
+        state.getEpoch(),
+        state.getIncarnation(),
+        Set.copyOf(state.getScopes().keySet()),
+        targetScopes());
   }
 
   private List<WatchScope> targetScopes() {

@@ -70,6 +70,20 @@ final class Outcomes {
     inventory.review(object);
   }
 
+  /** Stops waiting for the commands in flight. An outcome that still comes is a late one. */
+  void giveUp() {
+    for (String id : member.objects.ids()) {
+      TrackedObject object = member.objects.get(id);
+      if (object != null && object.getInFlight() != null) {
+        object.setInFlight(null);
+        member.state.setInFlight(member.state.getInFlight() - 1);
+        doubt(object);
+        observations.catchUp(object);
+        inventory.review(object);
+      }
+    }
+  }
+
   private void succeeded(TrackedObject object, Outcome outcome, InFlight sent, boolean current) {
     Action action = outcome.getCommand().getAction();
     Sighting live = requireNonNull(object.getLive());

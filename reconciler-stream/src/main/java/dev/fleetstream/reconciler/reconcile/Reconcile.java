@@ -52,7 +52,11 @@ public final class Reconcile implements Decider<ClusterEvent> {
     } else if (event.getRelease() != null) {
       new Content(step).release(event.getRelease());
     } else if (event.getMembership() != null) {
+      boolean hadAgent = Member.find(step).filter(Agent::serves).isPresent();
       Member.enrol(step, event.getMembership());
+      Member.find(step)
+          .filter(member -> Agent.serves(member) != hadAgent)
+          .ifPresent(member -> decide(member, event));
     } else {
       Member.find(step)
           .ifPresentOrElse(member -> decide(member, event), () -> decideForStranger(step, event));
@@ -74,14 +78,25 @@ public final class Reconcile implements Decider<ClusterEvent> {
     Targets targets = new Targets(member, new Reactions(member, book, offspring));
     TargetEvents targetEvents = new TargetEvents(member, targets);
     Onlooker onlooker = new Onlooker(member);
+    Facts facts = new Facts(member, inventory, installer, targets);
+    Agent agent = new Agent(member, facts);
 
     if (event.getClaim() != null) {
       member.state.setEpoch(step.position().getOffset());
+      member.state.setAgentSilent(false);
       step.note(Finding.Claimed, event.getClaim().getWatcher() + " watches the cluster");
     } else if (event.getFacts() != null) {
-      new Facts(member, inventory, installer, targets).learn(event.getFacts());
+      facts.learn(event.getFacts());
+    } else if (event.getHeartbeat() != null) {
+      agent.heard(event.getHeartbeat());
+    } else if (event.getMembership() != null && Agent.serves(member)) {
+      agent.awaited();
+    } else if (event.getMembership() != null) {
+      // The agent is dismissed, perhaps because it is dead, and nobody else takes its commands.
+      new Outcomes(member, inventory, observations).giveUp();
+      targetEvents.giveUp();
     } else if (event.getClearance() != null) {
-      new Facts(member, inventory, installer, targets).cleared(event.getClearance());
+      facts.cleared(event.getClearance());
     } else if (event.getChange() != null) {
       ObjectChange change = event.getChange();
       route(
@@ -123,6 +138,7 @@ public final class Reconcile implements Decider<ClusterEvent> {
                 case Inventory.REVIEW -> inventory.reviewIfTracked(argument);
                 case Targets.REVIEW -> targets.reviewIfKnown(argument);
                 case Sweeps.SWEEP -> new Sweeps(member, inventory, targets).resume(argument);
+                case Agent.LISTEN -> agent.listen();
                 case Replacements.NUDGE -> member.touched.add(argument);
                 default -> {} // Line.RESUME: dispatching follows anyway.
               }

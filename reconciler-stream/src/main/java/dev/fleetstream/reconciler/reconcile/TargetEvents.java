@@ -173,6 +173,24 @@ record TargetEvents(Member member, Targets targets) {
     return true;
   }
 
+  /** Stops waiting for the commands in flight. */
+  void giveUp() {
+    for (String id : member.targets.ids()) {
+      HookTarget target = member.targets.get(id);
+      if (target != null && target.getInFlight() != null) {
+        target.setInFlight(null);
+        member.state.setInFlight(member.state.getInFlight() - 1);
+        Observation pending = member.targetsPending.get(id);
+        member.targetsPending.remove(id);
+        if (pending == null) {
+          targets.review(target);
+        } else {
+          observe(target, pending);
+        }
+      }
+    }
+  }
+
   private void answered(HookTarget target, Outcome outcome, Change change, ObjectNode answer) {
     boolean wrote =
         outcome.getCommand().getAction() != Action.Inspect

@@ -2,28 +2,41 @@ package dev.fleetstream.reconciler.topology;
 
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
+import dev.fleetstream.schemas.kafka.FixedPartitioner;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Layout;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The service that runs the topology. */
 public final class Reconciler implements Service {
-  private static final Duration CLOSING = Duration.ofSeconds(20);
+  private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
+  private static final Duration CLOSING = Duration.ofSeconds(15);
+  private static final String TOPICS = "topics-";
 
   private final KafkaSettings kafka;
   private final Path stateDir;
@@ -53,15 +66,22 @@ public final class Reconciler implements Service {
 
   @Override
   public void start() {
-    int partitions = TopicSetup.ensure(kafka);
+    Layout layout = TopicSetup.ensure(kafka);
+    int partitions = layout.partitions();
+    dropStateOfOtherTopics(layout);
     try {
       KafkaStreams started =
           new KafkaStreams(
               FleetTopology.build(kafka, partitions, checkpointEvery, metrics),
-              new StreamsConfig(config(partitions)));
+              new StreamsConfig(config(layout)));
       streams = started;
       started.setUncaughtExceptionHandler(
           cause -> {
+            if (isPassing(cause)) {
+              LOG.warn(
+                  "the topology starts again, after a fault that may pass: {}", cause.toString());
+              return StreamThreadExceptionResponse.REPLACE_THREAD;
+            }
             failure.complete(cause);
             return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
           });
@@ -72,14 +92,41 @@ public final class Reconciler implements Service {
     }
   }
 
-  private Map<String, Object> config(int partitions) {
+  /** The stores are a cache of the changelogs, and Kafka Streams cannot tell of which. */
+  private void dropStateOfOtherTopics(Layout layout) {
+    try (Stream<Path> folders = Files.list(Files.createDirectories(stateDir))) {
+      for (Path folder : folders.toList()) {
+        if (folder.getFileName().toString().startsWith(TOPICS) && !folder.equals(folder(layout))) {
+          Utils.delete(folder.toFile());
+        }
+      }
+    } catch (IOException e) {
+      throw new FleetstreamException("cannot use " + stateDir + " for the state: " + e, e);
+    }
+  }
+
+  private Path folder(Layout layout) {
+    return stateDir.resolve(TOPICS + layout.id());
+  }
+
+  /** Whether Kafka was only away. */
+  private static boolean isPassing(Throwable fault) {
+    return Stream.iterate(fault, Objects::nonNull, Throwable::getCause)
+        .anyMatch(RetriableException.class::isInstance);
+  }
+
+  private Map<String, Object> config(Layout layout) {
     Map<String, Object> config = new HashMap<>();
     config.put(StreamsConfig.APPLICATION_ID_CONFIG, kafka.group("reconciler"));
-    config.put(StreamsConfig.STATE_DIR_CONFIG, stateDir.toString());
+    config.put(StreamsConfig.STATE_DIR_CONFIG, folder(layout).toString());
+    config.put(StreamsConfig.REPLICATION_FACTOR_CONFIG, layout.replicationFactor());
+    // A process that joins takes over large stores once it has caught up, which is checked this
+    // often.
+    config.put(StreamsConfig.PROBING_REBALANCE_INTERVAL_MS_CONFIG, 60_000);
     config.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
     config.put(
         StreamsConfig.NUM_STREAM_THREADS_CONFIG,
-        Math.max(1, Math.min(partitions, Runtime.getRuntime().availableProcessors() / 2)));
+        Math.max(1, Math.min(layout.partitions(), Runtime.getRuntime().availableProcessors() / 2)));
     // Output is visible only once it is committed, so these three set the latency of each hop.
     // Commits are costly, though: a much shorter interval gains little and slows rollouts.
     config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 40);
@@ -88,11 +135,18 @@ public final class Reconciler implements Service {
     config.put(StreamsConfig.producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG), 30_000);
     KafkaSettings.producerDefaults()
         .forEach((key, value) -> config.put(StreamsConfig.producerPrefix(key), value));
+    FixedPartitioner.settings(kafka, layout)
+        .forEach((key, value) -> config.put(StreamsConfig.producerPrefix(key), value));
     kafka
         .member("reconciler", instance)
         .forEach((key, value) -> config.put(StreamsConfig.mainConsumerPrefix(key), value));
     config.remove(StreamsConfig.mainConsumerPrefix(ConsumerConfig.GROUP_ID_CONFIG));
     config.put(StreamsConfig.mainConsumerPrefix(ConsumerConfig.MAX_POLL_RECORDS_CONFIG), 200);
+    // A setting with a prefix would win over the user's without one.
+    for (String key : kafka.overrides().keySet()) {
+      config.remove(StreamsConfig.producerPrefix(key));
+      config.remove(StreamsConfig.mainConsumerPrefix(key));
+    }
     return kafka.with(config);
   }
 
@@ -117,7 +171,10 @@ public final class Reconciler implements Service {
   public void close() {
     KafkaStreams running = streams;
     if (running != null) {
-      running.close(CLOSING);
+      // A static member stays by default, and its partitions would idle until its session ends.
+      running.close(
+          CloseOptions.timeout(CLOSING)
+              .withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
     }
   }
 }

@@ -87,13 +87,13 @@ public record KafkaChecks(KafkaSettings settings, Admin admin) {
   }
 
   private Check topics() throws ExecutionException, InterruptedException, TimeoutException {
-    int partitions = partitions(Topic.EVENTS).size();
+
     try {
-      new TopicSetup(settings, admin).check(partitions);
+      Layout layout = new TopicSetup(settings, admin).check();
       return Check.passed(
           "topics",
           "all %s are set up, with %s partitions for the clusters"
-              .formatted(Topic.values().length, partitions));
+              .formatted(Topic.values().length, layout.partitions()));
     } catch (FleetstreamException e) {
       String[] sentences = String.valueOf(e.getMessage()).split("(?<=\\.) ", 2);
       return Check.failed("topics", sentences[0], sentences[sentences.length - 1]);

@@ -72,6 +72,10 @@ public enum Topic {
 
   /** The partition that Kafka's producers choose for a key. */
   public static int partitionOf(String key, int partitions) {
-    return Utils.toPositive(Utils.murmur2(key.getBytes(UTF_8))) % partitions;
+    return partitionOf(key.getBytes(UTF_8), partitions);
+  }
+
+  static int partitionOf(byte[] key, int partitions) {
+    return Utils.toPositive(Utils.murmur2(key)) % partitions;
   }
 }

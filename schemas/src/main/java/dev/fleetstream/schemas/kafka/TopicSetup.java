@@ -7,6 +7,7 @@ import dev.fleetstream.schemas.FleetstreamException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +20,9 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -47,17 +50,34 @@ public final class TopicSetup {
     this.admin = admin;
   }
 
+  /** With no wishes. */
+  public static Layout ensure(KafkaSettings settings) {
+    return ensure(settings, TopicWishes.NONE);
+  }
+
   /**
-   * Returns the number of partitions of the topics that are keyed by cluster. A topic created
-   * beforehand keeps its own, and the others follow the events topic.
+   * Topics that are missing follow the events topic, if that was created beforehand.
    *
    * @throws FleetstreamException if Kafka does not answer, or a topic's settings would do harm
    */
-  public static int ensure(KafkaSettings settings) {
+  public static Layout ensure(KafkaSettings settings, TopicWishes wishes) {
+    return using(settings, setup -> setup.run(wishes));
+  }
+
+  /** For a process that joins a running fleet: missing topics mean a wrong address or prefix. */
+  public static Layout require(KafkaSettings settings) {
+    return using(settings, TopicSetup::join);
+  }
+
+  private interface Job {
+    Layout run(TopicSetup setup) throws ExecutionException, InterruptedException, TimeoutException;
+  }
+
+  private static Layout using(KafkaSettings settings, Job job) {
     Admin admin = null;
     try {
       admin = settings.admin();
-      return new TopicSetup(settings, admin).run();
+      return job.run(new TopicSetup(settings, admin));
     } catch (TimeoutException e) {
       throw new FleetstreamException(
           "Kafka at %s does not answer. Check the address, the broker's advertised listeners and any TLS or SASL settings."
@@ -77,39 +97,103 @@ public final class TopicSetup {
     }
   }
 
-  private int run() throws ExecutionException, InterruptedException, TimeoutException {
-    Set<String> existing =
-        admin.listTopics().names().get(FIRST_ANSWER.toSeconds(), TimeUnit.SECONDS);
-    String events = settings.name(Topic.EVENTS);
-    int partitions =
-        existing.contains(events)
-            ? answer(
-                    () ->
-                        admin
-                            .describeTopics(List.of(events))
-                            .allTopicNames()
-                            .thenApply(all -> List.copyOf(all.values())))
-                .get(0)
-                .partitions()
-                .size()
-            : DEFAULT_PARTITIONS;
-    create(existing, partitions);
-    check(partitions);
-    return partitions;
+  private Layout join() throws ExecutionException, InterruptedException, TimeoutException {
+    if (!existing().contains(settings.name(Topic.EVENTS))) {
+      throw new FleetstreamException(
+          "Kafka at %s has no topic %s. Check --kafka and --topic-prefix, or start the central services first."
+              .formatted(settings, settings.name(Topic.EVENTS)));
+    }
+    return check();
   }
 
-  private void create(Set<String> existing, int partitions)
+  private Layout run(TopicWishes wishes)
+      throws ExecutionException, InterruptedException, TimeoutException {
+    Set<String> existing = existing();
+    String events = settings.name(Topic.EVENTS);
+    if (!existing.contains(events) && existing.contains(changelog())) {
+      throw new FleetstreamException(
+          "topic %s is gone, but the state that was made from it is still in %s. Delete the other topics %s.* too, or use another --topic-prefix: Fleetstream then rebuilds from the hub."
+              .formatted(events, changelog(), settings.prefix()));
+    }
+    // It comes first, so that services which start together agree on the others.
+    create(existing, List.of(Topic.EVENTS), wishes);
+    Layout layout = Layout.of(describe(events));
+    if (wishes.partitions() != null && wishes.partitions() != layout.partitions()) {
+      throw Layout.fixed(
+          "--partitions is %d, but topic %s has %d"
+              .formatted(wishes.partitions(), events, layout.partitions()));
+    }
+    Integer replicas = wishes.replicationFactor();
+    if (replicas != null && replicas != layout.replicationFactor()) {
+      throw new FleetstreamException(
+          "--replication-factor is %d, but topic %s has %d. Reassign the topics' partitions with Kafka's tools first, or leave the flag out."
+              .formatted(replicas, events, layout.replicationFactor()));
+    }
+    create(
+        existing,
+        Arrays.stream(Topic.values()).filter(topic -> topic != Topic.EVENTS).toList(),
+        new TopicWishes(layout.partitions(), layout.replicationFactor(), wishes.retention()));
+    check();
+    if (wishes.retention() != null) {
+      retain(wishes.retention());
+    }
+    return layout;
+  }
+
+  private Set<String> existing() throws ExecutionException, InterruptedException, TimeoutException {
+    return admin.listTopics().names().get(FIRST_ANSWER.toSeconds(), TimeUnit.SECONDS);
+  }
+
+  /** Kafka Streams makes it with the events topic's partitions, so it recalls their first count. */
+  private String changelog() {
+    return settings.group("reconciler") + "-reconcile-changelog";
+  }
+
+  private TopicDescription describe(String topic)
+      throws ExecutionException, InterruptedException, TimeoutException {
+    return answer(
+        () -> requireNonNull(admin.describeTopics(List.of(topic)).topicNameValues().get(topic)));
+  }
+
+  /** Alters only what differs, so that it takes no right to alter unless there is a change. */
+  private void retain(Duration retention)
+      throws ExecutionException, InterruptedException, TimeoutException {
+    ConfigEntry wanted =
+        new ConfigEntry(TopicConfig.RETENTION_MS_CONFIG, "" + retention.toMillis());
+    List<ConfigResource> topics =
+        Arrays.stream(Topic.values())
+            .filter(topic -> !topic.isCompacted())
+            .map(topic -> resource(settings.name(topic)))
+            .toList();
+    Map<ConfigResource, Collection<AlterConfigOp>> changes = new HashMap<>();
+    answer(() -> admin.describeConfigs(topics).all())
+        .forEach(
+            (topic, config) -> {
+              if (!config.get(wanted.name()).value().equals(wanted.value())) {
+                changes.put(topic, List.of(new AlterConfigOp(wanted, AlterConfigOp.OpType.SET)));
+              }
+            });
+    answer(() -> admin.incrementalAlterConfigs(changes).all());
+  }
+
+  private void create(Set<String> existing, List<Topic> topics, TopicWishes wishes)
       throws ExecutionException, InterruptedException {
     List<NewTopic> missing = new ArrayList<>();
-    for (Topic topic : Topic.values()) {
+    for (Topic topic : topics) {
       if (!existing.contains(settings.name(topic))) {
         Map<String, String> config = new HashMap<>(required(topic));
         config.put(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, "" + KafkaSettings.MAX_RECORD_BYTES);
         if (!topic.isCompacted()) {
-          config.put(TopicConfig.RETENTION_MS_CONFIG, "" + RETENTION.toMillis());
+          Duration retention = requireNonNullElse(wishes.retention(), RETENTION);
+          config.put(TopicConfig.RETENTION_MS_CONFIG, "" + retention.toMillis());
         }
-        Optional<Integer> count = Optional.of(topic.hasOnePartition() ? 1 : partitions);
-        missing.add(new NewTopic(settings.name(topic), count, Optional.empty()).configs(config));
+        int partitions = requireNonNullElse(wishes.partitions(), DEFAULT_PARTITIONS);
+        missing.add(
+            new NewTopic(
+                    settings.name(topic),
+                    Optional.of(topic.hasOnePartition() ? 1 : partitions),
+                    Optional.ofNullable(wishes.replicationFactor()).map(Integer::shortValue))
+                .configs(config));
       }
     }
     for (KafkaFuture<Void> creation : admin.createTopics(missing).values().values()) {
@@ -132,7 +216,12 @@ public final class TopicSetup {
     return config;
   }
 
-  void check(int partitions) throws ExecutionException, InterruptedException, TimeoutException {
+  Layout check() throws ExecutionException, InterruptedException, TimeoutException {
+    TopicDescription events = describe(settings.name(Topic.EVENTS));
+    if (existing().contains(changelog())) {
+      Layout.requirePartitions(events, describe(changelog()).partitions().size());
+    }
+    Layout layout = Layout.of(events);
     List<String> names = Arrays.stream(Topic.values()).map(settings::name).toList();
     Map<String, TopicDescription> descriptions =
         answer(() -> admin.describeTopics(names).allTopicNames());
@@ -142,19 +231,14 @@ public final class TopicSetup {
     Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
     for (Topic topic : Topic.values()) {
       String name = settings.name(topic);
-      int actual = requireNonNull(descriptions.get(name)).partitions().size();
-      int wanted = topic.hasOnePartition() ? 1 : partitions;
-      if (actual != wanted) {
-        throw new FleetstreamException(
-            "topic %s has %d partitions and needs %d, or records would lose their order. Create it anew, or use another topic prefix."
-                .formatted(name, actual, wanted));
-      }
+      Layout.requirePartitions(requireNonNull(descriptions.get(name)), layout.partitionsOf(topic));
       checkConfig(topic, requireNonNull(configs.get(resource(name))));
-      IntStream.range(0, actual)
+      IntStream.range(0, layout.partitionsOf(topic))
           .forEach(i -> ends.put(new TopicPartition(name, i), OffsetSpec.latest()));
     }
     // A producer that writes before each partition has its leader can lose its sequence numbers.
     answer(() -> admin.listOffsets(ends).all());
+    return layout;
   }
 
   private void checkConfig(Topic topic, Config config) {

@@ -46,12 +46,15 @@ public record ClusterSpec(
 
   /** Exactly one way to reach the cluster. */
   @ValidationRule(
-      value = "has(self.kubeconfigSecret) != (has(self.hub) && self.hub)",
-      message = "set exactly one of kubeconfigSecret and hub: true")
+      value =
+          "(has(self.kubeconfigSecret) ? 1 : 0) + (has(self.hub) && self.hub ? 1 : 0) + (has(self.agent) && self.agent ? 1 : 0) == 1",
+      message = "set exactly one of kubeconfigSecret, hub: true and agent: true")
   public record Access(
       @JsonPropertyDescription("A Secret on the hub that holds a kubeconfig for the cluster.")
           @Nullable SecretKey kubeconfigSecret,
-      @JsonPropertyDescription("The hub itself is this member.") @Nullable Boolean hub) {
+      @JsonPropertyDescription("The hub itself is this member.") @Nullable Boolean hub,
+      @JsonPropertyDescription("An agent inside the cluster connects out to Kafka.")
+          @Nullable Boolean agent) {
     public Connection asRecord() {
       if (kubeconfigSecret != null) {
         return new Connection(
@@ -59,6 +62,9 @@ public record ClusterSpec(
             kubeconfigSecret.namespace(),
             kubeconfigSecret.name(),
             requireNonNullElse(kubeconfigSecret.key(), SecretKey.DEFAULT_KEY));
+      }
+      if (Boolean.TRUE.equals(agent)) {
+        return new Connection(ConnectionType.Agent, null, null, null);
       }
       return new Connection(
           Boolean.TRUE.equals(hub) ? ConnectionType.Hub : ConnectionType.Unknown, null, null, null);

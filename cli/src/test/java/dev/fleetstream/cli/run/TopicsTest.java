@@ -1,0 +1,121 @@
+package dev.fleetstream.cli.run;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.fleetstream.cli.Run;
+import dev.fleetstream.schemas.kafka.FixedPartitioner;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.KafkaWatch;
+import dev.fleetstream.schemas.kafka.Layout;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kafka.TopicSetup;
+import dev.fleetstream.schemas.kafka.TopicWishes;
+import dev.fleetstream.testkit.TestBroker;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.config.ConfigResource;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class TopicsTest {
+  private final KafkaSettings kafka =
+      new KafkaSettings(TestBroker.shared().bootstrapServers(), TestBroker.uniquePrefix());
+  private final Admin admin = kafka.admin();
+  @TempDir Path dir;
+
+  @AfterEach
+  void close() {
+    admin.close();
+  }
+
+  @Test
+  void retentionFollowsTheLastWishAndStaysWithoutOne() throws Exception {
+    assertThat(TopicSetup.ensure(kafka, new TopicWishes(3, 1, Duration.ofDays(2))).partitions())
+        .isEqualTo(3);
+    TopicSetup.ensure(kafka);
+    assertThat(retention()).isEqualTo("172800000");
+
+    TopicSetup.ensure(kafka, new TopicWishes(null, null, TopicWishes.FOREVER));
+
+    await().until(() -> retention().equals("-1"));
+  }
+
+  @Test
+  void wishesThatCannotBeMetAreRefusedWithTheReason() {
+    reconciler("--replication-factor=3").fails(1, "replication factor of 3", "only 1 broker");
+    reconciler("--retention=1m").fails(2, "less than a day");
+    reconciler("--partitions=0").fails(2, "from 1 to 999");
+    TopicSetup.ensure(kafka, new TopicWishes(2, null, null));
+
+    reconciler("--partitions=8").fails(1, "--partitions is 8", "events has 2", "hashes to");
+    reconciler("--replication-factor=3").fails(1, "--replication-factor is 3", "Reassign");
+  }
+
+  @Test
+  void addedPartitionsGetNoRecordAndStopARunningProcess() throws Exception {
+    Layout layout = TopicSetup.ensure(kafka, new TopicWishes(1, null, null));
+    try (KafkaWatch watch = new KafkaWatch(kafka, layout);
+        Producer<String, byte[]> producer =
+            kafka.producer(FixedPartitioner.settings(kafka, layout))) {
+      watch.start();
+      String events = kafka.name(Topic.EVENTS);
+      admin.createPartitions(Map.of(events, NewPartitions.increaseTo(8))).all().get();
+
+      assertThat(watch.failure().toCompletableFuture().get(1, TimeUnit.MINUTES))
+          .hasMessageContaining("has 8 partitions and needs 1");
+      assertThat(producer.partitionsFor(events)).hasSize(8);
+      assertThat(Topic.partitionOf("east", 8)).isNotZero();
+      assertThat(producer.send(new ProducerRecord<>(events, "east", new byte[0])).get().partition())
+          .isZero();
+    }
+    reconciler().fails(1, "the count cannot change");
+  }
+
+  @Test
+  void theStateRecallsTheCountEvenIfAllTopicsAgreeOnAnother() throws Exception {
+    TopicSetup.ensure(kafka, new TopicWishes(2, null, null));
+    String changelog = kafka.prefix() + ".reconciler-reconcile-changelog";
+    admin.createTopics(List.of(new NewTopic(changelog, 1, (short) 1))).all().get();
+    await().until(() -> admin.listTopics().names().get().contains(changelog));
+
+    reconciler().fails(1, "events has 2 partitions and needs 1");
+  }
+
+  @Test
+  void anAgentCreatesNoTopicsUnderAMisspeltPrefix() throws Exception {
+    service("agent", "--cluster=edge").fails(1, "has no topic", "--topic-prefix");
+
+    assertThat(admin.listTopics().names().get()).noneMatch(name -> name.startsWith(kafka.prefix()));
+  }
+
+  private Run reconciler(String... flags) {
+    return service("reconciler", flags);
+  }
+
+  private Run service(String command, String... flags) {
+    return Run.of(
+        "",
+        Map.of(
+            "FLEETSTREAM_KAFKA", kafka.bootstrapServers(),
+            "FLEETSTREAM_TOPIC_PREFIX", kafka.prefix(),
+            "FLEETSTREAM_PORT", "0",
+            "FLEETSTREAM_DATA_DIR", dir.toString()),
+        Stream.concat(Stream.of(command), Stream.of(flags)).toList());
+  }
+
+  private String retention() throws Exception {
+    ConfigResource audit = new ConfigResource(ConfigResource.Type.TOPIC, kafka.name(Topic.AUDIT));
+    return admin.describeConfigs(List.of(audit)).all().get().get(audit).get("retention.ms").value();
+  }
+}

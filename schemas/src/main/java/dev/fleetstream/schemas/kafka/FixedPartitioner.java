@@ -1,0 +1,51 @@
+package dev.fleetstream.schemas.kafka;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import java.util.Arrays;
+import java.util.Map;
+import org.apache.kafka.clients.producer.Partitioner;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.Cluster;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Routes a key as Kafka does, but by the count that the topics had when the service started.
+ * Partitions that someone adds to a live topic thus get no record.
+ */
+public final class FixedPartitioner implements Partitioner {
+  private static final String COUNTS = "fleetstream.partition.counts";
+
+  private Map<?, ?> counts = Map.of();
+
+  /** Settings for a producer. */
+  public static Map<String, Object> settings(KafkaSettings kafka, Layout layout) {
+    return Map.of(
+        ProducerConfig.PARTITIONER_CLASS_CONFIG,
+        FixedPartitioner.class,
+        COUNTS,
+        Arrays.stream(Topic.values()).collect(toMap(kafka::name, layout::partitionsOf)));
+  }
+
+  @Override
+  public void configure(Map<String, ?> settings) {
+    counts = (Map<?, ?>) requireNonNull(settings.get(COUNTS));
+  }
+
+  @Override
+  public int partition(
+      String topic,
+      @Nullable Object key,
+      byte @Nullable [] keyBytes,
+      @Nullable Object value,
+      byte @Nullable [] valueBytes,
+      Cluster cluster) {
+    return keyBytes == null
+        ? 0
+        : Topic.partitionOf(keyBytes, (Integer) requireNonNull(counts.get(topic)));
+  }
+
+  @Override
+  public void close() {}
+}
