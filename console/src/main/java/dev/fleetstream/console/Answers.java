@@ -6,9 +6,11 @@ import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.ResourceStatus;
+import dev.fleetstream.avro.Unwanted;
 import dev.fleetstream.history.AuditPage;
 import dev.fleetstream.history.FleetStatus;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.ObjectRefs;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
@@ -79,7 +81,18 @@ final class Answers {
         .set("labels", Json.tree(new TreeMap<>(cluster.getLabels())))
         .put("version", cluster.getVersion())
         .put("problem", cluster.getProblem())
-        .put("writeError", cluster.getWriteError());
+        .put("writeError", cluster.getWriteError())
+        .set("unwanted", unwanted(cluster.getUnwanted()));
+  }
+
+  private static JsonNode unwanted(@Nullable Unwanted unwanted) {
+    return unwanted == null
+        ? NullNode.getInstance()
+        : Json.object()
+            .put("count", unwanted.getCount())
+            .set(
+                "examples",
+                Json.tree(unwanted.getExamples().stream().map(ObjectRefs::describe).toList()));
   }
 
   private static ObjectNode record(AuditRecord record) {

@@ -105,6 +105,27 @@ class ExplainTest {
   }
 
   @Test
+  void anObjectThatNoPluginWantsIsExplainedWithTheRemedyUntilThatEnds() {
+    fleet.plugin("dns", "deletionPolicy: Orphan\n" + RESOURCES.formatted("safe"));
+    chronicle.settle();
+    fleet.hub.delete(FleetKind.PLUGIN, "dns");
+    fleet.pass(Duration.ofSeconds(15));
+
+    Explanation explanation = chronicle.explainObject("east", "cm/settings", null);
+    assertThat(explanation.summary()).isEqualTo(SETTINGS + " exists on east. No plugin wants it.");
+    assertThat(explanation.obstacles())
+        .singleElement()
+        .matches(obstacle -> obstacle.code().equals("Unwanted"))
+        .extracting(Explanation.Hindrance::sentence)
+        .asString()
+        .contains("`kubectl label configmap settings -n default fleetstream.dev/managed-`");
+
+    fleet.plugin("other", RESOURCES.formatted("safe"));
+    chronicle.settle();
+    assertThat(chronicle.explainObject("east", "cm/settings", null).obstacles()).isEmpty();
+  }
+
+  @Test
   void eachParameterNamesTheLayerThatSetItLast() {
     fleet.cluster("east", "{env: prod}", "[{name: dns, parameters: {limits: {cpu: 3}}}]");
     fleet.plugin(

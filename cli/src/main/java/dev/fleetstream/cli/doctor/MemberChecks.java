@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -31,9 +32,9 @@ record MemberChecks(Connections connections) {
       clusters.stream()
           .skip(from)
           .limit(AT_ONCE)
-          .map(this::check)
+          .map(this::checkWithObjects)
           .toList()
-          .forEach(check -> checks.add(check.join()));
+          .forEach(some -> checks.addAll(some.join()));
     }
     return checks;
   }
@@ -45,6 +46,21 @@ record MemberChecks(Connections connections) {
         .filter(each -> Json.text(each, "/type").equals(type))
         .findFirst()
         .orElse(Json.object());
+  }
+
+  /** What the services report of its objects, and a search for more if it answers here. */
+  private CompletableFuture<List<Check>> checkWithObjects(ObjectNode cluster) {
+    UnwantedChecks objects = new UnwantedChecks(cluster);
+    return check(cluster)
+        .thenCombine(
+            connections
+                .client(Json.bind(cluster.path("spec"), ClusterSpec.class).connection().asRecord())
+                .thenCompose(client -> objects.search(client.withTimeout(PATIENCE)))
+                .exceptionally(unreachable -> List.of()),
+            (member, found) ->
+                Stream.of(List.of(member), objects.reported(), found)
+                    .flatMap(List::stream)
+                    .toList());
   }
 
   private CompletableFuture<Check> check(ObjectNode cluster) {

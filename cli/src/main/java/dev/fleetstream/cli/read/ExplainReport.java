@@ -60,6 +60,7 @@ record ExplainReport(JsonNode answer) {
   /** Several plugins may have a part in one object. */
   private String origin(JsonNode obstacle) {
     return obstacle.path("plugin").equals(answer.path("plugin"))
+            || Json.text(obstacle, "/plugin").isEmpty()
         ? ""
         : "For the plugin " + Json.text(obstacle, "/plugin") + ": ";
   }

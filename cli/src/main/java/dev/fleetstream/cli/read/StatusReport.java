@@ -1,6 +1,7 @@
 package dev.fleetstream.cli.read;
 
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.ClusterStatus;
 import java.util.ArrayList;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
@@ -36,7 +37,27 @@ public record StatusReport(JsonNode answer) {
     if (!problems.isEmpty()) {
       parts.add("Problems:\n  " + String.join("\n  ", problems));
     }
+    List<String> unwanted =
+        answer
+            .path("clusters")
+            .valueStream()
+            .filter(cluster -> cluster.hasNonNull("unwanted"))
+            .map(StatusReport::unwanted)
+            .toList();
+    if (!unwanted.isEmpty()) {
+      parts.add(
+          "Marked objects that no plugin wants (they stay; see `fleetstream explain`):\n  "
+              + String.join("\n  ", unwanted));
+    }
     return String.join("\n", parts);
+  }
+
+  private static String unwanted(JsonNode cluster) {
+    return Table.oneLine(
+        "cluster %s: %s"
+            .formatted(
+                Json.text(cluster, "/name"),
+                Json.bind(cluster.path("unwanted"), ClusterStatus.UnwantedObjects.class).spelt()));
   }
 
   /** What the hub lacks of what the query named. */

@@ -51,6 +51,36 @@ class DoctorTest {
   }
 
   @Test
+  void itNamesTheUnwantedObjectsThatAreReportedAndFindsThoseOfOtherKinds() {
+    hub.apply(
+        """
+        {apiVersion: fleetstream.dev/v1alpha1, kind: FleetCluster, metadata: {name: self}, spec: {connection: {hub: true}}}
+        ---
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: watched, namespace: default, labels: {fleetstream.dev/managed: "true"}}}
+        ---
+        {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: left, namespace: default, labels: {fleetstream.dev/managed: "true"}}}
+        ---
+        {apiVersion: v1, kind: Endpoints, metadata: {name: copy, namespace: default, labels: {fleetstream.dev/managed: "true"}}}
+        """);
+    try {
+      hub.kubectl(
+          "patch",
+          "fleetcluster/self",
+          "--subresource=status",
+          "--type=merge",
+          "--patch=status: {kinds: [ConfigMap], unwanted: {count: 7, examples: [ConfigMap a/b]}}");
+
+      assertThat(doctor(hub.kubeconfig()))
+          .containsPattern("Warning +objects on self .*: ConfigMap a/b \\(and 6 more\\)\n +Remedy")
+          .containsPattern("Warning +objects on self .* no plugin has there: Role default/left\n")
+          .doesNotContain("incomplete");
+    } finally {
+      hub.kubectl(
+          "delete", "-n=default", "fleetcluster/self", "cm/watched", "role/left", "endpoints/copy");
+    }
+  }
+
+  @Test
   void itNamesThePermissionsThatAreLacking(@TempDir Path folder) throws IOException {
     hub.kubectl("create", "serviceaccount", "patient", "-n", "default");
     ObjectNode config =

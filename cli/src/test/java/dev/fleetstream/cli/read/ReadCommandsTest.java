@@ -68,6 +68,16 @@ class ReadCommandsTest {
   }
 
   @Test
+  void statusNamesTheObjectsThatNoPluginWants() {
+    answers.add(
+        "{'clusters': [{'name': 'east', 'unwanted': {'count': 3, 'examples': ['Role db/a']}}, {'name': 'west', 'unwanted': null}]}");
+
+    assertThat(run("status").succeeds().out())
+        .contains("no plugin wants", "cluster east: Role db/a (and 2 more)")
+        .doesNotContain("west");
+  }
+
+  @Test
   void historyShowsTheLatestEntriesOldestFirstAndOnlyTheChangedLinesOfAFile() {
     answers.add(
         """

@@ -147,12 +147,15 @@ public final class Explainer {
             .last(Subject.of(object), Aspect.Version, at)
             .map(version -> version.ends() ? " is gone from " : " exists on ")
             .orElse(" has not been seen by any watch on ");
+    List<Fact> obstacles = facts.obstacles(Subject.of(object), at);
+    boolean unwanted = obstacles.stream().anyMatch(fact -> fact.subject().plugin().isEmpty());
     String summary =
         object.describe()
             + existence
             + cluster
             + "."
             + absence(FleetKind.CLUSTER, cluster)
+                .or(() -> Optional.of("No plugin wants it.").filter(unused -> unwanted))
                 .or(
                     () ->
                         state.map(
@@ -164,7 +167,7 @@ public final class Explainer {
         object.ref(),
         summary,
         ending(story.chains(plugin), state.filter(link -> !WELL.contains(link.code()))),
-        facts.obstacles(Subject.of(object), at));
+        obstacles);
   }
 
   private Explanation answer(

@@ -2,9 +2,11 @@ package dev.fleetstream.reconciler.placement;
 
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.ClusterReport;
+import dev.fleetstream.avro.Holdings;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubListed;
 import dev.fleetstream.avro.Membership;
+import dev.fleetstream.avro.Unwanted;
 import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.HubWrites;
 import dev.fleetstream.reconciler.core.Finding;
@@ -13,6 +15,7 @@ import dev.fleetstream.schemas.kube.ObservedScopes;
 import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -89,6 +92,21 @@ final class Clusters implements Roster {
     cluster.setFacts(facts);
     pairings.placeAllOn(cluster, new Cause(fleet.step.position(), null));
     announce(cluster);
+  }
+
+  void reported(String name, Holdings holdings) {
+    ClusterEntry cluster = fleet.clusters.get(name);
+    if (cluster == null) {
+      fleet.step.note(Finding.Stale, "the cluster has left the fleet", name, null, null);
+      return;
+    }
+    Unwanted before = Fleet.unwanted(cluster);
+    cluster.setHoldings(holdings);
+    if (!Objects.equals(before, holdings.getUnwanted())) {
+      fleet.announce(cluster);
+    }
+    writer.touch(FleetKind.CLUSTER, name);
+    fleet.step.note(Finding.Reported, "its watched kinds and unwanted objects", name, null, null);
   }
 
   private void remove(ClusterEntry cluster) {

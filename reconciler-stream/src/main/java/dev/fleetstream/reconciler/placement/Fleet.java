@@ -3,6 +3,7 @@ package dev.fleetstream.reconciler.placement;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.ResourceStatus;
 import dev.fleetstream.avro.StatusEntry;
+import dev.fleetstream.avro.Unwanted;
 import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.avro.state.HubWrites;
@@ -84,6 +85,7 @@ final class Fleet {
   void announce(ClusterEntry cluster) {
     ResourceStatus.Builder status =
         HubObjects.describe(FleetKind.CLUSTER, cluster.getObject())
+            .setUnwanted(unwanted(cluster))
             .setWriteError(writeError(cluster.getWrites()));
     if (cluster.getFacts() != null) {
       status
@@ -91,6 +93,10 @@ final class Fleet {
           .setProblem(cluster.getFacts().getProblem());
     }
     publish(FleetKind.CLUSTER, cluster.getObject().getName(), status.build());
+  }
+
+  static @Nullable Unwanted unwanted(ClusterEntry cluster) {
+    return cluster.getHoldings() == null ? null : cluster.getHoldings().getUnwanted();
   }
 
   static @Nullable String writeError(HubWrites writes) {

@@ -114,6 +114,10 @@ public final class Placement implements Decider<HubEvent> {
         clusters.reported(report.getCluster(), report.getFacts());
       } else if (report.getInstallation() != null) {
         pairings.reported(report.getCluster(), report.getInstallation());
+      } else if (report.getHoldings() != null) {
+        clusters.reported(report.getCluster(), report.getHoldings());
+      } else if (report.getRollCall() != null) {
+        new RollCalls(fleet).answer(report.getCluster(), report.getRollCall());
       }
     } else if (event.getOutcome() != null) {
       writer.settled(event.getOutcome());

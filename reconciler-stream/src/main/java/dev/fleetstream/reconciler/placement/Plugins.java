@@ -114,6 +114,7 @@ final class Plugins implements Roster {
 
   @Override
   public void listed(HubListed listed) {
+    new RollCalls(fleet).pluginsListed();
     for (String name : fleet.plugins.ids()) {
       PluginEntry plugin = fleet.plugins.require(name);
       if (!plugin.getDeleted() && HubObjects.isMissingFrom(listed, plugin.getObject())) {

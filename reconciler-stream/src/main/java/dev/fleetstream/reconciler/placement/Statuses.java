@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.fleetstream.avro.ClusterReport;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.InstallationStatus;
+import dev.fleetstream.avro.Unwanted;
 import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
@@ -13,6 +14,7 @@ import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.resource.ClusterStatus;
 import dev.fleetstream.schemas.resource.Condition;
 import dev.fleetstream.schemas.resource.Example;
@@ -152,6 +154,7 @@ final class Statuses {
         new ArrayList<>(List.of(condition("Reachable", reachable, generation)));
     conditions.addAll(
         progress(rows, reachable.status().equals("True") ? null : reachable, "plugin", generation));
+    Unwanted unwanted = Fleet.unwanted(cluster);
     return new ClusterStatus(
         generation,
         facts == null ? null : facts.getVersion(),
@@ -159,6 +162,12 @@ final class Statuses {
         share(rows, Set.of(InstallationState.Healthy)),
         states(rows),
         examples(rows),
+        cluster.getHoldings() == null ? List.of() : cluster.getHoldings().getKinds(),
+        unwanted == null
+            ? null
+            : new ClusterStatus.UnwantedObjects(
+                unwanted.getCount(),
+                unwanted.getExamples().stream().map(ObjectRefs::describe).toList()),
         conditions);
   }
 

@@ -6,13 +6,11 @@ import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.avro.Clearance;
 import dev.fleetstream.avro.ClusterFacts;
 import dev.fleetstream.avro.ClusterReport;
-import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.Report;
 import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.MemberState;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.render.Identity;
-import dev.fleetstream.schemas.kafka.Topic;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -48,11 +46,10 @@ final class Facts {
     boolean news = first || !after.equals(before);
     if (news) {
       new Onlooker(member).checkKinds();
-      member.step.emit(
-          Topic.HUB,
-          "report/" + member.name(),
-          HubEvent.newBuilder().setReport(new Report(member.name(), null, after)).build());
+      member.tellPlacement(Report.newBuilder().setFacts(after));
     }
+    // Placement may have taken in a report from before the cluster left the fleet and came back.
+    member.unwantedChanged |= first;
     member.step.note(
         news ? Finding.Observed : Finding.Filtered,
         requireNonNullElse(state.getUnreachable(), "the cluster answers"));
@@ -80,6 +77,7 @@ final class Facts {
     boolean replaced = state.getIdentity() != null && !state.getIdentity().equals(identity);
     if (replaced) {
       member.step.note(Finding.Observed, "another cluster stands in this one's place");
+      new UnwantedObjects(member).forgetAll();
       inventory.forgetWhatWasSeen();
       targets.forgetWhatWasSeen();
     }
@@ -117,6 +115,7 @@ final class Facts {
     }
     for (String key : missing) {
       if (!facts.getFailedApiVersions().contains(member.apis.require(key).getApiVersion())) {
+        new UnwantedObjects(member).unserved(member.apis.require(key));
         member.apis.remove(key);
         changed.add(key);
       }

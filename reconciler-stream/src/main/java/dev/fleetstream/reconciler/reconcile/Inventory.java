@@ -205,7 +205,8 @@ final class Inventory {
     return member.objects.getOrCreate(
         Identity.of(ref),
         () -> {
-          watch(ref, 1);
+          member.watch(ref, 1);
+          new UnwantedObjects(member).claimed(ref);
           return TrackedObject.newBuilder()
               .setRef(ref)
               .setResource(resource)
@@ -238,8 +239,8 @@ final class Inventory {
     if (!ref.getApiVersion().equals(winner.getApiVersion())) {
       object.setRef(
           new ObjectRef(winner.getApiVersion(), ref.getKind(), ref.getNamespace(), ref.getName()));
-      watch(object.getRef(), 1);
-      watch(ref, -1);
+      member.watch(object.getRef(), 1);
+      member.watch(ref, -1);
     }
     object.setResource(winner.getResource());
   }
@@ -259,10 +260,11 @@ final class Inventory {
       member.note(Finding.Kept, forget.why(), object);
     }
     object.getClaims().forEach(claim -> drop(object, claim));
+    new UnwantedObjects(member).left(object);
     String id = Identity.of(object.getRef());
     List.of(member.objects, member.live, member.pending, member.baselines)
         .forEach(table -> table.remove(id));
-    watch(object.getRef(), -1);
+    member.watch(object.getRef(), -1);
   }
 
   private void drop(TrackedObject object, PluginClaim claim) {
@@ -287,14 +289,6 @@ final class Inventory {
     }
     claim.setSlots(names);
     member.touched.add(claim.getPlugin());
-  }
-
-  private void watch(ObjectRef ref, int more) {
-    String api = Identity.api(ref);
-    count(member.state.getScopes(), api, more);
-    if (!member.state.getScopes().containsKey(api)) {
-      member.state.getWatchFailures().remove(api);
-    }
   }
 
   static void count(Map<String, Integer> counts, String key, int more) {

@@ -5,8 +5,11 @@ import dev.fleetstream.avro.Assignment;
 import dev.fleetstream.avro.Clearance;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Connection;
+import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.Membership;
+import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Obstacle;
+import dev.fleetstream.avro.Report;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.avro.WatchScope;
 import dev.fleetstream.avro.state.ChartHook;
@@ -22,6 +25,7 @@ import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Step;
 import dev.fleetstream.reconciler.core.Table;
+import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kube.Marks;
 import java.util.ArrayList;
@@ -85,10 +89,14 @@ final class Member {
   /** By plugin, then in the order in which they run. */
   final Table<ChartHook> chartHooks;
 
+  /** Whether the objects that are reported as unwanted have changed in this step. */
+  boolean unwantedChanged;
+
   /** The plugins whose state may have changed in this step. */
   final SortedSet<String> touched = new TreeSet<>();
 
   private final List<Object> plannedAtStart;
+  private final Set<String> scopesAtStart;
 
   private Member(Step step, MemberState state) {
     this.step = step;
@@ -112,6 +120,7 @@ final class Member {
     this.obstacles = table("obstacle", Obstacle.class);
     this.chartHooks = table("chart-hook", ChartHook.class);
     this.plannedAtStart = planned();
+    this.scopesAtStart = Set.copyOf(state.getScopes().keySet());
   }
 
   static Optional<Member> find(Step step) {
@@ -180,6 +189,13 @@ final class Member {
         && clearance.getIdentity().equals(state.getIdentity());
   }
 
+  void tellPlacement(Report.Builder report) {
+    step.emit(
+        Topic.HUB,
+        "report/" + name(),
+        HubEvent.newBuilder().setReport(report.setCluster(name()).build()).build());
+  }
+
   void touchAll() {
     touched.addAll(installations.ids());
   }
@@ -187,6 +203,19 @@ final class Member {
   void note(Finding finding, String message, TrackedObject object) {
     String plugin = object.getClaims().isEmpty() ? null : Claims.speaker(object).getPlugin();
     step.note(finding, message, null, plugin, object.getRef());
+  }
+
+  /** Counts an object in or out of those for which its kind is watched. */
+  void watch(ObjectRef ref, int more) {
+    String api = Identity.api(ref);
+    Inventory.count(state.getScopes(), api, more);
+    if (!state.getScopes().containsKey(api)) {
+      state.getWatchFailures().remove(api);
+    }
+  }
+
+  boolean scopesChanged() {
+    return !scopesAtStart.equals(state.getScopes().keySet());
   }
 
   void publishPlanIfChanged() {
@@ -224,6 +253,7 @@ final class Member {
   }
 
   private void forget() {
+    new UnwantedObjects(this).forgetAll();
     List.of(apis, installations, assignments, objects, live, pending, manifests, slots, obstacles)
         .forEach(Table::clear);
     List.of(composed, baselines, hookSets, targets, targetsLive, targetsPending, flags, children)
@@ -233,7 +263,7 @@ final class Member {
     members(step).remove(name());
   }
 
-  private <T extends SpecificRecordBase> Table<T> table(String name, Class<T> type) {
+  <T extends SpecificRecordBase> Table<T> table(String name, Class<T> type) {
     return step.table(name, type).under(step.subject());
   }
 

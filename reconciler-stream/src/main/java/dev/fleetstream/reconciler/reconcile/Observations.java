@@ -61,6 +61,7 @@ final class Observations {
   void changed(ObjectChange change) {
     TrackedObject object = member.objects.get(Identity.of(change.getObject()));
     if (object == null || !object.getRef().equals(change.getObject())) {
+      new UnwantedObjects(member).changed(change, object != null);
       member.step.note(
           Finding.Ignored,
           "no plugin has this object in its inventory",
@@ -81,6 +82,7 @@ final class Observations {
     member.step.note(
         Finding.Observed,
         "a complete list of " + Identity.api(list.getApiVersion(), list.getKind()));
+    new UnwantedObjects(member).listed(list);
     Table<TrackedObject> ofKind =
         member.objects.under(Identity.groupAndKind(list.getApiVersion(), list.getKind()));
     for (String name : ofKind.ids()) {

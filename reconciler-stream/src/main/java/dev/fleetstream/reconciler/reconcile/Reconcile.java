@@ -80,6 +80,7 @@ public final class Reconcile implements Decider<ClusterEvent> {
     Onlooker onlooker = new Onlooker(member);
     Facts facts = new Facts(member, inventory, installer, targets);
     Agent agent = new Agent(member, facts);
+    UnwantedObjects unwanted = new UnwantedObjects(member);
 
     if (event.getClaim() != null) {
       member.state.setEpoch(step.position().getOffset());
@@ -120,6 +121,8 @@ public final class Reconcile implements Decider<ClusterEvent> {
       installer.assign(event.getAssignment());
     } else if (event.getWithdrawal() != null) {
       installer.withdraw(event.getWithdrawal());
+    } else if (event.getRollCall() != null) {
+      unwanted.confirm(event.getRollCall());
     } else if (event.getOutcome() != null) {
       if (!targetEvents.settle(event.getOutcome())) {
         new Outcomes(member, inventory, observations).settle(event.getOutcome());
@@ -139,6 +142,7 @@ public final class Reconcile implements Decider<ClusterEvent> {
                 case Targets.REVIEW -> targets.reviewIfKnown(argument);
                 case Sweeps.SWEEP -> new Sweeps(member, inventory, targets).resume(argument);
                 case Agent.LISTEN -> agent.listen();
+                case UnwantedObjects.ROLL_CALL -> unwanted.callRoll();
                 case Replacements.NUDGE -> member.touched.add(argument);
                 default -> {} // Line.RESUME: dispatching follows anyway.
               }
@@ -148,6 +152,7 @@ public final class Reconcile implements Decider<ClusterEvent> {
     replacements.advance();
     new Dispatcher(member, inventory, targets).dispatch();
     new Reports(member, new Summaries(member, inventory, replacements)).send();
+    unwanted.reportIfChanged();
     member.publishPlanIfChanged();
   }
 

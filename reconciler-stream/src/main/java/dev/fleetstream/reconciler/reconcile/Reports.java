@@ -1,13 +1,11 @@
 package dev.fleetstream.reconciler.reconcile;
 
-import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.InstallationReport;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.Report;
 import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Phrases;
-import dev.fleetstream.schemas.kafka.Topic;
 
 /** Tells placement the state of each plugin that a step has touched, if it has changed. */
 record Reports(Member member, Summaries summaries) {
@@ -37,10 +35,7 @@ record Reports(Member member, Summaries summaries) {
               !gone && summaries.isSound(installation, summary));
       if (!report.equals(installation.getReported())) {
         installation.setReported(report);
-        member.step.emit(
-            Topic.HUB,
-            "report/" + member.name(),
-            HubEvent.newBuilder().setReport(new Report(member.name(), report, null)).build());
+        member.tellPlacement(Report.newBuilder().setInstallation(report));
         member.step.note(
             Finding.Reported, summary.state() + ": " + summary.message(), null, plugin, null);
       }

@@ -21,6 +21,11 @@ public final class ObjectRefs {
     return apiVersion.substring(0, Math.max(0, apiVersion.indexOf('/')));
   }
 
+  /** "Deployment.apps", or "ConfigMap", as kubectl takes it. */
+  public static String qualifiedKind(String apiVersion, String kind) {
+    return group(apiVersion).isEmpty() ? kind : kind + "." + group(apiVersion);
+  }
+
   /** "Role db/backup", or "Namespace db". */
   public static String describe(ObjectRef ref) {
     String scope = ref.getNamespace().isEmpty() ? "" : ref.getNamespace() + "/";

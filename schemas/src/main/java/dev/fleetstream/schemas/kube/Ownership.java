@@ -23,6 +23,18 @@ public final class Ownership {
   }
 
   /**
+   * Whether an object has Fleetstream's label in its own right, and is not being deleted.
+   * Controllers copy labels to what they derive, such as a Service's Endpoints.
+   */
+  public static boolean isMarked(String kind, JsonNode object) {
+    JsonNode metadata = object.path("metadata");
+    boolean derived = kind.equals("Endpoints") || !metadata.path("ownerReferences").isEmpty();
+    return metadata.path("labels").path(Marks.MANAGED).asString("").equals("true")
+        && !metadata.hasNonNull("deletionTimestamp")
+        && (!derived || isOurs(object));
+  }
+
+  /**
    * Hashes the fields that Fleetstream owns together with their values, less status. It changes
    * when another writer takes or removes one of them, and not when one adds fields of its own.
    * Compare only the fingerprints of objects that were masked alike.

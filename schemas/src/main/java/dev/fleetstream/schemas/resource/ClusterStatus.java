@@ -15,4 +15,22 @@ public record ClusterStatus(
     @JsonPropertyDescription("The number of plugins in each state.") Map<String, Integer> states,
     @JsonPropertyDescription("Up to five plugins that are failing or waiting.")
         List<Example> examples,
-    @JsonPropertyDescription("Reachable, Applied and Ready.") List<Condition> conditions) {}
+    @JsonPropertyDescription("The kinds that are watched for Fleetstream's own objects.")
+        List<String> kinds,
+    @JsonPropertyDescription(
+            "Objects of those kinds that have Fleetstream's label, and that no plugin wants. They are never deleted.")
+        @Nullable UnwantedObjects unwanted,
+    @JsonPropertyDescription("Reachable, Applied and Ready.") List<Condition> conditions) {
+
+  /** Absent if there are none. */
+  public record UnwantedObjects(
+      @JsonPropertyDescription("How many there are.") int count,
+      @JsonPropertyDescription("Up to five of them.") List<String> examples) {
+
+    /** "Role db/a, Role db/b (and 3 more)". */
+    public String spelt() {
+      int more = count - examples.size();
+      return String.join(", ", examples) + (more > 0 ? " (and " + more + " more)" : "");
+    }
+  }
+}
