@@ -20,6 +20,8 @@ sealed interface Post {
   Equipment equip();
 
   /**
+   * What its watchers work with.
+   *
    * @param workshop null where no hub is watched
    * @param heartbeat how often to say that the process is alive; null for never
    */
