@@ -8,11 +8,15 @@ record Account(TestCluster cluster, String name) {
   /** Makes the account, and returns a kubeconfig for it. */
   String kubeconfig() {
     cluster.kubectl("create", "serviceaccount", name);
+    return kubeconfig(cluster, "default", name);
+  }
+
+  /** For an account that exists. */
+  static String kubeconfig(TestCluster cluster, String namespace, String name) {
+    String token = cluster.kubectl("create", "token", name, "--namespace", namespace).strip();
     String admin =
         cluster.kubectl("config", "view", "--raw", "-o", "jsonpath={.users[0].user.token}");
-    return Product.file(
-        name + ".kubeconfig",
-        cluster.kubeconfigText().replace(admin, cluster.kubectl("create", "token", name).strip()));
+    return Product.file(name + ".kubeconfig", cluster.kubeconfigText().replace(admin, token));
   }
 
   void grant(String verbs, String resources) {

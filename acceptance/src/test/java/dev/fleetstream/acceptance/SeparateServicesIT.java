@@ -3,18 +3,24 @@ package dev.fleetstream.acceptance;
 import static dev.fleetstream.acceptance.Fleet.base64;
 import static dev.fleetstream.acceptance.Fleet.eventually;
 import static dev.fleetstream.acceptance.Fleet.field;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.manifest.ManifestReader;
+import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestRegistry;
 import java.io.IOException;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -24,7 +30,10 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestMethodOrder;
 import tools.jackson.databind.JsonNode;
 
-/** One process a service, on a broker that has none of the data with which "up" ran. */
+/**
+ * One process a service, each with nothing but what the Helm chart gives its Pod, on a broker that
+ * has none of the data with which "up" ran.
+ */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class SeparateServicesIT {
@@ -34,12 +43,13 @@ class SeparateServicesIT {
   private final KafkaSettings kafka =
       new KafkaSettings(TestBroker.shared().bootstrapServers(), TestBroker.uniquePrefix());
   private final TestRegistry registry = new TestRegistry(500);
-  private final List<Daemon> services = new ArrayList<>();
-  private final Account applier = new Account(fleet.hub, "applier");
+  private final Chart chart = new Chart(fleet.hub, "apart", "apart");
+  private final Map<String, ChartPod> pods = new TreeMap<>();
+  private final Map<String, Daemon> services = new TreeMap<>();
   private String versionUnderUp;
 
   @BeforeAll
-  void takeOver() {
+  void takeOver() throws IOException {
     String manifests =
         Product.file(
             "credentials.yaml",
@@ -51,31 +61,34 @@ class SeparateServicesIT {
     versionUnderUp = field(fleet.east, "secret", "default", "filed", "/metadata/resourceVersion");
     fleet.up.stop();
 
-    applier.grant("get", "secrets, namespaces");
-    Map<String, String> restricted = Map.of("KUBECONFIG", applier.kubeconfig());
-    for (String service : List.of("event-source", "reconciler", "applier", "console")) {
-      services.add(
-          Daemon.start(
-              service.equals("applier") ? restricted : fleet.environment,
-              service.equals("console") ? fleet.port : Product.freePort(),
-              service,
-              "--kafka",
-              kafka.bootstrapServers(),
-              "--topic-prefix",
-              kafka.prefix(),
-              "--schema-registry",
-              registry.url(),
-              "--schema-registry-auth",
-              TestRegistry.LOGIN,
-              "--data-dir",
-              Product.SCRATCH.resolve(service).toString()));
+    fleet.hub.apply(
+        """
+        ---
+        {apiVersion: v1, kind: Namespace, metadata: {name: apart}}
+        ---
+        apiVersion: v1
+        kind: Secret
+        metadata: {name: clients, namespace: apart}
+        stringData: {client.properties: "security.protocol=PLAINTEXT", auth: "%s"}
+        """
+            .formatted(TestRegistry.LOGIN));
+    String rendered = install(/* hubIsMember= */ false);
+    // The first test starts from an applier that may not write to the hub.
+    fleet.hub.kubectl("delete", "clusterrolebinding", "apart-applier");
+    for (JsonNode object : ManifestReader.read("the chart", rendered.getBytes(UTF_8))) {
+      if (object.path("spec").has("template")) {
+        ChartPod pod = new ChartPod(fleet.hub, object);
+        pods.put(pod.service(), pod);
+        start(pod.service());
+      }
     }
-    services.forEach(Daemon::awaitReady);
+    services.values().forEach(Daemon::awaitReady);
   }
 
   @AfterAll
   void stop() {
-    services.forEach(Daemon::stop);
+    services.values().forEach(service -> service.process.destroy());
+    services.values().forEach(Daemon::stop);
     registry.close();
   }
 
@@ -112,7 +125,7 @@ class SeparateServicesIT {
         .contains(
             "cannot patch resource \"fleetplugins\"",
             "cannot patch resource \"fleetclusters/status\"");
-    applier.grant("patch", "fleetplugins, fleetplugins/status, fleetclusters/status");
+    install(/* hubIsMember= */ false);
 
     fleet.awaitHealthy("guarded");
     fleet.hub.kubectl("wait", "--for=condition=Ready", "--timeout=90s", "fleetplugin/guarded");
@@ -174,9 +187,9 @@ class SeparateServicesIT {
       traces.add(command, run.out() + run.err());
     }
     traces.addTopics(kafka);
-    services.forEach(service -> traces.add("logs", service.output()));
+    services.values().forEach(service -> traces.add("logs", service.output()));
     for (String service : List.of("reconciler", "console")) {
-      traces.addFolder(Product.SCRATCH.resolve(service));
+      traces.addFolder(pods.get(service).folder.resolve("data"));
     }
 
     assertThat(traces.placesWith("/data/password"))
@@ -198,10 +211,10 @@ class SeparateServicesIT {
   void theTopicsBearTheRegistrysIdsAndAServiceWithoutItIsRefused() throws Exception {
     String subject = kafka.name(Topic.AUDIT) + "-value";
     String served =
-        services.get(3).get("/registry/subjects/" + subject + "/versions/latest").body();
+        services.get("console").get("/registry/subjects/" + subject + "/versions/latest").body();
 
     assertThat(registry.ids(subject)).containsExactly(Json.parse(served).path("id").asInt());
-    JsonNode verdict = Json.parse(services.get(3).get("/api/v1/audit/verify").body());
+    JsonNode verdict = Json.parse(services.get("console").get("/api/v1/audit/verify").body());
     assertThat(verdict.path("chains")).isNotEmpty();
     assertThat(verdict.path("breaches")).isEmpty();
     fleet
@@ -220,6 +233,73 @@ class SeparateServicesIT {
 
   @Test
   @Order(4)
+  void theProbesPassAndNoServiceLacksARight() throws Exception {
+    assertThat(pods).containsOnlyKeys("event-source", "reconciler", "applier", "console");
+    for (ChartPod pod : pods.values()) {
+      List<String> routes =
+          Stream.of("startupProbe", "livenessProbe", "readinessProbe").map(pod::route).toList();
+      assertThat(routes).containsExactly("/healthz", "/healthz", "/readyz");
+      for (String route : routes) {
+        assertThat(services.get(pod.service()).get(route).statusCode()).isEqualTo(200);
+      }
+    }
+    // The applier's were withheld in the first test.
+    for (String service : List.of("event-source", "console")) {
+      assertThat(services.get(service).output()).doesNotContain("serviceaccount:apart:");
+    }
+  }
+
+  @Test
+  @Order(5)
+  void aClusterOfClusterApiJoinsAndLeaves() {
+    fleet.hub.apply(
+        """
+        apiVersion: v1
+        kind: Secret
+        metadata: {name: born-kubeconfig, namespace: default, labels: {cluster.x-k8s.io/cluster-name: born}}
+        """);
+    eventually().until(() -> fleet.hub.get("fleetcluster", null, "born").isPresent());
+    fleet.hub.kubectl("delete", "secret", "born-kubeconfig");
+    eventually().until(() -> fleet.hub.get("fleetcluster", null, "born").isEmpty());
+  }
+
+  @Test
+  @Order(6)
+  void theHubIsAMemberOnlyOnceTheValuesAllowIt() {
+    fleet.hub.kubectl("delete", "fleetcluster", "restricted");
+    assertThatThrownBy(
+            () ->
+                fleet.hub.kubectl(
+                    "create", "configmap", "own", "--as=system:serviceaccount:apart:apart-applier"))
+        .hasMessageContaining("forbidden");
+
+    install(/* hubIsMember= */ true);
+    fleet.plugin(
+        "own",
+        """
+        installStrategy: {type: Manual}
+        resources:
+          - apiVersion: rbac.authorization.k8s.io/v1
+            kind: ClusterRole
+            metadata: {name: own}
+            rules: [{nonResourceURLs: [/metrics], verbs: [get]}]
+        """);
+    fleet.hub.apply(
+        """
+        apiVersion: fleetstream.dev/v1alpha1
+        kind: FleetCluster
+        metadata: {name: itself}
+        spec: {connection: {hub: true}, plugins: [{name: own}]}
+        """);
+    fleet.awaitHealthy("own");
+    fleet.hub.kubectl("delete", "clusterrole", "own");
+    eventually().until(() -> fleet.hub.get("clusterrole", null, "own").isPresent());
+    fleet.hub.kubectl("delete", "fleetcluster", "itself");
+    install(/* hubIsMember= */ false);
+  }
+
+  @Test
+  @Order(7)
   void deletingTheDefinitionsDeletesNothingOnAMember() throws InterruptedException {
     fleet.hub.kubectl(
         "patch", "fleetplugin", "filed", "--type=merge", "-p", "spec: {maxRemovals: 0}");
@@ -234,6 +314,45 @@ class SeparateServicesIT {
     assertThat(fleet.members)
         .allSatisfy(member -> assertThat(Fleet.changedSince(member, start)).isEmpty());
     assertThat(fleet.east.get("secret", "default", "filed")).isPresent();
+  }
+
+  @Test
+  @Order(8)
+  void theEventSourceInstallsTheDefinitionsUnderItsOwnAccount() throws IOException {
+    services.get("event-source").stop();
+    start("event-source");
+
+    for (FleetKind kind : FleetKind.values()) {
+      eventually()
+          .until(
+              () ->
+                  fleet
+                      .hub
+                      .get("crd", null, kind.definitionName())
+                      .filter(live -> HubSetup.isCurrent(kind, live))
+                      .isPresent());
+    }
+  }
+
+  /** Applies the chart to the hub, and returns its manifests. No kubelet runs the Pods. */
+  private String install(boolean hubIsMember) {
+    String manifests =
+        chart.manifests(
+            """
+            kafka: {bootstrapServers: "%s", topicPrefix: %s, replicationFactor: 1, configSecret: clients}
+            schemaRegistry: {url: "%s", authSecret: clients}
+            logFormat: json
+            allowExec: [aws]
+            hub: {clusterApiNamespaces: [default], member: %s}
+            """
+                .formatted(kafka.bootstrapServers(), kafka.prefix(), registry.url(), hubIsMember));
+    fleet.hub.apply(manifests);
+    return manifests;
+  }
+
+  private void start(String service) throws IOException {
+    String port = service.equals("console") ? fleet.port : Product.freePort();
+    services.put(service, pods.get(service).start(port));
   }
 
   private void plantInEveryOtherWay(Traces traces) {

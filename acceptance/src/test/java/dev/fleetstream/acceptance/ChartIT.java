@@ -1,0 +1,224 @@
+package dev.fleetstream.acceptance;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.manifest.ManifestReader;
+import dev.fleetstream.testkit.TestCluster;
+import dev.fleetstream.testkit.TestClusters;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** What Helm and an API server make of the chart. {@link SeparateServicesIT} runs its Pods. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class ChartIT {
+  private static final String LEAST = "kafka: {bootstrapServers: 'kafka:9092'}\n";
+  private static final String MOST =
+      """
+      image: {repository: registry.example.com/fleetstream, tag: "1", pullSecrets: [pull]}
+      kafka: {bootstrapServers: "a:9093,b:9093", configSecret: kafka, partitions: 12, retention: 1w}
+      schemaRegistry: {url: "https://registry.example.com", authSecret: registry}
+      hub:
+        member: true
+        kubeconfigNamespaces: [default, fleetstream]
+        sourceNamespaces: [default]
+        clusterApiNamespaces: [default, fleetstream]
+      allowExec: [aws]
+      logFormat: json
+      eventSource: {replicas: 2, serviceAccountAnnotations: {example.com/role: reader}}
+      reconciler: {persistence: {enabled: false}, extraArgs: [--checkpoint-every=6h]}
+      console:
+        allowFrom: [{namespaceSelector: {matchLabels: {team: ops}}}]
+        persistence: {storageClass: fast}
+      extraEnv: [{name: SSL_CERT_FILE, value: /etc/ca/ca.crt}]
+      extraVolumes: [{name: ca, configMap: {name: ca}}]
+      extraVolumeMounts: [{name: ca, mountPath: /etc/ca}]
+      podAnnotations: {example.com/scrape: "true"}
+      podLabels: {team: ops}
+      priorityClassName: high
+      nodeSelector: {kubernetes.io/os: linux}
+      tolerations: [{key: infra, operator: Exists}]
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: kafka}}}
+      """;
+
+  private final TestCluster hub = TestClusters.shared("hub", "east", "west").cluster("hub");
+  private final Chart chart = new Chart(hub, "trial", "trial");
+
+  @BeforeAll
+  void install() {
+    hub.apply(
+        """
+        apiVersion: v1
+        kind: Namespace
+        metadata: {name: trial, labels: {pod-security.kubernetes.io/warn: restricted}}
+        ---
+        {apiVersion: v1, kind: Namespace, metadata: {name: fleetstream}}
+        """);
+    chart.run("install", LEAST).succeeded();
+  }
+
+  @Test
+  void itPassesLintAndNamesThisRelease() {
+    chart.helm("lint", "--strict", Chart.FOLDER).succeeded();
+
+    assertThat(System.getProperty("fleetstream.archive"))
+        .endsWith(Json.text(container(LEAST, "applier"), "/image").replace(':', '-') + ".tar.gz");
+  }
+
+  @Test
+  void theServerTakesEveryObjectAndFindsThePodsRestricted() {
+    Chart plain = new Chart(hub, "plain", "trial");
+    Chart longNamed = new Chart(hub, "r.".repeat(26) + "r", "trial");
+    for (String manifests : List.of(plain.manifests(LEAST), longNamed.manifests(MOST))) {
+      assertThat(
+              hub.kubectl(
+                  "create",
+                  "--dry-run=server",
+                  "--validate=strict",
+                  "--warnings-as-errors",
+                  "--filename",
+                  Product.file("chart.yaml", manifests)))
+          .contains("-event-source", "-reconciler", "-applier", "-console");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          kafka: {bootstrapServers: ""}                               | kafka.bootstrapServers
+          kafka: {bootstrapServers: "k:1", partitions: 0}             | partitions
+          kafka: {bootstrapServers: "k:1", retention: 1m}             | retention
+          eventsource: {replicas: 2}                                  | eventsource
+          applier: {replica: 2}                                       | replica
+          reconciler: {resources: {limit: {memory: 4Gi}}}             | limit
+          console: {allowFrom: [{podSelector: {matchLabel: {a: b}}}]} | matchLabel
+          schemaRegistry: {authSecret: login}                         | schemaRegistry.url
+          """)
+  void aWrongValueIsRefusedByName(String values, String named) {
+    chart.run("template", values.startsWith("kafka") ? values : LEAST + values).failedSaying(named);
+  }
+
+  @Test
+  void theConsoleLeavesLoopbackOnlyBehindAPolicy() {
+    assertThat(container(LEAST, "console").path("args").toString()).contains("--bind=127.0.0.1");
+    assertThat(container(MOST, "console").path("args").toString()).contains("--bind=0.0.0.0");
+    assertThat(objects(MOST))
+        .filteredOn(object -> Json.text(object, "/kind").equals("NetworkPolicy"))
+        .singleElement()
+        .extracting(
+            it -> Json.text(it, "/spec/ingress/0/from/0/namespaceSelector/matchLabels/team"))
+        .isEqualTo("ops");
+  }
+
+  @Test
+  void noAccountMayDoMoreThanItsServiceDoes() {
+    assertThat(rights("reconciler", "fleetstream")).isEmpty();
+    assertThat(rights("console", "default"))
+        .isEqualTo(Map.of("fleetclusters", "[list]", "fleetplugins", "[list]"));
+    assertThat(rights("applier", "default"))
+        .isEqualTo(
+            Map.of(
+                "fleetplugins", "[patch]",
+                "fleetplugins/status", "[patch]",
+                "fleetclusters/status", "[patch]"));
+    assertThat(rights("event-source", "default"))
+        .isEqualTo(
+            Map.of(
+                "customresourcedefinitions[fleetclusters.fleetstream.dev, fleetplugins.fleetstream.dev]",
+                "[create, get, list, patch, watch]",
+                "fleetclusters",
+                "[list, watch]",
+                "fleetplugins",
+                "[get, list, watch]",
+                "configmaps",
+                "[get, list, watch]",
+                "secrets",
+                "[get, list, watch]"));
+    assertThat(rights("applier", "fleetstream")).containsEntry("secrets", "[create, get]");
+  }
+
+  @Test
+  void anotherImageIsRefusedUntilTheServicesHaveBeenStopped() {
+    String next = LEAST + "image: {tag: next}\n";
+    chart.run("upgrade", LEAST + "applier: {replicas: 3}").succeeded();
+
+    chart.run("upgrade", next).failedSaying("must not run together", "stopped=true");
+    chart.run("upgrade", next + "stopped: true").succeeded();
+    assertThat(running()).hasSize(4).containsOnly("0 fleetstream:next");
+    chart.run("upgrade", next).succeeded();
+    assertThat(running()).hasSize(4).containsOnly("1 fleetstream:next");
+  }
+
+  private List<String> running() {
+    return Json.parse(
+            hub.kubectl(
+                "get", "deploy,sts", "-n=trial", "-l=app.kubernetes.io/instance=trial", "-o=json"))
+        .path("items")
+        .valueStream()
+        .map(
+            it ->
+                it.at("/spec/replicas")
+                    + " "
+                    + Json.text(it, "/spec/template/spec/containers/0/image"))
+        .toList();
+  }
+
+  /** The verbs for each resource, by the server's own account, less what everyone may do. */
+  private Map<String, String> rights(String service, String namespace) {
+    String review =
+        "{apiVersion: authorization.k8s.io/v1, kind: SelfSubjectRulesReview, spec: {namespace: %s}}";
+    JsonNode answer =
+        Json.parse(
+            hub.kubectl(
+                "create",
+                "--as=system:serviceaccount:trial:trial-" + service,
+                "--validate=false",
+                "--output=json",
+                "--filename",
+                Product.file("review.yaml", "---\n" + review.formatted(namespace))));
+    Map<String, Set<String>> verbs = new TreeMap<>();
+    for (JsonNode rule : answer.at("/status/resourceRules")) {
+      String names = rule.has("resourceNames") ? words(rule, "resourceNames").toString() : "";
+      for (String resource : words(rule, "resources")) {
+        verbs.computeIfAbsent(resource + names, it -> new TreeSet<>()).addAll(words(rule, "verbs"));
+      }
+    }
+    verbs.keySet().removeIf(resource -> resource.startsWith("selfsubject"));
+    return verbs.keySet().stream()
+        .collect(
+            Collectors.toMap(resource -> resource, resource -> verbs.get(resource).toString()));
+  }
+
+  private static List<String> words(JsonNode rule, String field) {
+    return rule.path(field).valueStream().map(JsonNode::asString).toList();
+  }
+
+  private JsonNode container(String values, String service) {
+    return objects(values).stream()
+        .map(object -> object.at("/spec/template/spec/containers/0"))
+        .filter(container -> Json.text(container, "/name").equals(service))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  private List<ObjectNode> objects(String values) {
+    return ManifestReader.read("the chart", chart.manifests(values).getBytes(UTF_8));
+  }
+}

@@ -1,0 +1,6 @@
+apiVersion: v2
+name: fleetstream
+description: Keeps add-ons installed and correct across a fleet of Kubernetes clusters. Install it on the hub.
+type: application
+version: 0.1.0
+appVersion: 0.1.0

@@ -1,0 +1,121 @@
+{{- define "fleetstream.pod" -}}
+{{- $all := .root.Values -}}
+metadata:
+  labels: {{- merge (include "fleetstream.labels" . | fromYaml) ($all.podLabels | default dict) | toYaml | nindent 4 }}
+  {{- with $all.podAnnotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  serviceAccountName: {{ include "fleetstream.name" . }}
+  automountServiceAccountToken: {{ not .noToken }}
+  # Every flag has a variable, and a Service named fleetstream would set FLEETSTREAM_PORT.
+  enableServiceLinks: false
+  terminationGracePeriodSeconds: {{ $all.terminationGracePeriodSeconds }}
+  securityContext: {{- toYaml $all.podSecurityContext | nindent 4 }}
+  {{- with $all.image.pullSecrets }}
+  imagePullSecrets:
+    {{- range . }}
+    - name: {{ quote . }}
+    {{- end }}
+  {{- end }}
+  {{- range $field := list "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+  {{- with get $all $field }}
+  {{ $field }}: {{ toJson . }}
+  {{- end }}
+  {{- end }}
+  topologySpreadConstraints:
+    - maxSkew: 1
+      topologyKey: kubernetes.io/hostname
+      whenUnsatisfiable: ScheduleAnyway
+      labelSelector:
+        matchLabels: {{- include "fleetstream.selector" . | nindent 10 }}
+  containers:
+    - name: {{ .name }}
+      image: {{ include "fleetstream.image" . | quote }}
+      imagePullPolicy: {{ $all.image.pullPolicy }}
+      args: {{- include "fleetstream.args" . | nindent 8 }}
+      env:
+        - {name: JAVA_OPTS, value: {{ $all.javaOptions | default "" | quote }}}
+        {{- with $all.schemaRegistry.authSecret }}
+        {{- $_ := required "schemaRegistry.authSecret needs schemaRegistry.url." $all.schemaRegistry.url }}
+        - name: FLEETSTREAM_SCHEMA_REGISTRY_AUTH
+          valueFrom:
+            secretKeyRef: {name: {{ quote . }}, key: {{ quote $all.schemaRegistry.authKey }}}
+        {{- end }}
+        {{- with $all.extraEnv }}{{ toYaml . | nindent 8 }}{{ end }}
+      ports:
+        - {name: http, containerPort: {{ .port }}}
+      # The port opens before Kafka is reached or state is restored, so this covers the JVM's start alone.
+      startupProbe:
+        {{- include "fleetstream.probe" (list . "/healthz") | nindent 8 }}
+        periodSeconds: 2
+        failureThreshold: 60
+      livenessProbe:
+        {{- include "fleetstream.probe" (list . "/healthz") | nindent 8 }}
+        periodSeconds: 10
+        failureThreshold: 6
+      readinessProbe:
+        {{- include "fleetstream.probe" (list . "/readyz") | nindent 8 }}
+        periodSeconds: 5
+        failureThreshold: 3
+      resources: {{- toYaml .values.resources | nindent 8 }}
+      securityContext: {{- toYaml $all.securityContext | nindent 8 }}
+      volumeMounts:
+        - {name: data, mountPath: /data}
+        - {name: tmp, mountPath: /tmp}
+        {{- if $all.kafka.configSecret }}
+        - {name: kafka, mountPath: /etc/fleetstream/kafka, readOnly: true}
+        {{- end }}
+        {{- with $all.extraVolumeMounts }}{{ toYaml . | nindent 8 }}{{ end }}
+  volumes:
+    {{- if not (.values.persistence).enabled }}
+    - {name: data, emptyDir: {}}
+    {{- end }}
+    - {name: tmp, emptyDir: {}}
+    {{- with $all.kafka.configSecret }}
+    - name: kafka
+      secret: {secretName: {{ quote . }}}
+    {{- end }}
+    {{- with $all.extraVolumes }}{{ toYaml . | nindent 4 }}{{ end }}
+{{- end }}
+
+{{/* Flags rather than variables: a flag that the image does not know is refused, and a variable ignored. */}}
+{{- define "fleetstream.args" -}}
+{{- $kafka := .root.Values.kafka -}}
+- {{ .name }}
+- --bind={{ if .loopback }}127.0.0.1{{ else }}0.0.0.0{{ end }}
+- --port={{ .port }}
+- --data-dir=/data
+- {{ required "set kafka.bootstrapServers to your Kafka's HOST:PORT." $kafka.bootstrapServers | printf "--kafka=%s" | quote }}
+{{- if $kafka.configSecret }}
+- --kafka-config=/etc/fleetstream/kafka/{{ $kafka.configKey }}
+{{- end }}
+- --topic-prefix={{ $kafka.topicPrefix }}
+- --partitions={{ $kafka.partitions }}
+{{- with $kafka.replicationFactor }}
+- --replication-factor={{ . }}
+{{- end }}
+- --retention={{ $kafka.retention }}
+{{- if eq .root.Values.logFormat "json" }}
+- --log-format=json
+{{- end }}
+{{- with .root.Values.schemaRegistry.url }}
+- {{ printf "--schema-registry=%s" . | quote }}
+{{- end }}
+{{- range concat (.args | default list) (.values.extraArgs | default list) }}
+- {{ quote . }}
+{{- end }}
+{{- end }}
+
+{{/* Takes a list: the service and a route. The kubelet's own requests cannot reach a Pod's loopback. */}}
+{{- define "fleetstream.probe" -}}
+{{- $service := index . 0 -}}
+{{- $route := index . 1 -}}
+{{- if $service.loopback -}}
+exec:
+  command: [curl, --fail-with-body, --silent, --show-error, --noproxy, "*", "http://127.0.0.1:{{ $service.port }}{{ $route }}"]
+{{- else -}}
+httpGet: {path: {{ $route }}, port: http}
+{{- end }}
+timeoutSeconds: 5
+{{- end }}

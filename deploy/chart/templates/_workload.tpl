@@ -1,0 +1,61 @@
+{{/* A service's account, its Service, and a StatefulSet if it has state or else a Deployment. */}}
+{{- define "fleetstream.workload" }}
+{{- $stateful := hasKey .values "persistence" }}
+{{- $kind := $stateful | ternary "StatefulSet" "Deployment" }}
+{{- include "fleetstream.refuseMixedReleases" (list . $kind) -}}
+---
+apiVersion: v1
+kind: ServiceAccount
+{{ include "fleetstream.metadata" . }}
+  {{- with .values.serviceAccountAnnotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+automountServiceAccountToken: {{ not .noToken }}
+---
+apiVersion: v1
+kind: Service
+{{ include "fleetstream.metadata" . }}
+spec:
+  selector: {{- include "fleetstream.selector" . | nindent 4 }}
+  ports:
+    - {name: http, port: {{ .port }}, targetPort: http}
+---
+apiVersion: apps/v1
+kind: {{ $kind }}
+{{ include "fleetstream.metadata" . }}
+spec:
+  replicas: {{ if .root.Values.stopped }}0{{ else }}{{ .values.replicas }}{{ end }}
+  selector:
+    matchLabels: {{- include "fleetstream.selector" . | nindent 6 }}
+  template: {{- include "fleetstream.pod" . | nindent 4 }}
+  {{- if $stateful }}
+  serviceName: {{ include "fleetstream.name" . }}
+  podManagementPolicy: Parallel
+  {{- if .values.persistence.enabled }}
+  volumeClaimTemplates:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: {name: data}
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests: {storage: {{ .values.persistence.size }}}
+        {{- with .values.persistence.storageClass }}
+        storageClassName: {{ quote . }}
+        {{- end }}
+  {{- end }}
+  {{- end }}
+{{- end }}
+
+{{/* A running service cannot read a later release's records, so a rolling update would lose some. */}}
+{{- define "fleetstream.refuseMixedReleases" }}
+{{- $service := index . 0 }}
+{{- $live := lookup "apps/v1" (index . 1) $service.root.Release.Namespace (include "fleetstream.name" $service) }}
+{{- if and $live (not $service.root.Values.stopped) }}
+{{- range $live.spec.template.spec.containers }}
+{{- if and $live.spec.replicas (eq .name $service.name) (ne .image (include "fleetstream.image" $service)) }}
+{{- fail (printf "the %s runs %s, and two releases of Fleetstream must not run together. Upgrade with --set stopped=true, wait until the Pods are gone, then upgrade with --set stopped=false." .name .image) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}

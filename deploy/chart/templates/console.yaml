@@ -1,0 +1,30 @@
+{{- $peers := .Values.console.allowFrom }}
+{{- $service := dict "root" . "name" "console" "values" .Values.console "port" 8420 "loopback" (empty $peers) }}
+{{ include "fleetstream.workload" $service }}
+{{- with $peers }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+{{ include "fleetstream.metadata" $service }}
+spec:
+  podSelector:
+    matchLabels: {{- include "fleetstream.selector" $service | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+    - from: {{- toYaml . | nindent 8 }}
+      ports: [{port: {{ $service.port }}}]
+{{- end }}
+{{ include "fleetstream.role" (list $service "") }}
+rules:
+  # "wait" compares the versions of these, and of their sources, with those that a status reflects.
+  - apiGroups: [fleetstream.dev]
+    resources: [fleetclusters, fleetplugins]
+    verbs: [list]
+{{- range prepend .Values.hub.sourceNamespaces "fleetstream" | uniq }}
+{{ include "fleetstream.role" (list $service .) }}
+rules:
+  # It asks for metadata alone, but RBAC has no such right.
+  - apiGroups: [""]
+    resources: [configmaps, secrets]
+    verbs: [list]
+{{- end }}

@@ -1,0 +1,46 @@
+{{- $args := list }}
+{{- range .Values.allowExec }}{{ $args = append $args (print "--allow-exec=" .) }}{{ end }}
+{{- range .Values.hub.clusterApiNamespaces }}{{ $args = append $args (print "--cluster-api-namespace=" .) }}{{ end }}
+{{- $service := dict "root" . "name" "event-source" "values" .Values.eventSource "port" 8421 "args" $args }}
+{{ include "fleetstream.workload" $service }}
+{{ include "fleetstream.role" (list $service "") }}
+rules:
+  # It installs the definitions that were built into it, so the chart has no copy that could differ.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [fleetclusters.fleetstream.dev, fleetplugins.fleetstream.dev]
+    verbs: [get, list, watch, create, patch]
+  - apiGroups: [fleetstream.dev]
+    resources: [fleetplugins]
+    verbs: [get, list, watch]
+  - apiGroups: [fleetstream.dev]
+    resources: [fleetclusters]
+    verbs: [list, watch{{ if .Values.hub.clusterApiNamespaces }}, create, patch, delete{{ end }}]
+  # Sources and kubeconfigs. One watch of each kind's metadata tells it of edits in any namespace.
+  - apiGroups: [""]
+    resources: [configmaps, secrets]
+    verbs: [get, list, watch]
+  {{- if .Values.hub.member }}
+  - apiGroups: ["*"]
+    resources: ["*"]
+    verbs: [get, list, watch]
+  {{- end }}
+{{- range prepend .Values.hub.clusterApiNamespaces "fleetstream" | uniq }}
+{{ include "fleetstream.role" (list $service .) }}
+rules:
+  {{- if eq . "fleetstream" }}
+  # The sealing key, and the kept revisions and renders.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create, delete]
+  - apiGroups: [""]
+    resources: [namespaces]
+    resourceNames: [fleetstream]
+    verbs: [get]
+  {{- end }}
+  {{- if has . $.Values.hub.clusterApiNamespaces }}
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters]
+    verbs: [list]
+  {{- end }}
+{{- end }}

@@ -1,0 +1,116 @@
+image:
+  # No image is published: build the Dockerfile, and push it where the hub's nodes can pull it.
+  repository: fleetstream
+  # Empty for the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets.
+  pullSecrets: []
+
+kafka:
+  # Required. HOST:PORT, with commas between several.
+  bootstrapServers: ""
+  # A Secret with client settings, such as TLS and SASL. All its keys become files in
+  # /etc/fleetstream/kafka, so the settings can name a trust store there.
+  configSecret: ""
+  configKey: client.properties
+  topicPrefix: fleetstream
+  # The most replicas of a service that can share the members. It cannot be changed later.
+  partitions: 4
+  # Of new topics. Null for the broker's default.
+  replicationFactor: null
+  # Of the history: days, weeks (4w), or forever. A change applies to existing topics too.
+  retention: 30d
+
+# Without a URL, Fleetstream uses its own schema ids, and the console serves the schemas.
+schemaRegistry:
+  url: ""
+  # A Secret that holds USER:PASSWORD.
+  authSecret: ""
+  authKey: auth
+
+hub:
+  # Lets a FleetCluster with "connection: {hub: true}" work. The applier becomes cluster-admin of
+  # the hub, and so does, in effect, whoever can write a FleetPlugin or to the topics.
+  member: false
+  # Namespaces besides "fleetstream" with members' kubeconfig Secrets. The applier may get their Secrets.
+  kubeconfigNamespaces: []
+  # Namespaces besides "fleetstream" with plugins' ConfigMap or Secret sources. The console may list both.
+  sourceNamespaces: []
+  # Namespaces whose Cluster API clusters become members. The applier may get their Secrets.
+  clusterApiNamespaces: []
+
+# Credential plugins that members' kubeconfigs may run. The image has none: add them to your own.
+allowExec: []
+
+# Runs no Pod, and keeps the volumes. A change of image has to pass through this.
+stopped: false
+
+eventSource:
+  replicas: 1
+  # helm, kustomize and git run within the limit.
+  resources:
+    requests: {cpu: 250m, memory: 768Mi}
+    limits: {memory: 1536Mi}
+  serviceAccountAnnotations: {}
+  extraArgs: []
+
+reconciler:
+  replicas: 1
+  # RocksDB's caches are outside the heap, and grow with the partitions that a replica has.
+  resources:
+    requests: {cpu: 500m, memory: 1Gi}
+    limits: {memory: 2Gi}
+  # The state stores. Without a volume, each new Pod restores them from Kafka.
+  persistence: {enabled: true, size: 10Gi, storageClass: ""}
+  serviceAccountAnnotations: {}
+  extraArgs: []
+
+applier:
+  replicas: 1
+  resources:
+    requests: {cpu: 250m, memory: 512Mi}
+    limits: {memory: 1Gi}
+  serviceAccountAnnotations: {}
+  extraArgs: []
+
+console:
+  replicas: 1
+  # The console asks for no login. While this is empty it listens on its Pod's loopback, where only
+  # kubectl port-forward reaches it. With NetworkPolicy peers here, it listens on the Pod's address,
+  # behind a policy that admits those. If the hub's network does not enforce policies, that is every Pod.
+  allowFrom: []
+  resources:
+    requests: {cpu: 250m, memory: 768Mi}
+    limits: {memory: 1536Mi}
+  # The history index. Without a volume, each new Pod rebuilds it from Kafka.
+  persistence: {enabled: true, size: 20Gi, storageClass: ""}
+  serviceAccountAnnotations: {}
+  extraArgs: []
+
+# The rest is for the Pods of all four services.
+
+# text or json.
+logFormat: text
+javaOptions: -XX:MaxRAMPercentage=50
+terminationGracePeriodSeconds: 60
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: {type: RuntimeDefault}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
