@@ -1,6 +1,7 @@
 package dev.fleetstream.reconciler.topology;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.ApiResource;
@@ -16,15 +17,18 @@ import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Release;
 import dev.fleetstream.avro.Result;
+import dev.fleetstream.reconciler.ModelCluster;
 import dev.fleetstream.reconciler.Yamls;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.WireFormat;
+import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -61,6 +65,7 @@ class FleetTopologyTest {
 
   @BeforeEach
   void startWithOnePluginOnOneCluster(@TempDir Path state) {
+    WireFormat.trustGeneratedClasses();
     Properties config = new Properties();
     config.put(StreamsConfig.STATE_DIR_CONFIG, state.toString());
     driver =
@@ -215,6 +220,76 @@ class FleetTopologyTest {
     assertThat(restored).isEqualTo(stored);
   }
 
+  @Test
+  void aWriteIsTimedFromItsCauseOnceAndAFailureIsNot() {
+    ModelCluster busy = new ModelCluster("east");
+    busy.refusal = command -> new Failure(FailureKind.Transient, 429, "busy", false);
+    answer(busy.execute(memberCommands().get(0)), 1);
+    driver.advanceWallClockTime(Duration.ofSeconds(5));
+    Outcome retried = create();
+
+    answer(retried, 7);
+    answer(retried, 8);
+
+    assertThat(latency("hub").count()).isEqualTo(1);
+    assertThat(latency("hub").totalTime(SECONDS)).isEqualTo(7);
+    assertThat(latency("member").count()).isZero();
+  }
+
+  @Test
+  void driftIsCountedAndItsHealingIsTimedFromTheMembersEvent() {
+    Outcome created = create();
+    answer(created, 1);
+    assertThat(drift("Correct")).isZero();
+
+    vanish(created, 100);
+    answer(create(), 103);
+
+    assertThat(drift("Correct")).isEqualTo(1);
+    assertThat(drift("Report")).isZero();
+    assertThat(latency("member").totalTime(SECONDS)).isEqualTo(3);
+  }
+
+  @Test
+  void driftThatIsLeftInPlaceIsCountedApart() {
+    Outcome created = create();
+    answer(created, 1);
+    HubChange.Builder reporting =
+        change("FleetPlugin", "p", "{drift: {mode: Report}}")
+            .setResourceVersion("2")
+            .setContent(List.of(new ContentPart("h", false, "x", null)));
+    send(Topic.HUB, HubEvent.newBuilder().setChange(reporting.build()).build());
+
+    vanish(created, 100);
+
+    assertThat(drift("Report")).isEqualTo(1);
+    assertThat(drift("Correct")).isZero();
+  }
+
+  private Timer latency(String cause) {
+    return meters.get("fleetstream.event.to.applied").tag("cause", cause).timer();
+  }
+
+  private double drift(String mode) {
+    return meters.get("fleetstream.drift").tag("mode", mode).counter().count();
+  }
+
+  /** Carries out the next command on a cluster that lacks its object. */
+  private Outcome create() {
+    return new ModelCluster("east").execute(memberCommands().get(0));
+  }
+
+  private void answer(Outcome outcome, int second) {
+    send(Topic.EVENTS, ClusterEvent.newBuilder().setOutcome(outcome).build(), second);
+  }
+
+  private void vanish(Outcome created, int second) {
+    String uid = Json.text(Json.parse(created.getObject()), "/metadata/uid");
+    ObjectChange gone =
+        new ObjectChange(created.getCommand().getObject(), uid, "99", null, null, null);
+    send(Topic.EVENTS, ClusterEvent.newBuilder().setChange(gone).build(), second);
+  }
+
   private static HubChange.Builder change(String kind, String name, String spec) {
     return HubChange.newBuilder()
         .setKind(kind)
@@ -226,9 +301,13 @@ class FleetTopologyTest {
   }
 
   private void send(Topic topic, SpecificRecordBase value) {
+    send(topic, value, 0);
+  }
+
+  private void send(Topic topic, SpecificRecordBase value, int second) {
     driver
         .createInputTopic(kafka.name(topic), new StringSerializer(), new ByteArraySerializer())
-        .pipeInput("east", WireFormat.encode(value), START);
+        .pipeInput("east", WireFormat.encode(value), START.plusSeconds(second));
   }
 
   private List<Command> memberCommands() {
