@@ -48,6 +48,20 @@ class DeletePatchInspectTest {
   }
 
   @Test
+  void aLateDeleteSparesWhatWasAppliedSinceButNotWhatOthersAddedTo() {
+    ObjectNode manifest = configMap("1");
+    JsonNode dropped = fleet.created(manifest);
+    JsonNode wantedAgain =
+        objectOf(fleet.run(Fleet.update(dropped, Fleet.with(manifest, "2")), Result.Configured));
+
+    assertThat(objectOf(fleet.run(delete(dropped), Result.Superseded))).isEqualTo(wantedAgain);
+
+    fleet.someonePatches(manifest, "[{'op': 'add', 'path': '/data/theirs', 'value': 'x'}]");
+    assertThat(fleet.run(delete(wantedAgain), Result.Deleted).getWrites()).isEqualTo(1);
+    assertThat(fleet.live(manifest)).isEmpty();
+  }
+
+  @Test
   void aDeleteReportsTheObjectOnlyIfItLingers() {
     JsonNode held =
         fleet.created(fresh("ConfigMap", "{'metadata': {'finalizers': ['example.com/hold']}}"));

@@ -114,6 +114,8 @@ final class Fleet implements AutoCloseable {
   static Command delete(JsonNode known) {
     Command command = command(Action.Delete, known);
     command.setUid(Json.text(known, "/metadata/uid"));
+    command.setResourceVersion(Json.text(known, "/metadata/resourceVersion"));
+    command.setFingerprint(Ownership.fingerprint(known));
     return command;
   }
 

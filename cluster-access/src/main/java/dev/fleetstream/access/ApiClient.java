@@ -188,6 +188,16 @@ public final class ApiClient {
    */
   public CompletableFuture<ObjectNode> delete(
       ApiPath object, @Nullable String uid, Propagation propagation, Option... options) {
+    return delete(object, uid, null, propagation, options);
+  }
+
+  /** The same, and the server answers 409 too if the object has another resourceVersion. */
+  public CompletableFuture<ObjectNode> delete(
+      ApiPath object,
+      @Nullable String uid,
+      @Nullable String resourceVersion,
+      Propagation propagation,
+      Option... options) {
     ObjectNode body =
         Json.object()
             .put("apiVersion", "v1")
@@ -195,6 +205,9 @@ public final class ApiClient {
             .put("propagationPolicy", propagation.name());
     if (uid != null) {
       body.putObject("preconditions").put("uid", uid);
+    }
+    if (resourceVersion != null) {
+      body.withObjectProperty("preconditions").put("resourceVersion", resourceVersion);
     }
     if (List.of(options).contains(Option.DRY_RUN)) {
       body.putArray("dryRun").add("All");

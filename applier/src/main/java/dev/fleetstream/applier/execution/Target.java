@@ -103,9 +103,11 @@ final class Target {
   }
 
   /** Completes with a Status or with the object's last state, depending on its kind. */
-  CompletableFuture<JsonNode> delete(String uid) {
+  CompletableFuture<JsonNode> delete(String uid, @Nullable String resourceVersion) {
     return writes.ofRemoval(
-        client.delete(object, uid, Propagation.Background).thenApply(sealing::mask));
+        client
+            .delete(object, uid, resourceVersion, Propagation.Background)
+            .thenApply(sealing::mask));
   }
 
   /**
