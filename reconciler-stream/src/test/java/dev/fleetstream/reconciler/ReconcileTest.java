@@ -123,6 +123,18 @@ class ReconcileTest {
   }
 
   @Test
+  void aDroppedObjectThatLostItsLabelWhileNobodyWatchedIsStillPruned() {
+    install("p", map("a", "1"), map("b", "1"));
+    install("p", map("b", "1"));
+    east.edit(A, object -> object.withObjectProperty("metadata").remove("labels"));
+    east.watch.clear();
+    east.list();
+    fleet.pass(GRACE);
+
+    assertThat(east.objects).containsOnlyKeys("ConfigMap default/b");
+  }
+
+  @Test
   void aListFindsADeletionThatTheWatchMissed() {
     install("p", map("a", "1"));
     east.delete(A);

@@ -165,13 +165,15 @@ final class Observations {
     JsonNode before = lastSeen(object);
     JsonNode after = change.getJson() == null ? null : Json.parse(change.getJson());
     Need needed = inventory.need(object);
-    // No event tells how a Job ended while nobody watched, and running it twice is the greater
-    // harm.
-    if (after == null
-        && change.getListId() != null
-        && before != null
-        && Health.deletesItself(before)) {
-      object.setRanToEnd(requireNonNull(object.getLive()).getHash());
+    if (after == null && change.getListId() != null && before != null) {
+      if (Health.deletesItself(before)) {
+        // No event tells how a Job ended while nobody watched, and running it twice is the greater
+        // harm.
+        object.setRanToEnd(requireNonNull(object.getLive()).getHash());
+      } else {
+        // It may only have lost its label, and must then not escape pruning.
+        object.setDoubtedAt(AuditTrail.ledger(member.step).getCommands());
+      }
     }
     // Most events are of this kind, and they are spared the fingerprints.
     boolean statusOnly =
