@@ -18,6 +18,9 @@ final class ControlPlane implements AutoCloseable {
       rules:
         - level: None
           users: ["system:apiserver"]
+        - level: %s
+          verbs: [patch, delete]
+          resources: [{group: ""}]
         - level: Metadata
           verbs: [create, update, patch, delete, deletecollection]
       """;
@@ -27,13 +30,20 @@ final class ControlPlane implements AutoCloseable {
   private final KubeBinaries binaries;
   private final Credentials credentials;
   private final String etcdUrl;
+  private final boolean auditBodies;
   private final Endpoint endpoint;
   private @Nullable ChildProcess apiServer;
   private @Nullable ChildProcess controllers;
   private @Nullable WorkloadSimulator simulator;
 
   ControlPlane(
-      String name, Path home, KubeBinaries binaries, Credentials credentials, String etcdUrl) {
+      String name,
+      Path home,
+      KubeBinaries binaries,
+      Credentials credentials,
+      String etcdUrl,
+      boolean auditBodies) {
+    this.auditBodies = auditBodies;
     this.name = name;
     this.home = home;
     this.binaries = binaries;
@@ -147,7 +157,11 @@ final class ControlPlane implements AutoCloseable {
         "--feature-gates=MutatingAdmissionPolicy=true",
         "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
         "--audit-policy-file="
-            + PrivateFiles.write(home.resolve("audit-policy.yaml"), AUDIT_POLICY),
+            + PrivateFiles.write(
+                home.resolve("audit-policy.yaml"),
+                AUDIT_POLICY.formatted(auditBodies ? "RequestResponse" : "Metadata")),
+        // In megabytes. At the default of 100 the log would move to another file under its readers.
+        "--audit-log-maxsize=10000",
         "--audit-log-path=" + auditLog());
   }
 

@@ -24,7 +24,12 @@ public final class ControlPlanes implements AutoCloseable {
      * Runs kube-controller-manager, without which nothing collects garbage or finishes deleting a
      * Namespace. The envtest release does not include it.
      */
-    CONTROLLERS
+    CONTROLLERS,
+    /**
+     * The {@link #auditLog} holds the request and the answer of each patch and delete in the core
+     * group, the values of Secrets included.
+     */
+    AUDIT_BODIES
   }
 
   private static final Pattern NAME = Pattern.compile("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?");
@@ -81,7 +86,15 @@ public final class ControlPlanes implements AutoCloseable {
     for (String name : names) {
       if (!planes.containsKey(name)) {
         Path home = dir.resolve("clusters").resolve(name);
-        added.put(name, new ControlPlane(name, home, binaries, credentials, etcd.url()));
+        added.put(
+            name,
+            new ControlPlane(
+                name,
+                home,
+                binaries,
+                credentials,
+                etcd.url(),
+                options.contains(Option.AUDIT_BODIES)));
       }
     }
     bringUp(List.copyOf(added.values()));
