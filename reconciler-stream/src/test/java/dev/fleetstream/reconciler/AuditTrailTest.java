@@ -11,6 +11,7 @@ import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.Membership;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
+import dev.fleetstream.schemas.json.Json;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -92,6 +93,62 @@ class AuditTrailTest {
     assertThat(records())
         .singleElement()
         .matches(record -> record.getOutcome() == Result.Created && !record.getDiff().isEmpty());
+  }
+
+  @Test
+  void aRedeliveredCreateThatWroteMayNotHaveBeenTheFirstTo() {
+    Outcome outcome = inFlight();
+    outcome.setUncertain(true);
+    report(outcome);
+
+    assertThat(records())
+        .singleElement()
+        .matches(record -> record.getUncertain() && record.getError() == null);
+  }
+
+  @Test
+  void aStalledAppliersWriteThatGotNoAnswerIsRecordedThoughTheCommandHasARecord() {
+    Outcome first = inFlight();
+    Outcome unanswered =
+        Outcome.newBuilder()
+            .setCommand(first.getCommand())
+            .setResult(Result.Failed)
+            .setFailure(new Failure(FailureKind.Transient, 504, "timed out", false))
+            .setUncertain(true)
+            .setTime(1)
+            .build();
+    report(first);
+    report(unanswered);
+    report(unanswered);
+
+    assertThat(records())
+        .map(record -> record.getOutcome() + " " + record.getUncertain())
+        .containsExactly("Created false", "Failed true");
+  }
+
+  @Test
+  void aWriteThatIsNewerThanWhatWasRecoveredIsAnotherWrite() {
+    Outcome written = inFlight();
+    written.setResult(Result.Configured);
+    Outcome newer = Outcome.newBuilder(written).build();
+    east.edit("ConfigMap default/a", live -> live.withObjectProperty("data").put("k", "again"));
+    newer.setObject(Json.write(east.objects.get("ConfigMap default/a")));
+    report(Outcome.newBuilder(written).setRecovered(true).build());
+    report(written);
+    assertThat(records()).hasSize(1);
+
+    report(newer);
+    assertThat(records()).hasSize(2);
+  }
+
+  @Test
+  void aRepeatedOutcomeIsDroppedThoughAnotherOfItsCommandCameBetween() {
+    Outcome first = inFlight();
+    east.delete("ConfigMap default/a");
+    Outcome second = east.execute(commands().findFirst().orElseThrow());
+    Stream.of(first, second, first, second).forEach(this::report);
+
+    assertThat(records()).hasSize(2);
   }
 
   /** The cluster carries out the plugin's create, and the outcome is the test's to report. */

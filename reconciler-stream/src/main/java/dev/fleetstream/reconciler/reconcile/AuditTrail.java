@@ -20,6 +20,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kube.ResourceVersions;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -84,12 +85,7 @@ final class AuditTrail {
                   ? List.of()
                   : ObjectDiff.between(before, Json.parse(outcome.getWritten()));
         };
-    append(
-        outcome,
-        result,
-        outcome.getUncertain() && !WRITES.contains(outcome.getResult()),
-        diff,
-        after);
+    append(outcome, result, mayHideAWrite(outcome), diff, after);
   }
 
   /** For an outcome that no object awaits. Returns whether it told something that has no record. */
@@ -107,33 +103,76 @@ final class AuditTrail {
           default -> List.of();
         };
     // What a repeated delivery finds in place may as well be a later command's work.
-    boolean told = WRITES.contains(result) && (owed || !outcome.getRecovered());
-    append(outcome, result, outcome.getUncertain() && !told, diff, after);
+    boolean repeated = outcome.getUncertain() && outcome.getRecovered() && !owed;
+    append(outcome, result, repeated || mayHideAWrite(outcome), diff, after);
     return true;
   }
 
-  /** For a further outcome of a command that has a record. */
+  /**
+   * Even a delivery that wrote may not have been the first to: someone may have undone the work of
+   * an applier that died. Only a deletion cannot be repeated.
+   */
+  private static boolean mayHideAWrite(Outcome outcome) {
+    return outcome.getUncertain()
+        && !outcome.getRecovered()
+        && outcome.getResult() != Result.Deleted;
+  }
+
+  /** For a further outcome of a command that has a record, or several. */
   private boolean addsToTheRecord(Outcome outcome, @Nullable JsonNode after) {
     Settled now = summary(outcome, after);
-    Settled first = settled.get(slot(outcome));
     boolean wrote = WRITES.contains(now.getResult()) && !now.getRecovered();
-    boolean wroteAPart = outcome.getWrites() > 0 && now.getResult() != Result.Unchanged;
-    if (first == null || first.getSequence() != now.getSequence()) {
-      return wrote || wroteAPart;
-    }
-    boolean alike = first.getResult() == now.getResult() && first.getUid().equals(now.getUid());
+    boolean mayHaveWritten =
+        (outcome.getWrites() > 0 && now.getResult() != Result.Unchanged)
+            || (now.getResult() == Result.Failed && now.getUncertain());
+    Table<Settled> further = settled.under(slot(outcome));
+    List<Settled> known =
+        Stream.concat(
+                Stream.ofNullable(settled.get(slot(outcome))),
+                further.ids().stream().map(further::require))
+            .filter(each -> each.getSequence() == now.getSequence())
+            .toList();
     if (wrote) {
-      return !alike
-          || !(first.getRecovered() || first.getResourceVersion().equals(now.getResourceVersion()));
+      return known.stream().noneMatch(each -> isTheSameWrite(each, now));
     }
-    if (wroteAPart) {
-      return !first.equals(now);
+    if (mayHaveWritten) {
+      return !known.contains(now);
     }
     // A delivery between the two may have written and died.
     return now.getUncertain()
-        && (WRITES.contains(first.getResult())
-            ? now.getResult() == Result.Created && !alike
-            : !first.getUncertain());
+        && !known.isEmpty()
+        && known.stream()
+            .allMatch(
+                each ->
+                    WRITES.contains(each.getResult())
+                        ? now.getResult() == Result.Created && !areAlike(each, now)
+                        : !each.getUncertain());
+  }
+
+  /** What was found in place was written no later than it was found. */
+  private static boolean isTheSameWrite(Settled known, Settled write) {
+    return areAlike(known, write)
+        && (known.getRecovered()
+            ? !ResourceVersions.isNewer(write.getResourceVersion(), known.getResourceVersion())
+            : known.getResourceVersion().equals(write.getResourceVersion()));
+  }
+
+  private static boolean areAlike(Settled one, Settled other) {
+    return one.getResult() == other.getResult() && one.getUid().equals(other.getUid());
+  }
+
+  /** A further outcome is kept beside the first, as either may be repeated. */
+  private void remember(Outcome outcome, Settled now) {
+    Settled first = settled.get(slot(outcome));
+    if (first == null || first.getSequence() < now.getSequence()) {
+      settled.put(slot(outcome), now);
+      return;
+    }
+    Table<Settled> further = settled.under(slot(outcome));
+    further.ids().stream()
+        .filter(id -> further.require(id).getSequence() != now.getSequence())
+        .forEach(further::remove);
+    further.put(Long.toString(step.position().getOffset()), now);
   }
 
   /** For drift that is only reported, and so has no command. */
@@ -182,7 +221,7 @@ final class AuditTrail {
       List<FieldChange> diff,
       @Nullable JsonNode after) {
     CommandHeader command = outcome.getCommand();
-    settled.put(slot(outcome), summary(outcome, after));
+    remember(outcome, summary(outcome, after));
     Ledger ledger = ledger(step);
     ledger.setUnaudited(
         ledger.getUnaudited().stream()
@@ -218,7 +257,7 @@ final class AuditTrail {
         && (outcome.getResult() == Result.Failed || outcome.getResult() == Result.Superseded)) {
       parts.add("a part of the command was written");
     }
-    if (uncertain) {
+    if (uncertain && (outcome.getRecovered() || !WRITES.contains(outcome.getResult()))) {
       parts.add("the command may have been written, and its answer lost");
     }
     return parts.isEmpty() ? null : String.join("; ", parts);
