@@ -75,6 +75,14 @@ public final class ModelCluster {
             .build());
   }
 
+  /** An empty cluster takes its place, and counts its versions anew. */
+  public void rebuild() {
+    objects.clear();
+    watch.clear();
+    identity += "+";
+    version = 1;
+  }
+
   public void loseContact() {
     watch.add(
         ClusterEvent.newBuilder()
@@ -91,7 +99,7 @@ public final class ModelCluster {
   }
 
   private void list(WatchScope scope) {
-    String listId = "list-" + ++version;
+    String listId = next("list");
     objects.values().stream()
         .filter(object -> isIn(scope, object))
         .forEach(object -> publish(object, false, listId, scope.getId()));
@@ -105,28 +113,32 @@ public final class ModelCluster {
 
   public void list() {
     scopes.forEach(this::list);
-    String listId = "list-" + ++version;
-    for (ApiResource api : apis) {
-      objects.values().stream()
-          .filter(
-              object ->
-                  Identity.api(ObjectRefs.of(object))
-                      .equals(Identity.api(api.getApiVersion(), api.getKind())))
-          .filter(ModelCluster::isLabelled)
-          .forEach(object -> publish(object, false, listId, null));
-      watch.add(
-          ClusterEvent.newBuilder()
-              .setListed(new Listed(listId, api.getApiVersion(), api.getKind(), "" + version, null))
-              .build());
-    }
+    apis.forEach(api -> listOurs(api.getApiVersion(), api.getKind()));
+  }
+
+  /** Lists one kind by Fleetstream's label. */
+  void listOurs(String apiVersion, String kind) {
+    String listId = next("list");
+    objects.values().stream()
+        .filter(
+            object -> Identity.api(ObjectRefs.of(object)).equals(Identity.api(apiVersion, kind)))
+        .filter(ModelCluster::isLabelled)
+        .forEach(object -> publish(object, false, listId, null));
+    watch.add(
+        ClusterEvent.newBuilder()
+            .setListed(new Listed(listId, apiVersion, kind, "" + version, null))
+            .build());
   }
 
   /** Creates an object as another field manager would. */
   public void create(String yaml) {
-    ObjectNode object = Yamls.object(yaml);
+    create(Yamls.object(yaml));
+  }
+
+  void create(ObjectNode object) {
     object
         .withObjectProperty("metadata")
-        .put("uid", "uid-" + ++version)
+        .put("uid", next("uid"))
         .putArray("managedFields")
         .addObject()
         .put("manager", "helm")
@@ -189,7 +201,7 @@ public final class ModelCluster {
       ObjectNode blank = Json.object();
       blank
           .putObject("metadata")
-          .put("uid", "uid-" + ++version)
+          .put("uid", next("uid"))
           .put("creationTimestamp", "2100-01-01T00:00:00Z");
       save(applied(command, blank));
       return Result.Created;
@@ -225,12 +237,17 @@ public final class ModelCluster {
 
   private Result delete(Command command, String key, ObjectNode live, Outcome.Builder outcome) {
     if (live == null) {
-      outcome.setRecovered(true);
-      return Result.Deleted;
+      outcome.setRecovered(command.getUid() != null);
+      return command.getUid() == null ? Result.Unchanged : Result.Deleted;
     }
     if (command.getUid() == null
         ? !Ownership.isOurs(live)
         : !Json.text(live, "/metadata/uid").equals(command.getUid())) {
+      return Result.Superseded;
+    }
+    if (command.getHeader().getAction() == Action.Delete
+        && command.getFingerprint() != null
+        && !command.getFingerprint().equals(Ownership.fingerprint(live))) {
       return Result.Superseded;
     }
     if (live.at("/metadata/finalizers").isEmpty()) {
@@ -282,6 +299,10 @@ public final class ModelCluster {
         .properties()
         .forEach(field -> fields.set("f:" + field.getKey(), fields(field.getValue())));
     return fields;
+  }
+
+  private String next(String what) {
+    return what + "-" + identity + "-" + ++version;
   }
 
   private void save(ObjectNode object) {

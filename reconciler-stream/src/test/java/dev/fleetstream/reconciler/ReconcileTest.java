@@ -14,6 +14,7 @@ import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.avro.Listed;
+import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.avro.WatchPlan;
@@ -416,6 +417,23 @@ class ReconcileTest {
     east.objects.clear();
     east.identity = "second";
     east.discover();
+    fleet.settle();
+
+    assertThat(value(A)).isEqualTo("1");
+  }
+
+  @Test
+  void anAnswerFromTheClusterThatWasReplacedDoesNotCountForTheNewOne() {
+    fleet.untaken = command -> command.getHeader().getAction() == Action.Apply;
+    install("p", map("a", "1"));
+    Outcome ofTheOld =
+        east.execute(fleet.all(Command.class).stream().filter(fleet.untaken).toList().get(0));
+    fleet.untaken = command -> false;
+    east.rebuild();
+    east.discover();
+    fleet.settle();
+
+    fleet.repeat(ofTheOld);
     fleet.settle();
 
     assertThat(value(A)).isEqualTo("1");

@@ -143,6 +143,7 @@ final class Inventory {
       object.setPreviewed(null);
       object.setPace(null);
       object.setDoubtedAt(0);
+      object.setAnswerInDoubt(object.getInFlight() != null);
       object.setCause(member.step.position());
       object.setChangedBy(null);
       forgive(object);

@@ -59,6 +59,11 @@ final class Outcomes {
     boolean current = sent.getDesired().equals(Claims.desired(object));
     if (failure != null) {
       failed(object, command, failure, current);
+    } else if (object.getAnswerInDoubt()) {
+      // The old cluster's resourceVersion would make all that the new one tells look stale.
+      if (command.getAction() == Action.Apply) {
+        doubt(object);
+      }
     } else {
       observations.answered(object, answer);
       if (command.getSequence() > object.getDoubtedAt()) {
@@ -66,6 +71,7 @@ final class Outcomes {
       }
       succeeded(object, outcome, sent, current);
     }
+    object.setAnswerInDoubt(false);
     observations.catchUp(object);
     inventory.review(object);
   }
@@ -76,6 +82,7 @@ final class Outcomes {
       TrackedObject object = member.objects.get(id);
       if (object != null && object.getInFlight() != null) {
         object.setInFlight(null);
+        object.setAnswerInDoubt(false);
         member.state.setInFlight(member.state.getInFlight() - 1);
         doubt(object);
         observations.catchUp(object);
