@@ -36,8 +36,9 @@ import org.apache.avro.specific.SpecificRecordBase;
 /**
  * Both deciding functions between a model hub and model clusters, in an order that a seed picks.
  */
-public final class Simulation extends ModelFleet {
+public class Simulation extends ModelFleet {
   public static final int PARTITIONS = 2;
+  static final long START = 1_000_000;
 
   public final List<Output> written = new ArrayList<>();
   public final List<Command> delivered = new ArrayList<>();
@@ -51,7 +52,7 @@ public final class Simulation extends ModelFleet {
   private final Random random;
   private final List<Command> commands = new ArrayList<>();
   private final List<Outcome> outcomes = new ArrayList<>();
-  private long now = 1_000_000;
+  private long now = START;
 
   public record Decided(Logged record, List<Output> outputs) {}
 
@@ -73,7 +74,8 @@ public final class Simulation extends ModelFleet {
       this.engine = new Engine<>(decider);
     }
 
-    void append(String key, SpecificRecordBase value) {
+    /** Returns the record's offset. */
+    long append(String key, SpecificRecordBase value) {
       log.add(
           new Logged(
               new Input(
@@ -82,12 +84,12 @@ public final class Simulation extends ModelFleet {
                       "fleetstream." + decider.topic().suffix(), partition, (long) log.size()),
                   now),
               value));
+      return log.size() - 1L;
     }
 
     void processOne() {
       Logged record = log.get(next++);
-      List<Output> result =
-          engine.process(store, record.input(), WireFormat.encode(record.value()));
+      List<Output> result = decide(this, record);
       outputs.addAll(result);
       decided.add(new Decided(record, result));
       result.forEach(Simulation.this::route);
@@ -99,7 +101,7 @@ public final class Simulation extends ModelFleet {
     loseKafka();
   }
 
-  public void loseKafka() {
+  public final void loseKafka() {
     tasks.clear();
     forgetWatches();
     tasks.add(new Task(new Placement(PARTITIONS), 0));
@@ -116,8 +118,10 @@ public final class Simulation extends ModelFleet {
     outcomes.add(outcome);
   }
 
-  public void inject(String cluster, ClusterEvent event) {
+  /** Returns the record's offset. */
+  public long inject(String cluster, ClusterEvent event) {
     route(new Output(Topic.EVENTS, cluster, event));
+    return taskOf(cluster).log.size() - 1L;
   }
 
   /** Runs for a second, which is less than any grace or backoff. */
@@ -160,7 +164,8 @@ public final class Simulation extends ModelFleet {
   /** Takes up to this many steps, and returns whether there was something to do for each. */
   public boolean advance(int steps) {
     for (int i = 0; i < steps; i++) {
-      List<Runnable> possible = possibleSteps();
+      List<Runnable> possible = new ArrayList<>();
+      addPossibleSteps(possible);
       if (possible.isEmpty()) {
         return false;
       }
@@ -189,8 +194,11 @@ public final class Simulation extends ModelFleet {
     }
   }
 
-  private List<Runnable> possibleSteps() {
-    List<Runnable> possible = new ArrayList<>();
+  List<Output> decide(Task task, Logged record) {
+    return task.engine.process(task.store, record.input(), WireFormat.encode(record.value()));
+  }
+
+  void addPossibleSteps(List<Runnable> possible) {
     tasks.stream()
         .filter(task -> task.next < task.log.size())
         .forEach(task -> possible.add(task::processOne));
@@ -208,15 +216,14 @@ public final class Simulation extends ModelFleet {
     if (!outcomes.isEmpty()) {
       possible.add(() -> report(outcomes.remove(0)));
     }
-    return possible;
   }
 
-  private void execute(Command command) {
+  void execute(Command command) {
     delivered.add(command);
     outcomes.add(answer(command));
   }
 
-  private void report(Outcome outcome) {
+  final void report(Outcome outcome) {
     reported.add(outcome);
     String cluster = outcome.getCommand().getCluster();
     if (cluster.equals(Topic.HUB_KEY)) {
@@ -226,13 +233,16 @@ public final class Simulation extends ModelFleet {
     }
   }
 
+  private Task taskOf(String cluster) {
+    return tasks.get(1 + Topic.partitionOf(cluster, PARTITIONS));
+  }
+
   private void route(Output output) {
     written.add(output);
     SpecificRecordBase value = output.value();
     switch (output.topic()) {
       case HUB -> tasks.get(0).append(output.key(), value);
-      case EVENTS ->
-          tasks.get(1 + Topic.partitionOf(output.key(), PARTITIONS)).append(output.key(), value);
+      case EVENTS -> taskOf(output.key()).append(output.key(), value);
       case COMMANDS -> {
         if (!untaken.test((Command) value)) {
           commands.add((Command) value);

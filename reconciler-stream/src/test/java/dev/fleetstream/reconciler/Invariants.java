@@ -1,0 +1,241 @@
+package dev.fleetstream.reconciler;
+
+import dev.fleetstream.avro.Action;
+import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.CommandHeader;
+import dev.fleetstream.avro.InstallationState;
+import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Result;
+import dev.fleetstream.reconciler.core.Output;
+import dev.fleetstream.reconciler.core.Timers;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** What holds in every history: at each command, at each write, and once the faults are over. */
+final class Invariants {
+  private static final Set<Result> WRITES =
+      Set.of(Result.Created, Result.Configured, Result.Deleted);
+
+  private final Simulation fleet;
+  private final Oracle oracle;
+
+  /** A command's id, by cluster and object. */
+  private final Map<String, String> inFlight = new HashMap<>();
+
+  /** What the members really did, by command id. */
+  private final Map<String, List<Outcome>> writes = new TreeMap<>();
+
+  /** The UIDs of the objects that may stay, as nothing tells Fleetstream that it made them. */
+  private final Set<String> unattributable = new HashSet<>();
+
+  /** How many of a command's writes may lack a record, by its id. */
+  private final Map<String, Integer> unrecordable = new HashMap<>();
+
+  Invariants(Simulation fleet, Oracle oracle) {
+    this.fleet = fleet;
+    this.oracle = oracle;
+  }
+
+  /** For each step of reconcile. */
+  void decided(ClusterEvent event, List<Output> outputs) {
+    if (event.getOutcome() != null) {
+      CommandHeader settled = event.getOutcome().getCommand();
+      inFlight.remove(target(settled), settled.getId());
+    }
+    for (Output output : outputs) {
+      if (output.value() instanceof Command command) {
+        sent(command);
+      }
+    }
+  }
+
+  /** For each delivery that reaches a server. */
+  Outcome executing(Command command, Supplier<Outcome> execution) {
+    CommandHeader header = command.getHeader();
+    ModelCluster cluster = fleet.clusters.get(header.getCluster());
+    if (cluster == null) {
+      return execution.get();
+    }
+    JsonNode before = cluster.objects.get(ObjectRefs.describe(header.getObject()));
+    int written = cluster.writes.size();
+    Outcome outcome = execution.get();
+    if (cluster.writes.size() > written) {
+      outcome.setWrites(1);
+      writes.computeIfAbsent(header.getId(), id -> new ArrayList<>()).add(outcome);
+      require(
+          header.getAction() != Action.Delete
+              || Json.text(before, "/metadata/managedFields/0/manager").equals("fleetstream"),
+          "someone else's object is deleted",
+          target(header));
+    }
+    return outcome;
+  }
+
+  /**
+   * The documented limit: a command that has an outcome already is carried out again, and the
+   * server's answer is lost. If the applier is lost too, so is the audit record.
+   */
+  void lateAndUnseen(Outcome outcome, boolean applierDied) {
+    if (outcome.getResult() == Result.Created && outcome.getWrites() > 0) {
+      unattributable.add(Json.text(Json.parse(outcome.getObject()), "/metadata/uid"));
+    }
+    if (applierDied && outcome.getWrites() > 0) {
+      unrecordable.merge(outcome.getCommand().getId(), 1, Integer::sum);
+    }
+  }
+
+  void checkAtRest() {
+    Set<String> installations = new TreeSet<>();
+    for (ModelCluster cluster : fleet.clusters.values()) {
+      checkObjects(cluster);
+      oracle
+          .pluginsOn(cluster.name)
+          .forEach(plugin -> installations.add("installation/" + cluster.name + "/" + plugin));
+    }
+    fleet.installations.forEach(
+        (key, status) ->
+            require(
+                status.getState() == InstallationState.Healthy
+                    || status.getState() == InstallationState.Applied,
+                "an installation has not come to rest",
+                status));
+    same(fleet.installations.keySet(), installations, "the installations are wrong");
+    require(inFlight.isEmpty(), "a command is still in flight", inFlight);
+    fleet.tasks.forEach(
+        task -> same(Timers.wakes(task.store), List.of(), "a timer runs in a fleet at rest"));
+    checkAudit();
+  }
+
+  /** For when the writes to the hub have come to rest too. */
+  void checkTheHub() {
+    fleet.hub.objects.forEach(
+        (name, object) ->
+            require(!object.path("metadata").has("deletionTimestamp"), "a plugin lingers", name));
+    for (ModelCluster cluster : fleet.clusters.values()) {
+      JsonNode status = fleet.hub.objects.get("FleetCluster/" + cluster.name).path("status");
+      same(
+          status.at("/unwanted/examples").valueStream().map(JsonNode::asString).toList(),
+          labelled(cluster).stream()
+              .filter(object -> !oracle.desired(cluster.name).containsKey(name(object)))
+              .filter(
+                  object -> status.path("kinds").toString().contains(Json.text(object, "/kind")))
+              .map(object -> ObjectRefs.describe(ObjectRefs.of(object)))
+              .toList(),
+          "the report of unwanted objects is wrong");
+    }
+  }
+
+  static void same(Object actual, Object expected, String breach) {
+    if (!Objects.equals(actual, expected)) {
+      throw new AssertionError(breach + ": " + actual + " should be " + expected);
+    }
+  }
+
+  private void sent(Command command) {
+    CommandHeader header = command.getHeader();
+    String cluster = header.getCluster();
+    String name = header.getObject().getName();
+    require(
+        inFlight.put(target(header), header.getId()) == null,
+        "two commands are in flight",
+        target(header));
+    if (header.getAction() == Action.Delete) {
+      require(!oracle.isSurelyWanted(cluster, name), "a wanted object is deleted", target(header));
+    } else if (header.getAction() == Action.Apply) {
+      require(
+          oracle.mayBeWanted(cluster, name, Json.text(Json.parse(command.getBody()), "/data/k")),
+          "an older revision is applied",
+          target(header));
+    }
+  }
+
+  private void checkObjects(ModelCluster cluster) {
+    Map<String, String> desired = oracle.desired(cluster.name);
+    desired.replaceAll((name, value) -> value + " " + oracle.tier(cluster.name));
+    Map<String, String> actual = new TreeMap<>();
+    for (JsonNode object : labelled(cluster)) {
+      if (desired.containsKey(name(object))) {
+        actual.put(
+            name(object),
+            Json.text(object, "/data/k") + " " + Json.text(object, "/metadata/labels/tier"));
+      } else {
+        require(
+            unattributable.contains(Json.text(object, "/metadata/uid")),
+            "an object is left over",
+            name(object));
+      }
+    }
+    same(actual, desired, "a member is not as desired");
+  }
+
+  /** An object without the label is an outsider's, or one that an outsider has taken. */
+  private static List<ObjectNode> labelled(ModelCluster cluster) {
+    return cluster.objects.values().stream()
+        .filter(object -> object.at("/metadata/labels").has(Marks.MANAGED))
+        .toList();
+  }
+
+  private static String name(JsonNode object) {
+    return Json.text(object, "/metadata/name");
+  }
+
+  /**
+   * A write that nobody saw end can only be recorded as recovered or uncertain, and one such record
+   * stands for all unseen writes of its command.
+   */
+  private void checkAudit() {
+    Map<String, String> heads = new HashMap<>();
+    Map<String, List<AuditRecord>> records = new TreeMap<>();
+    for (AuditRecord record : fleet.all(AuditRecord.class)) {
+      same(record.getPrevHash(), heads.getOrDefault(record.getCluster(), ""), "the chain breaks");
+      heads.put(record.getCluster(), record.getHash());
+      records.computeIfAbsent(record.getCommandId(), id -> new ArrayList<>()).add(record);
+    }
+    records.forEach(
+        (id, told) ->
+            require(
+                told.stream().filter(each -> tellsOfAWrite(each) && !each.getRecovered()).count()
+                    <= writes.getOrDefault(id, List.of()).size(),
+                "the audit has a write that was not made",
+                told));
+    writes.forEach(
+        (id, made) -> {
+          List<AuditRecord> told = records.getOrDefault(id, List.of());
+          require(
+              told.stream().anyMatch(each -> each.getUncertain() || each.getRecovered())
+                  || told.stream().filter(Invariants::tellsOfAWrite).count()
+                      >= made.size() - unrecordable.getOrDefault(id, 0),
+              "a write has no audit record",
+              made.get(0).getCommand());
+        });
+  }
+
+  private static boolean tellsOfAWrite(AuditRecord record) {
+    return WRITES.contains(record.getOutcome());
+  }
+
+  private static String target(CommandHeader command) {
+    return command.getCluster() + " " + command.getObject().getName();
+  }
+
+  private static void require(boolean holds, String breach, Object subject) {
+    if (!holds) {
+      throw new AssertionError(breach + ": " + subject);
+    }
+  }
+}
