@@ -11,6 +11,7 @@ import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.manifest.ManifestReader;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.testkit.TestBroker;
@@ -60,6 +61,10 @@ class SeparateServicesIT {
     fleet.awaitHealthy("filed");
     versionUnderUp = field(fleet.east, "secret", "default", "filed", "/metadata/resourceVersion");
     fleet.up.stop();
+    // As if an earlier release had installed them.
+    for (FleetKind kind : FleetKind.values()) {
+      fleet.hub.kubectl("annotate", "crd", kind.definitionName(), "--overwrite", Marks.HASH + "=0");
+    }
 
     fleet.hub.apply(
         """
@@ -79,7 +84,8 @@ class SeparateServicesIT {
       if (object.path("spec").has("template")) {
         ChartPod pod = new ChartPod(fleet.hub, object);
         pods.put(pod.service(), pod);
-        start(pod.service());
+        String port = pod.service().equals("console") ? fleet.port : Product.freePort();
+        services.put(pod.service(), pod.start(port));
       }
     }
     services.values().forEach(Daemon::awaitReady);
@@ -250,6 +256,16 @@ class SeparateServicesIT {
   }
 
   @Test
+  @Order(4)
+  void theEventSourceUpgradesTheDefinitionsUnderItsOwnAccount() {
+    assertThat(FleetKind.values())
+        .allMatch(
+            kind ->
+                HubSetup.isCurrent(
+                    kind, fleet.hub.get("crd", null, kind.definitionName()).orElseThrow()));
+  }
+
+  @Test
   @Order(5)
   void aClusterOfClusterApiJoinsAndLeaves() {
     fleet.hub.apply(
@@ -316,24 +332,6 @@ class SeparateServicesIT {
     assertThat(fleet.east.get("secret", "default", "filed")).isPresent();
   }
 
-  @Test
-  @Order(8)
-  void theEventSourceInstallsTheDefinitionsUnderItsOwnAccount() throws IOException {
-    services.get("event-source").stop();
-    start("event-source");
-
-    for (FleetKind kind : FleetKind.values()) {
-      eventually()
-          .until(
-              () ->
-                  fleet
-                      .hub
-                      .get("crd", null, kind.definitionName())
-                      .filter(live -> HubSetup.isCurrent(kind, live))
-                      .isPresent());
-    }
-  }
-
   /** Applies the chart to the hub, and returns its manifests. No kubelet runs the Pods. */
   private String install(boolean hubIsMember) {
     String manifests =
@@ -348,11 +346,6 @@ class SeparateServicesIT {
                 .formatted(kafka.bootstrapServers(), kafka.prefix(), registry.url(), hubIsMember));
     fleet.hub.apply(manifests);
     return manifests;
-  }
-
-  private void start(String service) throws IOException {
-    String port = service.equals("console") ? fleet.port : Product.freePort();
-    services.put(service, pods.get(service).start(port));
   }
 
   private void plantInEveryOtherWay(Traces traces) {
