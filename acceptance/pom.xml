@@ -73,4 +73,32 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- The long run of the fault tests, and no other acceptance test. See docs/reliability.md. -->
+    <profile>
+      <id>faults</id>
+      <properties>
+        <faults.count>200</faults.count>
+        <faults.outage>60</faults.outage>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <skipITs>false</skipITs>
+              <includes>
+                <include>**/ReliabilityIT.java</include>
+              </includes>
+              <systemPropertyVariables>
+                <faults.count>${faults.count}</faults.count>
+                <faults.outage>${faults.outage}</faults.outage>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -24,7 +24,7 @@ final class Daemon {
   private static final HttpClient HTTP = HttpClient.newHttpClient();
 
   final Process process;
-  private final Path log;
+  final Path log;
   final String port;
 
   private Daemon(Process process, Path log, String port) {
@@ -33,7 +33,8 @@ final class Daemon {
     this.port = port;
   }
 
-  static Daemon start(Map<String, String> environment, String port, String... arguments) {
+  static synchronized Daemon start(
+      Map<String, String> environment, String port, String... arguments) {
     try {
       Path log =
           Files.createDirectories(Path.of(System.getProperty("fleetstream.logs")))

@@ -16,14 +16,13 @@ final class ExampleConsumer {
   private ExampleConsumer() {}
 
   /** One line for each record that is in the topic now. */
-  static List<JsonNode> read(Fleet fleet, String topic) throws IOException {
-    String registry = "http://127.0.0.1:" + fleet.port + "/registry";
+  static List<JsonNode> read(String kafka, String registry, String topic) throws IOException {
     return run(
             installed(),
             "node",
             "consume.js",
             "--kafka",
-            fleet.up.kafka(),
+            kafka,
             "--registry",
             registry,
             "--topic",

@@ -75,28 +75,20 @@ class FaultsIT {
   }
 
   @Test
-  void aMemberThatIsDownDelaysNoOtherAndCatchesUp() {
+  void upComesBackFromAKillWithItsBrokersDataAndWhatItMissed() {
     fleet.plugin("outage", ONE_MAP.formatted("outage", "before"));
     fleet.awaitHealthy("outage");
+    assertThat(fleet.up.output()).doesNotContain("\tat ");
 
-    fleet.west.stop();
-    try {
-      fleet.plugin("outage", ONE_MAP.formatted("outage", "after"));
-      eventually()
-          .until(
-              () -> field(fleet.east, "configmap", "default", "outage", "/data/k").equals("after"));
-      eventually()
-          .untilAsserted(
-              () ->
-                  assertThat(fleet.state("west", "outage"))
-                      .startsWith("Unreachable")
-                      .contains("refused"));
-    } finally {
-      fleet.west.start();
-    }
+    fleet.up.kill();
+    fleet.plugin("outage", ONE_MAP.formatted("outage", "after"));
+    fleet.start();
 
     fleet.awaitHealthy("outage");
     assertThat(field(fleet.west, "configmap", "default", "outage", "/data/k")).isEqualTo("after");
+    assertThat(fleet.audit("west", "outage"))
+        .map(record -> record.path("outcome").asString())
+        .contains("Created", "Configured");
     fleet.remove("outage");
   }
 

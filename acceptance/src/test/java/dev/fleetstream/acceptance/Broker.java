@@ -1,0 +1,64 @@
+package dev.fleetstream.acceptance;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fleetstream.sandbox.EmbeddedKafka;
+import dev.fleetstream.testkit.Scratch;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Kafka in a process of its own, so that it can be killed. It ends with this JVM. */
+final class Broker {
+  private final Path folder;
+  private final String port = Product.freePort();
+  private Process process;
+
+  Broker(Path folder) {
+    this.folder = folder;
+  }
+
+  String address() {
+    return "127.0.0.1:" + port;
+  }
+
+  /** Returns once it serves clients. */
+  void start() throws IOException {
+    Path log = folder.resolveSibling("kafka.log");
+    ProcessBuilder builder =
+        new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Xmx512m",
+                "-Djava.io.tmpdir=" + folder.getParent(),
+                "-cp",
+                System.getProperty("java.class.path"),
+                Broker.class.getName(),
+                folder.toString(),
+                port)
+            .redirectError(ProcessBuilder.Redirect.appendTo(log.toFile()));
+    builder.command().addAll(1, List.of(Testbed.QUICK_START.split(" ")));
+    process = builder.start();
+    assertThat(process.inputReader(UTF_8).lines().anyMatch(address()::equals))
+        .as("the broker has started; see %s", log)
+        .isTrue();
+  }
+
+  /** Sends SIGKILL and waits for the end. */
+  void kill() {
+    if (process != null) {
+      process.destroyForcibly().onExit().join();
+    }
+  }
+
+  void loseData() {
+    Scratch.delete(folder);
+  }
+
+  public static void main(String[] args) throws IOException {
+    System.out.println(
+        EmbeddedKafka.start(Path.of(args[0]), Integer.parseInt(args[1])).bootstrapServers());
+    System.in.readAllBytes();
+    Runtime.getRuntime().halt(0);
+  }
+}

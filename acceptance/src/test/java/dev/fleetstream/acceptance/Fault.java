@@ -1,0 +1,26 @@
+package dev.fleetstream.acceptance;
+
+import java.util.Locale;
+
+/** The kinds of fault in a {@link Storm}. */
+enum Fault {
+  KILL_EVENT_SOURCE,
+  KILL_RECONCILER,
+  KILL_APPLIER,
+  KILL_CONSOLE,
+  FREEZE_EVENT_SOURCE,
+  FREEZE_RECONCILER,
+  FREEZE_APPLIER,
+  RESTART_BROKER,
+  STOP_MEMBER,
+  STOP_HUB,
+  COMPACT_ETCD,
+  WIPE_FOLDER,
+  ADD_INSTANCE,
+  REMOVE_INSTANCE;
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', ' ');
+  }
+}

@@ -1,0 +1,97 @@
+package dev.fleetstream.acceptance;
+
+import dev.fleetstream.testkit.TestCluster;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.CertificateFactory;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.Optional;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * Plain requests to an API server: none of the product's code, and no process for each as with
+ * kubectl.
+ */
+final class KubeApi {
+  static final String APPLY = "application/apply-patch+yaml";
+  static final String MERGE = "application/merge-patch+json";
+  static final String JSON = "application/json";
+
+  private static final String METADATA = JSON + ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
+
+  private final URI server;
+  private final String token;
+  private final HttpClient http;
+
+  KubeApi(TestCluster cluster) throws IOException, GeneralSecurityException {
+    JsonNode config =
+        JsonMapper.shared().readTree(cluster.kubectl("config", "view", "--raw", "-o=json"));
+    server = URI.create(config.at("/clusters/0/cluster/server").asString());
+    token = config.at("/users/0/user/token").asString();
+    http =
+        HttpClient.newBuilder()
+            .sslContext(
+                trusting(config.at("/clusters/0/cluster/certificate-authority-data").asString()))
+            .version(HttpClient.Version.HTTP_1_1)
+            .proxy(HttpClient.Builder.NO_PROXY)
+            .build();
+  }
+
+  /**
+   * Returns nothing if there is no such object.
+   *
+   * @throws IOException if the server is down, or refuses
+   */
+  Optional<JsonNode> send(String method, String path, String type, String body)
+      throws IOException, InterruptedException {
+    HttpResponse<String> answer =
+        http.send(
+            HttpRequest.newBuilder(server.resolve(path))
+                .timeout(Duration.ofSeconds(30))
+                .headers(
+                    "Authorization", "Bearer " + token, "Content-Type", type, "User-Agent", "tests")
+                // What the tests put is large, and need not come back.
+                .header("Accept", method.equals("PUT") ? METADATA : JSON)
+                .method(method, HttpRequest.BodyPublishers.ofString(body))
+                .build(),
+            HttpResponse.BodyHandlers.ofString());
+    if (answer.statusCode() == 404) {
+      return Optional.empty();
+    }
+    if (answer.statusCode() >= 300) {
+      throw new IOException(method + " " + path + ": " + answer.body());
+    }
+    return Optional.of(JsonMapper.shared().readTree(answer.body()));
+  }
+
+  Optional<JsonNode> get(String path) throws IOException, InterruptedException {
+    return send("GET", path, JSON, "");
+  }
+
+  private static SSLContext trusting(String certificate)
+      throws IOException, GeneralSecurityException {
+    KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
+    store.load(null, null);
+    store.setCertificateEntry(
+        "server",
+        CertificateFactory.getInstance("X.509")
+            .generateCertificate(
+                new ByteArrayInputStream(Base64.getDecoder().decode(certificate))));
+    TrustManagerFactory trust =
+        TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+    trust.init(store);
+    SSLContext context = SSLContext.getInstance("TLS");
+    context.init(null, trust.getTrustManagers(), null);
+    return context;
+  }
+}
