@@ -157,7 +157,9 @@ public final class EmbeddedKafka implements AutoCloseable {
     settings.setProperty("broker.heartbeat.interval.ms", "300");
     settings.setProperty("group.initial.rebalance.delay.ms", "0");
     settings.setProperty("group.min.session.timeout.ms", "1000");
-    settings.setProperty("transaction.abort.timed.out.transaction.cleanup.interval.ms", "1000");
+    // Timed-out transactions are looked for at the default interval of 10 s. One that is aborted
+    // while the broker still starts can get no markers, and then blocks its readers for good.
+
 
     // The cleaner's default buffer alone takes 128 MiB of the heap that we share.
     settings.setProperty("log.cleaner.dedupe.buffer.size", String.valueOf(8 * 1024 * 1024));
