@@ -345,11 +345,20 @@
           <version>3.6.1</version>
           <configuration>
             <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+            <environmentVariables>
+              <!-- The API servers and kubectl then spend memory instead of processor time. -->
+              <GOGC>300</GOGC>
+            </environmentVariables>
           </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.6.1</version>
+          <configuration>
+            <environmentVariables>
+              <GOGC>300</GOGC>
+            </environmentVariables>
+          </configuration>
         </plugin>
       </plugins>
     </pluginManagement>
