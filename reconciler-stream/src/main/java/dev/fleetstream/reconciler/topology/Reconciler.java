@@ -27,6 +27,7 @@ import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.errors.MissingSourceTopicException;
 import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -82,7 +83,7 @@ public final class Reconciler implements Service {
                   "the topology starts again, after a fault that may pass: {}", cause.toString());
               return StreamThreadExceptionResponse.REPLACE_THREAD;
             }
-            failure.complete(cause);
+            failure.complete(explained(cause));
             return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
           });
       started.start();
@@ -107,6 +108,19 @@ public final class Reconciler implements Service {
 
   private Path folder(Layout layout) {
     return stateDir.resolve(TOPICS + layout.id());
+  }
+
+  /** Kafka Streams may be the first to notice that Kafka's data is lost. */
+  private Throwable explained(Throwable fault) {
+    boolean lost =
+        Stream.iterate(fault, Objects::nonNull, Throwable::getCause)
+            .anyMatch(MissingSourceTopicException.class::isInstance);
+    return lost
+        ? new FleetstreamException(
+            "the topics %s.* were deleted while this process ran. Start it again: Fleetstream rebuilds from the hub."
+                .formatted(kafka.prefix()),
+            fault)
+        : fault;
   }
 
   /** Whether Kafka was only away. */
