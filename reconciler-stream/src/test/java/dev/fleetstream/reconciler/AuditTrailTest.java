@@ -107,6 +107,20 @@ class AuditTrailTest {
   }
 
   @Test
+  void aCreateThatOutlivedItsClusterMayHaveBeenMadeOnBoth() {
+    inFlight();
+    east.rebuild();
+    east.discover();
+    fleet.inject("east", east.watch.remove());
+
+    report(east.execute(commands().findFirst().orElseThrow()));
+
+    assertThat(records())
+        .map(record -> record.getOutcome() + " " + record.getUncertain())
+        .containsExactly("Created true");
+  }
+
+  @Test
   void aStalledAppliersWriteThatGotNoAnswerIsRecordedThoughTheCommandHasARecord() {
     Outcome first = inFlight();
     Outcome unanswered =

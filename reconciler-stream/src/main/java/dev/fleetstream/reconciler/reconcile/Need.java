@@ -197,7 +197,8 @@ sealed interface Need {
     if (object.getClaims().isEmpty() || (!exists && object.getDoubtedAt() == 0)) {
       return new Forget("nothing of it is left to delete", false);
     }
-    if (isForeign(object)) {
+    if (isForeign(object)
+        && (object.getDoubtedAt() == 0 || requireNonNull(live).getTerminating() != null)) {
       return new Forget("it is not Fleetstream's", true);
     }
     if (!prunable.getAsBoolean()) {
@@ -211,6 +212,11 @@ sealed interface Need {
     long until =
         object.getClaims().stream().mapToLong(PluginClaim::getReleased).max().orElseThrow()
             + Grace.MILLIS;
-    return until > now ? new Wait(until) : new Act(Action.Delete, "no longer wanted", Motive.SPEC);
+    if (until > now) {
+      return new Wait(until);
+    }
+    return isForeign(object)
+        ? new Act(Action.Inspect, "see whether it was adopted", Motive.EXISTENCE)
+        : new Act(Action.Delete, "no longer wanted", Motive.SPEC);
   }
 }

@@ -144,10 +144,10 @@ final class Observations {
       return false;
     }
     Sighting live = object.getLive();
-    if (live != null && live.getUid() != null) {
-      return live.getLabelled() && !live.getListId().equals(list.getListId());
+    if (live != null && live.getUid() != null && live.getLabelled()) {
+      return !live.getListId().equals(list.getListId());
     }
-    // A create in flight may have landed, and been deleted, before the list was taken.
+    // A create or an adoption in flight may have landed, and been deleted, before the list.
     return object.getInFlight() != null;
   }
 

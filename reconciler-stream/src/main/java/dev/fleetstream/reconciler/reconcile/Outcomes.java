@@ -52,12 +52,15 @@ final class Outcomes {
     object.setInFlight(null);
     line.settle(outcome);
     new AuditTrail(member.step)
-        .record(outcome, observations.lastSeen(object), answer, sent.getTime());
+        .record(asAudited(outcome, object), observations.lastSeen(object), answer, sent.getTime());
     member.note(Finding.Settled, command.getAction() + ": " + outcome.getResult(), object);
 
     Failure failure = outcome.getFailure();
     boolean current = sent.getDesired().equals(Claims.desired(object));
     if (failure != null) {
+      if (command.getAction() == Action.Apply && mayHaveWritten(outcome, failure)) {
+        doubt(object);
+      }
       failed(object, command, failure, current);
     } else if (object.getAnswerInDoubt()) {
       // The old cluster's resourceVersion would make all that the new one tells look stale.
@@ -89,6 +92,13 @@ final class Outcomes {
         inventory.review(object);
       }
     }
+  }
+
+  /** A create that outlived its cluster may have been made there too, by an applier that died. */
+  private static Outcome asAudited(Outcome outcome, TrackedObject object) {
+    return object.getAnswerInDoubt() && outcome.getResult() == Result.Created
+        ? Outcome.newBuilder(outcome).setUncertain(true).build()
+        : outcome;
   }
 
   private void succeeded(TrackedObject object, Outcome outcome, InFlight sent, boolean current) {
@@ -165,12 +175,14 @@ final class Outcomes {
     }
   }
 
+  /** A refusal speaks for one request, and not for those before it or for an earlier delivery. */
+  private static boolean mayHaveWritten(Outcome outcome, Failure failure) {
+    boolean refused = failure.getKind() == FailureKind.Permanent || failure.getStatus() / 100 == 4;
+    return !refused || outcome.getUncertain() || outcome.getWrites() > 0;
+  }
+
   private void failed(
       TrackedObject object, CommandHeader command, Failure failure, boolean current) {
-    boolean refused = failure.getKind() == FailureKind.Permanent || failure.getStatus() / 100 == 4;
-    if (command.getAction() == Action.Apply && !refused) {
-      doubt(object);
-    }
     if (failure.getKind() == FailureKind.Unreachable) {
       return;
     }
