@@ -216,6 +216,8 @@ final class FaultySimulation extends Simulation {
   private void lose(Outcome outcome, boolean withTheApplier) {
     if (answered.contains(outcome.getCommand().getId())) {
       invariants.lateAndUnseen(outcome, withTheApplier);
+    } else if (withTheApplier) {
+      invariants.diedEarly(outcome);
     }
   }
 

@@ -46,6 +46,9 @@ final class Invariants {
   /** How many of a command's writes may lack a record, by its id. */
   private final Map<String, Integer> unrecordable = new HashMap<>();
 
+  /** The times of the deliveries whose applier died before their command had any outcome. */
+  private final Set<Long> diedEarly = new HashSet<>();
+
   Invariants(Simulation fleet, Oracle oracle) {
     this.fleet = fleet;
     this.oracle = oracle;
@@ -78,12 +81,25 @@ final class Invariants {
       outcome.setWrites(1);
       writes.computeIfAbsent(header.getId(), id -> new ArrayList<>()).add(outcome);
       require(
-          header.getAction() != Action.Delete
-              || Json.text(before, "/metadata/managedFields/0/manager").equals("fleetstream"),
+          header.getAction() != Action.Delete || isOurs(before),
           "someone else's object is deleted",
           target(header));
+      if (before != null && isALateAdoption(header, before)) {
+        unattributable.add(Json.text(before, "/metadata/uid"));
+      }
     }
     return outcome;
+  }
+
+  /** A documented limit: a stalled applier adopts an object that its plugin has let go of. */
+  private boolean isALateAdoption(CommandHeader header, JsonNode before) {
+    return !isOurs(before)
+        && !header.getId().equals(inFlight.get(target(header)))
+        && !oracle.isSurelyWanted(header.getCluster(), header.getObject().getName());
+  }
+
+  void diedEarly(Outcome outcome) {
+    diedEarly.add(outcome.getTime());
   }
 
   /**
@@ -190,6 +206,10 @@ final class Invariants {
         .toList();
   }
 
+  private static boolean isOurs(JsonNode object) {
+    return Json.text(object, "/metadata/managedFields/0/manager").equals("fleetstream");
+  }
+
   private static String name(JsonNode object) {
     return Json.text(object, "/metadata/name");
   }
@@ -219,10 +239,23 @@ final class Invariants {
           require(
               told.stream().anyMatch(each -> each.getUncertain() || each.getRecovered())
                   || told.stream().filter(Invariants::tellsOfAWrite).count()
-                      >= made.size() - unrecordable.getOrDefault(id, 0),
+                      >= made.size() - unrecordable.getOrDefault(id, 0) - hiddenByAThaw(made),
               "a write has no audit record",
               made.get(0).getCommand());
         });
+  }
+
+  /**
+   * A documented limit: a frozen applier's successors wrote and died, and it then made the same
+   * write, knowing of none of them.
+   */
+  private long hiddenByAThaw(List<Outcome> made) {
+    return made.stream().allMatch(Outcome::getUncertain)
+        ? 0
+        : made.stream()
+            .takeWhile(Outcome::getUncertain)
+            .filter(each -> diedEarly.contains(each.getTime()))
+            .count();
   }
 
   private static boolean tellsOfAWrite(AuditRecord record) {
