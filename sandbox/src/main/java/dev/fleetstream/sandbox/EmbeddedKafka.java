@@ -160,7 +160,6 @@ public final class EmbeddedKafka implements AutoCloseable {
     // Timed-out transactions are looked for at the default interval of 10 s. One that is aborted
     // while the broker still starts can get no markers, and then blocks its readers for good.
 
-
     // The cleaner's default buffer alone takes 128 MiB of the heap that we share.
     settings.setProperty("log.cleaner.dedupe.buffer.size", String.valueOf(8 * 1024 * 1024));
     settings.setProperty("num.network.threads", "2");
