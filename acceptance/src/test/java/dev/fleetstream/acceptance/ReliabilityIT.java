@@ -199,8 +199,10 @@ class ReliabilityIT {
   @Order(5)
   void afterAllOfKafkasDataIsLostTheFleetIsRebuiltWithNoChange() throws Exception {
     Map<String, Map<String, Map<String, String>>> before = new HashMap<>();
+    Map<String, JsonNode> namespaces = new HashMap<>();
     for (Site member : bed.members) {
       before.put(member.name, member.contents());
+      namespaces.put(member.name, namespaceLessItsPlugins(member));
     }
     Instant start = Instant.now();
     bed.broker.kill();
@@ -243,9 +245,21 @@ class ReliabilityIT {
                 assertThat(member.log.writes())
                     .filteredOn(write -> write.changed() && write.time().isAfter(start))
                     .map(ServerLog.Write::object)
+                    .filteredOn(object -> !object.equals("namespaces/" + Blueprint.NAMESPACE))
                     .containsExactlyInAnyOrder(STEADY_MAP, "configmaps/steady-2");
+                assertThat(namespaceLessItsPlugins(member)).isEqualTo(namespaces.get(member.name));
               }
             });
+  }
+
+  /** A rebuild may bring the mark that names a shared Namespace's plugins up to date. */
+  private static JsonNode namespaceLessItsPlugins(Site member)
+      throws IOException, InterruptedException {
+    ObjectNode namespace =
+        (ObjectNode) member.api.get("/api/v1/namespaces/" + Blueprint.NAMESPACE).orElseThrow();
+    namespace.withObject("/metadata").remove(List.of("resourceVersion", "managedFields"));
+    namespace.withObject("/metadata/annotations").remove("fleetstream.dev/plugins");
+    return namespace;
   }
 
   /** Every member equals its desired state, nothing is left over, and Fleetstream says so too. */
