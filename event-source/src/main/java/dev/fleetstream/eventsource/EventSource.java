@@ -130,7 +130,7 @@ public final class EventSource implements Service {
       Watchers watchers = watchers(producer, equipment);
       PlanReader plans =
           new PlanReader(
-              kafka.consumer(post.remit().member(kafka, NAME, instance)),
+              () -> kafka.consumer(post.remit().member(kafka, NAME, instance)),
               kafka.name(Topic.WATCHES),
               layout.partitions(),
               post.remit(),

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.kafka.DeadLetters;
+import dev.fleetstream.schemas.kafka.Fencings;
 import dev.fleetstream.schemas.kafka.Layout;
 import dev.fleetstream.schemas.kafka.Remit;
 import dev.fleetstream.schemas.kafka.Topic;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -45,24 +47,29 @@ final class PlanReader implements ConsumerRebalanceListener {
     boolean caughtUp;
   }
 
-  private final KafkaConsumer<String, byte[]> consumer;
+  private final Supplier<KafkaConsumer<String, byte[]>> consumers;
+  private final Fencings fencings;
   private final String topic;
   private final int partitions;
   private final Remit remit;
   private final Watchers watchers;
   private final DeadLetters deadLetters;
   private final Map<TopicPartition, Share> shares = new HashMap<>();
+  private volatile KafkaConsumer<String, byte[]> consumer;
+  private volatile boolean stopping;
   private boolean joined;
   private volatile boolean ready;
 
   PlanReader(
-      KafkaConsumer<String, byte[]> consumer,
+      Supplier<KafkaConsumer<String, byte[]>> consumers,
       String topic,
       int partitions,
       Remit remit,
       Watchers watchers,
       DeadLetters deadLetters) {
-    this.consumer = consumer;
+    this.consumers = consumers;
+    this.consumer = consumers.get();
+    this.fencings = new Fencings(remit, "event source");
     this.topic = topic;
     this.partitions = partitions;
     this.remit = remit;
@@ -73,16 +80,16 @@ final class PlanReader implements ConsumerRebalanceListener {
   /** Returns after {@link #stop}. */
   void run() {
     try {
-      consumer.subscribe(List.of(topic), this);
-      while (true) {
-        consumer.poll(ready ? POLL : CATCH_UP_POLL).forEach(this::read);
-        shares.forEach(this::act);
-        ready = joined && shares.values().stream().allMatch(share -> share.caughtUp);
+      while (!stopping) {
+        try {
+          follow();
+        } catch (FencedInstanceIdException e) {
+          startOver(e);
+        }
       }
     } catch (WakeupException stopped) {
       LOG.debug("stopping");
-    } catch (FencedInstanceIdException e) {
-      throw new FleetstreamException(remit.fenced("event source"), e);
+
     } catch (KafkaException e) {
       throw new FleetstreamException("cannot read " + topic + ": " + e.getMessage(), e);
     } finally {
@@ -94,8 +101,26 @@ final class PlanReader implements ConsumerRebalanceListener {
     }
   }
 
+  private void follow() {
+    consumer.subscribe(List.of(topic), this);
+    while (!stopping) {
+      consumer.poll(ready ? POLL : CATCH_UP_POLL).forEach(this::read);
+      shares.forEach(this::act);
+      ready = joined && shares.values().stream().allMatch(share -> share.caughtUp);
+    }
+  }
+
+  private void startOver(FencedInstanceIdException fenced) {
+    joined = false;
+    ready = false;
+    onPartitionsRevoked(List.copyOf(shares.keySet()));
+    fencings.joinAgain(fenced, consumer);
+    consumer = consumers.get();
+  }
+
   /** Safe to call from any thread. */
   void stop() {
+    stopping = true;
     consumer.wakeup();
   }
 

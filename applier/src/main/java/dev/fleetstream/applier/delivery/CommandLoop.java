@@ -2,6 +2,7 @@ package dev.fleetstream.applier.delivery;
 
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.Fencings;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Layout;
 import dev.fleetstream.schemas.kafka.Remit;
@@ -46,13 +47,15 @@ public final class CommandLoop implements AutoCloseable {
   private final KafkaSettings kafka;
   private final Remit remit;
   private final CompletableFuture<Throwable> failure;
-  private final Consumer<String, byte[]> consumer;
-  private final Inheritance inheritance;
+  private final String instance;
+  private final Fencings fencings;
   private final OutcomeLog outcomes;
   private final Lanes lanes;
   private final Thread thread = new Thread(this::run, "applier");
 
-  // Only the loop's thread touches these two.
+  // Only the loop's thread touches these four.
+  private Consumer<String, byte[]> consumer;
+  private Inheritance inheritance;
   private final Map<TopicPartition, Backlog> backlogs = new HashMap<>();
   private final Map<TopicPartition, OffsetAndMetadata> committed = new HashMap<>();
 
@@ -73,6 +76,8 @@ public final class CommandLoop implements AutoCloseable {
       CompletableFuture<Throwable> failure) {
     this.kafka = kafka;
     this.remit = remit;
+    this.instance = instance;
+    this.fencings = new Fencings(remit, "applier");
     this.failure = failure;
     Layout layout = TopicSetup.ensure(kafka);
     this.consumer = kafka.consumer(remit.member(kafka, "applier", instance));
@@ -97,23 +102,13 @@ public final class CommandLoop implements AutoCloseable {
 
   private void run() {
     try {
-      consumer.subscribe(List.of(kafka.name(Topic.COMMANDS)), new Handover());
-      long commitDue = System.nanoTime();
       while (!stopping) {
-        ConsumerRecords<String, byte[]> records = consumer.poll(POLL);
-        records.forEach(this::dispatch);
-        records
-            .nextOffsets()
-            .forEach((partition, next) -> backlog(partition).readUpTo(next.offset()));
-        inheritance.measure();
-        throttle();
-        if (System.nanoTime() - commitDue >= 0) {
-          commitProgress();
-          commitDue = System.nanoTime() + COMMIT_INTERVAL.toNanos();
+        try {
+          read();
+        } catch (FencedInstanceIdException e) {
+          startOver(e);
         }
       }
-    } catch (FencedInstanceIdException e) {
-      fail(new FleetstreamException(remit.fenced("applier"), e));
     } catch (KafkaException e) {
       fail(
           new FleetstreamException(
@@ -125,6 +120,32 @@ public final class CommandLoop implements AutoCloseable {
     } finally {
       leave();
     }
+  }
+
+  private void read() {
+    consumer.subscribe(List.of(kafka.name(Topic.COMMANDS)), new Handover());
+    long commitDue = System.nanoTime();
+    while (!stopping) {
+      ConsumerRecords<String, byte[]> records = consumer.poll(POLL);
+      records.forEach(this::dispatch);
+      records
+          .nextOffsets()
+          .forEach((partition, next) -> backlog(partition).readUpTo(next.offset()));
+      inheritance.measure();
+      throttle();
+      if (System.nanoTime() - commitDue >= 0) {
+        commitProgress();
+        commitDue = System.nanoTime() + COMMIT_INTERVAL.toNanos();
+      }
+    }
+  }
+
+  private void startOver(FencedInstanceIdException fenced) {
+    joined = false;
+    forget(List.copyOf(backlogs.keySet()));
+    fencings.joinAgain(fenced, consumer);
+    consumer = kafka.consumer(remit.member(kafka, "applier", instance));
+    inheritance = new Inheritance(consumer);
   }
 
   private void dispatch(ConsumerRecord<String, byte[]> record) {

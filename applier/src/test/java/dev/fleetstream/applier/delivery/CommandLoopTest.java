@@ -3,6 +3,7 @@ package dev.fleetstream.applier.delivery;
 import static dev.fleetstream.applier.Commands.configMapRef;
 import static dev.fleetstream.applier.Topics.soon;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fleetstream.applier.Commands;
 import dev.fleetstream.applier.Topics;
@@ -30,8 +31,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.errors.FencedInstanceIdException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -271,6 +274,27 @@ class CommandLoopTest {
     soon().until(first.failure::isDone);
     assertThat(first.failure.join()).hasMessageContaining("same instance id");
     assertThat(second.failure).isNotDone();
+  }
+
+  @Test
+  void anApplierThatIsFencedOnceJoinsAgainAndGoesOn() {
+    Running only = new Running("same");
+    soon().until(() -> only.loop.notReady().isEmpty());
+
+    try (Consumer<String, byte[]> ghost =
+        topics.kafka.consumer(Remit.CENTRAL.member(topics.kafka, "applier", "same"))) {
+      ghost.subscribe(List.of(topics.kafka.name(Topic.COMMANDS)));
+      soon()
+          .untilAsserted(
+              () ->
+                  assertThatThrownBy(() -> ghost.poll(Duration.ofMillis(200)))
+                      .isInstanceOf(FencedInstanceIdException.class));
+    }
+    Command later = command("west", "a");
+    topics.send(later);
+
+    only.awaitStart(later);
+    assertThat(only.failure).isNotDone();
   }
 
   private double lag() {

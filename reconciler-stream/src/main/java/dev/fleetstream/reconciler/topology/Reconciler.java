@@ -2,9 +2,11 @@ package dev.fleetstream.reconciler.topology;
 
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
+import dev.fleetstream.schemas.kafka.Fencings;
 import dev.fleetstream.schemas.kafka.FixedPartitioner;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Layout;
+import dev.fleetstream.schemas.kafka.Remit;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
@@ -22,6 +24,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.FencedInstanceIdException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.CloseOptions;
@@ -45,6 +48,7 @@ public final class Reconciler implements Service {
   private final Duration checkpointEvery;
   private final MeterRegistry metrics;
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
+  private final Fencings fencings = new Fencings(Remit.CENTRAL, "reconciler");
   private volatile @Nullable KafkaStreams streams;
 
   /**
@@ -76,21 +80,29 @@ public final class Reconciler implements Service {
               FleetTopology.build(kafka, partitions, checkpointEvery, metrics),
               new StreamsConfig(config(layout)));
       streams = started;
-      started.setUncaughtExceptionHandler(
-          cause -> {
-            if (isPassing(cause)) {
-              LOG.warn(
-                  "the topology starts again, after a fault that may pass: {}", cause.toString());
-              return StreamThreadExceptionResponse.REPLACE_THREAD;
-            }
-            failure.complete(explained(cause));
-            return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
-          });
+      started.setUncaughtExceptionHandler(this::respond);
       started.start();
     } catch (KafkaException e) {
       throw new FleetstreamException(
           "cannot start the reconciler with its state in " + stateDir + ": " + e.getMessage(), e);
     }
+  }
+
+  private StreamThreadExceptionResponse respond(Throwable fault) {
+    if (hasCause(fault, FencedInstanceIdException.class)) {
+      try {
+        fencings.note(fault);
+        return StreamThreadExceptionResponse.REPLACE_THREAD;
+      } catch (FleetstreamException twin) {
+        failure.complete(twin);
+      }
+    } else if (hasCause(fault, RetriableException.class)) {
+      LOG.warn("the topology starts again, after a fault that may pass: {}", fault.toString());
+      return StreamThreadExceptionResponse.REPLACE_THREAD;
+    } else {
+      failure.complete(explained(fault));
+    }
+    return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
   }
 
   /** The stores are a cache of the changelogs, and Kafka Streams cannot tell of which. */
@@ -112,10 +124,7 @@ public final class Reconciler implements Service {
 
   /** Kafka Streams may be the first to notice that Kafka's data is lost. */
   private Throwable explained(Throwable fault) {
-    boolean lost =
-        Stream.iterate(fault, Objects::nonNull, Throwable::getCause)
-            .anyMatch(MissingSourceTopicException.class::isInstance);
-    return lost
+    return hasCause(fault, MissingSourceTopicException.class)
         ? new FleetstreamException(
             "the topics %s.* were deleted while this process ran. Start it again: Fleetstream rebuilds from the hub."
                 .formatted(kafka.prefix()),
@@ -123,10 +132,8 @@ public final class Reconciler implements Service {
         : fault;
   }
 
-  /** Whether Kafka was only away. */
-  private static boolean isPassing(Throwable fault) {
-    return Stream.iterate(fault, Objects::nonNull, Throwable::getCause)
-        .anyMatch(RetriableException.class::isInstance);
+  private static boolean hasCause(Throwable fault, Class<? extends Throwable> type) {
+    return Stream.iterate(fault, Objects::nonNull, Throwable::getCause).anyMatch(type::isInstance);
   }
 
   private Map<String, Object> config(Layout layout) {

@@ -84,7 +84,7 @@ public final class KafkaWatch implements Service {
         Thread.sleep(EVERY.toMillis());
         String found = look();
         if (found != null && problem == null) {
-          LOG.warn("{}. The work waits until that is over.", found);
+          LOG.warn("the work waits, because {}", found);
         } else if (found == null && problem != null) {
           LOG.info("Kafka at {} is back", kafka);
         }

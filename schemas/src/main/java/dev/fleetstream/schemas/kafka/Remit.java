@@ -43,12 +43,4 @@ public record Remit(@Nullable String agentOf) {
     }
     return config;
   }
-
-  /** For users, when Kafka has given this process's place to another. */
-  public String fenced(String service) {
-    return agentOf == null
-        ? "another %s has started with the same instance id. Give each its own data folder."
-            .formatted(service)
-        : "another agent has started for the cluster %s. Run only one.".formatted(agentOf);
-  }
 }
