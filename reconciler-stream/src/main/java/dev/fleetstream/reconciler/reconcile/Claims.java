@@ -89,11 +89,7 @@ final class Claims {
   /** The plugins that want the winner's manifest, as the object's annotation lists them. */
   static String sharers(TrackedObject object, PluginClaim winner) {
     return object.getClaims().stream()
-        .filter(
-            claim ->
-                isLive(claim)
-                    && claim.getImplicit() == winner.getImplicit()
-                    && !disagrees(claim, winner))
+        .filter(claim -> isLive(claim) && !claim.getImplicit() && !disagrees(claim, winner))
         .map(PluginClaim::getPlugin)
         .sorted()
         .collect(joining(","));
@@ -108,7 +104,7 @@ final class Claims {
                     " ",
                     winner.getHash(),
                     winner.getFullHash(),
-                    winner.getImplicit() ? "" : sharers(object, winner),
+                    sharers(object, winner),
                     object.getComposed() == null ? "" : object.getComposed().getHash()))
         .orElse("");
   }

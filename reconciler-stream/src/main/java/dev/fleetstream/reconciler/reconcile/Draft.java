@@ -79,10 +79,12 @@ record Draft(Command.Builder command, @Nullable Tolerance yielded) {
                 .getValue());
     ObjectNode metadata = manifest.withObjectProperty("metadata");
     metadata.withObjectProperty("labels").put(Marks.MANAGED, "true");
-    metadata
-        .withObjectProperty("annotations")
-        .put(Marks.PLUGINS, Claims.sharers(object, claim))
-        .put(Marks.HASH, claim.getHash());
+    ObjectNode annotations = metadata.withObjectProperty("annotations");
+    // Else a Namespace that only has to exist would be written whenever a plugin comes or goes.
+    if (!claim.getImplicit()) {
+      annotations.put(Marks.PLUGINS, Claims.sharers(object, claim));
+    }
+    annotations.put(Marks.HASH, claim.getHash());
     return manifest;
   }
 }

@@ -35,7 +35,7 @@ record Impulse(Position position, @Nullable String changedBy, @Nullable String r
     }
     String plugins = after.at("/metadata/annotations").path(Marks.PLUGINS).asString("");
     if (Ownership.isOurs(after) && (before == null || !hash(before).equals(hash(after)))) {
-      return Marks.FIELD_MANAGER + ", for the plugin " + plugins;
+      return Marks.FIELD_MANAGER + (plugins.isEmpty() ? "" : ", for the plugin " + plugins);
     }
     return Ownership.changedBy(null, after)
         .map(manager -> "probably " + manager)

@@ -56,7 +56,7 @@ record Reactions(Member member, HookBook book, Offspring offspring) {
   void react(HookTarget target, ObjectNode live, Occasion occasion, Impulse impulse) {
     ObjectRef ref = target.getRef();
     boolean ending = live.at("/metadata/deletionTimestamp").isString();
-    Set<String> owners = owners(ref, live);
+    Set<String> owners = owners(live);
     boolean foreign = !ending && !hasOneWriter(ref, live);
     // Nothing can be created in a namespace that is being deleted.
     List<ActiveHook> all = ending && ref.getKind().equals("Namespace") ? List.of() : book.on(ref);
@@ -276,12 +276,9 @@ record Reactions(Member member, HookBook book, Offspring offspring) {
    * A plugin's hooks pass over its own objects. The annotation knows them even before the plugin is
    * rendered.
    */
-  private static Set<String> owners(ObjectRef ref, JsonNode live) {
+  private static Set<String> owners(JsonNode live) {
     JsonNode annotations = live.at("/metadata/annotations");
-    boolean implicit =
-        ref.getKind().equals("Namespace")
-            && annotations.path(Marks.HASH).asString("").startsWith(Identity.IMPLICIT);
-    return Ownership.isOurs(live) && !implicit
+    return Ownership.isOurs(live) && annotations.has(Marks.PLUGINS)
         ? new HashSet<>(List.of(annotations.path(Marks.PLUGINS).asString("").split(",", -1)))
         : Set.of();
   }
