@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.sandbox.EmbeddedKafka;
 import dev.fleetstream.testkit.Scratch;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -28,14 +29,17 @@ final class Broker {
     Path log = folder.resolveSibling("kafka.log");
     ProcessBuilder builder =
         new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                Product.JAVA,
+                ClassArchive.options(),
                 "-Xmx512m",
                 "-Djava.io.tmpdir=" + folder.getParent(),
                 "-cp",
-                System.getProperty("java.class.path"),
+                // The archive of classes fits only a path that starts as the product's does.
+                Product.JAR + File.pathSeparator + System.getProperty("java.class.path"),
                 Broker.class.getName(),
                 folder.toString(),
                 port)
+            .directory(Product.SCRATCH.toFile())
             .redirectError(ProcessBuilder.Redirect.appendTo(log.toFile()));
     builder.command().addAll(1, List.of(Testbed.QUICK_START.split(" ")));
     process = builder.start();

@@ -2,6 +2,7 @@ package dev.fleetstream.acceptance;
 
 import static dev.fleetstream.acceptance.Fleet.eventually;
 
+import dev.fleetstream.testkit.KubeApi;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;

@@ -3,17 +3,24 @@ package dev.fleetstream.acceptance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 
+@Order(1)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class DemoIT {
   /** The second demo to run finds the first one's clusters there. */
   private static final String FOLDER = Product.SCRATCH.resolve("demo").toString();
 
   @Test
-  void theDemoShowsAnEditHealedAndEndsByItself() {
+  @Order(1)
+  void theDemoShowsAnEditHealedAndEndsByItself() throws IOException {
     Product.Run demo =
         Product.run(Map.of(), "demo", "--exit", "--dir", FOLDER, "--port", Product.freePort())
             .succeeded();
@@ -21,9 +28,12 @@ class DemoIT {
     assertThat(demo.out() + demo.err())
         .contains("Healthy", "Healed after", "Configured", "RolledBack", "Complete")
         .doesNotContain("\tat ");
+    // It has run nearly every part of the product.
+    ClassArchive.make();
   }
 
   @Test
+  @Order(2)
   void aStoppedDemoLeavesNoProcessBehind() {
     Daemon demo = Daemon.start(Map.of(), Product.freePort(), "demo", "--dir", FOLDER);
     await()

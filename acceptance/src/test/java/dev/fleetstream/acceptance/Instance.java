@@ -41,8 +41,9 @@ final class Instance {
   void launch() throws IOException {
     Scratch.delete(Files.createDirectories(home.resolve("tmp")));
     Files.createDirectories(home.resolve("tmp"));
-    daemon =
-        Daemon.start(environment, port, service, "--data-dir", home.resolve("data").toString());
+    Map<String, String> now = new HashMap<>(environment);
+    now.merge("JAVA_OPTS", " " + ClassArchive.options(), String::concat);
+    daemon = Daemon.start(now, port, service, "--data-dir", home.resolve("data").toString());
   }
 
   /**

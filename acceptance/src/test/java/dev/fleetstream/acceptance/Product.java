@@ -19,6 +19,8 @@ import java.util.stream.Stream;
 final class Product {
   static final Path SCRATCH = scratch();
   private static final Path PROGRAM = unpack();
+  static final Path JAR = SCRATCH.resolve("lib/fleetstream.jar");
+  static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
   record Run(int status, String out, String err) {
     Run succeeded() {
@@ -63,7 +65,10 @@ final class Product {
         .keySet()
         .removeIf(name -> name.startsWith("FLEETSTREAM_") || name.equals("KUBECONFIG"));
     // On two cores the optimizing compiler would take more time than the tests give it to repay.
-    builder.environment().put("JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Xmx512m");
+    builder
+        .environment()
+        .put("JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Xmx512m " + ClassArchive.options());
+    builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
     builder.environment().putAll(environment);
     return builder;
   }

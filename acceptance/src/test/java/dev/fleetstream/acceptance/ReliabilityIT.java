@@ -4,6 +4,7 @@ import static dev.fleetstream.acceptance.Fleet.eventually;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.testkit.KubeApi;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -27,6 +28,7 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.extension.ExtendWith;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -36,6 +38,8 @@ import tools.jackson.databind.node.ObjectNode;
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@ExtendWith(UntilAFailure.class)
+@Order(2)
 class ReliabilityIT {
   private static final long SEED = Long.getLong("faults.seed", 1);
   private static final int FAULTS = Integer.getInteger("faults.count", 5);
@@ -51,6 +55,7 @@ class ReliabilityIT {
     churn = new Churn(bed.hub(), bed.members, SEED);
     churn.install();
     awaitConvergence();
+    ClassArchive.make();
   }
 
   @AfterEach
@@ -199,10 +204,8 @@ class ReliabilityIT {
   @Order(5)
   void afterAllOfKafkasDataIsLostTheFleetIsRebuiltWithNoChange() throws Exception {
     Map<String, Map<String, Map<String, String>>> before = new HashMap<>();
-    Map<String, JsonNode> namespaces = new HashMap<>();
     for (Site member : bed.members) {
       before.put(member.name, member.contents());
-      namespaces.put(member.name, namespaceLessItsPlugins(member));
     }
     Instant start = Instant.now();
     bed.broker.kill();
@@ -245,21 +248,9 @@ class ReliabilityIT {
                 assertThat(member.log.writes())
                     .filteredOn(write -> write.changed() && write.time().isAfter(start))
                     .map(ServerLog.Write::object)
-                    .filteredOn(object -> !object.equals("namespaces/" + Blueprint.NAMESPACE))
                     .containsExactlyInAnyOrder(STEADY_MAP, "configmaps/steady-2");
-                assertThat(namespaceLessItsPlugins(member)).isEqualTo(namespaces.get(member.name));
               }
             });
-  }
-
-  /** A rebuild may bring the mark that names a shared Namespace's plugins up to date. */
-  private static JsonNode namespaceLessItsPlugins(Site member)
-      throws IOException, InterruptedException {
-    ObjectNode namespace =
-        (ObjectNode) member.api.get("/api/v1/namespaces/" + Blueprint.NAMESPACE).orElseThrow();
-    namespace.withObject("/metadata").remove(List.of("resourceVersion", "managedFields"));
-    namespace.withObject("/metadata/annotations").remove("fleetstream.dev/plugins");
-    return namespace;
   }
 
   /** Every member equals its desired state, nothing is left over, and Fleetstream says so too. */

@@ -38,6 +38,7 @@ import tools.jackson.databind.node.ObjectNode;
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@Order(3)
 class ScaleOutIT {
   private static final String PASSWORD = "pass-7c1e";
   private static final String LOGIN =

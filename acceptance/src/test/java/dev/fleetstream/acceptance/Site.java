@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.sandbox.ControlPlanes;
 import dev.fleetstream.sandbox.KubeBinaries;
+import dev.fleetstream.testkit.KubeApi;
 import dev.fleetstream.testkit.Scratch;
 import dev.fleetstream.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -22,19 +22,19 @@ final class Site implements AutoCloseable {
   private final KubeBinaries binaries;
   private final Path folder;
   private volatile ControlPlanes planes;
+  private volatile TestCluster cluster;
 
-  Site(String name, KubeBinaries binaries, Path folder)
-      throws IOException, GeneralSecurityException {
+  Site(String name, KubeBinaries binaries, Path folder) {
     this.name = name;
     this.binaries = binaries;
     this.folder = folder;
     launch();
     this.log = new ServerLog(planes.auditLog(name));
-    this.api = new KubeApi(cluster());
+    this.api = cluster().api();
   }
 
   TestCluster cluster() {
-    return TestCluster.of(planes, name);
+    return cluster;
   }
 
   void compact() {
@@ -76,6 +76,7 @@ final class Site implements AutoCloseable {
   private void launch() {
     planes =
         ControlPlanes.start(binaries, folder, List.of(name), ControlPlanes.Option.AUDIT_BODIES);
+    cluster = TestCluster.of(planes, name);
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.fleetstream.acceptance;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -14,6 +16,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
 
 /**
  * Deals out faults in rounds. A round starts in the middle of a rollout, and its faults overlap.
@@ -21,6 +24,10 @@ import java.util.concurrent.ExecutionException;
  */
 final class Storm {
   private static final int MOST_AT_ONCE = 5;
+  private static final List<Fault> KINDS =
+      Stream.of(Fault.values())
+          .filter(fault -> fault.toString().matches(System.getProperty("faults.kinds", ".*")))
+          .toList();
 
   private final Testbed bed;
   private final Churn churn;
@@ -63,9 +70,10 @@ final class Storm {
 
   /** It has each kind once before any comes again. */
   private Deque<Fault> deck(int size) {
+    assertThat(KINDS).as("the faults that faults.kinds matches").isNotEmpty();
     List<Fault> deck = new ArrayList<>();
     while (deck.size() < size) {
-      List<Fault> kinds = new ArrayList<>(List.of(Fault.values()));
+      List<Fault> kinds = new ArrayList<>(KINDS);
       Collections.shuffle(kinds, random);
       deck.addAll(kinds);
     }

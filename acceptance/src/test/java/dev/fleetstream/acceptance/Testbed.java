@@ -196,6 +196,7 @@ final class Testbed implements AutoCloseable {
   void assertAllAlive() {
     assertThat(instances)
         .filteredOn(instance -> !instance.daemon().process.isAlive())
+        .map(instance -> instance + "\n" + instance.daemon().output())
         .as("services that ended by themselves")
         .isEmpty();
   }

@@ -7,23 +7,28 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** One cluster, as its administrator sees it: through kubectl and the server's audit log. */
+/**
+ * One cluster, as its administrator sees it: through kubectl, its API and the server's audit log.
+ */
 public final class TestCluster {
   private final ControlPlanes planes;
   private final String name;
   private final Kubectl kubectl;
+  private final KubeApi api;
+  private final ObjectReader objects;
 
   private TestCluster(ControlPlanes planes, String name) {
     this.planes = planes;
     this.name = name;
     this.kubectl = new Kubectl(planes.kubectl(), planes.kubeconfig(name));
+    this.api = new KubeApi(kubectl);
+    this.objects = new ObjectReader(api);
   }
 
   public static TestCluster of(ControlPlanes planes, String name) {
@@ -63,22 +68,21 @@ public final class TestCluster {
    */
   public Optional<JsonNode> get(
       String kindOrResource, @Nullable String namespace, String objectName) {
-    List<String> args =
-        new ArrayList<>(
-            List.of("get", "--output=json", "--show-managed-fields", "--ignore-not-found"));
-    if (namespace != null && !namespace.isEmpty()) {
-      args.add("--namespace=" + namespace);
-    }
-    args.addAll(List.of("--", kindOrResource, objectName));
     try {
-      String json = kubectl.run("", args);
-      return json.isBlank() ? Optional.empty() : Optional.of(JsonMapper.shared().readTree(json));
-    } catch (IllegalStateException e) {
-      if (String.valueOf(e.getMessage()).contains("the server doesn't have a resource type")) {
-        return Optional.empty();
-      }
-      throw e;
+      return objects.get(
+          kindOrResource,
+          namespace == null || namespace.isEmpty() ? "default" : namespace,
+          objectName);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException(e);
     }
+  }
+
+  public KubeApi api() {
+    return api;
   }
 
   /** Kills the API server. A test that shares this cluster has to start it again. */

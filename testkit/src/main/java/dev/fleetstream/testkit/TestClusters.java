@@ -4,6 +4,8 @@ import dev.fleetstream.sandbox.ControlPlanes;
 import dev.fleetstream.sandbox.KubeBinaries;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** This JVM's clusters. Tests that name the same cluster see the same objects. */
@@ -11,6 +13,7 @@ public final class TestClusters {
   private static @Nullable TestClusters shared;
 
   private final ControlPlanes planes;
+  private final Map<String, TestCluster> clusters = new ConcurrentHashMap<>();
 
   private TestClusters(ControlPlanes planes) {
     this.planes = planes;
@@ -31,7 +34,7 @@ public final class TestClusters {
   }
 
   public TestCluster cluster(String name) {
-    return TestCluster.of(planes, name);
+    return clusters.computeIfAbsent(name, it -> TestCluster.of(planes, it));
   }
 
   /** A context for each cluster. Which one is current depends on the test that ran first. */

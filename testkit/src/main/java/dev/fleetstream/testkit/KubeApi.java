@@ -1,6 +1,5 @@
-package dev.fleetstream.acceptance;
+package dev.fleetstream.testkit;
 
-import dev.fleetstream.testkit.TestCluster;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.URI;
@@ -12,6 +11,7 @@ import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.util.Base64;
+import java.util.List;
 import java.util.Optional;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
@@ -22,20 +22,24 @@ import tools.jackson.databind.json.JsonMapper;
  * Plain requests to an API server: none of the product's code, and no process for each as with
  * kubectl.
  */
-final class KubeApi {
-  static final String APPLY = "application/apply-patch+yaml";
-  static final String MERGE = "application/merge-patch+json";
-  static final String JSON = "application/json";
+public final class KubeApi {
+  public static final String APPLY = "application/apply-patch+yaml";
+  public static final String MERGE = "application/merge-patch+json";
+  public static final String JSON = "application/json";
 
   private static final String METADATA = JSON + ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
+
+  private static final String DISCOVERY =
+      JSON + ";as=APIGroupDiscoveryList;g=apidiscovery.k8s.io;v=v2";
 
   private final URI server;
   private final String token;
   private final HttpClient http;
 
-  KubeApi(TestCluster cluster) throws IOException, GeneralSecurityException {
+  KubeApi(Kubectl kubectl) {
     JsonNode config =
-        JsonMapper.shared().readTree(cluster.kubectl("config", "view", "--raw", "-o=json"));
+        JsonMapper.shared()
+            .readTree(kubectl.run("", List.of("config", "view", "--raw", "-o=json")));
     server = URI.create(config.at("/clusters/0/cluster/server").asString());
     token = config.at("/users/0/user/token").asString();
     http =
@@ -52,7 +56,19 @@ final class KubeApi {
    *
    * @throws IOException if the server is down, or refuses
    */
-  Optional<JsonNode> send(String method, String path, String type, String body)
+  public Optional<JsonNode> send(String method, String path, String type, String body)
+      throws IOException, InterruptedException {
+    // What the tests put is large, and need not come back.
+    return exchange(method, path, type, body, method.equals("PUT") ? METADATA : JSON);
+  }
+
+  /** The groups under "/api" or "/apis", each with its versions and their resources. */
+  JsonNode discover(String root) throws IOException, InterruptedException {
+    return exchange("GET", root, JSON, "", DISCOVERY).orElseThrow().path("items");
+  }
+
+  private Optional<JsonNode> exchange(
+      String method, String path, String type, String body, String accept)
       throws IOException, InterruptedException {
     HttpResponse<String> answer =
         http.send(
@@ -60,8 +76,7 @@ final class KubeApi {
                 .timeout(Duration.ofSeconds(30))
                 .headers(
                     "Authorization", "Bearer " + token, "Content-Type", type, "User-Agent", "tests")
-                // What the tests put is large, and need not come back.
-                .header("Accept", method.equals("PUT") ? METADATA : JSON)
+                .header("Accept", accept)
                 .method(method, HttpRequest.BodyPublishers.ofString(body))
                 .build(),
             HttpResponse.BodyHandlers.ofString());
@@ -74,24 +89,27 @@ final class KubeApi {
     return Optional.of(JsonMapper.shared().readTree(answer.body()));
   }
 
-  Optional<JsonNode> get(String path) throws IOException, InterruptedException {
+  public Optional<JsonNode> get(String path) throws IOException, InterruptedException {
     return send("GET", path, JSON, "");
   }
 
-  private static SSLContext trusting(String certificate)
-      throws IOException, GeneralSecurityException {
-    KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
-    store.load(null, null);
-    store.setCertificateEntry(
-        "server",
-        CertificateFactory.getInstance("X.509")
-            .generateCertificate(
-                new ByteArrayInputStream(Base64.getDecoder().decode(certificate))));
-    TrustManagerFactory trust =
-        TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-    trust.init(store);
-    SSLContext context = SSLContext.getInstance("TLS");
-    context.init(null, trust.getTrustManagers(), null);
-    return context;
+  private static SSLContext trusting(String certificate) {
+    try {
+      KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
+      store.load(null, null);
+      store.setCertificateEntry(
+          "server",
+          CertificateFactory.getInstance("X.509")
+              .generateCertificate(
+                  new ByteArrayInputStream(Base64.getDecoder().decode(certificate))));
+      TrustManagerFactory trust =
+          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+      trust.init(store);
+      SSLContext context = SSLContext.getInstance("TLS");
+      context.init(null, trust.getTrustManagers(), null);
+      return context;
+    } catch (IOException | GeneralSecurityException e) {
+      throw new IllegalStateException(e);
+    }
   }
 }
