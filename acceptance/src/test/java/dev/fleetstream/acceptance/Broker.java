@@ -30,7 +30,6 @@ final class Broker {
     ProcessBuilder builder =
         new ProcessBuilder(
                 Product.JAVA,
-                ClassArchive.options(),
                 "-Xmx512m",
                 "-Djava.io.tmpdir=" + folder.getParent(),
                 "-cp",
@@ -41,7 +40,9 @@ final class Broker {
                 port)
             .directory(Product.SCRATCH.toFile())
             .redirectError(ProcessBuilder.Redirect.appendTo(log.toFile()));
-    builder.command().addAll(1, List.of(Testbed.QUICK_START.split(" ")));
+    builder
+        .command()
+        .addAll(1, List.of((Product.QUICK_START + " " + ClassArchive.options()).split(" ")));
     process = builder.start();
     assertThat(process.inputReader(UTF_8).lines().anyMatch(address()::equals))
         .as("the broker has started; see %s", log)

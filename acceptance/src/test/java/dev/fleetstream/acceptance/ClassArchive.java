@@ -20,8 +20,14 @@ final class ClassArchive {
 
   private ClassArchive() {}
 
+  static boolean isMade() {
+    return made;
+  }
+
   static String options() {
-    return made ? "-XX:SharedArchiveFile=" + ARCHIVE : "-XX:DumpLoadedClassList=" + NOTES;
+    return made
+        ? "-XX:ArchiveRelocationMode=0 -XX:SharedArchiveFile=" + ARCHIVE
+        : "-XX:DumpLoadedClassList=" + NOTES;
   }
 
   /** From what has been noted so far. Only the first call counts. */
@@ -44,6 +50,9 @@ final class ClassArchive {
             new ProcessBuilder(
                 Product.JAVA,
                 "-Xshare:dump",
+                "-XX:+UnlockDiagnosticVMOptions",
+                "-XX:-BytecodeVerificationRemote",
+                "-XX:+UseSerialGC",
                 "-XX:SharedClassListFile="
                     + Files.write(Product.SCRATCH.resolve("all-classes"), loaded),
                 "-XX:SharedArchiveFile=" + Product.SCRATCH.resolve(ARCHIVE),

@@ -17,10 +17,18 @@ import java.util.stream.Stream;
 
 /** The distribution archive, unpacked outside the checkout and run as a user runs it. */
 final class Product {
-  static final Path SCRATCH = scratch();
-  private static final Path PROGRAM = unpack();
-  static final Path JAR = SCRATCH.resolve("lib/fleetstream.jar");
+  static final Path SCRATCH = unpack(scratch().resolve("my files"));
+
+  /** A second copy, because Java 17 shares no classes from a folder with a space in its path. */
+  private static final Path PLAIN = unpack(SCRATCH.resolveSibling("plain"));
+
+  static final Path JAR = PLAIN.resolve("lib/fleetstream.jar");
   static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+
+  /** The tests' JVMs do not live long enough for the optimizing compiler or G1 to pay off. */
+  static final String QUICK_START =
+      "-XX:TieredStopAtLevel=1 -XX:-UseParallelGC -XX:+UseSerialGC -XX:MetaspaceSize=128m -XX:-UsePerfData"
+          + " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
 
   record Run(int status, String out, String err) {
     Run succeeded() {
@@ -56,18 +64,17 @@ final class Product {
   }
 
   static ProcessBuilder command(Map<String, String> environment, String... arguments) {
+    Path program = (ClassArchive.isMade() ? PLAIN : SCRATCH).resolve("bin/fleetstream");
     ProcessBuilder builder =
         new ProcessBuilder(
-            Stream.concat(Stream.of(PROGRAM.toString()), Stream.of(arguments)).toList());
+            Stream.concat(Stream.of(program.toString()), Stream.of(arguments)).toList());
     builder
         .directory(SCRATCH.toFile())
         .environment()
         .keySet()
         .removeIf(name -> name.startsWith("FLEETSTREAM_") || name.equals("KUBECONFIG"));
-    // On two cores the optimizing compiler would take more time than the tests give it to repay.
-    builder
-        .environment()
-        .put("JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Xmx512m " + ClassArchive.options());
+
+    builder.environment().put("JAVA_OPTS", QUICK_START + " -Xmx512m " + ClassArchive.options());
     builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
     builder.environment().putAll(environment);
     return builder;
@@ -100,7 +107,7 @@ final class Product {
 
   private static Path scratch() {
     try {
-      Path folder = Files.createTempDirectory("fleetstream acceptance");
+      Path folder = Files.createTempDirectory("fleetstream-acceptance");
       Runtime.getRuntime()
           .addShutdownHook(
               new Thread(
@@ -114,7 +121,7 @@ final class Product {
     }
   }
 
-  private static Path unpack() {
+  private static Path unpack(Path folder) {
     try {
       Process tar =
           new ProcessBuilder(
@@ -123,11 +130,11 @@ final class Product {
                   System.getProperty("fleetstream.archive"),
                   "--strip-components=1",
                   "-C",
-                  SCRATCH.toString())
+                  Files.createDirectories(folder).toString())
               .inheritIO()
               .start();
       assertThat(tar.waitFor()).isZero();
-      return SCRATCH.resolve("bin/fleetstream");
+      return folder;
     } catch (IOException | InterruptedException e) {
       throw new AssertionError(e);
     }

@@ -38,11 +38,6 @@ final class Testbed implements AutoCloseable {
   /** Of the services that face the clusters. */
   static final int HEAP_MEGABYTES = 96;
 
-  /** Faults are mostly the starting of JVMs, and this takes some of the work out of it. */
-  static final String QUICK_START =
-      "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=128m -XX:-UsePerfData"
-          + " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
-
   // A process that is frozen or gone is given up on sooner than by default, so that a fault is over
   // sooner.
   private static final String KAFKA_CONFIG =
@@ -132,7 +127,7 @@ final class Testbed implements AutoCloseable {
                 "FLEETSTREAM_KAFKA_CONFIG",
                 folder.resolve("kafka.properties").toString(),
                 "JAVA_OPTS",
-                QUICK_START + " -Xmx" + heap + "m",
+                Product.QUICK_START + " -Xmx" + heap + "m",
                 "FLEETSTREAM_PARTITIONS",
                 "2"));
     instances.add(instance);
