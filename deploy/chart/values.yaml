@@ -1,7 +1,7 @@
 image:
   # No image is published: build the Dockerfile, and push it where the hub's nodes can pull it.
   repository: fleetstream
-  # Empty for the chart's appVersion.
+  # Empty for the chart's appVersion. A digest may follow: 0.1.0@sha256:...
   tag: ""
   pullPolicy: IfNotPresent
   # Names of Secrets.
@@ -19,8 +19,9 @@ kafka:
   partitions: 4
   # Of new topics. Null for the broker's default.
   replicationFactor: null
-  # Of the history: days, weeks (4w), or forever. A change applies to existing topics too.
-  retention: 30d
+  # Of the history: days (90d), weeks (4w), or forever. It applies to existing topics too.
+  # Null leaves those alone, and gives new ones 30 days.
+  retention: null
 
 # Without a URL, Fleetstream uses its own schema ids, and the console serves the schemas.
 schemaRegistry:

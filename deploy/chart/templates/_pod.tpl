@@ -95,7 +95,9 @@ spec:
 {{- with $kafka.replicationFactor }}
 - --replication-factor={{ . }}
 {{- end }}
-- --retention={{ $kafka.retention }}
+{{- with $kafka.retention }}
+- --retention={{ . }}
+{{- end }}
 {{- if eq .root.Values.logFormat "json" }}
 - --log-format=json
 {{- end }}

@@ -136,6 +136,29 @@ class ScaleOutIT {
 
   @Test
   @Order(3)
+  void anotherClusterCannotPassForTheAgentsOwn() {
+    eventually()
+        .until(
+            () -> !Fleet.field(hub, "fleetcluster", null, "edge", "/status/clusterUid").isEmpty());
+    String uid = Fleet.field(edge, "namespace", null, "kube-system", "/metadata/uid");
+
+    Product.run(environment, "cluster", "add", "edge", "--from-context", "centre")
+        .failedSaying("another cluster", "--replace");
+    assertThat(Product.run(environment, "cluster", "add", "edge", "--agent").succeeded().out())
+        .contains("--cluster-uid=" + uid);
+    Product.run(
+            environment,
+            "agent",
+            "--cluster=edge",
+            "--cluster-uid=" + uid,
+            "--port=0",
+            "--keyset=" + Product.SCRATCH.resolve("agent/keyset"),
+            "--data-dir=" + Product.SCRATCH.resolve("astray"))
+        .failedSaying("another cluster", "--replace");
+  }
+
+  @Test
+  @Order(4)
   void aSecondAgentEndsTheFirstAndASilentOneIsUnreachable() throws IOException {
     Daemon successor = agent("successor");
     eventually().until(() -> !agent.process.isAlive());
@@ -149,7 +172,7 @@ class ScaleOutIT {
   }
 
   @Test
-  @Order(4)
+  @Order(5)
   void sigtermHandsEverythingToTheOtherProcessAndExitsWithZero() throws Exception {
     first.stop();
 
@@ -164,7 +187,7 @@ class ScaleOutIT {
   }
 
   @Test
-  @Order(5)
+  @Order(6)
   void aWrongPasswordIsNamedAndNoPasswordIsShown() {
     Product.Run run =
         Product.run(
@@ -180,7 +203,7 @@ class ScaleOutIT {
   }
 
   @Test
-  @Order(6)
+  @Order(7)
   void withoutKafkaAProcessIsAliveButNotReadyAndStillStopsCleanly() throws Exception {
     broker.close();
 

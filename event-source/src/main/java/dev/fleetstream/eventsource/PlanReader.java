@@ -129,6 +129,11 @@ final class PlanReader implements ConsumerRebalanceListener {
     if (!ready) {
       return Optional.of("it has not caught up with " + topic);
     }
+    String own = remit.agentOf();
+    if (own != null && !watchers.watches(own)) {
+      return Optional.of(
+          "the fleet has no member %s with an agent. Check --cluster".formatted(own));
+    }
     // A poll of a broker that has gone just returns nothing.
     boolean silent =
         consumer.metrics().entrySet().stream()

@@ -15,9 +15,13 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The watchers that this process runs. Only the thread that reads the plans changes them. */
 final class Watchers {
+  private static final Logger LOG = LoggerFactory.getLogger(Watchers.class);
+
   private final Supplier<HubWatcher> newHub;
   private final Function<String, MemberWatcher> newMember;
   private final Map<String, MemberWatcher> members = new ConcurrentHashMap<>();
@@ -32,6 +36,7 @@ final class Watchers {
   void watchHub() {
     HubWatcher watcher = newHub.get();
     hub = watcher;
+    LOG.info("this process watches the hub");
     watcher.start();
   }
 
@@ -53,6 +58,7 @@ final class Watchers {
     HubWatcher hubWatcher = hub;
     if (key.equals(Topic.HUB_KEY) && hubWatcher != null) {
       hub = null;
+      LOG.info("this process no longer watches the hub");
       stopping = CompletableFuture.allOf(stopping, hubWatcher.close());
     }
     MemberWatcher member = members.remove(key);
@@ -67,6 +73,10 @@ final class Watchers {
         .thenApply(all -> true)
         .completeOnTimeout(false, limit.toMillis(), TimeUnit.MILLISECONDS)
         .join();
+  }
+
+  boolean watches(String cluster) {
+    return members.containsKey(cluster);
   }
 
   /** An unreachable member is not one: reporting it is the job. */

@@ -1,6 +1,9 @@
 package dev.fleetstream.testkit;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
+import java.net.URLEncoder;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -14,7 +17,12 @@ import tools.jackson.databind.JsonNode;
 final class ObjectReader {
   private record Resource(String version, String plural, boolean namespaced) {
     String path(String namespace, String name) {
-      return version + (namespaced ? "/namespaces/" + namespace : "") + "/" + plural + "/" + name;
+      return version
+          + (namespaced ? "/namespaces/" + namespace : "")
+          + "/"
+          + plural
+          + "/"
+          + URLEncoder.encode(name, UTF_8).replace("+", "%20");
     }
   }
 

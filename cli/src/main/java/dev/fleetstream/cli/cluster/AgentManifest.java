@@ -49,7 +49,8 @@ final class AgentManifest {
     return new Settings(kafka.clientSettings(), registry.address());
   }
 
-  String write(String cluster, Settings settings, byte[] keyset) {
+  /** The agent runs only in the cluster with that identity, or in any if it is null. */
+  String write(String cluster, @Nullable String identity, Settings settings, byte[] keyset) {
     List<ObjectNode> objects = template();
     ObjectNode data = only(objects, "Secret").putObject("data");
     data.put("keyset", Base64.getEncoder().encodeToString(keyset));
@@ -65,6 +66,9 @@ final class AgentManifest {
             "--data-dir=/tmp/agent",
             "--bind=0.0.0.0")
         .forEach(arguments::add);
+    if (identity != null) {
+      arguments.add("--cluster-uid=" + identity);
+    }
     if (!settings.client().isEmpty()) {
       data.put("kafka.properties", base64(properties(settings.client())));
       arguments.add("--kafka-config=" + MOUNT + "kafka.properties");

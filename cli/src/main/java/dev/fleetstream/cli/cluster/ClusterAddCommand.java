@@ -96,8 +96,9 @@ public final class ClusterAddCommand implements Runnable {
     AgentManifest.Settings settings = manifest.settings();
     Cluster hub = Cluster.hub(hubOptions.client());
     hub.prepareAsHub();
-    String text = manifest.write(name, settings, Sealing.keyset(hubOptions.client()));
     Registration registration = new Registration(hub, name);
+    String identity = replace ? null : registration.lastSeen().orElse(null);
+    String text = manifest.write(name, identity, settings, Sealing.keyset(hubOptions.client()));
     terminal.note("cluster %s %s (agent)".formatted(name, registration.registerAgent(labels)));
     registration
         .removeKubeconfig()

@@ -13,9 +13,11 @@ import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.ClusterSpec.SecretKey;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.Base64;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
@@ -35,17 +37,24 @@ public record Registration(Cluster hub, String name) {
   /** Refuses to give a member's name, and so its plugins, to another cluster. */
   void requireSameCluster(String identity) {
     ApiPath path = ApiPath.SECRETS.in(Marks.HUB_NAMESPACE).named(secretName());
-    String known =
+    Optional<String> stored =
         hub.call("read Secret " + secretName(), api -> api.find(path))
-            .map(live -> live.at("/metadata/annotations").path(IDENTITY).asString(identity))
-            .orElse(identity);
-    if (!known.equals(identity)
+            .flatMap(live -> live.at("/metadata/annotations").path(IDENTITY).stringValueOpt());
+    List<String> known = Stream.concat(stored.stream(), lastSeen().stream()).toList();
+    if (!known.isEmpty()
+        && !known.contains(identity)
         && hub.call("read FleetCluster " + name, api -> api.find(CLUSTERS.named(name)))
             .isPresent()) {
       throw new FleetstreamException(
           "the member %s is another cluster than this context's. Check --from-context, or pass --replace to install its plugins on this one."
               .formatted(name));
     }
+  }
+
+  /** The identity of the cluster that the services last reached under this name. */
+  Optional<String> lastSeen() {
+    return hub.call("read FleetCluster " + name, api -> api.find(CLUSTERS.named(name)))
+        .flatMap(live -> live.at("/status/clusterUid").stringValueOpt());
   }
 
   private boolean store(String kubeconfig, @Nullable String identity) {

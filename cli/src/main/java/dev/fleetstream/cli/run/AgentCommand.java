@@ -4,9 +4,11 @@ import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.cli.read.Times;
+import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.FileFaults;
 import dev.fleetstream.cli.shell.Names;
 import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Layout;
 import dev.fleetstream.schemas.kafka.TopicSetup;
@@ -40,6 +42,12 @@ public final class AgentCommand extends SingleService {
       converter = Names.Resource.class,
       description = "The member's name in the fleet.")
   String cluster;
+
+  @Option(
+      names = "--cluster-uid",
+      paramLabel = "UID",
+      description = "Refuse to start in a cluster whose kube-system namespace has another UID.")
+  @Nullable String clusterUid;
 
   @Option(
       names = "--keyset",
@@ -90,6 +98,14 @@ public final class AgentCommand extends SingleService {
   void start(Node node, KafkaSettings kafka, DataFolder data) {
     Sealing sealing = sealing();
     ApiClient own = new ApiClient(Kubeconfig.own(kubeconfig, context));
+    if (clusterUid != null
+        && !clusterUid.equals(
+            new Cluster("the member " + cluster, "Check --kubeconfig and --context.", own)
+                .identify())) {
+      throw new FleetstreamException(
+          "the member %1$s is another cluster than this one. Run the agent there, or apply the manifest of `fleetstream cluster add %1$s --agent --replace` here."
+              .formatted(cluster));
+    }
     node.startAgent(kafka, cluster, own, sealing, heartbeat);
   }
 

@@ -2,6 +2,7 @@ package dev.fleetstream.cli.shell;
 
 import dev.fleetstream.schemas.FleetstreamException;
 import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
@@ -19,6 +20,8 @@ public final class FileFaults {
       reason = "permission denied";
     } else if (cause instanceof FileAlreadyExistsException) {
       reason = "a file is in the way";
+    } else if (cause instanceof CharacterCodingException) {
+      reason = "it is not UTF-8 text. Save it as UTF-8";
     }
     return new FleetstreamException("cannot " + action + ": " + reason, cause);
   }

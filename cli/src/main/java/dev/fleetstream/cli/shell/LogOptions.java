@@ -35,6 +35,12 @@ public final class LogOptions {
       command.getCommandSpec().parser().collectErrors(true);
       program.parseArgs(args);
       apply(command);
+      // Variables are read only after a parse without errors.
+      OptionSpec option = command.getCommandSpec().findOption(FLAG);
+      if (option.originalStringValues().isEmpty()
+          && "json".equalsIgnoreCase(option.defaultValueString())) {
+        JsonLogs.start();
+      }
     }
   }
 }

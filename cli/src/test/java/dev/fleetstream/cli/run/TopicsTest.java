@@ -1,5 +1,6 @@
 package dev.fleetstream.cli.run;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -12,12 +13,18 @@ import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.schemas.kafka.TopicWishes;
 import dev.fleetstream.testkit.TestBroker;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLServerSocketFactory;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -27,6 +34,8 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class TopicsTest {
   private final KafkaSettings kafka =
@@ -120,6 +129,38 @@ class TopicsTest {
     service("agent", "--cluster=edge").fails(1, "has no topic", "--topic-prefix");
 
     assertThat(admin.listTopics().names().get()).noneMatch(name -> name.startsWith(kafka.prefix()));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      security.protocol=SSL~ssl.truststore.location=absent.p12               | absent.p12 of type JKS: no such file
+      security.protocol=SASL_PLAINTEXT~sasl.mechanism=PLAIN~sasl.jaas.config=M required password=a hush; | sasl.jaas.config is missing or malformed
+      client.id=Schl\u00fcssel                                                | not UTF-8
+      """)
+  void aMistakeInTheClientSettingsIsNamed(String lines, String cause) throws IOException {
+    Path file =
+        Files.writeString(dir.resolve("client.properties"), lines.replace('~', '\n'), ISO_8859_1);
+
+    Run run = reconciler("--kafka-config=" + file);
+
+    run.fails(1, cause);
+    assertThat(run.err()).doesNotContain("hush");
+  }
+
+  @Test
+  void aPortThatSpeaksTlsIsNamed() throws Exception {
+    try (ServerSocket port =
+        SSLServerSocketFactory.getDefault()
+            .createServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      FutureTask<Integer> server = new FutureTask<>(() -> port.accept().getInputStream().read());
+      new Thread(server).start();
+
+      reconciler("--kafka=127.0.0.1:" + port.getLocalPort())
+          .fails(1, "speaks TLS", "security.protocol");
+    }
   }
 
   private Run reconciler(String... flags) {

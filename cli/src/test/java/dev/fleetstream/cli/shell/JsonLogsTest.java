@@ -80,6 +80,7 @@ class JsonLogsTest {
       textBlock =
           """
           applier --log-format json                         | text | 2 | --kafka
+          applier --port 99999                              | json | 2 | 99999
           up --port 70000 --log-format=json                 | text | 2 | not a port
           demo --no-such-flag                               | json | 2 | --no-such-flag
           console --kafka 127.0.0.1:1 --kafka-config absent | json | 1 | cannot read absent

@@ -105,7 +105,7 @@ final class SealingKey {
       return cipher.decryptDeterministically(Base64.getUrlDecoder().decode(token), FOR_SEALING);
     } catch (GeneralSecurityException | IllegalArgumentException e) {
       throw new FleetstreamException(
-          "a Secret value was sealed with another key; if the hub's Secret %s/%s was replaced, restart the event source and the applier"
+          "a Secret value was sealed with another key; if the hub's Secret %s/%s was replaced, restart the event source and the applier, and give each agent a new manifest"
               .formatted(Marks.HUB_NAMESPACE, Sealing.KEYS_SECRET),
           e);
     }

@@ -158,6 +158,7 @@ final class Statuses {
     return new ClusterStatus(
         generation,
         facts == null ? null : facts.getVersion(),
+        facts == null ? null : facts.getIdentity(),
         share(rows, APPLIED),
         share(rows, Set.of(InstallationState.Healthy)),
         states(rows),

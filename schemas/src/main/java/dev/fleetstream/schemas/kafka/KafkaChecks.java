@@ -1,7 +1,6 @@
 package dev.fleetstream.schemas.kafka;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
 
 import dev.fleetstream.schemas.Check;
@@ -36,17 +35,13 @@ public record KafkaChecks(KafkaSettings settings, Admin admin) {
     List<Check> checks = new ArrayList<>();
     Admin admin = null;
     try {
-      admin = settings.admin();
+      admin = FirstContact.admin(settings);
       new KafkaChecks(settings, admin).addTo(checks);
     } catch (KafkaException | ExecutionException | TimeoutException e) {
       checks.add(
           Check.failed(
               "Kafka",
-              "%s: %s"
-                  .formatted(
-                      settings,
-                      requireNonNullElse(
-                          requireNonNullElse(e.getCause(), e).getMessage(), "no answer")),
+              "%s: %s".formatted(settings, FirstContact.explain(e)),
               "Check the address, the broker's advertised listeners, and the TLS, SASL and ACL settings."));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

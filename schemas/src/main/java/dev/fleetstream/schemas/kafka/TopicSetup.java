@@ -33,11 +33,14 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TopicExistsException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Creates the topics that are missing and checks the others. Every service runs it at start. */
 public final class TopicSetup {
   public static final int DEFAULT_PARTITIONS = 4;
 
+  private static final Logger LOG = LoggerFactory.getLogger(TopicSetup.class);
   private static final Duration RETENTION = Duration.ofDays(30);
   private static final Duration FIRST_ANSWER = Duration.ofSeconds(15);
   private static final Duration PATIENCE = Duration.ofSeconds(60);
@@ -76,7 +79,7 @@ public final class TopicSetup {
   private static Layout using(KafkaSettings settings, Job job) {
     Admin admin = null;
     try {
-      admin = settings.admin();
+      admin = FirstContact.admin(settings);
       return job.run(new TopicSetup(settings, admin));
     } catch (TimeoutException e) {
       throw new FleetstreamException(
@@ -84,9 +87,9 @@ public final class TopicSetup {
               .formatted(settings),
           e);
     } catch (KafkaException | ExecutionException e) {
-      Throwable cause = requireNonNullElse(e.getCause(), e);
+
       throw new FleetstreamException(
-          "cannot use Kafka at %s: %s".formatted(settings, cause.getMessage()), e);
+          "cannot use Kafka at %s: %s".formatted(settings, FirstContact.explain(e)), e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new FleetstreamException("interrupted while setting up the topics", e);
@@ -170,6 +173,11 @@ public final class TopicSetup {
         .forEach(
             (topic, config) -> {
               if (!config.get(wanted.name()).value().equals(wanted.value())) {
+                LOG.warn(
+                    "topic {}: retention.ms changes from {} to {}, as --retention says",
+                    topic.name(),
+                    config.get(wanted.name()).value(),
+                    wanted.value());
                 changes.put(topic, List.of(new AlterConfigOp(wanted, AlterConfigOp.OpType.SET)));
               }
             });

@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
 public record ClusterStatus(
     @JsonPropertyDescription("The generation that this status describes.") long observedGeneration,
     @JsonPropertyDescription("The cluster's Kubernetes version.") @Nullable String version,
+    @JsonPropertyDescription(
+            "The UID of its kube-system namespace, which tells it from other clusters.")
+        @Nullable String clusterUid,
     @JsonPropertyDescription("The plugins that are applied, out of those that belong here.")
         String applied,
     @JsonPropertyDescription("The plugins that are also healthy.") String healthy,
