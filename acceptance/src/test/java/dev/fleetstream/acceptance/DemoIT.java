@@ -20,7 +20,7 @@ class DemoIT {
 
   @Test
   @Order(1)
-  void theDemoShowsAnEditHealedAndEndsByItself() throws IOException {
+  void theDemoShowsAnEditHealedAndEndsByItself() {
     Product.Run demo =
         Product.run(Map.of(), "demo", "--exit", "--dir", FOLDER, "--port", Product.freePort())
             .succeeded();
@@ -28,14 +28,14 @@ class DemoIT {
     assertThat(demo.out() + demo.err())
         .contains("Healthy", "Healed after", "Configured", "RolledBack", "Complete")
         .doesNotContain("\tat ");
-    // It has run nearly every part of the product.
-    ClassArchive.make();
   }
 
   @Test
   @Order(2)
-  void aStoppedDemoLeavesNoProcessBehind() {
+  void aStoppedDemoLeavesNoProcessBehind() throws IOException {
     Daemon demo = Daemon.start(Map.of(), Product.freePort(), "demo", "--dir", FOLDER);
+    // The first demo has run nearly every part of the product, and this one leaves a core free.
+    ClassArchive.make();
     await()
         .atMost(Duration.ofMinutes(4))
         .until(() -> demo.output().contains("Ctrl-C") || !demo.process.isAlive());
