@@ -1,5 +1,6 @@
 package dev.fleetstream.acceptance;
 
+import static dev.fleetstream.acceptance.Fleet.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
@@ -73,7 +74,16 @@ record Addon(Fleet fleet, String name) implements AutoCloseable {
     return this;
   }
 
+  /** Returns once the objects are gone, which kubectl can tell only by the plugin's finalizer. */
   void remove() {
+    eventually()
+        .until(
+            () ->
+                fleet
+                    .hub
+                    .get("fleetplugin", null, name)
+                    .filter(plugin -> plugin.at("/metadata/finalizers").isEmpty())
+                    .isEmpty());
     fleet.hub.kubectl("delete", "fleetplugin", name, "--timeout=120s", "--ignore-not-found");
   }
 

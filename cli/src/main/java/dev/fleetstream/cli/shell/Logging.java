@@ -21,6 +21,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
   private static final List<String> NOISY =
       List.of(
           "org.apache.kafka",
+          "kafka.server.ControllerApis",
           "kafka.server.ReplicaManager",
           "state.change.logger",
           "org.eclipse.jetty",
