@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -24,8 +25,11 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.ApplicationRecoverableException;
 import org.apache.kafka.common.errors.FencedInstanceIdException;
+import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.TransactionAbortableException;
 import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
@@ -41,6 +45,17 @@ public final class Reconciler implements Service {
   private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
   private static final Duration CLOSING = Duration.ofSeconds(15);
   private static final String TOPICS = "topics-";
+
+  /**
+   * A new thread has a new producer and starts from the last commit, which mends these. A process
+   * that was frozen meets the last three, as Kafka has aborted its transaction meanwhile.
+   */
+  private static final List<Class<? extends Throwable>> PASSING =
+      List.of(
+          RetriableException.class,
+          InvalidTxnStateException.class,
+          TransactionAbortableException.class,
+          ApplicationRecoverableException.class);
 
   private final KafkaSettings kafka;
   private final Path stateDir;
@@ -96,7 +111,7 @@ public final class Reconciler implements Service {
       } catch (FleetstreamException twin) {
         failure.complete(twin);
       }
-    } else if (hasCause(fault, RetriableException.class)) {
+    } else if (PASSING.stream().anyMatch(type -> hasCause(fault, type))) {
       LOG.warn("the topology starts again, after a fault that may pass: {}", fault.toString());
       return StreamThreadExceptionResponse.REPLACE_THREAD;
     } else {
