@@ -13,7 +13,7 @@ RUN micromamba create --yes --prefix /tmp/tools --override-channels --channel co
 # Ubuntu, for the glibc and libstdc++ that RocksDB's native library links against.
 FROM eclipse-temurin:25-jre-noble
 # Git sources need git and ssh, and ssh refuses to run for a user who is not in /etc/passwd.
-# curl probes a port that is on loopback. tini reaps the children of a git that had to be killed.
+# curl is for Compose's health checks. tini reaps the children of a git that had to be killed.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates curl git openssh-client tini \
     && rm -rf /var/lib/apt/lists/* \

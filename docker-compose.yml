@@ -99,7 +99,7 @@ services:
     command: [applier]
     volumes: ["applier:/data"]
 
-  # It asks for no login, so it is published on loopback only.
+  # Its readers need a token for the hub. That travels without TLS, so it is published on loopback only.
   console:
     <<: *hub-service
     command: [console]

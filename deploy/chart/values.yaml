@@ -77,9 +77,7 @@ applier:
 
 console:
   replicas: 1
-  # The console asks for no login. While this is empty it listens on its Pod's loopback, where only
-  # kubectl port-forward reaches it. With NetworkPolicy peers here, it listens on the Pod's address,
-  # behind a policy that admits those. If the hub's network does not enforce policies, that is every Pod.
+  # Readers need a token for the hub. With NetworkPolicy peers here, only those can connect at all.
   allowFrom: []
   resources:
     requests: {cpu: 250m, memory: 768Mi}

@@ -47,15 +47,18 @@ spec:
         - {name: http, containerPort: {{ .port }}}
       # The port opens before Kafka is reached or state is restored, so this covers the JVM's start alone.
       startupProbe:
-        {{- include "fleetstream.probe" (list . "/healthz") | nindent 8 }}
+        httpGet: {path: /healthz, port: http}
+        timeoutSeconds: 5
         periodSeconds: 2
         failureThreshold: 60
       livenessProbe:
-        {{- include "fleetstream.probe" (list . "/healthz") | nindent 8 }}
+        httpGet: {path: /healthz, port: http}
+        timeoutSeconds: 5
         periodSeconds: 10
         failureThreshold: 6
       readinessProbe:
-        {{- include "fleetstream.probe" (list . "/readyz") | nindent 8 }}
+        httpGet: {path: /readyz, port: http}
+        timeoutSeconds: 5
         periodSeconds: 5
         failureThreshold: 3
       resources: {{- toYaml .values.resources | nindent 8 }}
@@ -83,7 +86,7 @@ spec:
 {{- define "fleetstream.args" -}}
 {{- $kafka := .root.Values.kafka -}}
 - {{ .name }}
-- --bind={{ if .loopback }}127.0.0.1{{ else }}0.0.0.0{{ end }}
+- --bind=0.0.0.0
 - --port={{ .port }}
 - --data-dir=/data
 - {{ required "set kafka.bootstrapServers to your Kafka's HOST:PORT." $kafka.bootstrapServers | printf "--kafka=%s" | quote }}
@@ -107,17 +110,4 @@ spec:
 {{- range concat (.args | default list) (.values.extraArgs | default list) }}
 - {{ quote . }}
 {{- end }}
-{{- end }}
-
-{{/* Takes a list: the service and a route. The kubelet's own requests cannot reach a Pod's loopback. */}}
-{{- define "fleetstream.probe" -}}
-{{- $service := index . 0 -}}
-{{- $route := index . 1 -}}
-{{- if $service.loopback -}}
-exec:
-  command: [curl, --fail-with-body, --silent, --show-error, --noproxy, "*", "http://127.0.0.1:{{ $service.port }}{{ $route }}"]
-{{- else -}}
-httpGet: {path: {{ $route }}, port: http}
-{{- end }}
-timeoutSeconds: 5
 {{- end }}

@@ -1,5 +1,5 @@
 {{- $peers := .Values.console.allowFrom }}
-{{- $service := dict "root" . "name" "console" "values" .Values.console "port" 8420 "loopback" (empty $peers) }}
+{{- $service := dict "root" . "name" "console" "values" .Values.console "port" 8420 "args" (list "--authenticate") }}
 {{ include "fleetstream.workload" $service }}
 {{- with $peers }}
 ---
@@ -20,6 +20,17 @@ rules:
   - apiGroups: [fleetstream.dev]
     resources: [fleetclusters, fleetplugins]
     verbs: [list]
+  # A plugin's page shows its status.
+  - apiGroups: [fleetstream.dev]
+    resources: [fleetplugins]
+    verbs: [get]
+  # The hub checks readers' tokens.
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
 {{- range prepend .Values.hub.sourceNamespaces "fleetstream" | uniq }}
 {{ include "fleetstream.role" (list $service .) }}
 rules:

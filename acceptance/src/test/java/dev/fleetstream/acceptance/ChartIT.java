@@ -116,9 +116,8 @@ class ChartIT {
   }
 
   @Test
-  void theConsoleLeavesLoopbackOnlyBehindAPolicy() {
-    assertThat(container(LEAST, "console").path("args").toString()).contains("--bind=127.0.0.1");
-    assertThat(container(MOST, "console").path("args").toString()).contains("--bind=0.0.0.0");
+  void theConsoleAsksForTokensAndCanBeFencedByAPolicy() {
+    assertThat(container(LEAST, "console").path("args").toString()).contains("--authenticate");
     assertThat(objects(MOST))
         .filteredOn(object -> Json.text(object, "/kind").equals("NetworkPolicy"))
         .singleElement()
@@ -131,7 +130,16 @@ class ChartIT {
   void noAccountMayDoMoreThanItsServiceDoes() {
     assertThat(rights("reconciler", "fleetstream")).isEmpty();
     assertThat(rights("console", "default"))
-        .isEqualTo(Map.of("fleetclusters", "[list]", "fleetplugins", "[list]"));
+        .isEqualTo(
+            Map.of(
+                "fleetclusters",
+                "[list]",
+                "fleetplugins",
+                "[get, list]",
+                "tokenreviews",
+                "[create]",
+                "subjectaccessreviews",
+                "[create]"));
     assertThat(rights("applier", "default"))
         .isEqualTo(
             Map.of(

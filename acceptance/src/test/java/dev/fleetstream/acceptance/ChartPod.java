@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.testkit.TestCluster;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -59,18 +58,12 @@ final class ChartPod {
     return Daemon.start(variables(), port, arguments.toArray(String[]::new));
   }
 
-  /** The route that a probe asks for, by HTTP or through curl, once its port is found right. */
+  /** The route that a probe asks for, once its port is found right. */
   String route(String probe) {
     JsonNode get = container.path(probe).path("httpGet");
-    if (get.isObject()) {
-      assertThat(Json.text(get, "/port")).isEqualTo(Json.text(container, "/ports/0/name"));
-      assertThat(container.path("args")).anyMatch(it -> it.asString().equals("--bind=0.0.0.0"));
-      return Json.text(get, "/path");
-    }
-    JsonNode command = container.path(probe).at("/exec/command");
-    URI address = URI.create(command.path(command.size() - 1).asString());
-    assertThat(address).hasHost("127.0.0.1").hasPort(declaredPort());
-    return address.getPath();
+    assertThat(Json.text(get, "/port")).isEqualTo(Json.text(container, "/ports/0/name"));
+    assertThat(container.path("args")).anyMatch(it -> it.asString().equals("--bind=0.0.0.0"));
+    return Json.text(get, "/path");
   }
 
   private int declaredPort() {

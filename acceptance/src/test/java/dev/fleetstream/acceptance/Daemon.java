@@ -27,6 +27,9 @@ final class Daemon {
   final Path log;
   final String port;
 
+  /** Sent with each request, if it is set. */
+  String token;
+
   private Daemon(Process process, Path log, String port) {
     this.process = process;
     this.log = log;
@@ -65,10 +68,16 @@ final class Daemon {
         .until(() -> get("/readyz").statusCode() == 200);
   }
 
+  String url() {
+    return "http://127.0.0.1:" + port;
+  }
+
   HttpResponse<String> get(String path) throws IOException, InterruptedException {
-    return HTTP.send(
-        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path)).build(),
-        HttpResponse.BodyHandlers.ofString());
+    HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(url() + path));
+    if (token != null) {
+      request.header("Authorization", "Bearer " + token);
+    }
+    return HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
   }
 
   /** The broker's address, from the line that says it is ready. */

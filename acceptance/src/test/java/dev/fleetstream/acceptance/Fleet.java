@@ -31,8 +31,14 @@ final class Fleet {
   final TestCluster west = clusters.cluster("west");
   final List<TestCluster> members = List.of(east, west);
   final String port = Product.freePort();
+
+  /** "up" asks for none, but the chart's console, which takes its port in the end, does. */
+  final String token = hub.kubectl("config", "view", "--raw", "-o=jsonpath={.users[0].user.token}");
+
   final Map<String, String> environment =
       Map.of(
+          "FLEETSTREAM_TOKEN_FILE",
+          Product.file("admin-token", token),
           "KUBECONFIG",
           clusters.kubeconfig().toString(),
           "FLEETSTREAM_CONTEXT",
@@ -79,6 +85,7 @@ final class Fleet {
     up =
         Daemon.start(
             environment, port, "up", "--data-dir", Product.SCRATCH.resolve("up").toString());
+    up.token = token;
     up.awaitReady();
   }
 

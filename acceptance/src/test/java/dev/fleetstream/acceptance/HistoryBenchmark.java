@@ -49,7 +49,7 @@ class HistoryBenchmark {
     System.out.printf(
         "the index was built in %d s and has %,d MB%n",
         Duration.between(last, Instant.now()).toSeconds(),
-        Files.size(Product.SCRATCH.resolve("console/history/index-v2.sqlite")) / 1_000_000);
+        Files.size(Product.SCRATCH.resolve("console/history/index-v3.sqlite")) / 1_000_000);
 
     Supplier<String> cluster = () -> "cluster=" + clusters.get(random.nextInt(clusters.size()));
     Supplier<String> object =

@@ -89,6 +89,7 @@ class SeparateServicesIT {
       }
     }
     services.values().forEach(Daemon::awaitReady);
+    services.get("console").token = fleet.token;
   }
 
   @AfterAll

@@ -1,26 +1,5 @@
 package dev.fleetstream.cli;
 
-import dev.fleetstream.cli.cluster.ClusterAddCommand;
-import dev.fleetstream.cli.demo.DemoCommand;
-import dev.fleetstream.cli.plugin.ApproveCommand;
-import dev.fleetstream.cli.plugin.PluginApplyCommand;
-import dev.fleetstream.cli.plugin.RolloutCommand;
-import dev.fleetstream.cli.read.AuditCommand;
-import dev.fleetstream.cli.read.DoctorCommand;
-import dev.fleetstream.cli.read.ExplainCommand;
-import dev.fleetstream.cli.read.ExportCommand;
-import dev.fleetstream.cli.read.HistoryCommand;
-import dev.fleetstream.cli.read.PlanCommand;
-import dev.fleetstream.cli.read.ReplayCommand;
-import dev.fleetstream.cli.read.RolloutStatusCommand;
-import dev.fleetstream.cli.read.StatusCommand;
-import dev.fleetstream.cli.read.WaitCommand;
-import dev.fleetstream.cli.run.AgentCommand;
-import dev.fleetstream.cli.run.ApplierCommand;
-import dev.fleetstream.cli.run.ConsoleCommand;
-import dev.fleetstream.cli.run.EventSourceCommand;
-import dev.fleetstream.cli.run.ReconcilerCommand;
-import dev.fleetstream.cli.run.UpCommand;
 import dev.fleetstream.cli.shell.LogOptions;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.sandbox.SandboxException;
@@ -33,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Help.Ansi;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
@@ -63,13 +43,7 @@ public final class Main {
   @Option(names = "--version", versionHelp = true, description = "Show the version.")
   boolean version;
 
-  @Command(name = "cluster", description = "Register members.", synopsisSubcommandLabel = "COMMAND")
-  static final class Cluster {}
-
-  @Command(name = "plugin", description = "Define plugins.", synopsisSubcommandLabel = "COMMAND")
-  static final class Plugin {}
-
-  private Main() {}
+  Main() {}
 
   public static void main(String[] args) {
     System.exit(run(Terminal.ofProcess(), args));
@@ -78,43 +52,22 @@ public final class Main {
   /** Runs one command and returns its exit status. */
   public static int run(Terminal terminal, String... args) {
     CommandLine program =
-        new CommandLine(new Main())
-            .addSubcommand(new DemoCommand(terminal))
-            .addSubcommand(new UpCommand(terminal))
-            .addSubcommand(
-                new CommandLine(new Cluster()).addSubcommand(new ClusterAddCommand(terminal)))
-            .addSubcommand(
-                new CommandLine(new Plugin()).addSubcommand(new PluginApplyCommand(terminal)))
-            .addSubcommand(new ApproveCommand(terminal))
-            .addSubcommand(
-                new CommandLine(new RolloutCommand(terminal))
-                    .addSubcommand(new RolloutStatusCommand(terminal)))
-            .addSubcommand(new StatusCommand(terminal))
-            .addSubcommand(new WaitCommand(terminal))
-            .addSubcommand(new AuditCommand(terminal))
-            .addSubcommand(new HistoryCommand(terminal))
-            .addSubcommand(new ExplainCommand(terminal))
-            .addSubcommand(new PlanCommand(terminal))
-            .addSubcommand(new ExportCommand(terminal))
-            .addSubcommand(new ReplayCommand(terminal))
-            .addSubcommand(new DoctorCommand(terminal))
-            .addSubcommand(new EventSourceCommand(terminal))
-            .addSubcommand(new ReconcilerCommand(terminal))
-            .addSubcommand(new ApplierCommand(terminal))
-            .addSubcommand(new ConsoleCommand(terminal))
-            .addSubcommand(new AgentCommand(terminal))
+        Commands.tree(terminal, args)
             .setOut(terminal.out())
             .setErr(terminal.err())
             .setExpandAtFiles(false)
             .setInterpolateVariables(false)
             .setCaseInsensitiveEnumValuesAllowed(true)
             .setUsageHelpWidth(100)
+            .setColorScheme(
+                CommandLine.Help.defaultColorScheme(terminal.showsColour() ? Ansi.ON : Ansi.OFF))
             .setDefaultValueProvider(argument -> variable(terminal, argument))
             .setParameterExceptionHandler((fault, given) -> misused(terminal, fault, given))
             .setExecutionStrategy(Main::execute)
             .setExecutionExceptionHandler((fault, command, parsed) -> failed(terminal, fault));
     String release = Main.class.getPackage().getImplementationVersion();
     program.getCommandSpec().version("fleetstream " + Objects.toString(release, "(unpackaged)"));
+    Examples.addTo(program);
     return program.execute(args);
   }
 
@@ -139,7 +92,7 @@ public final class Main {
     if (command.getSubcommands().isEmpty()) {
       err.println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
     } else {
-      command.usage(err);
+      command.usage(err, Ansi.OFF);
     }
     LogOptions.applyDespiteErrors(command, args);
     terminal.error(fault.getMessage() + "\n" + advice.toString().stripTrailing(), null);

@@ -52,7 +52,8 @@ final class Answers {
             "records",
             array(page.entries(), it -> record(it.record()).put("cursor", it.cursor().toString())))
         .put("cursor", page.next().toString())
-        .put("more", page.more());
+        .put("more", page.more())
+        .put("end", page.end().toString());
   }
 
   private static ObjectNode installation(InstallationStatus installation) {
@@ -67,7 +68,7 @@ final class Answers {
         .put("removing", installation.getRemoving());
   }
 
-  private static ObjectNode plugin(ResourceStatus plugin) {
+  static ObjectNode plugin(ResourceStatus plugin) {
     return Json.object()
         .put("name", plugin.getName())
         .put("revision", plugin.getRevision())
@@ -75,7 +76,7 @@ final class Answers {
         .put("writeError", plugin.getWriteError());
   }
 
-  private static ObjectNode cluster(ResourceStatus cluster) {
+  static ObjectNode cluster(ResourceStatus cluster) {
     return Json.object()
         .put("name", cluster.getName())
         .set("labels", Json.tree(new TreeMap<>(cluster.getLabels())))

@@ -2,6 +2,7 @@ package dev.fleetstream.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fleetstream.history.lookup.NotRecorded;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.schemas.json.Json;
@@ -9,11 +10,15 @@ import io.javalin.Javalin;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.Handler;
+import io.javalin.http.Header;
 import io.javalin.http.HttpResponseException;
 import io.javalin.http.HttpStatus;
 import io.javalin.http.NotFoundResponse;
 import io.javalin.http.ServiceUnavailableResponse;
+import io.javalin.http.UnauthorizedResponse;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +28,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.yaml.snakeyaml.Yaml;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -40,6 +46,7 @@ public final class Console implements AutoCloseable {
   private static final int MAX_REQUEST_HEAD = 1 << 20;
 
   private final String host;
+  private final Gate gate;
   private final Javalin server;
   private final Map<String, Service> services = new ConcurrentHashMap<>();
   private final Map<String, String> failures = new ConcurrentHashMap<>();
@@ -47,8 +54,9 @@ public final class Console implements AutoCloseable {
   private volatile @Nullable Subjects subjects;
   private volatile boolean started;
 
-  private Console(String host, PrometheusMeterRegistry meters) {
+  private Console(String host, Gate gate, PrometheusMeterRegistry meters) {
     this.host = host;
+    this.gate = gate;
     this.server =
         Javalin.create(
             config -> {
@@ -56,15 +64,23 @@ public final class Console implements AutoCloseable {
               config.startup.startupWatcherEnabled = false;
               config.jetty.modifyHttpConfiguration(
                   http -> http.setRequestHeaderSize(MAX_REQUEST_HEAD));
+              Pages.addTo(config);
               route(config.routes, meters);
             });
   }
 
   /** Starts to listen. Port 0 takes a free one. */
   public static Console open(String host, int port, PrometheusMeterRegistry meters) {
-    Console console = new Console(host, meters);
+    return open(host, port, /* authenticate= */ false, meters);
+  }
+
+  /** With {@code authenticate}, readers need a token even on loopback. */
+  public static Console open(
+      String host, int port, boolean authenticate, PrometheusMeterRegistry meters) {
     try {
+      Console console = new Console(host, new Gate(host, authenticate), meters);
       console.server.start(host, port);
+      return console;
     } catch (Exception e) {
       Throwable cause = e;
       while (cause.getCause() != null) {
@@ -76,7 +92,6 @@ public final class Console implements AutoCloseable {
                   host, port, Optional.ofNullable(cause.getMessage()).orElse("unknown host")),
           e);
     }
-    return console;
   }
 
   public URI address() {
@@ -93,6 +108,11 @@ public final class Console implements AutoCloseable {
   /** Answers GET requests for routes under /api/v1, such as "status". */
   public void serve(Routes routes) {
     api.putAll(routes.byName());
+  }
+
+  /** Until then, a server that needs tokens lets no reader in. */
+  public void admit(HubLogin login) {
+    gate.use(login);
   }
 
   /** Answers the schema registry's read routes, under /registry. */
@@ -123,6 +143,7 @@ public final class Console implements AutoCloseable {
   }
 
   private void route(RoutesConfig routes, PrometheusMeterRegistry meters) {
+    routes.before(context -> gate.checkHost(context.header(Header.HOST)));
     routes.get("/healthz", context -> probe(context, lines(failures)));
     routes.get("/readyz", context -> probe(context, notReady()));
     routes.get(
@@ -131,12 +152,23 @@ public final class Console implements AutoCloseable {
             context
                 .contentType("text/plain; version=0.0.4; charset=utf-8")
                 .result(meters.scrape().getBytes(UTF_8)));
+    routes.get("/api/v1/openapi.json", context -> json(context, description()));
     routes.get(
         "/api/v1/<route>",
-        context -> handler(context.pathParam("route")).handle(context.header(API_HEADER, "v1")));
+        context -> {
+          Handler handler = handler(context.pathParam("route"));
+          gate.checkReader(context.header(Header.AUTHORIZATION));
+          handler.handle(context.header(API_HEADER, "v1").header(Header.CACHE_CONTROL, "no-store"));
+        });
     new RegistryApi(this::subjects).addTo(routes);
     routes.exception(
         HttpResponseException.class, (e, context) -> error(context.status(e.getStatus()), e));
+    routes.exception(
+        UnauthorizedResponse.class,
+        (e, context) ->
+            error(context.status(e.getStatus()).header(Header.WWW_AUTHENTICATE, "Bearer"), e));
+    routes.exception(
+        NotRecorded.class, (e, context) -> error(context.status(HttpStatus.NOT_FOUND), e));
     routes.exception(
         FleetstreamException.class,
         (e, context) -> error(context.status(HttpStatus.SERVICE_UNAVAILABLE), e));
@@ -163,6 +195,12 @@ public final class Console implements AutoCloseable {
         api.isEmpty()
             ? "this service has no read API. Ask `up`, `demo` or `console`."
             : "the read API has no such route");
+  }
+
+  private static JsonNode description() throws IOException {
+    try (InputStream yaml = Console.class.getResourceAsStream("openapi.yaml")) {
+      return Json.tree(new Yaml().load(yaml));
+    }
   }
 
   private Subjects subjects() {

@@ -15,6 +15,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.Topic;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +46,19 @@ final class HistoryAnswers {
         .set("content", snapshot.object());
   }
 
+  static ObjectNode objects(Map<KnownObject, Boolean> objects, int limit) {
+    return Json.object()
+        .set(
+            "objects",
+            Answers.array(
+                objects.entrySet().stream().limit(limit).toList(),
+                it ->
+                    Json.object()
+                        .set("object", Answers.object(it.getKey().ref()))
+                        .put("exists", it.getValue())))
+        .put("more", objects.size() > limit);
+  }
+
   static ObjectNode explanation(Explanation explanation, int skipped) {
     return Json.object()
         .put("cluster", explanation.cluster())
@@ -62,7 +76,7 @@ final class HistoryAnswers {
         .put("more", explanation.obstacleCount() - explanation.obstacles().size() > skipped);
   }
 
-  private static ObjectNode happening(Happening happening) {
+  static ObjectNode happening(Happening happening) {
     Optional<AuditRecord> audit = Optional.ofNullable(happening.audit());
     return Json.object()
         .put("time", Answers.time(Instant.ofEpochMilli(happening.bookmark().time())))
@@ -72,7 +86,7 @@ final class HistoryAnswers {
         .put("verb", happening.verb())
         .put("changedBy", happening.changedBy())
         .put("message", happening.message())
-        .put("plugin", audit.map(AuditRecord::getPlugin).orElse(null))
+        .put("plugin", happening.plugin())
         .put("commandId", audit.map(AuditRecord::getCommandId).orElse(null))
         .put("outcome", audit.map(AuditRecord::getOutcome).map(Result::name).orElse(null))
         .put("error", audit.map(AuditRecord::getError).orElse(null))

@@ -3,19 +3,17 @@ package dev.fleetstream.console;
 import dev.fleetstream.history.History;
 import dev.fleetstream.history.Scope;
 import dev.fleetstream.history.explain.Question;
-import dev.fleetstream.history.lookup.NotRecorded;
 import dev.fleetstream.history.lookup.ObjectName;
 import dev.fleetstream.history.timeline.TimelineQuery;
+import dev.fleetstream.schemas.manifest.ManifestWriter;
 import io.javalin.http.BadRequestResponse;
 import io.javalin.http.Handler;
-import io.javalin.http.NotFoundResponse;
-import io.javalin.http.ServiceUnavailableResponse;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Supplier;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * The routes that tell what happened and why. They refuse to answer while the index is being built.
@@ -27,9 +25,14 @@ public record HistoryApi(History history) implements Routes {
   @Override
   public Map<String, Handler> byName() {
     return Map.of(
-        "history", Routes.json(this::timeline),
-        "history/object", Routes.json(this::snapshot),
-        "explain", Routes.json(this::explain));
+        "history",
+        Routes.json(this::timeline),
+        "history/object",
+        Routes.json(this::snapshot),
+        "objects",
+        Routes.json(this::objects),
+        "explain",
+        Routes.json(this::explain));
   }
 
   private JsonNode timeline(Map<String, List<String>> query) {
@@ -38,21 +41,27 @@ public record HistoryApi(History history) implements Routes {
             query,
             List.of(
                 "cluster",
+                "plugin",
                 "object",
                 "namespace",
                 "since",
                 "until",
                 "all",
+                "decisions",
                 "reverse",
                 "after",
                 "limit"));
+    if (parameters.scope().plugin() != null && parameters.object() != null) {
+      throw new BadRequestResponse("plugin does not go with an object");
+    }
     TimelineQuery timeline =
         new TimelineQuery(
-            parameters.scope().cluster(),
+            parameters.scope(),
             parameters.object(),
             parameters.time("since"),
             parameters.time("until"),
             parameters.flag("all"),
+            parameters.flag("decisions"),
             parameters.flag("reverse"),
             parameters.bookmark("after"),
             parameters.count("limit", PAGE, LARGEST_PAGE));
@@ -60,14 +69,40 @@ public record HistoryApi(History history) implements Routes {
   }
 
   private JsonNode snapshot(Map<String, List<String>> query) {
-    Parameters parameters = new Parameters(query, List.of("cluster", "object", "namespace", "at"));
+    Parameters parameters =
+        new Parameters(query, List.of("cluster", "object", "namespace", "at", "yaml"));
     ObjectName object = parameters.object();
     Instant at = parameters.time("at");
     if (object == null) {
       throw new BadRequestResponse("object is required");
     }
+    ObjectNode answer =
+        answer(
+            () ->
+                HistoryAnswers.snapshot(
+                    history.snapshot(parameters.scope().cluster(), object, at)));
+    if (parameters.flag("yaml") && answer.get("content") instanceof ObjectNode content) {
+      ObjectNode shown = content.deepCopy();
+      shown.withObjectProperty("metadata").remove("managedFields");
+      answer.put("yaml", ManifestWriter.write(shown));
+    }
+    return answer;
+  }
+
+  private JsonNode objects(Map<String, List<String>> query) {
+    Parameters parameters =
+        new Parameters(query, List.of("cluster", "plugin", "name", "skip", "limit"));
+    int limit = parameters.count("limit", PAGE, LARGEST_PAGE);
     return answer(
-        () -> HistoryAnswers.snapshot(history.snapshot(parameters.scope().cluster(), object, at)));
+        () ->
+            HistoryAnswers.objects(
+                history.objects(
+                    parameters.required("cluster"),
+                    parameters.scope().plugin(),
+                    parameters.text("name").orElse(""),
+                    parameters.offset("skip"),
+                    limit + 1),
+                limit));
   }
 
   private JsonNode explain(Map<String, List<String>> query) {
@@ -90,15 +125,8 @@ public record HistoryApi(History history) implements Routes {
     return answer(() -> HistoryAnswers.explanation(history.explain(question), question.skip()));
   }
 
-  private JsonNode answer(Supplier<JsonNode> question) {
-    Optional<String> behind = history.notReady();
-    if (behind.isPresent()) {
-      throw new ServiceUnavailableResponse(behind.get());
-    }
-    try {
-      return question.get();
-    } catch (NotRecorded e) {
-      throw new NotFoundResponse(String.valueOf(e.getMessage()));
-    }
+  private ObjectNode answer(Supplier<ObjectNode> question) {
+    Routes.refuseIf(history.notReady());
+    return question.get();
   }
 }

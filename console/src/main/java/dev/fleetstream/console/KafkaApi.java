@@ -4,14 +4,19 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.KafkaChecks;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import io.javalin.http.Handler;
+import java.util.List;
 import java.util.Map;
+import tools.jackson.databind.JsonNode;
 
 /** The route with which doctor checks the Kafka that this process uses. */
 public record KafkaApi(KafkaSettings kafka) implements Routes {
   @Override
   public Map<String, Handler> byName() {
-    return Map.of(
-        "kafka/checks",
-        Routes.json(query -> Json.object().set("checks", Json.tree(KafkaChecks.run(kafka)))));
+    return Map.of("kafka/checks", Routes.json(this::checks));
+  }
+
+  private JsonNode checks(Map<String, List<String>> query) {
+    Parameters.requireNone(query);
+    return Json.object().set("checks", Json.tree(KafkaChecks.run(kafka)));
   }
 }

@@ -1,5 +1,6 @@
 package dev.fleetstream.console;
 
+import dev.fleetstream.avro.Result;
 import dev.fleetstream.history.Cursor;
 import dev.fleetstream.history.Scope;
 import dev.fleetstream.history.lookup.ObjectName;
@@ -9,6 +10,7 @@ import io.javalin.http.BadRequestResponse;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,11 +23,20 @@ final class Parameters {
 
   Parameters(Map<String, List<String>> given, List<String> known) {
     this.given = given;
+    check(given, known);
+  }
+
+  static void requireNone(Map<String, List<String>> given) {
+    check(given, List.of());
+  }
+
+  private static void check(Map<String, List<String>> given, List<String> known) {
     given.forEach(
         (name, values) -> {
           if (!known.contains(name)) {
             throw new BadRequestResponse(
-                "unknown parameter \"%s\". Use %s.".formatted(name, String.join(", ", known)));
+                "unknown parameter \"%s\". Use %s."
+                    .formatted(name, known.isEmpty() ? "none" : String.join(", ", known)));
           }
           if (values.size() != 1 || values.get(0).isEmpty()) {
             throw new BadRequestResponse(name + " needs exactly one value");
@@ -86,7 +97,23 @@ final class Parameters {
         .orElse(standard);
   }
 
-  private Optional<String> text(String name) {
+  @Nullable Result outcome(String name) {
+    return read(
+            name,
+            "one of " + Arrays.toString(Result.values()),
+            text ->
+                Arrays.stream(Result.values())
+                    .filter(it -> it.name().equals(text))
+                    .findFirst()
+                    .orElse(null))
+        .orElse(null);
+  }
+
+  String required(String name) {
+    return text(name).orElseThrow(() -> new BadRequestResponse(name + " is required"));
+  }
+
+  Optional<String> text(String name) {
     return Optional.ofNullable(given.get(name)).map(values -> values.get(0));
   }
 

@@ -1,16 +1,18 @@
 package dev.fleetstream.console;
 
 import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.history.AuditPage;
 import dev.fleetstream.history.AuditQuery;
 import dev.fleetstream.history.FleetStatus;
 import dev.fleetstream.history.History;
 import dev.fleetstream.history.Scope;
+import io.javalin.http.BadRequestResponse;
 import io.javalin.http.Handler;
-import io.javalin.http.ServiceUnavailableResponse;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.function.Function;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The routes under /api/v1. They refuse to answer from a view that is behind its topic. */
@@ -32,41 +34,68 @@ public final class ReadApi implements Routes {
   }
 
   ObjectNode status(Map<String, List<String>> query) {
-    Parameters parameters = new Parameters(query, List.of("cluster", "plugin", "current"));
+    Parameters parameters =
+        new Parameters(query, List.of("cluster", "plugin", "current", "after", "limit"));
     Scope scope = parameters.scope();
     boolean compare = parameters.flag("current");
-    refuseIf(history.statusBehind());
+    Routes.refuseIf(history.statusBehind());
     if (!compare) {
-      return Answers.status(history.status(scope));
+      return page(history.status(scope), parameters, Answers::status);
     }
     // The hub first: a snapshot taken afterwards can be current even while the hub keeps changing.
     Freshness freshness = Freshness.against(new HubVersions(hub), scope);
-    FleetStatus status = history.status(scope);
-    return Answers.status(status, freshness.pending(status), freshness.missing());
+    return page(
+        history.status(scope),
+        parameters,
+        status -> Answers.status(status, freshness.pending(status), freshness.missing()));
+  }
+
+  /** Only the installations are paged, and only on request. */
+  private static ObjectNode page(
+      FleetStatus status, Parameters parameters, Function<FleetStatus, ObjectNode> spelling) {
+    if (parameters.text("limit").isEmpty() && parameters.text("after").isEmpty()) {
+      return spelling.apply(status);
+    }
+    String[] after = parameters.text("after").orElse("/").split("/", -1);
+    if (after.length != 2) {
+      throw new BadRequestResponse("after must be the \"cursor\" field of an answer");
+    }
+    List<InstallationStatus> rest =
+        status.installations().stream()
+            .dropWhile(it -> Arrays.compare(place(it), after) <= 0)
+            .toList();
+    List<InstallationStatus> page =
+        rest.subList(0, Math.min(rest.size(), parameters.count("limit", PAGE, LARGEST_PAGE)));
+    return spelling
+        .apply(new FleetStatus(page, status.clusters(), status.plugins()))
+        .put("cursor", String.join("/", page.isEmpty() ? after : place(page.get(page.size() - 1))))
+        .put("more", rest.size() > page.size());
+  }
+
+  private static String[] place(InstallationStatus installation) {
+    return new String[] {installation.getCluster(), installation.getPlugin()};
   }
 
   ObjectNode audit(Map<String, List<String>> query) {
     Parameters parameters =
-        new Parameters(query, List.of("cluster", "plugin", "since", "until", "after", "limit"));
+        new Parameters(
+            query,
+            List.of("cluster", "plugin", "outcome", "since", "until", "reverse", "after", "limit"));
     AuditQuery audit =
         new AuditQuery(
             parameters.scope(),
+            parameters.outcome("outcome"),
             parameters.time("since"),
             parameters.time("until"),
+            parameters.flag("reverse"),
             parameters.cursor("after"),
             parameters.count("limit", PAGE, LARGEST_PAGE));
-    refuseIf(history.auditBehind());
+    Routes.refuseIf(history.auditBehind());
     AuditPage page = history.audit(audit);
     ObjectNode answer = Answers.audit(page);
     if (page.entries().isEmpty()) {
       history.unknown(parameters.scope()).ifPresent(why -> answer.put("unknown", why));
     }
     return answer;
-  }
-
-  private static void refuseIf(Optional<String> behind) {
-    if (behind.isPresent()) {
-      throw new ServiceUnavailableResponse(behind.get());
-    }
   }
 }

@@ -1,8 +1,10 @@
 package dev.fleetstream.console;
 
 import io.javalin.http.Handler;
+import io.javalin.http.ServiceUnavailableResponse;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import tools.jackson.databind.JsonNode;
 
@@ -10,6 +12,13 @@ import tools.jackson.databind.JsonNode;
 public interface Routes {
   /** By what follows /api/v1/. */
   Map<String, Handler> byName();
+
+  /** A view that is behind its topic gives no answer, as it would pass for a whole one. */
+  static void refuseIf(Optional<String> behind) {
+    if (behind.isPresent()) {
+      throw new ServiceUnavailableResponse(behind.get());
+    }
+  }
 
   /** Answers a request's query parameters with JSON. */
   static Handler json(Function<Map<String, List<String>>, JsonNode> answer) {

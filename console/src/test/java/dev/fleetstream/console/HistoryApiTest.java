@@ -99,7 +99,7 @@ class HistoryApiTest {
       history?object=web                         | 400 | object must be KIND/NAME
       history?namespace=shop                     | 400 | namespace needs object
       history?after=7                            | 400 | after must be
-      history?plugin=dns                         | 400 | unknown parameter
+      history?plugins=dns                        | 400 | unknown parameter
       history?cluster=nowhere                    | 404 | there is no FleetCluster
       history/object                             | 400 | object is required
       history/object?object=cm/m7                | 404 | Did you mean ConfigMap/m0

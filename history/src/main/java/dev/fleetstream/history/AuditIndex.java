@@ -1,6 +1,7 @@
 package dev.fleetstream.history;
 
 import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.avro.Result;
 import dev.fleetstream.history.index.Database;
 import dev.fleetstream.history.index.IndexedTopic;
 import dev.fleetstream.history.index.IndexedTopic.Progress;
@@ -38,23 +39,37 @@ record AuditIndex(Database database) {
       matches.add(new ArrayDeque<>(matches(partition, query)));
     }
     List<AuditPage.Entry> entries = new ArrayList<>();
-    Optional<Match> oldest = oldest(matches);
-    while (oldest.isPresent() && entries.size() < query.limit()) {
-      Match match = matches.get(oldest.get().partition()).remove();
-      entries.add(new AuditPage.Entry(load(match), cursor(partitions, matches, query.after())));
-      oldest = oldest(matches);
+    Optional<Match> next = first(matches, query);
+    while (next.isPresent() && entries.size() < query.limit()) {
+      Match match = matches.get(next.get().partition()).remove();
+      entries.add(new AuditPage.Entry(load(match), cursor(partitions, matches, query)));
+      next = first(matches, query);
     }
-    return new AuditPage(entries, cursor(partitions, matches, query.after()), oldest.isPresent());
+    return new AuditPage(
+        entries, cursor(partitions, matches, query), next.isPresent(), end(partitions));
   }
 
-  private static Optional<Match> oldest(List<Deque<Match>> matches) {
+  private static Optional<Match> first(List<Deque<Match>> matches, AuditQuery query) {
     return matches.stream()
         .map(Deque::peek)
         .filter(Objects::nonNull)
-        .min(Comparator.comparingLong(Match::time));
+        .min(Comparator.comparingLong(match -> query.newestFirst() ? -match.time() : match.time()));
   }
 
-  private static Cursor cursor(List<Progress> partitions, List<Deque<Match>> left, Cursor after) {
+  private static Cursor end(List<Progress> partitions) {
+    return partitions.isEmpty()
+        ? Cursor.START
+        : Cursor.in(
+            partitions.get(0).topicId(),
+            partitions.stream()
+                .sorted(Comparator.comparingInt(Progress::partition))
+                .mapToLong(Progress::next)
+                .toArray());
+  }
+
+  private static Cursor cursor(
+      List<Progress> partitions, List<Deque<Match>> left, AuditQuery query) {
+    Cursor after = query.after();
     if (partitions.isEmpty()) {
       return after;
     }
@@ -62,6 +77,10 @@ record AuditIndex(Database database) {
     for (Progress progress : partitions) {
       int partition = progress.partition();
       Match head = left.get(partition).peek();
+      if (query.newestFirst()) {
+        offsets[partition] = head == null ? 0 : head.offset() + 1;
+        continue;
+      }
       // The given cursor may come from a console that has read further than this one.
       offsets[partition] =
           head == null
@@ -73,15 +92,26 @@ record AuditIndex(Database database) {
 
   private List<Match> matches(Progress progress, AuditQuery query) {
     int partition = progress.partition();
+    boolean back = query.newestFirst();
+    long from =
+        back && !query.after().isIn(progress.topicId())
+            ? progress.next()
+            : query.after().offset(progress.topicId(), partition);
     StringBuilder sql =
-        new StringBuilder("SELECT pos, time" + AUDITED + " AND part = ? AND pos >= ?");
-    List<Object> arguments =
-        new ArrayList<>(List.of(partition, query.after().offset(progress.topicId(), partition)));
+        new StringBuilder(
+            "SELECT pos, time" + AUDITED + " AND part = ? AND pos " + (back ? "< ?" : ">= ?"));
+    List<Object> arguments = new ArrayList<>(List.of(partition, from));
     Map.of(
-            " AND cluster = ?", Optional.ofNullable(query.scope().cluster()),
-            " AND plugin = ?", Optional.ofNullable(query.scope().plugin()),
-            " AND time >= ?", Optional.ofNullable(query.since()).map(Instant::toEpochMilli),
-            " AND time <= ?", Optional.ofNullable(query.until()).map(Instant::toEpochMilli))
+            " AND cluster = ?",
+            Optional.ofNullable(query.scope().cluster()),
+            " AND plugin = ?",
+            Optional.ofNullable(query.scope().plugin()),
+            " AND key = ?",
+            Optional.ofNullable(query.outcome()).map(Result::name),
+            " AND time >= ?",
+            Optional.ofNullable(query.since()).map(Instant::toEpochMilli),
+            " AND time <= ?",
+            Optional.ofNullable(query.until()).map(Instant::toEpochMilli))
         .forEach(
             (condition, value) -> {
               if (value.isPresent()) {
@@ -91,7 +121,7 @@ record AuditIndex(Database database) {
             });
     arguments.add(query.limit() + 1);
     return database.query(
-        sql + " ORDER BY pos LIMIT ?",
+        sql + " ORDER BY pos " + (back ? "DESC" : "ASC") + " LIMIT ?",
         row -> new Match(partition, row.getLong(1), row.getLong(2)),
         arguments.toArray());
   }

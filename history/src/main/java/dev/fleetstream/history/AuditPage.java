@@ -4,12 +4,13 @@ import dev.fleetstream.avro.AuditRecord;
 import java.util.List;
 
 /**
- * Audit records, oldest first.
+ * Audit records, in the order that was asked for.
  *
  * @param next continues the query, also with records that arrive later
  * @param more whether further records match already
+ * @param end comes after every record that has arrived so far
  */
-public record AuditPage(List<Entry> entries, Cursor next, boolean more) {
+public record AuditPage(List<Entry> entries, Cursor next, boolean more, Cursor end) {
   /** A record, and the cursor that continues the query after it. */
   public record Entry(AuditRecord record, Cursor cursor) {}
 }

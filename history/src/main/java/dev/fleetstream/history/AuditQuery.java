@@ -1,8 +1,19 @@
 package dev.fleetstream.history;
 
+import dev.fleetstream.avro.Result;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
-/** Asks for up to {@code limit} audit records. Both times are included. */
+/**
+ * Asks for up to {@code limit} audit records. Both times are included.
+ *
+ * @param after continues in the same direction
+ */
 public record AuditQuery(
-    Scope scope, @Nullable Instant since, @Nullable Instant until, Cursor after, int limit) {}
+    Scope scope,
+    @Nullable Result outcome,
+    @Nullable Instant since,
+    @Nullable Instant until,
+    boolean newestFirst,
+    Cursor after,
+    int limit) {}

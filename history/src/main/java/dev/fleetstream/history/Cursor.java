@@ -33,11 +33,13 @@ public record Cursor(String topic, List<Long> offsets) {
     return new Cursor(parts[0], Arrays.stream(parts).skip(1).map(Long::valueOf).toList());
   }
 
+  boolean isIn(String topicId) {
+    return topic.equals(abbreviate(topicId));
+  }
+
   /** All of a re-created topic comes after any place in the old one. */
   long offset(String topicId, int partition) {
-    return topic.equals(abbreviate(topicId)) && partition < offsets.size()
-        ? offsets.get(partition)
-        : 0;
+    return isIn(topicId) && partition < offsets.size() ? offsets.get(partition) : 0;
   }
 
   private static String abbreviate(String topicId) {

@@ -3,9 +3,14 @@ package dev.fleetstream.history;
 import dev.fleetstream.history.explain.Explainer;
 import dev.fleetstream.history.explain.Explanation;
 import dev.fleetstream.history.explain.Question;
+import dev.fleetstream.history.index.Aspect;
+import dev.fleetstream.history.index.Catalog;
 import dev.fleetstream.history.index.Database;
+import dev.fleetstream.history.index.Facts;
 import dev.fleetstream.history.index.IndexedTopic;
+import dev.fleetstream.history.index.KnownObject;
 import dev.fleetstream.history.index.Source;
+import dev.fleetstream.history.index.Subject;
 import dev.fleetstream.history.intake.AuditIntake;
 import dev.fleetstream.history.intake.DecisionIntake;
 import dev.fleetstream.history.intake.EventIntake;
@@ -27,6 +32,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -57,7 +63,7 @@ public final class History implements Service {
   /** Opens or creates the index in a folder that no other process uses. */
   public History(KafkaSettings kafka, Path dataDir, MeterRegistry meters) {
     this.kafka = kafka;
-    database = new Database(dataDir.resolve("index-v2.sqlite"));
+    database = new Database(dataDir.resolve("index-v3.sqlite"));
     deadLetters = new DeadLetters(kafka, "history", meters);
     status = new StatusTable(deadLetters);
     statusFollower = new Follower(kafka, Topic.STATUS, status, failure::complete);
@@ -94,6 +100,11 @@ public final class History implements Service {
     return statusFollower.behind();
   }
 
+  /** Changes whenever an answer of {@link #status} may. No other process has the same. */
+  public String statusVersion() {
+    return status.version();
+  }
+
   public AuditPage audit(AuditQuery query) {
     return new AuditIndex(database).select(query);
   }
@@ -125,9 +136,9 @@ public final class History implements Service {
     }
   }
 
-  /** This and the next two throw {@link NotRecorded} for a name that they do not know. */
+  /** This and the next three throw {@link NotRecorded} for a name that they do not know. */
   public TimelinePage timeline(TimelineQuery query) {
-    Timeline timeline = new Timeline(database, lookup(query.cluster()));
+    Timeline timeline = new Timeline(database, lookup(query.scope().cluster()));
     return database.transact(() -> timeline.page(query));
   }
 
@@ -135,6 +146,26 @@ public final class History implements Service {
   public Snapshot snapshot(@Nullable String cluster, ObjectName object, @Nullable Instant at) {
     Timeline timeline = new Timeline(database, lookup(cluster));
     return database.transact(() -> timeline.snapshot(cluster, object, at));
+  }
+
+  /** Each with whether it was there when last seen. See {@link Catalog#on}. */
+  public Map<KnownObject, Boolean> objects(
+      String cluster, @Nullable String plugin, String text, int skip, int limit) {
+    Lookup lookup = lookup(cluster);
+    return database.transact(
+        () -> {
+          lookup.require(FleetKind.CLUSTER, cluster);
+          Map<KnownObject, Boolean> objects = new LinkedHashMap<>();
+          for (KnownObject object : new Catalog(database).on(cluster, plugin, text, skip, limit)) {
+            objects.put(
+                object,
+                new Facts(database)
+                    .last(Subject.of(object), Aspect.Version, Facts.NOW)
+                    .filter(version -> !version.ends())
+                    .isPresent());
+          }
+          return objects;
+        });
   }
 
   public Explanation explain(Question question) {

@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
@@ -20,6 +21,9 @@ final class StatusTable implements View {
   private final DeadLetters deadLetters;
   private final Map<String, StatusEntry> entries = new HashMap<>();
 
+  private final UUID origin = UUID.randomUUID();
+  private long changes;
+
   StatusTable(DeadLetters deadLetters) {
     this.deadLetters = deadLetters;
   }
@@ -27,12 +31,14 @@ final class StatusTable implements View {
   @Override
   public synchronized Map<Integer, Long> resume(String topicId, int partitions) {
     entries.clear();
+    changes++;
     return Map.of();
   }
 
   @Override
   public synchronized void accept(Iterable<ConsumerRecord<String, byte[]>> records) {
     for (ConsumerRecord<String, byte[]> record : records) {
+      changes++;
       if (record.value() == null) {
         entries.remove(record.key());
       } else {
@@ -61,6 +67,10 @@ final class StatusTable implements View {
         installations,
         resources(FleetKind.CLUSTER, scope::hasCluster),
         resources(FleetKind.PLUGIN, scope::hasPlugin));
+  }
+
+  synchronized String version() {
+    return origin + "-" + changes;
   }
 
   synchronized long count(Predicate<StatusEntry> wanted) {

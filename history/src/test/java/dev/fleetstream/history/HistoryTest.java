@@ -142,7 +142,7 @@ class HistoryTest {
     start("a");
 
     List<String> seen = new ArrayList<>();
-    AuditPage page = new AuditPage(List.of(), Cursor.START, true);
+    AuditPage page = new AuditPage(List.of(), Cursor.START, true, Cursor.START);
     while (page.more()) {
       page = after(page.next(), 1);
       seen.addAll(ids(page));
@@ -236,11 +236,11 @@ class HistoryTest {
 
   @Test
   void aDamagedIndexIsNamedWithTheRemedy() throws Exception {
-    Files.writeString(dir.resolve("index-v2.sqlite"), "not a database ".repeat(100));
+    Files.writeString(dir.resolve("index-v3.sqlite"), "not a database ".repeat(100));
 
     assertThatThrownBy(() -> new History(kafka, dir, meters))
         .isInstanceOf(FleetstreamException.class)
-        .hasMessageContainingAll("index-v2.sqlite", "delete it");
+        .hasMessageContainingAll("index-v3.sqlite", "delete it");
   }
 
   private void start(String folder) {
@@ -259,11 +259,11 @@ class HistoryTest {
   }
 
   private AuditPage after(Cursor cursor, int limit) {
-    return history.audit(new AuditQuery(Scope.ALL, null, null, cursor, limit));
+    return history.audit(new AuditQuery(Scope.ALL, null, null, null, false, cursor, limit));
   }
 
   private List<String> ids(Scope scope, Instant since, Instant until) {
-    return ids(history.audit(new AuditQuery(scope, since, until, Cursor.START, 100)));
+    return ids(history.audit(new AuditQuery(scope, null, since, until, false, Cursor.START, 100)));
   }
 
   private static List<String> ids(AuditPage page) {

@@ -234,11 +234,12 @@ class TimelineTest {
       Bookmark after,
       int limit) {
     return new TimelineQuery(
-        cluster,
+        new Scope(cluster, null),
         object == null ? null : Chronicle.name(object),
         since,
         null,
         routine,
+        /* decisions= */ false,
         newestFirst,
         after,
         limit);

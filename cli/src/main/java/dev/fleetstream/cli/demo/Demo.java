@@ -81,7 +81,7 @@ record Demo(Terminal terminal, Lifetime lifetime, Node node) {
     terminal.result(
         """
 
-        The demo is ready at %s (Kafka %s). In another terminal:
+        The demo is ready at %s (Kafka %s). Open that in a browser, and in another terminal:
 
             export KUBECONFIG=%s%s
             alias kubectl=%s    # if you have none

@@ -48,7 +48,11 @@ public final class DemoCommand implements Runnable {
   public void run() {
     Consumer<Lifetime> process =
         lifetime -> {
-          Demo demo = new Demo(terminal, lifetime, new Node(lifetime, "127.0.0.1", port));
+          Demo demo =
+              new Demo(
+                  terminal,
+                  lifetime,
+                  new Node(lifetime, "127.0.0.1", port, /* authenticate= */ false));
           demo.run(dir == null ? lifetime.open(TemporaryFolder::create).path() : dir, !exit);
         };
     if (exit) {

@@ -62,20 +62,21 @@ public record PluginControls(Cluster hub, JsonNode plugin) {
   }
 
   public boolean isCurrent() {
-    JsonNode ready = plugin.at("/status/conditions/0");
-    return plugin.at("/status/observedGeneration").asLong(0)
-            >= plugin.at("/metadata/generation").asLong(0)
-        && !Json.text(ready, "/message").startsWith(PluginStatus.FETCHING);
+    return PluginStatus.isCurrentIn(plugin);
   }
 
   /** Fails unless the plugin has a revision. */
   public PluginStatus status() {
     if (!plugin.at("/status/rollout").isObject()) {
-      throw new FleetstreamException(
-          "FleetPlugin %s has no revision yet. See `fleetstream status --plugin %1$s`"
-              .formatted(name()));
+      throw noRevision(name());
     }
     return Json.bind(plugin.get("status"), PluginStatus.class);
+  }
+
+  public static FleetstreamException noRevision(String plugin) {
+    return new FleetstreamException(
+        "FleetPlugin %s has no revision yet. See `fleetstream status --plugin %1$s`"
+            .formatted(plugin));
   }
 
   public RolloutStatus rollout() {

@@ -74,7 +74,7 @@ public final class AuditCommand implements Runnable {
 
   @Override
   public void run() {
-    ReadClient client = new ReadClient(options.server);
+    ReadClient client = options.server.client();
     AuditTable table = new AuditTable(diff);
     Map<String, String> query = query();
     JsonNode page = firstPage(client, query);
@@ -89,7 +89,8 @@ public final class AuditCommand implements Runnable {
     while (true) {
       List<JsonNode> records = page.path("records").valueStream().toList();
       if (!records.isEmpty()) {
-        terminal.result(options.format.renderEach(records, () -> table.render(records)));
+        options.format.print(
+            terminal, options.format.renderEach(records, () -> table.render(records)));
         any = true;
       }
       if (!page.path("more").asBoolean(false)) {

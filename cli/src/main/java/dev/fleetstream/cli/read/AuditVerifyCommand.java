@@ -67,10 +67,13 @@ final class AuditVerifyCommand implements Runnable {
       throw new ParameterException(command.commandLine(), "the flags of verify come after it");
     }
     SortedMap<String, Head> kept = heads == null ? new TreeMap<>() : new HeadsFile(heads).read();
-    JsonNode verdict = new ReadClient(options.server).get("audit/verify", query(kept), PATIENCE);
-
     Terminal terminal = audit.terminal;
-    terminal.result(options.format.render(verdict, () -> forPeople(verdict)));
+    JsonNode verdict =
+        ProgressBar.meanwhile(
+            terminal,
+            "Reading the audit topic",
+            () -> options.server.client().get("audit/verify", query(kept), PATIENCE));
+    options.format.print(terminal, options.format.render(verdict, () -> forPeople(verdict)));
     for (JsonNode head : verdict.path("expiredHeads")) {
       terminal.note(
           "Not checked, as the topic no longer reaches back to it: "

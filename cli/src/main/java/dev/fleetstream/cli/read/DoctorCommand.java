@@ -49,7 +49,8 @@ public final class DoctorCommand implements Callable<Integer> {
         new ArrayList<>(kafka.isGiven() ? KafkaChecks.run(kafka.settings()) : askServer());
     checks.addAll(HubChecks.run(hub::client, members.allowedExec()));
     boolean healthy = checks.stream().noneMatch(check -> check.result() == Check.Result.Failed);
-    terminal.result(
+    format.print(
+        terminal,
         format.render(
             Json.object().put("healthy", healthy).set("checks", Json.tree(checks)),
             () -> table(checks)));
@@ -60,9 +61,7 @@ public final class DoctorCommand implements Callable<Integer> {
   private List<Check> askServer() {
     try {
       return List.of(
-          Json.bind(
-              new ReadClient(server.address).get("kafka/checks", Map.of()).path("checks"),
-              Check[].class));
+          Json.bind(server.client().get("kafka/checks", Map.of()).path("checks"), Check[].class));
     } catch (FleetstreamException e) {
       return List.of(
           Check.failed(

@@ -22,11 +22,7 @@ import tools.jackson.databind.node.ObjectNode;
     footer = {
       "",
       "A time T is a duration before now (10m), a date (2025-01-31, its start), a local time",
-      "(14:30 or \"2025-01-31 14:30\") or RFC 3339.",
-      "",
-      "Examples:",
-      "  fleetstream explain --cluster east --plugin backup",
-      "  fleetstream explain --cluster east deployment/web -n shop --at 02:10"
+      "(14:30 or \"2025-01-31 14:30\") or RFC 3339."
     })
 public final class ExplainCommand implements Runnable {
   private final Terminal terminal;
@@ -74,6 +70,6 @@ public final class ExplainCommand implements Runnable {
       page.path("obstacles").forEach(obstacles::add);
     }
     answer.remove("more");
-    terminal.result(options.format.render(answer, new ExplainReport(answer)::text));
+    options.format.print(terminal, options.format.render(answer, new ExplainReport(answer)::text));
   }
 }

@@ -29,7 +29,7 @@ public final class ExportCommand implements Runnable {
 
   @Override
   public void run() {
-    long records = Recording.ofServer(server.address, excerpt.get(), terminal).saveAs(out);
+    long records = Recording.ofServer(server, excerpt.get(), terminal).saveAs(out);
     terminal.result("exported %s records to %s".formatted(records, out));
   }
 }

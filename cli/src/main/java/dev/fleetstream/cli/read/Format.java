@@ -2,6 +2,7 @@ package dev.fleetstream.cli.read;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.manifest.ManifestWriter;
 import java.util.List;
 import java.util.function.Supplier;
@@ -12,6 +13,14 @@ enum Format {
   table,
   json,
   yaml;
+
+  void print(Terminal terminal, String rendered) {
+    if (this == table) {
+      terminal.report(rendered);
+    } else {
+      terminal.result(rendered);
+    }
+  }
 
   String render(JsonNode answer, Supplier<String> forPeople) {
     return switch (this) {

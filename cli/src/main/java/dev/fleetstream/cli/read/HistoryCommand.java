@@ -29,12 +29,7 @@ import tools.jackson.databind.node.ObjectNode;
       "",
       "With no --since or --at, it shows the latest 100 entries.",
       "A time T is a duration before now (10m), a date (2025-01-31, its start), a local time",
-      "(14:30 or \"2025-01-31 14:30\") or RFC 3339.",
-      "",
-      "Examples:",
-      "  fleetstream history --at 02:10",
-      "  fleetstream history --cluster east deployment/web -n shop --since 1d",
-      "  fleetstream history --cluster east deployment/web -n shop --at 02:10"
+      "(14:30 or \"2025-01-31 14:30\") or RFC 3339."
     })
 public final class HistoryCommand implements Runnable {
   private static final Duration AROUND = Duration.ofMinutes(5);
@@ -48,6 +43,18 @@ public final class HistoryCommand implements Runnable {
       paramLabel = "NAME",
       description = "Only this cluster, and the hub's changes to it and its plugins.")
   @Nullable String cluster;
+
+  @Option(
+      names = "--plugin",
+      paramLabel = "NAME",
+      description = "Only this plugin. With --cluster, also others' changes to its objects.")
+  @Nullable String plugin;
+
+  @Option(
+      names = "--decisions",
+      fallbackValue = "true",
+      description = "Also what Fleetstream concluded: placement, renders, drift and states.")
+  boolean decisions;
 
   @Option(
       names = "--since",
@@ -84,6 +91,10 @@ public final class HistoryCommand implements Runnable {
   @Override
   public void run() {
     Map<String, String> query = options.query(command.commandLine(), cluster);
+    if (options.object != null
+        && command.commandLine().getParseResult().hasMatchedOption("--plugin")) {
+      throw new ParameterException(command.commandLine(), "give either --plugin or KIND/NAME");
+    }
     if (at != null && (since != null || until != null)) {
       throw new ParameterException(
           command.commandLine(), "--at goes with neither --since nor --until");
@@ -102,6 +113,12 @@ public final class HistoryCommand implements Runnable {
   }
 
   private void timeline(Map<String, String> query, @Nullable Instant from, @Nullable Instant to) {
+    if (plugin != null && options.object == null) {
+      query.put("plugin", plugin);
+    }
+    if (decisions) {
+      query.put("decisions", "true");
+    }
     if (all) {
       query.put("all", "true");
     }
@@ -137,7 +154,8 @@ public final class HistoryCommand implements Runnable {
       Collections.reverse(entries);
     }
     if (!entries.isEmpty()) {
-      terminal.result(options.format.renderEach(entries, () -> table.render(entries)));
+      options.format.print(
+          terminal, options.format.renderEach(entries, () -> table.render(entries)));
     }
   }
 
@@ -153,7 +171,8 @@ public final class HistoryCommand implements Runnable {
       terminal.note("%s had been like this since %s.".formatted(name, when));
       content.withObjectProperty("metadata").remove("managedFields");
     }
-    terminal.result(options.format.render(content, () -> ManifestWriter.write(content)));
+    options.format.print(
+        terminal, options.format.render(content, () -> ManifestWriter.write(content)));
   }
 
   private JsonNode get(String route, Map<String, String> query) {

@@ -11,7 +11,7 @@ final class HistoryTable {
 
   String render(List<JsonNode> entries) {
     for (JsonNode entry : entries) {
-      boolean ours = Json.text(entry, "/type").equals("Audit");
+      boolean ours = entry.hasNonNull("plugin");
       List<String> details = new ArrayList<>(DiffLines.of(entry.path("diff")));
       if (entry.hasNonNull("error")) {
         details.add(0, "error: " + Json.text(entry, "/error"));

@@ -57,7 +57,7 @@ final class ObjectOptions {
 
   JsonNode get(CommandLine command, String route, Map<String, String> query) {
     try {
-      return new ReadClient(server.address).get(route, query);
+      return server.client().get(route, query);
     } catch (ReadClient.Refused e) {
       throw new ParameterException(command, "--" + e.getMessage());
     }

@@ -80,7 +80,7 @@ public final class PlanCommand implements Callable<Integer> {
     Plan plan;
     try (SpecFiles files = SpecFiles.read(paths, recursive, hub, terminal)) {
       Findings findings =
-          Recording.ofServer(server.address, new Excerpt(null, now, null), terminal)
+          Recording.ofServer(server, new Excerpt(null, now, null), terminal)
               .readOnce("catching up", archive -> WhatIf.plan(archive, files.proposal(prune), now));
       plan = Plan.of(findings, files.caveats(findings));
     }

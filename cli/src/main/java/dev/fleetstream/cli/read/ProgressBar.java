@@ -2,7 +2,12 @@ package dev.fleetstream.cli.read;
 
 import dev.fleetstream.cli.shell.Terminal;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleConsumer;
+import java.util.function.Supplier;
 
 /**
  * Shows on standard error how far long work has come: redrawn on a terminal, and else a line now
@@ -20,6 +25,26 @@ final class ProgressBar implements DoubleConsumer, AutoCloseable {
   ProgressBar(Terminal terminal, String work) {
     this.terminal = terminal;
     this.work = work;
+  }
+
+  /** For work that the server does, and of which only the time so far is known. */
+  static <T> T meanwhile(Terminal terminal, String work, Supplier<T> answer) {
+    Instant start = Instant.now();
+    ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor();
+    try {
+      var unused =
+          clock.scheduleAtFixedRate(
+              () ->
+                  terminal.note(
+                      "%s: %d s so far"
+                          .formatted(work, Duration.between(start, Instant.now()).toSeconds())),
+              2,
+              5,
+              TimeUnit.SECONDS);
+      return answer.get();
+    } finally {
+      clock.shutdownNow();
+    }
   }
 
   @Override

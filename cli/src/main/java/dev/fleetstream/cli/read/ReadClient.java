@@ -3,17 +3,24 @@ package dev.fleetstream.cli.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.fleetstream.cli.shell.FileFaults;
 import dev.fleetstream.console.Console;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.Reader;
+import java.io.StringWriter;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.net.UnknownHostException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
@@ -40,9 +47,15 @@ public final class ReadClient {
   }
 
   private final URI server;
+  private final @Nullable Path tokenFile;
 
   public ReadClient(URI server) {
+    this(server, null);
+  }
+
+  ReadClient(URI server, @Nullable Path tokenFile) {
     this.server = server;
+    this.tokenFile = tokenFile;
   }
 
   public JsonNode get(String route, Map<String, String> query) {
@@ -76,12 +89,31 @@ public final class ReadClient {
     HttpURLConnection request = (HttpURLConnection) address.toURL().openConnection();
     request.setConnectTimeout((int) Math.min(patience.toMillis(), PATIENCE.toMillis()));
     request.setReadTimeout((int) patience.toMillis());
+    if (tokenFile != null) {
+      request.setInstanceFollowRedirects(false);
+      request.setRequestProperty("Authorization", "Bearer " + token(tokenFile));
+    }
     int status = request.getResponseCode();
     if (status == HttpURLConnection.HTTP_OK && request.getHeaderField(Console.API_HEADER) != null) {
       return request.getInputStream();
     }
     try (InputStream body = request.getErrorStream()) {
       throw refusal(status, parse(body == null ? "" : new String(body.readAllBytes(), UTF_8)));
+    }
+  }
+
+  /** Read for each request, as a token that is renewed on disk must outlast a long wait. */
+  private static String token(Path file) {
+    try (Reader reader = new UnicodeReader(Files.newInputStream(file))) {
+      StringWriter text = new StringWriter();
+      reader.transferTo(text);
+      String token = text.toString().strip();
+      if (!token.matches("\\p{Graph}+")) {
+        throw new FleetstreamException(file + " must hold one token, and nothing else");
+      }
+      return token;
+    } catch (IOException e) {
+      throw FileFaults.cannot("read the --token-file " + file, e);
     }
   }
 
@@ -92,6 +124,12 @@ public final class ReadClient {
             .asString("HTTP " + status + ", and not Fleetstream's API. Check --server.");
     return switch (status) {
       case 400 -> new Refused(error);
+      case 401 ->
+          new FleetstreamException(
+              server
+                  + " answered: "
+                  + error
+                  + (tokenFile == null ? ". Give one with --token-file." : ""));
       // Such a message may quote names from a cluster.
       case 404 ->
           new FleetstreamException(

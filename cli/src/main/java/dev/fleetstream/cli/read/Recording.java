@@ -9,7 +9,6 @@ import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -35,14 +34,14 @@ record Recording(String origin, Supplier<InputStream> bytes, Terminal terminal) 
         terminal);
   }
 
-  static Recording ofServer(URI server, Excerpt excerpt, Terminal terminal) {
+  static Recording ofServer(ServerOption server, Excerpt excerpt, Terminal terminal) {
     Map<String, String> query = new LinkedHashMap<>();
     Optional.ofNullable(excerpt.cluster()).ifPresent(cluster -> query.put("cluster", cluster));
     Optional.ofNullable(excerpt.since()).ifPresent(since -> query.put("since", since.toString()));
     Optional.ofNullable(excerpt.until()).ifPresent(until -> query.put("until", until.toString()));
     return new Recording(
-        "the export from " + server,
-        () -> new ReadClient(server).download("export", query),
+        "the export from " + server.address,
+        () -> server.client().download("export", query),
         terminal);
   }
 

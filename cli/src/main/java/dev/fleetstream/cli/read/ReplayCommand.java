@@ -88,7 +88,7 @@ public final class ReplayCommand implements Callable<Integer> {
         "a replay --from a file starts where the file does. Give --since to export");
     Recording recording =
         from == null
-            ? Recording.ofServer(server.address, excerpt, terminal)
+            ? Recording.ofServer(server, excerpt, terminal)
             : Recording.ofFile(from, terminal);
     if (!with.isEmpty()) {
       return whatIf(recording, excerpt);
@@ -103,7 +103,7 @@ public final class ReplayCommand implements Callable<Integer> {
       throw new FleetstreamException("there is no record to verify. Check --since and --until.");
     }
     ReplayReport report = new ReplayReport(result, verify);
-    terminal.result(format.render(report.answer(), report::text));
+    format.print(terminal, format.render(report.answer(), report::text));
     return result.divergence() == null ? ExitCode.OK : ExitCode.SOFTWARE;
   }
 
@@ -113,7 +113,7 @@ public final class ReplayCommand implements Callable<Integer> {
           recording.read(
               "replaying", archives -> WhatIf.replay(archives, files.proposal(false), excerpt));
       WhatIfReport report = new WhatIfReport(findings, files.caveats(findings));
-      terminal.result(format.render(report.answer(), report::text));
+      format.print(terminal, format.render(report.answer(), report::text));
       return findings.problems().isEmpty() ? ExitCode.OK : ExitCode.SOFTWARE;
     }
   }

@@ -4,6 +4,7 @@ import dev.fleetstream.cli.plugin.PluginControls;
 import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.Names;
 import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.PluginStatus;
 import java.util.Map;
 import picocli.CommandLine.Command;
@@ -15,7 +16,11 @@ import tools.jackson.databind.JsonNode;
 /** {@code fleetstream rollout status}. */
 @Command(
     name = "status",
-    description = "Show a plugin's revisions, its waves, and the clusters that are behind.")
+    description = "Show a plugin's revisions, its waves, and the clusters that are behind.",
+    footer = {
+      "",
+      "It asks the hub itself if --kubeconfig or --context is given, or the server is away."
+    })
 public final class RolloutStatusCommand implements Runnable {
   private final Terminal terminal;
 
@@ -40,21 +45,41 @@ public final class RolloutStatusCommand implements Runnable {
 
   @Override
   public void run() {
-    PluginControls plugin = PluginControls.read(hub, name);
-    PluginStatus status = plugin.status();
-    if (!plugin.isCurrent()) {
-      terminal.note("The latest spec has not been taken in yet.");
-    }
+    PluginStatus status = hub.isNamed() ? fromHub() : fromServer();
     JsonNode installations = null;
     try {
-      installations =
-          new ReadClient(server.address)
-              .get("status", Map.of("plugin", name))
-              .path("installations");
+      installations = server.client().get("status", Map.of("plugin", name)).path("installations");
     } catch (ReadClient.Unavailable e) {
       terminal.note("The stragglers are not listed: " + e.getMessage());
     }
     RolloutView view = new RolloutView(name, status, installations);
-    terminal.result(format.render(view.answer(), view::text));
+    format.print(terminal, format.render(view.answer(), view::text));
+  }
+
+  /** It needs no kubeconfig, and starts far sooner than a client for the hub. */
+  private PluginStatus fromServer() {
+    JsonNode answer;
+    try {
+      answer = server.client().get("plugin", Map.of("plugin", name));
+    } catch (ReadClient.Unavailable e) {
+      return fromHub();
+    }
+    if (!answer.path("rollout").isObject()) {
+      throw PluginControls.noRevision(name);
+    }
+    noteUnless(answer.path("current").asBoolean(false));
+    return Json.bind(answer, PluginStatus.class);
+  }
+
+  private PluginStatus fromHub() {
+    PluginControls plugin = PluginControls.read(hub, name);
+    noteUnless(plugin.isCurrent());
+    return plugin.status();
+  }
+
+  private void noteUnless(boolean current) {
+    if (!current) {
+      terminal.note("The latest spec has not been taken in yet.");
+    }
   }
 }

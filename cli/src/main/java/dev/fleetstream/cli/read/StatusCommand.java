@@ -16,8 +16,7 @@ public final class StatusCommand implements Runnable {
 
   @Override
   public void run() {
-    StatusReport report =
-        new StatusReport(new ReadClient(options.server).get("status", options.scope()));
+    StatusReport report = new StatusReport(options.server.client().get("status", options.scope()));
     if (options.format == Format.table && report.installations().isEmpty()) {
       terminal.note(
           options.scope().isEmpty()
@@ -26,7 +25,7 @@ public final class StatusCommand implements Runnable {
     }
     String text = options.format.render(report.answer(), report::table);
     if (!text.isEmpty()) {
-      terminal.result(text);
+      options.format.print(terminal, text);
     }
   }
 }

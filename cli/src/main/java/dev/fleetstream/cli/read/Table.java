@@ -41,8 +41,10 @@ final class Table {
     return text.toString();
   }
 
-  /** Messages come from clusters, and must not be able to steer the terminal. */
+  /**
+   * Messages come from clusters, and must not be able to steer the terminal, or reorder its text.
+   */
   static String oneLine(String text) {
-    return text.replaceAll("\\p{Cc}+", " ");
+    return text.replaceAll("[\\p{Cc}\\u202A-\\u202E\\u2066-\\u2069]+", " ");
   }
 }

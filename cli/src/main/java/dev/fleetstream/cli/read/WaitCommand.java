@@ -33,8 +33,8 @@ public final class WaitCommand implements Runnable {
   @Override
   public void run() {
     StatusReport report =
-        new Waiter(new ReadClient(options.server), terminal::note, () -> {})
+        new Waiter(options.server.client(), terminal::note, () -> {})
             .await(options.scope(), goal, timeout);
-    terminal.result(options.format.render(report.answer(), report::table));
+    options.format.print(terminal, options.format.render(report.answer(), report::table));
   }
 }

@@ -7,7 +7,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 /** {@code fleetstream console}. */
-@Command(name = "console", description = "Run only the read API.")
+@Command(name = "console", description = "Run only the web console and the read API.")
 public final class ConsoleCommand extends CentralService {
   @Mixin HubOptions hub;
 

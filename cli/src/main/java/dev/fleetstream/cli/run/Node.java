@@ -9,8 +9,11 @@ import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.console.Console;
 import dev.fleetstream.console.ExportApi;
 import dev.fleetstream.console.HistoryApi;
+import dev.fleetstream.console.HubLogin;
 import dev.fleetstream.console.KafkaApi;
+import dev.fleetstream.console.MatrixApi;
 import dev.fleetstream.console.ReadApi;
+import dev.fleetstream.console.RolloutApi;
 import dev.fleetstream.console.Subjects;
 import dev.fleetstream.console.VerifyApi;
 import dev.fleetstream.eventsource.EventSource;
@@ -56,9 +59,9 @@ public final class Node {
   private final CompletableFuture<RuntimeException> failure = new CompletableFuture<>();
 
   /** Takes the port at once. */
-  public Node(Lifetime lifetime, String host, int port) {
+  public Node(Lifetime lifetime, String host, int port, boolean authenticate) {
     this.lifetime = lifetime;
-    this.console = lifetime.open(() -> Console.open(host, port, meters));
+    this.console = lifetime.open(() -> Console.open(host, port, authenticate, meters));
     this.measure = new ProcessMeters(lifetime, meters);
     measure.readiness(console);
     new JvmMemoryMetrics().bindTo(meters);
@@ -122,6 +125,7 @@ public final class Node {
   }
 
   void startHistory(KafkaSettings kafka, ApiClient hub, DataFolder data) {
+    console.admit(new HubLogin(hub));
     console.serve(new VerifyApi(kafka));
     console.serve(new KafkaApi(kafka));
     console.serve(new Subjects(kafka, SchemaCatalog.ids()));
@@ -130,6 +134,8 @@ public final class Node {
     measure.historyLag(kafka, history);
     console.serve(new ReadApi(history, hub));
     console.serve(new HistoryApi(history));
+    console.serve(new MatrixApi(history));
+    console.serve(new RolloutApi(history, hub));
     console.serve(new ExportApi(kafka, history::unknown));
   }
 

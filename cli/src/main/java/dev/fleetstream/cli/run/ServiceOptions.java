@@ -37,8 +37,15 @@ final class ServiceOptions {
   @Option(
       names = "--bind",
       paramLabel = "ADDRESS",
-      description = "Where to listen. Default: 127.0.0.1, as the port asks for no login.")
+      description =
+          "Where to listen. Default: 127.0.0.1. Off loopback, readers need a token for the hub.")
   String bind = "127.0.0.1";
+
+  @Option(
+      names = "--authenticate",
+      fallbackValue = "true",
+      description = "Ask readers for a token even on loopback, as behind a proxy.")
+  boolean authenticate;
 
   @Option(
       names = "--verbose",
@@ -56,7 +63,7 @@ final class ServiceOptions {
     } else {
       Logging.informative();
     }
-    return new Node(lifetime, bind, port);
+    return new Node(lifetime, bind, port, authenticate);
   }
 
   DataFolder claimFolder(Lifetime lifetime, Terminal terminal) {

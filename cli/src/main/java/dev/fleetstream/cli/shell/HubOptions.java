@@ -24,6 +24,10 @@ public final class HubOptions {
     return kubeconfig;
   }
 
+  public boolean isNamed() {
+    return kubeconfig != null || context != null;
+  }
+
   /** Reads the kubeconfig, and sends nothing yet. */
   public ApiClient client() {
     return new ApiClient(Kubeconfig.own(kubeconfig, context));

@@ -8,12 +8,15 @@ import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** A command's standard streams and environment. */
 public record Terminal(
     InputStream in, PrintWriter out, PrintWriter err, Map<String, String> environment) {
+
+  private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}&&[^\\n\\t]]");
 
   public static Terminal ofProcess() {
     return new Terminal(
@@ -28,8 +31,30 @@ public record Terminal(
     return Boolean.getBoolean("fleetstream.screen.err");
   }
 
+  public boolean showsColour() {
+    return Boolean.getBoolean("fleetstream.screen.out")
+        && variable("NO_COLOR").isEmpty()
+        && !variable("TERM").orElse("dumb").equals("dumb");
+  }
+
   /** Prints a result. It fails once nothing takes it, as after {@code | head} or on a full disk. */
   public void result(String text) {
+    print(inert(text));
+  }
+
+  /** The same for tables and reports, whose states are in colour on a screen. */
+  public void report(String text) {
+    print(showsColour() ? Colours.paint(inert(text)) : inert(text));
+  }
+
+  /** Spells control characters as JSON does, so a JSON result keeps its meaning. */
+  private static String inert(String text) {
+    return CONTROL
+        .matcher(text)
+        .replaceAll(found -> "\\\\u%04x".formatted((int) found.group().charAt(0)));
+  }
+
+  private void print(String text) {
     out.println(text.endsWith("\n") ? text.substring(0, text.length() - 1) : text);
     if (out.checkError()) {
       throw new FleetstreamException("cannot write to standard output");
@@ -41,7 +66,7 @@ public record Terminal(
     if (JsonLogs.areOn()) {
       LoggerFactory.getLogger(Terminal.class).info("{}", text.strip());
     } else {
-      err.println(text);
+      err.println(inert(text));
     }
   }
 
@@ -50,7 +75,7 @@ public record Terminal(
     if (JsonLogs.areOn()) {
       LoggerFactory.getLogger(Terminal.class).error(text, unexpected);
     } else {
-      err.println("fleetstream: " + text);
+      err.println("fleetstream: " + inert(text));
       if (unexpected != null) {
         unexpected.printStackTrace(err);
       }

@@ -10,7 +10,7 @@ public enum Aspect {
   Verdict(false),
   /** A step towards a write: a {@link Remark}, keyed by its code. */
   Progress(false),
-  /** An audit record. */
+  /** An audit record, keyed by its outcome. */
   Audit(false),
   /** A {@link Remark} on contact with a cluster, filed under its FleetCluster. */
   Contact(false),

@@ -6,9 +6,17 @@ import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Gives each object an id. Its identity has no version in it. */
 public record Catalog(Database database) {
+  /**
+   * Selects the ids of the objects that a plugin has had to do with. Takes a cluster and the
+   * plugin.
+   */
+  public static final String OF_PLUGIN =
+      "SELECT own.object FROM fact AS own INDEXED BY by_plugin WHERE own.plugin <> '' AND own.cluster = ? AND own.plugin = ?";
+
   private static final String SELECT =
       "SELECT id, cluster, api_version, kind, namespace, name FROM object WHERE ";
 
@@ -44,6 +52,17 @@ public record Catalog(Database database) {
   /** Of any kind, and on any cluster. */
   public List<KnownObject> named(String name) {
     return select("name = ? ORDER BY kind, cluster, namespace", name);
+  }
+
+  /**
+   * One page of a member's objects whose names hold a text. A null plugin stands for any, or none.
+   */
+  public List<KnownObject> on(
+      String cluster, @Nullable String plugin, String text, int skip, int limit) {
+    String rest = " AND instr(name, ?) ORDER BY namespace, kind, name, id LIMIT ? OFFSET ?";
+    return plugin == null
+        ? select("cluster = ?" + rest, cluster, text, limit, skip)
+        : select("id IN (" + OF_PLUGIN + ")" + rest, cluster, plugin, text, limit, skip);
   }
 
   /** The names of the hub's resources of a kind, deleted ones included. */

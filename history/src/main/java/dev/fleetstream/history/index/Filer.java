@@ -38,8 +38,8 @@ public record Filer(Database database, Place place, long time) {
   }
 
   /** Keeps the record's value as it is. */
-  public void addAudit(Subject subject, byte[] value) {
-    insert(Aspect.Audit, subject, "", Weight.NOTABLE, false, Map.of(), value);
+  public void addAudit(Subject subject, String outcome, byte[] value) {
+    insert(Aspect.Audit, subject, outcome, Weight.NOTABLE, false, Map.of(), value);
   }
 
   /**

@@ -5,7 +5,9 @@ public enum Weight {
   NONE(0),
   /** A change of status, a first sighting, or the watch's echo of a command. */
   ROUTINE(1),
-  NOTABLE(2);
+  NOTABLE(2),
+  /** What the topology concluded, where that led somewhere. */
+  DECISION(3);
 
   private final int number;
 

@@ -8,6 +8,7 @@ import dev.fleetstream.history.index.Place;
 import dev.fleetstream.history.index.Source;
 import dev.fleetstream.history.index.Subject;
 import dev.fleetstream.schemas.kafka.DeadLetters;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
@@ -26,7 +27,9 @@ public record AuditIntake(Database database, DeadLetters deadLetters)
                       : new Catalog(database).enter(audit.getCluster(), audit.getObject()).id();
               new Filer(database, Place.of(Source.AUDIT, record), audit.getTime().toEpochMilli())
                   .addAudit(
-                      new Subject(audit.getCluster(), audit.getPlugin(), object), record.value());
+                      new Subject(audit.getCluster(), audit.getPlugin(), object),
+                      Objects.toString(audit.getOutcome(), ""),
+                      record.value());
             });
   }
 }

@@ -68,11 +68,16 @@ public record DecisionIntake(Database database, DeadLetters deadLetters)
     Subject subject = Subject.of(note.getCluster(), note.getPlugin());
     Remark remark = Remark.of(note);
     if (JOINS.contains(note.getCode())) {
-      filer.add(Aspect.Join, subject, "", remark);
+      filer.add(Aspect.Join, subject, "", remark, Weight.DECISION);
     } else if (remark.is(Finding.Published)) {
       String[] parts = note.getMessage().split(": ", 2);
       if (parts.length == 2) {
-        filer.add(Aspect.State, subject, "", new Remark(parts[0], parts[1], note.getPlugin()));
+        filer.add(
+            Aspect.State,
+            subject,
+            "",
+            new Remark(parts[0], parts[1], note.getPlugin()),
+            Weight.DECISION);
       } else {
         filer.end(Aspect.State, subject, "");
       }
@@ -88,7 +93,8 @@ public record DecisionIntake(Database database, DeadLetters deadLetters)
       } else if (note.getObject() != null && PROGRESS.contains(note.getCode())) {
         filer.add(Aspect.Progress, subject(cluster, "", note.getObject()), note.getCode(), remark);
       } else if (note.getPlugin() != null && RENDERS.contains(note.getCode())) {
-        filer.add(Aspect.Render, Subject.of(cluster, note.getPlugin()), "", remark);
+        filer.add(
+            Aspect.Render, Subject.of(cluster, note.getPlugin()), "", remark, Weight.DECISION);
       } else if (remark.is(Finding.Unobserved)) {
         Subject subject =
             new Subject(cluster, "", new Catalog(database).enter(FleetKind.CLUSTER, cluster).id());
@@ -100,7 +106,12 @@ public record DecisionIntake(Database database, DeadLetters deadLetters)
     String input = Place.of(decision.getInput()).key();
     verdicts.forEach(
         (object, remarks) ->
-            filer.add(Aspect.Verdict, subject(cluster, "", object), input, new Remarks(remarks)));
+            filer.add(
+                Aspect.Verdict,
+                subject(cluster, "", object),
+                input,
+                new Remarks(remarks),
+                weight(remarks)));
     for (Obstacle obstacle : decision.getObstacles()) {
       Subject subject = subject(cluster, obstacle.getPlugin(), obstacle.getObject());
       if (obstacle.getCode() == null) {
@@ -110,9 +121,18 @@ public record DecisionIntake(Database database, DeadLetters deadLetters)
             Aspect.Obstacle,
             subject,
             obstacle.getKey(),
-            new Remark(obstacle.getCode(), obstacle.getMessage(), obstacle.getPlugin()));
+            new Remark(obstacle.getCode(), obstacle.getMessage(), obstacle.getPlugin()),
+            Weight.DECISION);
       }
     }
+  }
+
+  /** Most changes are those of a status, and are filtered. */
+  private static Weight weight(List<Remark> verdict) {
+    return verdict.stream()
+            .anyMatch(remark -> remark.is(Finding.Drifted) || remark.is(Finding.Passed))
+        ? Weight.DECISION
+        : Weight.NONE;
   }
 
   /** Reconcile forgets a cluster that leaves the fleet as a whole. */

@@ -9,15 +9,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * One entry of a timeline.
  *
- * @param verb a change's verb, a command's action, or a notice's code
+ * @param verb a change's verb, a command's action, or the code of a notice or a decision
  * @param changedBy the field manager behind a change, or behind a command's cause
- * @param message a command's reason, or a notice's words
+ * @param message a command's reason, or the words of a notice or a decision
  */
 public record Happening(
     Bookmark bookmark,
     Type type,
     String cluster,
     @Nullable ObjectRef object,
+    @Nullable String plugin,
     String verb,
     @Nullable String changedBy,
     @Nullable String message,
@@ -30,6 +31,8 @@ public record Happening(
     /** The audit trail has it. */
     Audit,
     /** A cluster, or a kind on it, could not be watched, or can again. */
-    Notice
+    Notice,
+    /** The topology concluded something. */
+    Decision
   }
 }

@@ -3,15 +3,12 @@ package dev.fleetstream.history.timeline;
 import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.history.index.Aspect;
 import dev.fleetstream.history.index.Catalog;
 import dev.fleetstream.history.index.Database;
-import dev.fleetstream.history.index.Difference;
 import dev.fleetstream.history.index.Fact;
 import dev.fleetstream.history.index.Facts;
 import dev.fleetstream.history.index.KnownObject;
-import dev.fleetstream.history.index.Remark;
 import dev.fleetstream.history.index.Subject;
 import dev.fleetstream.history.index.Version;
 import dev.fleetstream.history.index.Weight;
@@ -46,9 +43,16 @@ public record Timeline(Database database, Lookup lookup) {
       if (query.routine()) {
         found.addAll(walk(walk, Weight.ROUTINE, query));
       }
+      if (query.decisions()) {
+        found.addAll(walk(walk, Weight.DECISION, query));
+      }
     }
     return new TimelinePage(
-        found.stream().sorted(order).limit(query.limit()).map(this::load).toList(),
+        found.stream()
+            .sorted(order)
+            .limit(query.limit())
+            .map(it -> new Happenings(database).load(it.bookmark(), it.id()))
+            .toList(),
         found.size() > query.limit());
   }
 
@@ -95,18 +99,38 @@ public record Timeline(Database database, Lookup lookup) {
   }
 
   private List<Walk> walks(TimelineQuery query) {
-    String cluster = query.cluster();
+    String cluster = query.scope().cluster();
+    String plugin = query.scope().plugin();
     if (query.object() != null) {
       return objects(cluster, query.object()).stream()
           .map(object -> new Walk("object_timeline", "object = ?", List.of(object.id())))
           .toList();
     }
+    if (plugin != null) {
+      lookup.require(FleetKind.PLUGIN, plugin);
+    }
     if (cluster == null) {
-      return List.of(new Walk("fleet_timeline", "true", List.of()));
+      return List.of(
+          plugin == null
+              ? new Walk("fleet_timeline", "true", List.of())
+              : new Walk("fleet_timeline", "plugin = ?", List.of(plugin)));
     }
     lookup.require(FleetKind.CLUSTER, cluster);
     long itself =
         new Catalog(database).find(FleetKind.CLUSTER, cluster).map(KnownObject::id).orElse(0L);
+    if (plugin != null) {
+      return List.of(
+          new Walk(
+              "cluster_timeline",
+              "cluster = ? AND (plugin = ? OR (plugin = '' AND object IN ("
+                  + Catalog.OF_PLUGIN
+                  + ")))",
+              List.of(cluster, plugin, cluster, plugin)),
+          new Walk(
+              "cluster_timeline",
+              "cluster = ? AND (object = ? OR plugin = ?)",
+              List.of(Topic.HUB_KEY, itself, plugin)));
+    }
     return List.of(
         new Walk("cluster_timeline", "cluster = ?", List.of(cluster)),
         new Walk(
@@ -146,48 +170,5 @@ public record Timeline(Database database, Lookup lookup) {
                     row.getLong(1), row.getInt(2), row.getInt(3), row.getLong(4), row.getInt(5)),
                 row.getLong(6)),
         arguments.toArray());
-  }
-
-  private Happening load(Found found) {
-    Facts facts = new Facts(database);
-    Fact fact = facts.select("WHERE id = ?", found.id()).get(0);
-    String cluster = fact.subject().cluster();
-    if (fact.aspect() == Aspect.Audit) {
-      AuditRecord audit = facts.audit(fact);
-      return new Happening(
-          found.bookmark(),
-          Happening.Type.Audit,
-          cluster,
-          audit.getObject(),
-          audit.getAction().name(),
-          audit.getChangedBy(),
-          audit.getReason(),
-          Difference.of(null, audit.getDiff()),
-          audit);
-    }
-    if (fact.aspect() == Aspect.Contact) {
-      Remark remark = fact.as(Remark.class);
-      return new Happening(
-          found.bookmark(),
-          Happening.Type.Notice,
-          cluster,
-          null,
-          remark.code(),
-          null,
-          remark.message(),
-          List.of(),
-          null);
-    }
-    Version version = fact.as(Version.class);
-    return new Happening(
-        found.bookmark(),
-        Happening.Type.Change,
-        cluster,
-        new Catalog(database).get(fact.subject().object()).ref(),
-        version.verb().name(),
-        version.changedBy(),
-        null,
-        version.diff(),
-        null);
   }
 }

@@ -33,7 +33,7 @@ record Revisions(Fleet fleet, PluginEntry plugin) {
       return;
     }
     int number = plugin.getRevision() + 1;
-    String created = Instant.ofEpochSecond(fleet.step.now() / 1_000).toString();
+    String created = Instant.ofEpochMilli(fleet.step.now()).toString();
     plugin.setRevision(number);
     plugin.setRevisionHash(edition.getHash());
     plugin.setRevisions(

@@ -1,9 +1,11 @@
 package dev.fleetstream.schemas.resource;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.fleetstream.schemas.json.Json;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** A plugin's progress over the fleet: counts and a few examples, so that it stays small. */
 public record PluginStatus(
@@ -30,6 +32,14 @@ public record PluginStatus(
 
   /** Starts the conditions' message while the latest spec's sources have not arrived. */
   public static final String FETCHING = "fetching ";
+
+  /** Whether a FleetPlugin's status is that of its latest spec. */
+  public static boolean isCurrentIn(JsonNode plugin) {
+    JsonNode ready = plugin.at("/status/conditions/0");
+    return plugin.at("/status/observedGeneration").asLong(0)
+            >= plugin.at("/metadata/generation").asLong(0)
+        && !Json.text(ready, "/message").startsWith(FETCHING);
+  }
 
   /** A content that the plugin has had. */
   public record Revision(

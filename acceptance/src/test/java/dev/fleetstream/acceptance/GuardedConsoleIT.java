@@ -1,0 +1,214 @@
+package dev.fleetstream.acceptance;
+
+import static dev.fleetstream.acceptance.Fleet.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fleetstream.avro.InstallationState;
+import dev.fleetstream.avro.InstallationStatus;
+import dev.fleetstream.avro.ResourceStatus;
+import dev.fleetstream.avro.StatusEntry;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.testkit.TestBroker;
+import dev.fleetstream.testkit.TestCluster;
+import java.util.Map;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.openqa.selenium.Keys;
+
+/**
+ * A console that asks for tokens, over the status of a made-up fleet of 1,000 clusters by 50
+ * plugins.
+ */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@ExtendWith(UntilAFailure.class)
+class GuardedConsoleIT {
+  private final TestCluster hub = Fleet.shared().hub;
+  private final KafkaSettings kafka =
+      new KafkaSettings(Fleet.shared().up.kafka(), TestBroker.uniquePrefix());
+  private final Daemon console =
+      Daemon.start(
+          Map.of("KUBECONFIG", hub.kubeconfig().toString()),
+          Product.freePort(),
+          "console",
+          "--authenticate",
+          "--partitions=1",
+          "--kafka=" + kafka.bootstrapServers(),
+          "--topic-prefix=" + kafka.prefix(),
+          "--data-dir=" + Product.SCRATCH.resolve("guarded"));
+  private final Browser browser = new Browser();
+  private String token;
+
+  @AfterEach
+  void noScriptFailed() {
+    assertThat(browser.complaints()).isEmpty();
+  }
+
+  @AfterAll
+  void stop() {
+    browser.close();
+    console.kill();
+  }
+
+  @Test
+  @Order(1)
+  void theHubDecidesWhoMayRead() throws Exception {
+    hub.kubectl("create", "serviceaccount", "viewer");
+    token = hub.kubectl("create", "token", "viewer").strip();
+    console.awaitReady();
+    for (String route :
+        Json.parse(console.get("/api/v1/openapi.json").body()).path("paths").propertyNames()) {
+      assertThat(console.get("/api/v1" + route).statusCode()).as(route).isEqualTo(401);
+    }
+    Product.run(Map.of(), "status", "--server", console.url()).failedSaying("--token-file");
+    statusWith("forged").failedSaying("does not accept");
+
+    new Account(hub, "viewer").grant("list", "fleetclusters");
+    eventually()
+        .untilAsserted(
+            () ->
+                statusWith(token)
+                    .failedSaying(
+                        "system:serviceaccount:default:viewer may not list fleetplugins"));
+    new Account(hub, "viewer").grant("list", "fleetplugins");
+
+    eventually().untilAsserted(() -> statusWith("\uFEFF" + token + "\r\n").succeeded());
+    assertThat(console.output()).doesNotContain(token);
+  }
+
+  @Test
+  @Order(2)
+  void aLinkAsksForATokenAndThenOpens() {
+    browser.open(console.url() + "/#/audit?outcome=Failed");
+    browser.type("[type=password]", "forged", Keys.ENTER);
+    browser.awaitText(".sign-in [role=alert]", "does not accept");
+
+    browser.type("[type=password]", token, Keys.ENTER);
+
+    browser.awaitText(".empty", "No records");
+    assertThat(browser.address()).endsWith("/#/audit?outcome=Failed");
+    browser.click("nav a", "Fleet");
+    browser.awaitText(".empty", "No clusters yet", "fleetstream cluster add");
+  }
+
+  @Test
+  @Order(3)
+  void aLargeFleetHasItsFailuresFirstAndOnlyTheRowsInView() {
+    try (KafkaProducer<String, byte[]> producer = kafka.producer(Map.of("linger.ms", 50))) {
+      for (int i = 0; i < 50; i++) {
+        send(
+            producer,
+            "FleetPlugin/p" + (10 + i),
+            resource("FleetPlugin", "p" + (10 + i), Map.of()));
+      }
+      for (int i = 1_000; i < 2_000; i++) {
+        send(
+            producer,
+            "FleetCluster/c" + i,
+            resource("FleetCluster", "c" + i, Map.of("env", i % 10 == 0 ? "test" : "prod")));
+        for (int p = 10; p < 60; p++) {
+          InstallationState state =
+              i == 1_999 && p == 11
+                  ? InstallationState.Failed
+                  : i == 1_500 ? InstallationState.Drifted : InstallationState.Healthy;
+          send(
+              producer,
+              "installation/c" + i + "/p" + p,
+              new StatusEntry(
+                  new InstallationStatus(
+                      "c" + i, "p" + p, 1, state, "as made up", false, null, null),
+                  null));
+        }
+      }
+    }
+
+    browser.awaitText(".chips", "1Failed", "50Drifted", "49,949Healthy");
+    assertThat(browser.texts("[role=rowheader] a"))
+        .startsWith("c1999", "c1500", "c1000")
+        .hasSizeLessThan(60);
+  }
+
+  @Test
+  @Order(4)
+  void theKeyboardReachesEveryCellAndTheFilters() {
+    browser.type(".matrix [tabindex='0']", Keys.ARROW_RIGHT, Keys.ARROW_RIGHT);
+    browser.awaitText(".detail", "p11 on c1999", "Failed", "As made up");
+    browser.press(Keys.chord(Keys.CONTROL, Keys.END));
+    browser.press(Keys.END);
+    browser.awaitText(".detail", "p59 on c1998");
+
+    browser.press("/");
+    browser.press("env=test");
+    browser.awaitText(".heading", "100 of 1,000 clusters");
+    browser.click(".chip", "Drifted");
+
+    browser.open(browser.address());
+    eventually()
+        .untilAsserted(
+            () -> assertThat(browser.texts("[role=rowheader] a")).containsExactly("c1500"));
+  }
+
+  @Test
+  @Order(5)
+  void theThemeSwitchesAndStays() {
+    String background = "return getComputedStyle(document.body).backgroundColor";
+    Object before = browser.run(background);
+
+    browser.click("button", "Light / dark");
+
+    browser.open(browser.address());
+    assertThat(browser.run(background)).isNotEqualTo(before);
+  }
+
+  @Test
+  @Order(6)
+  void withoutItsServerThePageSaysSoAndKeepsWhatItKnew() {
+    browser.awaitText("[role=rowheader]", "c1500");
+
+    console.kill();
+
+    browser.awaitText("#outage", "does not answer", "how things stood at");
+    assertThat(browser.texts("[role=rowheader] a")).containsExactly("c1500");
+    browser.click("nav a", "Audit");
+    eventually().until(() -> browser.texts("[aria-label=Loading]").size() == 1);
+  }
+
+  private Product.Run statusWith(String tokenText) {
+    return Product.run(
+        Map.of(),
+        "status",
+        "--server",
+        console.url(),
+        "--token-file",
+        Product.file("token", tokenText));
+  }
+
+  private static StatusEntry resource(String kind, String name, Map<String, String> labels) {
+    return new StatusEntry(
+        null,
+        ResourceStatus.newBuilder()
+            .setKind(kind)
+            .setName(name)
+            .setUid(name)
+            .setResourceVersion("1")
+            .setLabels(labels)
+            .build());
+  }
+
+  private void send(KafkaProducer<String, byte[]> producer, String key, StatusEntry entry) {
+    var unused =
+        producer.send(
+            new ProducerRecord<>(kafka.name(Topic.STATUS), key, WireFormat.encode(entry)));
+  }
+}

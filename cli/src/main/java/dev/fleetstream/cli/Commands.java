@@ -1,0 +1,102 @@
+package dev.fleetstream.cli;
+
+import dev.fleetstream.cli.cluster.ClusterAddCommand;
+import dev.fleetstream.cli.demo.DemoCommand;
+import dev.fleetstream.cli.plugin.ApproveCommand;
+import dev.fleetstream.cli.plugin.PluginApplyCommand;
+import dev.fleetstream.cli.plugin.RolloutCommand;
+import dev.fleetstream.cli.read.AuditCommand;
+import dev.fleetstream.cli.read.DoctorCommand;
+import dev.fleetstream.cli.read.ExplainCommand;
+import dev.fleetstream.cli.read.ExportCommand;
+import dev.fleetstream.cli.read.HistoryCommand;
+import dev.fleetstream.cli.read.PlanCommand;
+import dev.fleetstream.cli.read.ReplayCommand;
+import dev.fleetstream.cli.read.RolloutStatusCommand;
+import dev.fleetstream.cli.read.StatusCommand;
+import dev.fleetstream.cli.read.WaitCommand;
+import dev.fleetstream.cli.run.AgentCommand;
+import dev.fleetstream.cli.run.ApplierCommand;
+import dev.fleetstream.cli.run.ConsoleCommand;
+import dev.fleetstream.cli.run.EventSourceCommand;
+import dev.fleetstream.cli.run.ReconcilerCommand;
+import dev.fleetstream.cli.run.UpCommand;
+import dev.fleetstream.cli.shell.Terminal;
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** The tree of commands. */
+final class Commands {
+  private static final List<String> NAMES =
+      List.of(
+          "demo",
+          "up",
+          "cluster",
+          "plugin",
+          "approve",
+          "rollout",
+          "status",
+          "wait",
+          "audit",
+          "history",
+          "explain",
+          "plan",
+          "export",
+          "replay",
+          "doctor",
+          "event-source",
+          "reconciler",
+          "applier",
+          "console",
+          "agent",
+          "completion");
+
+  @Command(name = "cluster", description = "Register members.", synopsisSubcommandLabel = "COMMAND")
+  static final class Cluster {}
+
+  @Command(name = "plugin", description = "Define plugins.", synopsisSubcommandLabel = "COMMAND")
+  static final class Plugin {}
+
+  private Commands() {}
+
+  /** If the arguments name a command it has only that one, because building all of them is slow. */
+  static CommandLine tree(Terminal terminal, String... args) {
+    CommandLine program = new CommandLine(new Main());
+    for (String name : args.length > 0 && NAMES.contains(args[0]) ? List.of(args[0]) : NAMES) {
+      program.addSubcommand(create(name, terminal));
+    }
+    return program;
+  }
+
+  private static Object create(String name, Terminal terminal) {
+    return switch (name) {
+      case "demo" -> new DemoCommand(terminal);
+      case "up" -> new UpCommand(terminal);
+      case "cluster" ->
+          new CommandLine(new Cluster()).addSubcommand(new ClusterAddCommand(terminal));
+      case "plugin" ->
+          new CommandLine(new Plugin()).addSubcommand(new PluginApplyCommand(terminal));
+      case "approve" -> new ApproveCommand(terminal);
+      case "rollout" ->
+          new CommandLine(new RolloutCommand(terminal))
+              .addSubcommand(new RolloutStatusCommand(terminal));
+      case "status" -> new StatusCommand(terminal);
+      case "wait" -> new WaitCommand(terminal);
+      case "audit" -> new AuditCommand(terminal);
+      case "history" -> new HistoryCommand(terminal);
+      case "explain" -> new ExplainCommand(terminal);
+      case "plan" -> new PlanCommand(terminal);
+      case "export" -> new ExportCommand(terminal);
+      case "replay" -> new ReplayCommand(terminal);
+      case "doctor" -> new DoctorCommand(terminal);
+      case "event-source" -> new EventSourceCommand(terminal);
+      case "reconciler" -> new ReconcilerCommand(terminal);
+      case "applier" -> new ApplierCommand(terminal);
+      case "console" -> new ConsoleCommand(terminal);
+      case "agent" -> new AgentCommand(terminal);
+      case "completion" -> new CompletionCommand(terminal);
+      default -> throw new IllegalArgumentException(name);
+    };
+  }
+}

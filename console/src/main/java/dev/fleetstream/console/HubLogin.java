@@ -1,0 +1,102 @@
+package dev.fleetstream.console;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.ApiException;
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.Futures;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.schemas.resource.FleetKind;
+import io.javalin.http.ForbiddenResponse;
+import io.javalin.http.UnauthorizedResponse;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Lets in whom the hub knows by a bearer token, and allows to list both of Fleetstream's resources.
+ */
+public final class HubLogin {
+  private static final ApiPath TOKENS = ApiPath.of("authentication.k8s.io/v1", "tokenreviews");
+  private static final ApiPath RIGHTS =
+      ApiPath.of("authorization.k8s.io/v1", "subjectaccessreviews");
+  private static final Pattern BEARER = Pattern.compile("(?i)Bearer +(\\S+)");
+
+  /** A page asks every second. A token or a right that is taken away works for this long. */
+  private static final Duration TRUST = Duration.ofSeconds(10);
+
+  private final ApiClient hub;
+  private final Map<String, Long> admitted = new ConcurrentHashMap<>();
+
+  public HubLogin(ApiClient hub) {
+    this.hub = hub;
+  }
+
+  /** Returns only if the Authorization header lets its sender in. */
+  void check(@Nullable String authorization) {
+    Matcher bearer = BEARER.matcher(requireNonNullElse(authorization, ""));
+    if (!bearer.matches()) {
+      throw new UnauthorizedResponse("a bearer token for the hub is required");
+    }
+    long now = System.nanoTime();
+    admitted.values().removeIf(since -> now - since > TRUST.toNanos());
+    String digest = Sha256.of(bearer.group(1));
+    if (!admitted.containsKey(digest)) {
+      JsonNode user = identify(bearer.group(1));
+      Arrays.stream(FleetKind.values()).forEach(kind -> authorize(user, kind));
+      admitted.put(digest, now);
+    }
+  }
+
+  private JsonNode identify(String token) {
+    JsonNode verdict =
+        review(
+            TOKENS, "authentication.k8s.io/v1", "TokenReview", Json.object().put("token", token));
+    if (!verdict.path("authenticated").asBoolean(false)) {
+      throw new UnauthorizedResponse("the hub does not accept this token. It may have expired.");
+    }
+    return verdict.path("user");
+  }
+
+  private void authorize(JsonNode user, FleetKind kind) {
+    String name = Json.text(user, "/username");
+    ObjectNode question =
+        Json.object()
+            .put("user", name)
+            .set("uid", user.get("uid"))
+            .set("groups", user.get("groups"))
+            .set("extra", user.get("extra"));
+    question
+        .putObject("resourceAttributes")
+        .put("verb", "list")
+        .put("group", ObjectRefs.group(FleetKind.API_VERSION))
+        .put("resource", kind.plural());
+    if (!review(RIGHTS, "authorization.k8s.io/v1", "SubjectAccessReview", question)
+        .path("allowed")
+        .asBoolean(false)) {
+      throw new ForbiddenResponse("%s may not list %s on the hub".formatted(name, kind.plural()));
+    }
+  }
+
+  private JsonNode review(ApiPath path, String apiVersion, String kind, ObjectNode spec) {
+    try {
+      return Futures.await(
+              hub.create(
+                  path,
+                  Json.object().put("apiVersion", apiVersion).put("kind", kind).set("spec", spec)))
+          .path("status");
+    } catch (ApiException e) {
+      throw new FleetstreamException("cannot ask the hub about the token: " + e.getMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,79 @@
+import { fill, h } from "../dom.js";
+import { clusterLink, link, objectLink, to } from "../links.js";
+import { empty, loading, refusal, sentence, spaced } from "../view.js";
+import { diff } from "./diff.js";
+import { time } from "./time.js";
+
+const PAGE = 40;
+
+function kindOf(entry) {
+  if (entry.type === "Audit") return entry.error ? ["bad", "Write failed"] : ["busy", entry.commandId ? "Our write" : "Audit"];
+  if (entry.type === "Change") return entry.cluster ? ["warn", "Outside change"] : ["lost", "Hub change"];
+  return ["idle", entry.type];
+}
+
+/** What the whole timeline is about is not repeated in each entry. */
+function draw(entry, scope) {
+  const [tone, kind] = kindOf(entry);
+  return h(`li.entry.${tone}`,
+    time(entry.time),
+    h("div",
+      h("div.line",
+        h("span.tag", kind),
+        h("strong", spaced(entry.outcome ?? entry.verb)),
+        entry.object && !scope.object && objectLink(entry.cluster, entry.object, entry.time),
+        entry.cluster && entry.plugin && !entry.object && !scope.plugin
+          && link(to.installation(entry.cluster, entry.plugin, entry.time), entry.plugin),
+        entry.cluster && !scope.cluster && h("span.quiet", "on ", clusterLink(entry.cluster)),
+        entry.type === "Change" && entry.changedBy && h("span.quiet", "by ", h("b", entry.changedBy))),
+      entry.message && h("p.quiet", sentence(entry.message)),
+      entry.error && h("p.error", entry.error),
+      diff(entry.diff)));
+}
+
+const newestFirst = ([a], [b]) => b.localeCompare(a, "en", { numeric: true });
+
+/** Decisions outnumber the rest, so they can be left out. */
+export function timelineSection(view, scope) {
+  const decisions = view.query.decisions !== "false";
+  const toggle = h("input", { type: "checkbox", name: "decisions", checked: decisions, onchange: () => view.go({ decisions: decisions && "false" }) });
+  return h("section", h("div.caption-row", h("h2", "Timeline"), h("label", toggle, "Decisions")), timeline(view, { ...scope, decisions }));
+}
+
+/** Outside changes, decisions and writes, the newest on top. */
+export function timeline(view, scope) {
+  const query = { limit: PAGE, ...scope, reverse: true };
+  const element = h("div.panel", loading());
+  const list = h("ol.timeline.card");
+  const older = h("button.more", { onclick: () => ((wantsOlder = true), hurry()) }, "Show older");
+  const entries = new Map();
+  let wantsOlder = false;
+  let oldest;
+
+  function take(page) {
+    const fresh = page.entries.filter((entry) => !entries.has(entry.cursor));
+    fresh.forEach((entry) => entries.set(entry.cursor, draw(entry, scope)));
+    if (fresh.length) fill(list, [...entries].sort(newestFirst).map(([, node]) => node));
+  }
+
+  async function step() {
+    const newest = await view.get("history", query);
+    // More than a page has come since the last look, and the list must have no gap.
+    if (!newest.entries.some((entry) => entries.has(entry.cursor))) {
+      entries.clear();
+      oldest = newest;
+    }
+    take(newest);
+    if (wantsOlder) {
+      oldest = await view.get("history", { ...query, after: oldest.cursor });
+      wantsOlder = false;
+      take(oldest);
+    }
+    older.hidden = !oldest.more;
+    if (!entries.size) fill(element, empty("Nothing has happened", h("p", "Changes, decisions and writes appear here as they come.")));
+    else if (!list.isConnected) fill(element, list, older);
+  }
+
+  const hurry = view.poll(step, (error) => fill(element, refusal(error)));
+  return element;
+}

@@ -1,0 +1,19 @@
+import { clusterLink, link, pluginLink, to } from "../links.js";
+import { explanation } from "../parts/explanation.js";
+import { columns, heading, notice, section } from "../parts/layout.js";
+import { objects } from "../parts/objects.js";
+import { time, timeField } from "../parts/time.js";
+import { timelineSection } from "../parts/timeline.js";
+import { h } from "../dom.js";
+
+export function installation(view, cluster, plugin) {
+  const scope = { cluster, plugin };
+  const { at } = view.query;
+  return [
+    heading([clusterLink(cluster), pluginLink(plugin)], `${plugin} on ${cluster}`, link(to.audit(scope), "Audit"), timeField(view, "at", "As of")),
+    at && notice("idle", "This is the past", h("p.quiet", "As it was at ", time(at), ". ", link(to.installation(cluster, plugin), "Go to now"))),
+    columns(
+      [section("Why", view.panel(() => view.get("explain", { ...scope, at }), explanation)), section("Objects", objects(view, scope))],
+      timelineSection(view, { ...scope, until: at })),
+  ];
+}

@@ -1,0 +1,118 @@
+import { fill, h } from "../dom.js";
+import { link, to } from "../links.js";
+import { command } from "../parts/copy.js";
+import { diff } from "../parts/diff.js";
+import { columns, count, heading, notice, section, table } from "../parts/layout.js";
+import { badge, urgentFirst } from "../parts/states.js";
+import { time } from "../parts/time.js";
+import { empty, loading, sentence } from "../view.js";
+
+const STRAGGLERS = 50;
+const PHASES = {
+  Progressing: ["busy", "In progress"],
+  AwaitingApproval: ["warn", "Awaits approval"],
+  Paused: ["idle", "Paused"],
+  Halted: ["bad", "Halted"],
+  RolledBack: ["bad", "Rolled back"],
+  Complete: ["good", "Complete"],
+};
+
+const phaseOf = ({ phase }) => PHASES[phase] ?? ["idle", phase];
+
+function nextCommand(name, { revision, rollout }) {
+  if (rollout.phase === "AwaitingApproval") return command("approve", name, "--wave", rollout.wave, "--revision", revision);
+  if (rollout.phase === "Paused" || rollout.stop) return command("rollout", "resume", name);
+  return null;
+}
+
+function wave({ name, passed, clusters, updated, healthy, failed }, { revision, rollout }) {
+  const [tone, state] =
+    rollout.target !== revision ? ["idle", `Back to ${rollout.target}`]
+    : passed ? ["good", "Done"]
+    : name === rollout.wave ? phaseOf(rollout)
+    : ["idle", "Waiting"];
+  const share = (kind, number) => {
+    const bar = h(`i.${kind}`);
+    bar.style.width = `${(100 * number) / (clusters || 1)}%`;
+    return bar;
+  };
+  return h(`li.wave.card.${tone}`, { "aria-current": name === rollout.wave && "step" },
+    h("div.line", h("strong", name), h("span.tag", state)),
+    h("div.bar", { "aria-hidden": "true" }, share("good", healthy), share("bad", failed), share("busy", updated - healthy - failed)),
+    h("p.quiet", clusters ? [`${updated} of ${clusters} updated, ${healthy} healthy`, failed > 0 && `, ${failed} failed`] : "No cluster matches"));
+}
+
+function progress(name, status) {
+  const { rollout, heldRemovals: held, problem } = status;
+  return [
+    problem && notice("bad", problem),
+    held && notice("warn", `Its removal from ${count(held.count, "cluster")} is held: ${held.clusters.join(", ")}${held.count > held.clusters.length ? ", …" : ""}`,
+      command("approve", name, "--removals")),
+    rollout && [
+      notice(phaseOf(rollout)[0], `Revision ${status.revision} · ${phaseOf(rollout)[1]}`, h("p.quiet", sentence(rollout.message)), nextCommand(name, status)),
+      h("ol.waves", { "aria-label": "Waves" }, rollout.waves.map((each) => wave(each, status))),
+    ],
+    !rollout && !problem && empty("No revision yet", h("p", "It gets one when its sources have been read.")),
+  ];
+}
+
+function stragglers(name, { installations, target }) {
+  const behind = installations.filter((it) => it.state !== "Healthy" || it.revision !== target).sort(urgentFirst);
+  if (!installations.length) return empty("It is on no cluster", h("p", "None matches its selector or names it."));
+  if (!behind.length) return empty("None", h("p", `Revision ${target} is healthy on ${count(installations.length, "cluster")}.`));
+  return [
+    table(["Cluster", "Wave", "Revision", "State", "Message"], behind.slice(0, STRAGGLERS).map((it) =>
+      [link(to.installation(it.cluster, name), it.cluster), it.wave, it.revision || "–", badge(it.state), sentence(it.message)])),
+    behind.length > STRAGGLERS && h("p", link(to.fleet({ plugins: name }), `See all ${behind.length} in the fleet`)),
+  ];
+}
+
+function revisions(view, name, status) {
+  const chosen = Number(view.query.revision) || status.revision;
+  return status.revisions.toReversed().map(({ revision, created, commit, released }) => {
+    const changes = h("div", loading());
+    const load = () =>
+      view.get("revision", { plugin: name, revision }).then(
+        (answer) => fill(changes, answer.changes.length
+          ? answer.changes.map((it) => [it.changedBy && h("p.quiet", "Changed by ", h("b", it.changedBy)), diff(it.diff, 4_000)])
+          : h("p.quiet", revision === 1 ? "The first revision." : "History no longer has what changed.")),
+        (error) => fill(changes, h("p.error", sentence(error.message))));
+    const toggled = ({ target }) => {
+      if (!target.open) return;
+      if (revision !== chosen || view.query.revision) view.remember({ revision });
+      load();
+    };
+    return h("details.revision.card", { open: revision === chosen, ontoggle: toggled },
+      h("summary",
+        h("strong", `Revision ${revision}`),
+        h(revision === status.target ? "span.tag.busy" : "span.tag.idle", revision === status.target ? "target" : released ? "released" : "not released"),
+        commit && h("code", commit.split(",").map((id) => id.slice(0, 8)).join(", ")),
+        time(created)),
+      changes);
+  });
+}
+
+export function plugin(view, name) {
+  let latest;
+  // The three panels show one answer of the hub.
+  const status = () => {
+    if (!latest || Date.now() - latest.asked > 1_000) latest = { asked: Date.now(), answer: view.get("plugin", { plugin: name }) };
+    return latest.answer;
+  };
+  const installations = async () => {
+    const [hub, fleet] = await Promise.all([status(), view.get("status", { plugin: name })]);
+    return { installations: fleet.installations, target: hub.rollout?.target };
+  };
+  const kept = async () => {
+    const { revision, revisions, rollout } = await status();
+    return { revision, revisions, target: rollout?.target };
+  };
+  const spec = to.object(null, { apiVersion: "fleetstream.dev/v1alpha1", kind: "FleetPlugin", name });
+  return [
+    heading(["Plugin"], name, link(spec, "Spec over time"), link(to.audit({ plugin: name }), "Audit")),
+    section("Rollout", view.panel(status, (answer) => progress(name, answer))),
+    columns(
+      section("Stragglers", view.panel(installations, (answer) => stragglers(name, answer))),
+      section("Revisions", view.panel(kept, (answer) => revisions(view, name, answer)))),
+  ];
+}
