@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.openqa.selenium.By;
+import org.openqa.selenium.OutputType;
 import org.openqa.selenium.StaleElementReferenceException;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
@@ -103,6 +104,10 @@ final class Browser implements AutoCloseable {
   void type(String selector, CharSequence... keys) {
     eventually().until(() -> !texts(selector).isEmpty());
     driver.findElement(By.cssSelector(selector)).sendKeys(keys);
+  }
+
+  byte[] screenshot() {
+    return driver.getScreenshotAs(OutputType.BYTES);
   }
 
   Object run(String script, Object... arguments) {

@@ -4,18 +4,11 @@ import static dev.fleetstream.acceptance.Fleet.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.InstallationState;
-import dev.fleetstream.avro.InstallationStatus;
-import dev.fleetstream.avro.ResourceStatus;
-import dev.fleetstream.avro.StatusEntry;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.WireFormat;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestCluster;
 import java.util.Map;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.MethodOrderer;
@@ -105,33 +98,12 @@ class GuardedConsoleIT {
   @Test
   @Order(3)
   void aLargeFleetHasItsFailuresFirstAndOnlyTheRowsInView() {
-    try (KafkaProducer<String, byte[]> producer = kafka.producer(Map.of("linger.ms", 50))) {
-      for (int i = 0; i < 50; i++) {
-        send(
-            producer,
-            "FleetPlugin/p" + (10 + i),
-            resource("FleetPlugin", "p" + (10 + i), Map.of()));
-      }
-      for (int i = 1_000; i < 2_000; i++) {
-        send(
-            producer,
-            "FleetCluster/c" + i,
-            resource("FleetCluster", "c" + i, Map.of("env", i % 10 == 0 ? "test" : "prod")));
-        for (int p = 10; p < 60; p++) {
-          InstallationState state =
-              i == 1_999 && p == 11
-                  ? InstallationState.Failed
-                  : i == 1_500 ? InstallationState.Drifted : InstallationState.Healthy;
-          send(
-              producer,
-              "installation/c" + i + "/p" + p,
-              new StatusEntry(
-                  new InstallationStatus(
-                      "c" + i, "p" + p, 1, state, "as made up", false, null, null),
-                  null));
-        }
-      }
-    }
+    MadeUpFleet.publish(
+        kafka,
+        (cluster, plugin) ->
+            cluster == 1_999 && plugin == 11
+                ? InstallationState.Failed
+                : cluster == 1_500 ? InstallationState.Drifted : InstallationState.Healthy);
 
     browser.awaitText(".chips", "1Failed", "50Drifted", "49,949Healthy");
     assertThat(browser.texts("[role=rowheader] a"))
@@ -192,23 +164,5 @@ class GuardedConsoleIT {
         console.url(),
         "--token-file",
         Product.file("token", tokenText));
-  }
-
-  private static StatusEntry resource(String kind, String name, Map<String, String> labels) {
-    return new StatusEntry(
-        null,
-        ResourceStatus.newBuilder()
-            .setKind(kind)
-            .setName(name)
-            .setUid(name)
-            .setResourceVersion("1")
-            .setLabels(labels)
-            .build());
-  }
-
-  private void send(KafkaProducer<String, byte[]> producer, String key, StatusEntry entry) {
-    var unused =
-        producer.send(
-            new ProducerRecord<>(kafka.name(Topic.STATUS), key, WireFormat.encode(entry)));
   }
 }
