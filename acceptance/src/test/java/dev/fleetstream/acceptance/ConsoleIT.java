@@ -67,7 +67,8 @@ class ConsoleIT {
         .untilAsserted(
             () -> assertThat(browser.texts(".cell[data-state=Healthy]")).containsExactly("✓", "✓"));
     browser.click("[aria-label='shown on east: Healthy']", "");
-    browser.awaitText(".chain .tag", "Change", "Join", "Render", "Command", "Outcome", "State");
+    browser.awaitText(
+        ".chain .tag", "Change", "Placement", "Render", "Command", "Outcome", "State");
     browser.awaitText(".timeline .tag", "Hub change", "Decision", "Our write");
     browser.click(".list a", "default/shown");
     browser.awaitText(".manifest", "colour: red");
@@ -85,9 +86,10 @@ class ConsoleIT {
     browser.awaitText(".wave[aria-current]", "second", "Awaits approval", "0 of 1");
     browser.awaitText("tbody", "west", "Waiting");
     browser.awaitText(".revision[open]", "Revision 2", "ConfigMap shown", "data.colour", "redblue");
-    fleet
-        .run(browser.texts(".command code").get(0).replace("fleetstream ", "").split(" "))
-        .succeeded();
+    String approval = browser.texts(".command code").get(0);
+    browser.click("nav a", "Fleet");
+    browser.click(".attention a", "shown: the wave second awaits approval");
+    fleet.run(approval.replace("fleetstream ", "").split(" ")).succeeded();
     browser.awaitText(".notice", "Revision 2", "Complete");
   }
 
@@ -154,9 +156,13 @@ class ConsoleIT {
     assertThat(Files.readAllLines(file))
         .map(line -> lessCursor(Json.parse(line)))
         .isEqualTo(fleet.audit("west", "shown").stream().map(ConsoleIT::lessCursor).toList());
-    browser.type("[name=outcome]", "Configured");
+    browser.type("[name=outcome]", "Approve");
     eventually()
-        .untilAsserted(() -> assertThat(browser.texts("tbody .tag")).containsExactly("Configured"));
+        .untilAsserted(() -> assertThat(browser.texts("tbody .tag")).containsExactly("Approve"));
+
+    browser.open(fleet.up.url() + "/#/audit?plugin=shown&cluster=west&outcome=Created");
+    browser.click("a.object", "default/shown");
+    browser.awaitText(".caption", "As it was at", "Version 4 of 4: created by fleetstream");
   }
 
   @Test
@@ -215,6 +221,24 @@ class ConsoleIT {
     assertThat(fleet.run("status", "--plugin=shown").succeeded().out())
         .contains("Healthy")
         .doesNotContain("\u001b");
+  }
+
+  @Test
+  @Order(9)
+  void aFailedRevisionIsNotShownAsCompleteAndItsDiffHasTheLinesThatChanged() {
+    String spec =
+        "resources: [{apiVersion: v1, kind: ConfigMap, metadata: {name: shown}, data: {file: \"%s\"}%s}]";
+    String lines = "same\\n".repeat(20);
+    fleet.plugin("shown", spec.formatted(lines + "old", ""));
+    fleet.awaitHealthy("shown");
+    fleet.plugin("shown", spec.formatted(lines + "new", ", binaryData: 7"));
+
+    browser.open(fleet.up.url() + "/#/plugins/shown/");
+
+    browser.awaitText(".notice.bad", "Revision 4 · 2 failed");
+    eventually()
+        .untilAsserted(
+            () -> assertThat(browser.texts(".revision[open] del")).containsExactly("old\n"));
   }
 
   private String statusOnATerminal(String variables) {

@@ -121,7 +121,7 @@ class GuardedConsoleIT {
     browser.awaitText(".detail", "p59 on c1998");
 
     browser.press("/");
-    browser.press("env=test");
+    browser.press("env notin (prod, dev), env=test");
     browser.awaitText(".heading", "100 of 1,000 clusters");
     browser.click(".chip", "Drifted");
 

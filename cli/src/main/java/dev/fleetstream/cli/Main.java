@@ -88,8 +88,8 @@ public final class Main {
     CommandLine command = fault.getCommandLine();
     StringWriter advice = new StringWriter();
     PrintWriter err = new PrintWriter(advice);
-    UnmatchedArgumentException.printSuggestions(fault, err);
-    if (command.getSubcommands().isEmpty()) {
+    if (UnmatchedArgumentException.printSuggestions(fault, err)
+        || command.getSubcommands().isEmpty()) {
       err.println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
     } else {
       command.usage(err, Ansi.OFF);

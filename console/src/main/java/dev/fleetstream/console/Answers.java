@@ -73,6 +73,7 @@ final class Answers {
         .put("name", plugin.getName())
         .put("revision", plugin.getRevision())
         .put("problem", plugin.getProblem())
+        .put("awaitedWave", plugin.getAwaitedWave())
         .put("writeError", plugin.getWriteError());
   }
 

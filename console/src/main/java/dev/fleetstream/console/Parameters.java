@@ -1,5 +1,6 @@
 package dev.fleetstream.console;
 
+import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.history.Cursor;
 import dev.fleetstream.history.Scope;
@@ -10,11 +11,11 @@ import io.javalin.http.BadRequestResponse;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A request's query. A misspelt filter is refused, as ignoring it would widen the answer. */
@@ -97,16 +98,14 @@ final class Parameters {
         .orElse(standard);
   }
 
-  @Nullable Result outcome(String name) {
-    return read(
-            name,
-            "one of " + Arrays.toString(Result.values()),
-            text ->
-                Arrays.stream(Result.values())
-                    .filter(it -> it.name().equals(text))
-                    .findFirst()
-                    .orElse(null))
-        .orElse(null);
+  @Nullable String outcome(String name) {
+    List<String> known =
+        Stream.<Enum<?>>concat(
+                Stream.of(Result.values()),
+                Stream.of(Action.DriftDetected, Action.Approve, Action.Rollback))
+            .map(Enum::name)
+            .toList();
+    return read(name, "one of " + known, text -> known.contains(text) ? text : null).orElse(null);
   }
 
   String required(String name) {

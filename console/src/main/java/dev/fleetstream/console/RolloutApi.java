@@ -41,6 +41,8 @@ public record RolloutApi(History history, ApiClient hub) implements Routes {
     JsonNode status = plugin.path("status");
     return Json.object()
         .put("name", name)
+        .put("paused", plugin.at("/spec/paused").asBoolean(false))
+        .put("deleting", plugin.at("/metadata").has("deletionTimestamp"))
         .put("current", PluginStatus.isCurrentIn(plugin))
         .put("commit", status.path("commit").asString(null))
         .put("revision", status.path("revision").asInt(0))

@@ -140,7 +140,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/cluster"
         - $ref: "#/components/parameters/plugin"
-        - {name: outcome, in: query, schema: {type: string, examples: [Failed]}, description: Only records with this outcome.}
+        - {name: outcome, in: query, schema: {type: string, examples: [Failed]}, description: "Only records with this outcome, or with the action DriftDetected, Approve or Rollback."}
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
         - $ref: "#/components/parameters/reverse"
@@ -247,6 +247,7 @@ components:
         name: {type: string}
         revision: {type: integer}
         problem: {type: [string, "null"], description: Why its spec is not in force.}
+        awaitedWave: {type: [string, "null"], description: The wave that waits for an approval.}
         writeError: {type: [string, "null"], description: Why its status cannot be written on the hub.}
     Cluster:
       type: object
@@ -305,6 +306,8 @@ components:
         name: {type: string}
         current: {type: boolean, description: The latest spec has been taken in.}
         commit: {$ref: "#/components/schemas/Text"}
+        paused: {type: boolean, description: Its spec stops all writes.}
+        deleting: {type: boolean}
         revision: {type: integer}
         problem: {$ref: "#/components/schemas/Text"}
         revisions:

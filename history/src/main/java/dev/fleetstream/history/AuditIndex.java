@@ -1,7 +1,6 @@
 package dev.fleetstream.history;
 
 import dev.fleetstream.avro.AuditRecord;
-import dev.fleetstream.avro.Result;
 import dev.fleetstream.history.index.Database;
 import dev.fleetstream.history.index.IndexedTopic;
 import dev.fleetstream.history.index.IndexedTopic.Progress;
@@ -107,7 +106,7 @@ record AuditIndex(Database database) {
             " AND plugin = ?",
             Optional.ofNullable(query.scope().plugin()),
             " AND key = ?",
-            Optional.ofNullable(query.outcome()).map(Result::name),
+            Optional.ofNullable(query.outcome()),
             " AND time >= ?",
             Optional.ofNullable(query.since()).map(Instant::toEpochMilli),
             " AND time <= ?",

@@ -30,8 +30,10 @@ final class ServerOption {
           new TypeConversionException(
               "\"" + text + "\" is not a server's address. Write it like http://127.0.0.1:8420.");
       try {
-        URI server = new URI(text.replaceFirst("/+$", ""));
-        if (!text.matches("https?://[^/?#][^?#]*") || server.getPort() > 65_535) {
+        // A link from the web console will do.
+        String address = text.replaceFirst("/#/.*", "");
+        URI server = new URI(address.replaceFirst("/+$", ""));
+        if (!address.matches("https?://[^/?#][^?#]*") || server.getPort() > 65_535) {
           throw refusal;
         }
         return server;

@@ -10,9 +10,9 @@ export const to = {
   cluster: (cluster) => path(["clusters", cluster]),
   installation: (cluster, plugin, at) => path(["clusters", cluster, "plugins", plugin], { at }),
   audit: (query) => path(["audit"], query),
-  object(cluster, { apiVersion, kind, namespace, name }, at) {
+  object(cluster, { apiVersion, kind, namespace, name }, moment) {
     const group = apiVersion.includes("/") ? `.${apiVersion.split("/")[0]}` : "";
-    return path(["object"], { cluster, object: `${kind}${group}/${name}`, namespace, at });
+    return path(["object"], { cluster, object: `${kind}${group}/${name}`, namespace, ...moment });
   },
 };
 
@@ -22,6 +22,10 @@ export const clusterLink = (cluster) => link(to.cluster(cluster), cluster);
 
 export const pluginLink = (plugin) => link(to.plugin(plugin), plugin);
 
-export const objectLink = (cluster, object, at) =>
-  h("a.object", { href: to.object(cluster, object, at) },
+export const objectLink = (cluster, object, moment) =>
+  h("a.object", { href: to.object(cluster, object, moment) },
     h("span.kind", object.kind), " ", object.namespace && `${object.namespace}/`, object.name);
+
+/** For an audit record or a timeline's entry. The version that a write made is recorded a moment before or after it. */
+export const entryLink = ({ cluster, object, outcome, time }) =>
+  objectLink(cluster, object, ["Created", "Configured", "Deleted"].includes(outcome) ? { write: time } : { at: time });

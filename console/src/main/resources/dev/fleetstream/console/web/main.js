@@ -2,7 +2,7 @@ import { token } from "./api.js";
 import { fill, h } from "./dom.js";
 import { link, to } from "./links.js";
 import { copyButton } from "./parts/copy.js";
-import { clock } from "./parts/time.js";
+import { clock, zone } from "./parts/time.js";
 import { empty, sentence, View } from "./view.js";
 import { audit } from "./views/audit.js";
 import { changes } from "./views/changes.js";
@@ -35,7 +35,7 @@ const shell = {
     if (!error) lastContact = new Date();
     const known = lastContact ? ` This is how things stood at ${clock(lastContact)}.` : "";
     setText(part("outage"), error ? `${sentence(error.message)}.${known} Trying again.` : "");
-    setText(part("contact"), error ? "Disconnected" : "Connected");
+    setText(part("contact"), error ? "Disconnected" : `Connected · ${zone}`);
     part("outage").hidden = !error;
     document.body.classList.toggle("disconnected", Boolean(error));
   },
@@ -55,7 +55,7 @@ function setText(element, text) {
 
 function show() {
   view?.leave();
-  const [, path, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
+  const [, path, query] = location.hash.match(/^#?\/?([^?]*?)\/?(?:\?(.*))?$/s);
   const [pattern, page] = ROUTES.find(([each]) => each.test(path));
   const focused = document.activeElement.name;
   view = new View(query, shell);

@@ -30,12 +30,21 @@ export class View {
   /** Keeps the address in step with the page's controls. */
   remember(changes) {
     Object.assign(this.query, changes);
-    history.replaceState(null, "", (location.hash.split("?")[0] || "#/") + queryOf(this.query));
+    history.replaceState(null, "", this.#address());
   }
 
   /** The same, and draws the page anew. */
   go(changes) {
-    location.hash = (location.hash.split("?")[0] || "#/") + queryOf({ ...this.query, ...changes });
+    location.hash = this.#address(changes);
+  }
+
+  /** The same, and Back does not return here. */
+  replace(changes) {
+    location.replace(this.#address(changes));
+  }
+
+  #address(changes) {
+    return (location.hash.split("?")[0] || "#/") + queryOf({ ...this.query, ...changes });
   }
 
   /**
@@ -65,7 +74,7 @@ export class View {
   /** A part of the page that is drawn again whenever its answer changes. */
   panel(load, draw) {
     const element = h("div.panel", loading());
-    let shown;
+    let shown = null;
     const show = (key, content) => {
       if (key !== shown) fill(element, content());
       shown = key;
@@ -105,6 +114,9 @@ export const loading = () =>
 export const empty = (title, ...advice) => h("div.empty", h("strong", title), advice);
 
 export const sentence = (words) => words.charAt(0).toUpperCase() + words.slice(1);
+
+/** A message, with what it has in backticks as code. */
+export const prose = (words) => sentence(words).split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
 
 /** "StatusChanged" becomes "Status changed". */
 export const spaced = (code) => code.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);

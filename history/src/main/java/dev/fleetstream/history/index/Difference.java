@@ -19,7 +19,11 @@ public record Difference(
     @Nullable String within, String path, @Nullable String before, @Nullable String after) {
   /** These annotations change with any other field, and say nothing more. */
   private static final Set<String> ECHOES =
-      Stream.of(Marks.LAST_APPLIED, Marks.HASH, Marks.HOOKS)
+      Stream.of(
+              Marks.LAST_APPLIED,
+              Marks.HASH,
+              Marks.HOOKS,
+              "deprecated.daemonset.template.generation")
           .map(key -> JsonPointer.compile("/metadata/annotations").appendProperty(key).toString())
           .collect(Collectors.toUnmodifiableSet());
 

@@ -28,7 +28,7 @@ public record AuditIntake(Database database, DeadLetters deadLetters)
               new Filer(database, Place.of(Source.AUDIT, record), audit.getTime().toEpochMilli())
                   .addAudit(
                       new Subject(audit.getCluster(), audit.getPlugin(), object),
-                      Objects.toString(audit.getOutcome(), ""),
+                      Objects.toString(audit.getOutcome(), audit.getAction().name()),
                       record.value());
             });
   }

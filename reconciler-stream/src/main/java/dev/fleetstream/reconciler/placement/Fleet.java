@@ -8,6 +8,7 @@ import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.avro.state.HubWrites;
 import dev.fleetstream.avro.state.Pairing;
+import dev.fleetstream.avro.state.Phase;
 import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.avro.state.Removal;
 import dev.fleetstream.reconciler.core.Step;
@@ -78,6 +79,10 @@ final class Fleet {
                       .or(() -> Rollouts.stoppage(plugin))
                       .orElse(null))
               .setWriteError(writeError(plugin.getWrites()))
+              .setAwaitedWave(
+                  plugin.getProgress().getPhase() == Phase.AwaitingApproval
+                      ? plugin.getProgress().getWave()
+                      : null)
               .build());
     }
   }

@@ -91,6 +91,17 @@ public final class ObjectDiff {
     if (oldText != null
         && newText != null
         && Math.max(oldText.length(), newText.length()) > MAX_VALUE) {
+      if (before.isString() && after.isString()) {
+        ChangedLines lines = ChangedLines.between(before.asString(), after.asString());
+        if (!lines.hasLongLine()) {
+          changes.add(
+              new FieldChange(
+                  path.toString(),
+                  ChangedLines.excerpt(lines.removed(), MAX_VALUE),
+                  ChangedLines.excerpt(lines.added(), MAX_VALUE)));
+          return;
+        }
+      }
       from = Math.max(0, Arrays.mismatch(oldText.toCharArray(), newText.toCharArray()) - CONTEXT);
     }
     changes.add(new FieldChange(path.toString(), excerpt(oldText, from), excerpt(newText, from)));

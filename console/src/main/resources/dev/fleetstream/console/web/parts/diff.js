@@ -1,4 +1,5 @@
 import { h } from "../dom.js";
+import { hunks } from "./lines.js";
 
 const OPEN_UP_TO = 400;
 
@@ -29,8 +30,9 @@ function change({ within, path, before, after }) {
   const spell = before != null && after != null && spelt(before) === spelt(after) ? String : spelt;
   return h("div.change",
     h("div.field", within && h("span.within", within), field(path)),
-    before != null && h("del", spell(before)),
-    after != null && h("ins", spell(after)));
+    before != null && after != null
+      ? hunks(spell(before), spell(after))
+      : h(before == null ? "ins" : "del", spell(before ?? after)));
 }
 
 /** A short diff is shown, and a long one is drawn when it is unfolded. */

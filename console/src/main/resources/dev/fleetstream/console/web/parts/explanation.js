@@ -1,6 +1,6 @@
 import { h } from "../dom.js";
 import { objectLink } from "../links.js";
-import { spaced } from "../view.js";
+import { prose, spaced } from "../view.js";
 import { diff } from "./diff.js";
 import { count, table } from "./layout.js";
 import { stateOf } from "./states.js";
@@ -15,12 +15,12 @@ function toneOf(step) {
 const drawStep = (step) =>
   h(`li.step.${toneOf(step)}`, { "data-stopped": step.stopped },
     h("div.line",
-      h("span.tag", step.type),
-      h("strong", spaced(step.code)),
-      step.type === "Change" && step.object && objectLink(step.cluster, step.object, step.time),
+      h("span.tag", step.type === "Join" ? "Placement" : step.type),
+      !step.code.startsWith(step.type) && h("strong", spaced(step.code)),
+      step.type === "Change" && step.object && objectLink(step.cluster, step.object, { at: step.time }),
       step.stopped && h("span.stop", "stopped here"),
       step.time && time(step.time)),
-    h("p", step.sentence),
+    h("p", prose(step.sentence)),
     diff(step.diff));
 
 const ended = ({ steps }) => new Date(steps.findLast((step) => step.time)?.time ?? 0);

@@ -1,6 +1,6 @@
 import { h } from "../dom.js";
 import { link, to } from "../links.js";
-import { sentence } from "../view.js";
+import { prose } from "../view.js";
 
 /** The trail leads from the fleet to this page. */
 export const heading = (trail, title, ...actions) =>
@@ -14,7 +14,7 @@ export const section = (title, ...content) => h("section", h("h2", title), conte
 
 export const columns = (left, right) => h("div.columns", h("div", left), h("div", right));
 
-export const notice = (tone, words, ...more) => h(`div.notice.${tone}`, h("p", sentence(words)), more);
+export const notice = (tone, words, ...more) => h(`div.notice.${tone}`, h("p", prose(words)), more);
 
 export const table = (titles, rows) =>
   h("div.card.scrolls",

@@ -3,6 +3,7 @@ import { to } from "../links.js";
 
 /** As in matrix.css. */
 const ROW = 32;
+const ROOMY_COLUMN = 130;
 const SPARE_ROWS = 6;
 
 /**
@@ -46,7 +47,7 @@ export class Matrix {
       this.#drawn.clear();
     }
     [this.#rows, this.#plugins] = [rows, plugins];
-    this.element.classList.toggle("roomy", plugins.length <= 8);
+    this.element.classList.toggle("roomy", plugins.length * ROOMY_COLUMN <= Math.max(innerWidth - 300, 3 * ROOMY_COLUMN));
     this.element.ariaRowCount = rows.length + 1;
     this.#body.style.height = `${rows.length * ROW}px`;
     this.#draw();

@@ -8,7 +8,7 @@ export const STATES = [
   { name: "Drifted", symbol: "≠", tone: "warn" },
   { name: "Waiting", symbol: "…", tone: "idle" },
   { name: "Applying", symbol: "↻", tone: "busy" },
-  { name: "Paused", symbol: "‖", tone: "idle" },
+  { name: "Paused", symbol: "❚❚", tone: "idle" },
   { name: "Unknown", symbol: "?", tone: "idle" },
   { name: "Applied", symbol: "○", tone: "busy" },
   { name: "Healthy", symbol: "✓", tone: "good" },

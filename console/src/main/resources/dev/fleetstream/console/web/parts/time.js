@@ -5,6 +5,8 @@ const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" 
 
 export const clock = (date) => CLOCK.format(date);
 
+export const zone = new Intl.DateTimeFormat(undefined, { timeZoneName: "short" }).formatToParts().find((part) => part.type === "timeZoneName").value;
+
 /** In the reader's zone, with the day unless that is today. Links hold UTC. */
 export function time(text) {
   const date = new Date(text);
@@ -20,9 +22,9 @@ export function timeField(view, name, label) {
   const input = h("input", { type: "datetime-local", name, step: 1, value: local, "data-unset": !local });
   const before = input.value;
   const apply = () => {
-    if (input.value !== before) view.go({ [name]: input.value && new Date(input.value).toISOString() });
+    if (input.validity.valid && input.value !== before) view.go({ [name]: input.value && new Date(input.value).toISOString() });
   };
   input.addEventListener("blur", apply);
-  input.addEventListener("keydown", (event) => event.key === "Enter" && apply());
+  input.addEventListener("keydown", (event) => event.key === "Enter" && input.reportValidity() && apply());
   return h("label", label, input);
 }

@@ -1,6 +1,6 @@
 import { fill, h } from "../dom.js";
-import { clusterLink, link, objectLink, to } from "../links.js";
-import { empty, loading, refusal, sentence, spaced } from "../view.js";
+import { clusterLink, entryLink, link, to } from "../links.js";
+import { empty, loading, prose, refusal, spaced } from "../view.js";
 import { diff } from "./diff.js";
 import { time } from "./time.js";
 
@@ -20,13 +20,13 @@ function draw(entry, scope) {
     h("div",
       h("div.line",
         h("span.tag", kind),
-        h("strong", spaced(entry.outcome ?? entry.verb)),
-        entry.object && !scope.object && objectLink(entry.cluster, entry.object, entry.time),
+        !entry.error && h("strong", spaced(entry.outcome ?? entry.verb)),
+        entry.object && !scope.object && entryLink(entry),
         entry.cluster && entry.plugin && !entry.object && !scope.plugin
           && link(to.installation(entry.cluster, entry.plugin, entry.time), entry.plugin),
         entry.cluster && !scope.cluster && h("span.quiet", "on ", clusterLink(entry.cluster)),
         entry.type === "Change" && entry.changedBy && h("span.quiet", "by ", h("b", entry.changedBy))),
-      entry.message && h("p.quiet", sentence(entry.message)),
+      entry.message && h("p.quiet", prose(entry.message)),
       entry.error && h("p.error", entry.error),
       diff(entry.diff)));
 }

@@ -1,22 +1,22 @@
 import { fill, h } from "../dom.js";
-import { clusterLink, link, objectLink, to } from "../links.js";
+import { clusterLink, entryLink, link, to } from "../links.js";
 import { diff } from "../parts/diff.js";
 import { count, heading } from "../parts/layout.js";
 import { time, timeField } from "../parts/time.js";
-import { empty, loading, refusal, sentence } from "../view.js";
+import { empty, loading, prose, refusal, sentence } from "../view.js";
 
 const PAGE = 100;
-const OUTCOMES = { Created: "good", Configured: "busy", Deleted: "warn", Failed: "bad", Unchanged: "idle", Superseded: "idle" };
+const OUTCOMES = { Created: "good", Configured: "busy", Deleted: "warn", Failed: "bad", Unchanged: "idle", Superseded: "idle", DriftDetected: "warn", Approve: "lost", Rollback: "lost" };
 
 const row = (it) =>
   h("tr",
     h("td", time(it.time)),
-    h("td", h(`span.tag.${OUTCOMES[it.outcome] ?? "lost"}`, it.outcome ?? it.action)),
+    h("td", h(`span.tag.${OUTCOMES[it.outcome ?? it.action] ?? "lost"}`, it.outcome ?? it.action)),
     h("td", clusterLink(it.cluster)),
     h("td", it.plugin && [link(to.installation(it.cluster, it.plugin, it.time), it.plugin), h("span.quiet", ` r${it.revision}`)]),
-    h("td", it.object && objectLink(it.cluster, it.object, it.time)),
+    h("td", it.object && entryLink(it)),
     h("td", it.changedBy),
-    h("td.why", sentence(it.reason), it.error && h("p.error", it.error), diff(it.diff, 0)));
+    h("td.why", prose(it.reason), it.error && h("p.error", it.error), diff(it.diff, 0)));
 
 /** The lines that `fleetstream audit -o json` prints. */
 function downloadButton(view, filters) {
@@ -56,8 +56,9 @@ function records(view, filters, tail) {
   let end;
 
   async function step() {
-    if (oldest && tail.checked) {
-      const page = await view.get("audit", { ...filters, after: end, limit: PAGE });
+    // Asked without the tail too, so that a server that has gone is noticed.
+    const page = oldest && (await view.get("audit", { ...filters, after: end, limit: tail.checked ? PAGE : 1 }));
+    if (page && tail.checked) {
       body.prepend(...page.records.map(row).reverse());
       end = page.cursor;
       // A flood, or a long watch, starts the list over: it must have no gap, and not grow for ever.

@@ -6,7 +6,7 @@ import { objects } from "../parts/objects.js";
 import { badge, urgentFirst } from "../parts/states.js";
 import { timeField } from "../parts/time.js";
 import { timelineSection } from "../parts/timeline.js";
-import { empty, sentence } from "../view.js";
+import { empty, prose } from "../view.js";
 
 function overview({ cluster, installations }) {
   const { name, labels, version, problem, writeError, unwanted } = cluster;
@@ -18,7 +18,7 @@ function overview({ cluster, installations }) {
     unwanted && notice("warn", `No plugin wants ${count(unwanted.count, "object")} with Fleetstream's label: ${unwanted.examples.join(", ")}`),
     installations.length
       ? table(["Plugin", "Revision", "State", "Message"], installations.toSorted(urgentFirst).map((it) =>
-          [link(to.installation(name, it.plugin), it.plugin), it.revision || "–", badge(it.state), sentence(it.message)]))
+          [link(to.installation(name, it.plugin), it.plugin), it.revision || "–", badge(it.state), prose(it.message)]))
       : empty("No plugins", h("p", "None selects this cluster, and it names none.")),
   ];
 }

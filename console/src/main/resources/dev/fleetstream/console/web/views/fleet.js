@@ -1,8 +1,9 @@
 import { fill, h } from "../dom.js";
-import { link } from "../links.js";
+import { link, to } from "../links.js";
 import { command } from "../parts/copy.js";
 import { count, heading } from "../parts/layout.js";
 import { Matrix } from "../parts/matrix.js";
+import { selector } from "../parts/selector.js";
 import { badge, stateOf, STATES, symbol } from "../parts/states.js";
 import { timeline } from "../parts/timeline.js";
 import { empty, loading, refusal, sentence } from "../view.js";
@@ -10,17 +11,6 @@ import { empty, loading, refusal, sentence } from "../view.js";
 /** A fleet of up to this many clusters leaves room for its latest changes. */
 const SMALL = 10;
 const HINT = "Point at a cell, or move with the arrow keys, to read its message. Enter explains it.";
-
-/** "env=prod ring!=canary !legacy east": all terms must hold. A bare word is a label's key, or part of a name. */
-function selector(text = "") {
-  const terms = text.replace(/\s*(!=|==?)\s*/g, "$1").split(/[\s,]+/).filter(Boolean).map((term) => {
-    const [, key, operator, value] = term.match(/^(.*?)(!=|==?)(.*)$/) ?? [];
-    if (operator) return ({ labels }) => (labels[key] === value) === (operator !== "!=");
-    if (term.startsWith("!")) return ({ labels }) => !Object.hasOwn(labels, term.slice(1));
-    return ({ name, labels }) => Object.hasOwn(labels, term) || name.includes(term.toLowerCase());
-  });
-  return (cluster) => terms.every((holds) => holds(cluster));
-}
 
 /** How many of a row's cells are in each state, the most urgent state first. */
 function tally(cells) {
@@ -36,12 +26,18 @@ function failuresFirst(a, b) {
     : Boolean(b.problem) - Boolean(a.problem) || a.order - b.order;
 }
 
+/** What waits for a person, and shows in no cell's state. */
+const callsFor = (plugins) =>
+  plugins.filter((it) => it.problem || it.awaitedWave).map(({ name, problem, awaitedWave }) =>
+    h(`a.chip.${problem ? "bad" : "warn"}`, { href: to.plugin(name), title: problem }, h("span", h("b", name), `: ${problem ?? `the wave ${awaitedWave} awaits approval`}`)));
+
 const noClusters = () =>
   empty("No clusters yet", h("p", "Add the first one, and it appears here."), command("cluster", "add", "east", "--from-context", "east"));
 
 export function fleet(view) {
   const size = h("span.quiet");
   const chips = h("div.chips", { role: "group", "aria-label": "Filter by state" });
+  const attention = h("div.chips.attention");
   const content = h("div.panel", loading());
   const detail = h("p.detail", HINT);
   const matrix = new Matrix((cluster, plugin) => {
@@ -60,7 +56,7 @@ export function fleet(view) {
   };
 
   function draw() {
-    const wanted = new Set(view.query.state?.split(",").filter(Boolean));
+    const wanted = new Set(STATES.map(({ name }) => name).filter((name) => view.query.state?.toLowerCase().split(",").includes(name.toLowerCase())));
     const part = view.query.plugins?.trim().toLowerCase() ?? "";
     const columns = [...answer.plugins.keys()].filter((column) => answer.plugins[column].name.includes(part));
     const matching = answer.clusters.filter(selector(view.query.clusters)).map((cluster, order) => {
@@ -70,10 +66,12 @@ export function fleet(view) {
     const rows = matching.filter((row) => !wanted.size || row.cells.some((state) => wanted.has(state?.name))).sort(failuresFirst);
 
     drawChips(tally(matching.flatMap((row) => row.cells)), wanted);
+    fill(attention, callsFor(columns.map((column) => answer.plugins[column])));
     const some = rows.length < answer.clusters.length ? `${rows.length.toLocaleString()} of ` : "";
     size.textContent = `${some}${count(answer.clusters.length, "cluster")}, ${count(columns.length, "plugin")}`;
     if (!answer.clusters.length) return fill(content, noClusters());
-    if (!rows.length) return fill(content, empty("No cluster matches", h("p", h("a", { href: "#/" }, "Clear the filters"))));
+    const missing = part && !columns.length ? "plugin" : !rows.length && "cluster";
+    if (missing) return fill(content, empty(`No ${missing} matches`, h("p", link(to.fleet(), "Clear the filters"))));
     if (!matrix.element.isConnected) fill(content, matrix.element, detail);
     matrix.show(rows, columns.map((column) => answer.plugins[column]));
   }
@@ -116,6 +114,7 @@ export function fleet(view) {
     heading(null, "Fleet", size,
       search("clusters", "Filter clusters by name or label", "Cluster or label=value"),
       search("plugins", "Filter plugins by name", "Plugin")),
+    attention,
     chips,
     content,
     latest);

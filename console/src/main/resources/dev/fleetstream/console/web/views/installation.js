@@ -13,7 +13,7 @@ export function installation(view, cluster, plugin) {
     heading([clusterLink(cluster), pluginLink(plugin)], `${plugin} on ${cluster}`, link(to.audit(scope), "Audit"), timeField(view, "at", "As of")),
     at && notice("idle", "This is the past", h("p.quiet", "As it was at ", time(at), ". ", link(to.installation(cluster, plugin), "Go to now"))),
     columns(
-      [section("Why", view.panel(() => view.get("explain", { ...scope, at }), explanation)), section("Objects", objects(view, scope))],
+      [section("Why", view.panel(() => view.get("explain", { ...scope, at }), explanation)), section(at ? "Objects, now" : "Objects", objects(view, scope))],
       timelineSection(view, { ...scope, until: at })),
   ];
 }

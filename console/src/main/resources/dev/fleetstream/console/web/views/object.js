@@ -1,18 +1,18 @@
 import { h } from "../dom.js";
-import { clusterLink } from "../links.js";
+import { clusterLink, link, to } from "../links.js";
 import { diff } from "../parts/diff.js";
 import { explanation } from "../parts/explanation.js";
 import { columns, heading, section } from "../parts/layout.js";
 import { Scrubber } from "../parts/scrubber.js";
 import { time } from "../parts/time.js";
 import { timelineSection } from "../parts/timeline.js";
-import { empty } from "../view.js";
+import { empty, loading } from "../view.js";
 
 const VERSIONS = 200;
 
 /** Lines that the version before did not have are marked. */
 function manifest({ now, before, changes = [] }) {
-  if (!now.yaml) return empty("It did not exist", h("p", `${now.verb} at `, time(now.since), "."));
+  if (!now.yaml) return empty("It is gone", h("p", `${now.verb} at `, time(now.since), "."));
   const old = before && new Set(before.split("\n"));
   const isNew = (line) => old && !old.has(line) && !/^ {2}(resourceVersion|generation):/.test(line);
   return [
@@ -21,9 +21,23 @@ function manifest({ now, before, changes = [] }) {
   ];
 }
 
+/** Turns the time of a write into that of the version which it made. */
+function findWrite(view, scope) {
+  const written = new Date(view.query.write).getTime();
+  const off = (entry) => Math.abs(new Date(entry.time) - written);
+  const side = (query) => view.get("history", { ...scope, ...query, all: true, limit: 20 });
+  return view.panel(async () => {
+    const pages = await Promise.all([side({ until: view.query.write, reverse: true }), side({ since: view.query.write })]);
+    const ours = pages.flatMap((page) => page.entries).filter((it) => it.type === "Change" && it.changedBy === "fleetstream" && off(it) < 30_000);
+    view.replace({ write: null, at: ours.sort((a, b) => off(a) - off(b))[0]?.time ?? view.query.write });
+  }, loading);
+}
+
 export function object(view) {
-  const { cluster, object: name = "", namespace } = view.query;
+  const { cluster, object: name, namespace } = view.query;
+  if (!name) return empty("This link names no object", h("p", link(to.fleet(), "Go to the fleet")));
   const scope = { cluster, object: name, namespace };
+  if (view.query.write) return findWrite(view, scope);
   const snapshot = (at) => view.get("history/object", { ...scope, at, yaml: true });
   const scrubber = new Scrubber(view.query.at, (at) => {
     view.remember({ at });
