@@ -59,7 +59,7 @@ class ConsoleIT {
   @Order(1)
   void theMatrixFollowsTheFleetAndACellLeadsFromCauseToOutcome() {
     browser.open(fleet.up.url() + "/#/?plugins=shown");
-    browser.awaitText("[role=rowheader]", "east", "west");
+    browser.awaitText(".empty", "No plugin matches");
 
     fleet.plugin("shown", PLUGIN.formatted("red", false));
 
@@ -85,7 +85,8 @@ class ConsoleIT {
 
     browser.awaitText(".wave[aria-current]", "second", "Awaits approval", "0 of 1");
     browser.awaitText("tbody", "west", "Waiting");
-    browser.awaitText(".revision[open]", "Revision 2", "ConfigMap shown", "data.colour", "redblue");
+    browser.awaitText(
+        ".revision[open]", "Revision 2", "ConfigMap shown", "data.colour", "red\nblue");
     String approval = browser.texts(".command code").get(0);
     browser.click("nav a", "Fleet");
     browser.click(".attention a", "shown: the wave second awaits approval");

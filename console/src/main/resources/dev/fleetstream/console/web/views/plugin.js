@@ -17,6 +17,9 @@ const PHASES = {
   Complete: ["good", "Complete"],
 };
 
+/** For a plugin with sources, the spec only tells their new names. */
+const objectsFirst = (a, b) => !a.within - !b.within;
+
 const phaseOf = ({ phase }) => PHASES[phase] ?? ["idle", phase];
 
 function nextCommand(name, { revision, rollout }) {
@@ -93,7 +96,7 @@ function revisions(view, name, status) {
     const load = () =>
       view.get("revision", { plugin: name, revision }).then(
         (answer) => fill(changes, answer.changes.length
-          ? answer.changes.map((it) => [it.changedBy && h("p.quiet", "Changed by ", h("b", it.changedBy)), diff(it.diff, 4_000)])
+          ? answer.changes.map((it) => [it.changedBy && h("p.quiet", "Changed by ", h("b", it.changedBy)), diff(it.diff.toSorted(objectsFirst), 4_000)])
           : h("p.quiet", revision === 1 ? "The first revision." : "History no longer has what changed.")),
         (error) => fill(changes, h("p.error", sentence(error.message))));
     const toggled = ({ target }) => {
