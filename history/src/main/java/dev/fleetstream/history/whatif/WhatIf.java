@@ -2,11 +2,9 @@ package dev.fleetstream.history.whatif;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.CommandHeader;
-import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.Listed;
@@ -22,15 +20,11 @@ import dev.fleetstream.history.replay.Lane;
 import dev.fleetstream.history.replay.World;
 import dev.fleetstream.reconciler.core.Input;
 import dev.fleetstream.reconciler.core.Output;
-import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.reconciler.reconcile.MemberView;
-import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ResourceVersions;
 import dev.fleetstream.schemas.resource.FleetKind;
-import io.fabric8.zjsonpatch.JsonPatch;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -48,8 +42,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Decides each record in two worlds: the recorded one, and one with the proposal. While both send
@@ -68,9 +60,8 @@ public final class WhatIf {
   private final Map<Lane, Position> reached = new HashMap<>();
   private final Map<Lane, Long> checkpointed = new HashMap<>();
   private final Relays relays = new Relays();
-  private final Writes writes = new Writes();
   private final Map<String, Open> open = new LinkedHashMap<>();
-  private final Map<String, Map<String, ObjectRef>> forked = new HashMap<>();
+  private final Forks forks;
   private final Set<String> answered = new HashSet<>();
   private List<HubChange> additions = List.of();
   private @Nullable Rehearsal other;
@@ -80,6 +71,7 @@ public final class WhatIf {
   private WhatIf(Archive archive, Proposal proposal) {
     this.proposal = proposal;
     this.recorded = archive.restore();
+    this.forks = new Forks(recorded);
     for (Span span : archive.header().getSpans()) {
       reached.put(Lane.of(span.getFirst()), span.getFirst());
       checkpointed.put(Lane.of(span.getFirst()), span.getCheckpointed());
@@ -132,8 +124,13 @@ public final class WhatIf {
   }
 
   private Rehearsal begin(Set<String> coming, boolean gatesOpen) {
+    World world = recorded.copy(gatesOpen);
     Rehearsal rehearsal =
-        new Rehearsal(recorded.copy(gatesOpen), reached, proposal.reader(), this::onlyOther);
+        new Rehearsal(
+            world,
+            reached,
+            proposal.reader(),
+            (command, time) -> forks.onlyOther(command, time, world));
     other = rehearsal;
     List<HubChange> present = recorded.fleet().resources();
     Set<String> known = new HashSet<>(coming);
@@ -207,7 +204,7 @@ public final class WhatIf {
     Open sent = open.get(object);
     if (sent == null || !sent.recorded().getHeader().getId().equals(header.getId())) {
       // Both worlds sent what is older than the checkpoint. Anything else is a duplicate.
-      return answered.contains(object) || isForked(header.getCluster(), header.getObject())
+      return answered.contains(object) || forks.has(header.getCluster(), header.getObject())
           ? List.of()
           : List.of(record);
     }
@@ -250,7 +247,7 @@ public final class WhatIf {
     ObjectChange change = event.getChange();
     Listed list = event.getListed();
     List<ObjectChange> changes = new ArrayList<>();
-    if (change != null && isForked(cluster, change.getObject())) {
+    if (change != null && forks.has(cluster, change.getObject())) {
       // While a recorded command is in flight, the change is its echo.
       if (!open.containsKey(Writes.objectOf(cluster, change.getObject()))) {
         recorded
@@ -269,8 +266,7 @@ public final class WhatIf {
       }
       return told(cluster, changes).toList();
     }
-    for (ObjectRef ref :
-        list == null ? List.<ObjectRef>of() : forked.getOrDefault(cluster, Map.of()).values()) {
+    for (ObjectRef ref : list == null ? List.<ObjectRef>of() : forks.on(cluster)) {
       if (list != null && ref.getKind().equals(list.getKind())) {
         mine.live(ref)
             .ifPresent(
@@ -326,14 +322,14 @@ public final class WhatIf {
       if (output.value() instanceof Command command) {
         CommandHeader header = command.getHeader();
         Optional<Output> alike =
-            isForked(header.getCluster(), header.getObject())
+            forks.has(header.getCluster(), header.getObject())
                 ? Optional.empty()
                 : commands.stream()
                     .filter(
                         candidate ->
                             Writes.areAlike(command, (Command) requireNonNull(candidate.value())))
                     .findFirst();
-        alike.ifPresentOrElse(commands::remove, () -> onlyRecorded(command, now));
+        alike.ifPresentOrElse(commands::remove, () -> forks.onlyRecorded(command, now));
         open.put(
             Writes.objectOf(command),
             new Open(command, (Command) alike.map(Output::value).orElse(null)));
@@ -359,88 +355,16 @@ public final class WhatIf {
             && event.getChunk() != null);
   }
 
-  private void onlyRecorded(Command command, long time) {
-    fork(command);
-    writes.add(new Write(Instant.ofEpochMilli(time), command, null, List.of()));
-  }
-
-  private void onlyOther(Command command, long time) {
-    fork(command);
-    CommandHeader header = command.getHeader();
-    List<FieldChange> diff = List.of();
-    if (command.getBody() != null && command.getUid() != null) {
-      JsonNode body = Json.parse(command.getBody());
-      diff =
-          header.getAction() == Action.Apply
-              ? recorded
-                  .member(header.getCluster())
-                  .desired(header.getObject())
-                  .map(before -> Writes.readable(unmarked(before), unmarked((ObjectNode) body)))
-                  .orElse(diff)
-              : requireNonNull(other)
-                  .world
-                  .member(header.getCluster())
-                  .live(header.getObject())
-                  .map(live -> Writes.readable(live, JsonPatch.apply(body, live)))
-                  .orElse(diff);
-    }
-    writes.add(new Write(Instant.ofEpochMilli(time), null, command, diff));
-  }
-
-  private static ObjectNode unmarked(ObjectNode manifest) {
-    manifest.withObject("/metadata/labels").remove(Marks.MANAGED);
-    manifest.withObject("/metadata/annotations").remove(Marks.PLUGINS);
-    return manifest;
-  }
-
-  private void fork(Command command) {
-    CommandHeader header = command.getHeader();
-    if (!header.getCluster().equals(Topic.HUB_KEY)) {
-      forked
-          .computeIfAbsent(header.getCluster(), cluster -> new TreeMap<>())
-          .put(Identity.of(header.getObject()), header.getObject());
-    }
-  }
-
-  private boolean isForked(String cluster, ObjectRef object) {
-    return forked.getOrDefault(cluster, Map.of()).containsKey(Identity.of(object));
-  }
-
   private Findings conclude(Rehearsal rehearsal, Predicate<String> judged) {
-    List<String> caveats = new ArrayList<>();
-    rehearsal.members().stream()
-        .filter(member -> member.isUnreachable() && member.lastFacts().isPresent())
-        .forEach(
-            member ->
-                caveats.add(
-                    member.cluster() + " cannot be reached, and is judged as it was last seen"));
+    List<String> caveats = Caveats.unreachable(rehearsal);
     rehearsal.conclude(
         relays.otherUnderWay(),
         open.values().stream().flatMap(sent -> Stream.ofNullable(sent.other())).toList(),
         now);
-    new Rehearsal(recorded, reached, proposal.reader(), this::onlyRecorded)
+    new Rehearsal(recorded, reached, proposal.reader(), forks::onlyRecorded)
         .conclude(
             relays.recordedUnderWay(), open.values().stream().map(Open::recorded).toList(), now);
-    rehearsal.members().stream()
-        .flatMap(member -> member.unlisted().stream())
-        .flatMap(
-            scope ->
-                scope.getPlugins().stream()
-                    .map(
-                        plugin ->
-                            "the hooks of %s target %ss that are not watched yet, so not all of their writes are shown"
-                                .formatted(plugin, scope.getWatch().getKind())))
-        .distinct()
-        .forEach(caveats::add);
-    rehearsal.kept.forEach(
-        (what, clusters) ->
-            caveats.add("on " + clusters.first() + Phrases.andMore(clusters.size()) + ", " + what));
-    proposal
-        .pruned(recorded.fleet())
-        .forEach(
-            plugin ->
-                caveats.add(
-                    "the plugin " + plugin + " is not in the files, and counts as deleted"));
+    caveats.addAll(Caveats.atTheEnd(rehearsal, proposal, recorded));
     Map<String, String> problems = new TreeMap<>();
     for (HubChange resource : rehearsal.world.fleet().resources()) {
       if (resource.getContentError() != null
@@ -449,8 +373,8 @@ public final class WhatIf {
       }
     }
     return new Findings(
-        writes.inOrder(),
-        writes.omitted(),
+        forks.writes.inOrder(),
+        forks.writes.omitted(),
         Findings.states(recorded, rehearsal.world, judged),
         problems,
         Findings.routes(recorded, rehearsal.world),

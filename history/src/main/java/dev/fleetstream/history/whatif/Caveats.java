@@ -1,0 +1,48 @@
+package dev.fleetstream.history.whatif;
+
+import dev.fleetstream.history.replay.World;
+import dev.fleetstream.reconciler.core.Phrases;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What the reader of a plan has to know besides its writes. */
+final class Caveats {
+  private Caveats() {}
+
+  /** Has to be asked before the rehearsal concludes, which assumes that all can be reached. */
+  static List<String> unreachable(Rehearsal rehearsal) {
+    List<String> caveats = new ArrayList<>();
+    rehearsal.members().stream()
+        .filter(member -> member.isUnreachable() && member.lastFacts().isPresent())
+        .forEach(
+            member ->
+                caveats.add(
+                    member.cluster() + " cannot be reached, and is judged as it was last seen"));
+    return caveats;
+  }
+
+  static List<String> atTheEnd(Rehearsal rehearsal, Proposal proposal, World recorded) {
+    List<String> caveats = new ArrayList<>();
+    rehearsal.members().stream()
+        .flatMap(member -> member.unlisted().stream())
+        .flatMap(
+            scope ->
+                scope.getPlugins().stream()
+                    .map(
+                        plugin ->
+                            "the hooks of %s target %ss that are not watched yet, so not all of their writes are shown"
+                                .formatted(plugin, scope.getWatch().getKind())))
+        .distinct()
+        .forEach(caveats::add);
+    rehearsal.kept.forEach(
+        (what, clusters) ->
+            caveats.add("on " + clusters.first() + Phrases.andMore(clusters.size()) + ", " + what));
+    proposal
+        .pruned(recorded.fleet())
+        .forEach(
+            plugin ->
+                caveats.add(
+                    "the plugin " + plugin + " is not in the files, and counts as deleted"));
+    return caveats;
+  }
+}
