@@ -29,6 +29,7 @@
     <module>history</module>
     <module>console</module>
     <module>cli</module>
+    <module>peer-operator</module>
     <module>acceptance</module>
   </modules>
 

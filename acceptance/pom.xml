@@ -47,6 +47,20 @@
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>
+    <!-- Only so that it is built first: its libraries would clash with the product's. -->
+    <dependency>
+      <groupId>dev.fleetstream</groupId>
+      <artifactId>fleetstream-peer-operator</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
   </dependencies>
 
   <build>
@@ -107,6 +121,27 @@
                 <faults.count>${faults.count}</faults.count>
                 <faults.outage>${faults.outage}</faults.outage>
               </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- The benchmarks, and no test. See docs/performance.md. -->
+    <profile>
+      <id>benchmark</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <skipITs>false</skipITs>
+              <!-- The raw client gets the optimizing compiler, as the other contenders do. -->
+              <argLine>-XX:+UseSerialGC</argLine>
+              <reuseForks>false</reuseForks>
+              <includes>
+                <include>**/PeersBenchmark.java</include>
+                <include>**/ScaleBenchmark.java</include>
+              </includes>
             </configuration>
           </plugin>
         </plugins>

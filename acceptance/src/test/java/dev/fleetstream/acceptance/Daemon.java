@@ -19,13 +19,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A command that stays up. What it prints is kept under target/logs. */
-final class Daemon {
+public final class Daemon {
   private static final List<Daemon> STARTED = new CopyOnWriteArrayList<>();
   private static final HttpClient HTTP = HttpClient.newHttpClient();
 
-  final Process process;
+  public final Process process;
   final Path log;
-  final String port;
+  public final String port;
 
   /** Sent with each request, if it is set. */
   String token;
@@ -36,12 +36,10 @@ final class Daemon {
     this.port = port;
   }
 
-  static synchronized Daemon start(
+  public static synchronized Daemon start(
       Map<String, String> environment, String port, String... arguments) {
     try {
-      Path log =
-          Files.createDirectories(Path.of(System.getProperty("fleetstream.logs")))
-              .resolve(STARTED.size() + "-" + arguments[0] + ".log");
+      Path log = logs().resolve(STARTED.size() + "-" + arguments[0] + ".log");
       ProcessBuilder builder =
           Product.command(environment, arguments)
               .redirectErrorStream(true)
@@ -55,11 +53,15 @@ final class Daemon {
     }
   }
 
+  public static Path logs() throws IOException {
+    return Files.createDirectories(Path.of(System.getProperty("fleetstream.logs")));
+  }
+
   static void killAll() {
     STARTED.forEach(Daemon::kill);
   }
 
-  void awaitReady() {
+  public void awaitReady() {
     await()
         .atMost(Duration.ofMinutes(3))
         .pollInterval(Duration.ofMillis(200))
@@ -72,7 +74,7 @@ final class Daemon {
     return "http://127.0.0.1:" + port;
   }
 
-  HttpResponse<String> get(String path) throws IOException, InterruptedException {
+  public HttpResponse<String> get(String path) throws IOException, InterruptedException {
     HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(url() + path));
     if (token != null) {
       request.header("Authorization", "Bearer " + token);
@@ -95,13 +97,13 @@ final class Daemon {
   }
 
   /** Sends SIGTERM and waits for the end. */
-  void stop() {
+  public void stop() {
     process.destroy();
     await().atMost(Duration.ofMinutes(1)).until(() -> !process.isAlive());
   }
 
   /** Sends SIGKILL and waits for the end. */
-  void kill() {
+  public void kill() {
     process.destroyForcibly().onExit().join();
   }
 }

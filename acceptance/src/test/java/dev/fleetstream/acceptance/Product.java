@@ -16,22 +16,23 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** The distribution archive, unpacked outside the checkout and run as a user runs it. */
-final class Product {
-  static final Path SCRATCH = unpack(scratch().resolve("my files"));
+public final class Product {
+  public static final Path SCRATCH = unpack(scratch().resolve("my files"));
 
   /** A second copy, because Java 17 shares no classes from a folder with a space in its path. */
   private static final Path PLAIN = unpack(SCRATCH.resolveSibling("plain"));
 
   static final Path JAR = PLAIN.resolve("lib/fleetstream.jar");
-  static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+  public static final String JAVA =
+      Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
   /** The tests' JVMs do not live long enough for the optimizing compiler or G1 to pay off. */
   static final String QUICK_START =
-      "-XX:TieredStopAtLevel=1 -XX:-UseParallelGC -XX:+UseSerialGC -XX:MetaspaceSize=128m -XX:-UsePerfData"
+      "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=128m -XX:-UsePerfData"
           + " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
 
-  record Run(int status, String out, String err) {
-    Run succeeded() {
+  public record Run(int status, String out, String err) {
+    public Run succeeded() {
       assertThat(status).as("the exit status after:%n%s%s", out, err).isZero();
       return this;
     }
@@ -44,7 +45,7 @@ final class Product {
 
   private Product() {}
 
-  static Run run(Map<String, String> environment, String... arguments) {
+  public static Run run(Map<String, String> environment, String... arguments) {
     return run(command(environment, arguments));
   }
 
@@ -80,7 +81,7 @@ final class Product {
     return builder;
   }
 
-  static String file(String name, String text) {
+  public static String file(String name, String text) {
     try {
       return Files.writeString(SCRATCH.resolve(name), text).toString();
     } catch (IOException e) {
@@ -89,7 +90,7 @@ final class Product {
   }
 
   /** Below the range from which the system picks ports for outgoing connections. */
-  static String freePort() {
+  public static String freePort() {
     while (true) {
       try (ServerSocket socket =
           new ServerSocket(

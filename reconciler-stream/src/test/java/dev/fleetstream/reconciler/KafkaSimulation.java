@@ -53,7 +53,11 @@ public final class KafkaSimulation extends ModelFleet implements AutoCloseable {
   }
 
   public void runUntil(BooleanSupplier done) {
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    runUntil(PATIENCE, done);
+  }
+
+  public void runUntil(Duration patience, BooleanSupplier done) {
+    long deadline = System.nanoTime() + patience.toNanos();
     do {
       assertThat(System.nanoTime() - deadline)
           .as("still waiting, with %s", installations.values().stream().limit(10).toList())

@@ -17,7 +17,7 @@ public record AuditedWrite(
     boolean dryRun,
     Instant time) {
 
-  static AuditedWrite from(JsonNode event) {
+  public static AuditedWrite from(JsonNode event) {
     JsonNode object = event.path("objectRef");
     return new AuditedWrite(
         event.path("verb").asString(),

@@ -1,8 +1,10 @@
-package dev.fleetstream.acceptance;
+package dev.fleetstream.acceptance.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.fleetstream.acceptance.Daemon;
+import dev.fleetstream.acceptance.Product;
 import dev.fleetstream.reconciler.KafkaSimulation;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.testkit.TestBroker;

@@ -1,4 +1,4 @@
-package dev.fleetstream.acceptance;
+package dev.fleetstream.acceptance.benchmark;
 
 import static java.util.stream.Collectors.joining;
 
