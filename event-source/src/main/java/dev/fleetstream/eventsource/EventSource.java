@@ -13,6 +13,7 @@ import dev.fleetstream.eventsource.hub.HubWatcher;
 import dev.fleetstream.eventsource.hub.RenderFeed;
 import dev.fleetstream.eventsource.hub.Workshop;
 import dev.fleetstream.eventsource.member.MemberWatcher;
+import dev.fleetstream.eventsource.watch.Courier;
 import dev.fleetstream.eventsource.watch.Destination;
 import dev.fleetstream.eventsource.watch.Strand;
 import dev.fleetstream.schemas.FleetstreamException;
@@ -57,6 +58,7 @@ public final class EventSource implements Service {
 
   private record Running(
       KafkaProducer<String, byte[]> producer,
+      Courier courier,
       @Nullable Workshop workshop,
       Watchers watchers,
       PlanReader plans,
@@ -125,9 +127,11 @@ public final class EventSource implements Service {
     Post.Equipment equipment = post.equip();
     Map<String, Object> config = new HashMap<>(FixedPartitioner.settings(kafka, layout));
     config.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, 5_000);
+    config.put(ProducerConfig.LINGER_MS_CONFIG, Courier.LINGER_MILLIS);
     KafkaProducer<String, byte[]> producer = kafka.producer(config);
+    Courier courier = new Courier(producer);
     try {
-      Watchers watchers = watchers(producer, equipment);
+      Watchers watchers = watchers(courier, equipment);
       PlanReader plans =
           new PlanReader(
               () -> kafka.consumer(post.remit().member(kafka, NAME, instance)),
@@ -139,7 +143,7 @@ public final class EventSource implements Service {
       Thread thread = daemon(NAME + "-plans", plans::run);
       thread.setUncaughtExceptionHandler((dead, cause) -> failure.complete(cause));
       watchers.measure(meters);
-      running = new Running(producer, equipment.workshop(), watchers, plans, thread);
+      running = new Running(producer, courier, equipment.workshop(), watchers, plans, thread);
       thread.start();
     } catch (KafkaException e) {
       producer.close(Duration.ZERO);
@@ -181,21 +185,22 @@ public final class EventSource implements Service {
     }
     current.watchers().awaitStopped(STOP);
     Optional.ofNullable(current.workshop()).ifPresent(Workshop::close);
+    current.courier().close();
     current.producer().close(STOP);
     deadLetters.close();
     pool.shutdownNow();
   }
 
-  private Watchers watchers(KafkaProducer<String, byte[]> producer, Post.Equipment equipment) {
+  private Watchers watchers(Courier courier, Post.Equipment equipment) {
     Destination hubTopic =
         new Destination(
-            producer,
+            courier,
             kafka.name(Topic.HUB),
             claim -> HubEvent.newBuilder().setClaim(claim).build(),
             meters);
     Destination events =
         new Destination(
-            producer,
+            courier,
             kafka.name(Topic.EVENTS),
             claim -> ClusterEvent.newBuilder().setClaim(claim).build(),
             meters);

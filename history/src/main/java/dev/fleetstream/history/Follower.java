@@ -24,6 +24,7 @@ import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.KafkaException;
@@ -41,8 +42,20 @@ final class Follower implements AutoCloseable {
   private static final Duration CHECK_EVERY = Duration.ofSeconds(2);
   private static final Duration PATIENCE = Duration.ofSeconds(10);
 
+  /** Events come one by one, and a transaction of the index for each would be costly. */
+  private static final Map<String, Object> IN_BATCHES =
+      Map.of(
+          ConsumerConfig.FETCH_MIN_BYTES_CONFIG,
+          256 << 10,
+          ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG,
+          300);
+
+  private static final Map<String, Object> AT_ONCE =
+      Map.of(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 3_000);
+
   private final KafkaSettings kafka;
   private final String topic;
+  private final Map<String, Object> fetching;
   private final View view;
   private final Consumer<Throwable> onFailure;
   private final Thread thread;
@@ -57,6 +70,7 @@ final class Follower implements AutoCloseable {
   Follower(KafkaSettings kafka, Topic topic, View view, Consumer<Throwable> onFailure) {
     this.kafka = kafka;
     this.topic = kafka.name(topic);
+    this.fetching = topic == Topic.EVENTS ? IN_BATCHES : AT_ONCE;
     this.view = view;
     this.onFailure = onFailure;
     this.thread = new Thread(this::run, "history-" + topic.suffix());
@@ -114,7 +128,7 @@ final class Follower implements AutoCloseable {
       Thread.sleep(POLL.toMillis());
       return;
     }
-    KafkaConsumer<String, byte[]> consumer = kafka.consumer(Map.of());
+    KafkaConsumer<String, byte[]> consumer = kafka.consumer(fetching);
     Runnable wakeUp = consumer::wakeup;
     unblock.add(wakeUp);
     try {

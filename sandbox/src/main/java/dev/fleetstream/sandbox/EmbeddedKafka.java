@@ -162,6 +162,10 @@ public final class EmbeddedKafka implements AutoCloseable {
 
     // The cleaner's default buffer alone takes 128 MiB of the heap that we share.
     settings.setProperty("log.cleaner.dedupe.buffer.size", String.valueOf(8 * 1024 * 1024));
+    // After a crash, the broker checks all that it has written since the last full segment.
+    settings.setProperty("log.segment.bytes", String.valueOf(2 * MAX_RECORD_BYTES));
+    settings.setProperty("log.flush.offset.checkpoint.interval.ms", "10000");
+    settings.setProperty("metadata.max.idle.interval.ms", "0");
     settings.setProperty("num.network.threads", "2");
     settings.setProperty("num.io.threads", "4");
     settings.setProperty("background.threads", "2");

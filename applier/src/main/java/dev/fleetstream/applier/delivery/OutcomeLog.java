@@ -45,6 +45,8 @@ final class OutcomeLog implements AutoCloseable {
     // An outcome waits out any outage. No commands arrive meanwhile, so outcomes cannot pile up.
     config.put(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, Integer.MAX_VALUE);
     config.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, Integer.MAX_VALUE);
+    // No healing waits for an outcome, and a request to Kafka costs more than a record.
+    config.put(ProducerConfig.LINGER_MS_CONFIG, 20);
     this.producer = kafka.producer(config);
     this.meters = new OutcomeMeters(meters);
     this.deadLetters = DeadLetters.counter(meters, STAGE);

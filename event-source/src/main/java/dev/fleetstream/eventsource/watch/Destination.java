@@ -7,7 +7,6 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.function.Function;
 import org.apache.avro.specific.SpecificRecordBase;
-import org.apache.kafka.clients.producer.Producer;
 
 /**
  * A topic that watchers write to.
@@ -15,7 +14,7 @@ import org.apache.kafka.clients.producer.Producer;
  * @param claim wraps a claim as the topic's value
  */
 public record Destination(
-    Producer<String, byte[]> producer,
+    Courier courier,
     String topic,
     Function<Claim, SpecificRecordBase> claim,
     MeterRegistry meters) {

@@ -66,10 +66,7 @@ public final class Outbox {
                   offset.complete(written.offset());
                 });
     try {
-      var unused =
-          destination
-              .producer()
-              .send(new ProducerRecord<>(destination.topic(), key, bytes), settle);
+      destination.courier().send(new ProducerRecord<>(destination.topic(), key, bytes), settle);
     } catch (KafkaException | IllegalStateException e) {
       strand.execute(() -> onFailure.accept(e));
     }

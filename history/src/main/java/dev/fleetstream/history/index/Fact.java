@@ -25,6 +25,6 @@ public record Fact(
   }
 
   public <T> T as(Class<T> type) {
-    return Json.bind(Json.parse(detail), type);
+    return Json.read(detail, type);
   }
 }

@@ -71,7 +71,7 @@ public record Filer(Database database, Place place, long time) {
         key,
         weight.number(),
         ends,
-        Json.write(Json.tree(detail)),
+        Json.writeValue(detail),
         content);
   }
 }

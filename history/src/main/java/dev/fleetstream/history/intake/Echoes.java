@@ -50,7 +50,7 @@ record Echoes(Database database) {
       database.update(
           "UPDATE fact SET weight = min(weight, ?), detail = ? WHERE id = ?",
           Weight.ROUTINE.number(),
-          Json.write(Json.tree(echo.get().as(Version.class).by(Marks.FIELD_MANAGER))),
+          Json.writeValue(echo.get().as(Version.class).by(Marks.FIELD_MANAGER)),
           echo.get().id());
     } else {
       database.update("UPDATE object SET written = ? WHERE id = ?", written, object.id());

@@ -29,6 +29,12 @@ final class Transaction {
     }
   }
 
+  /**
+   * Differs from every value. A write costs less than finding out whether it is needed; a tombstone
+   * does not.
+   */
+  private static final byte[] UNREAD = {};
+
   private final Store store;
   private final NavigableMap<String, Entry> entries = new TreeMap<>();
 
@@ -51,7 +57,9 @@ final class Transaction {
   }
 
   void set(String key, @Nullable SpecificRecordBase value) {
-    entries.computeIfAbsent(key, unseen -> new Entry(read(key), null)).value = value;
+    entries.computeIfAbsent(key, unseen -> new Entry(value == null ? read(key) : UNREAD, null))
+            .value =
+        value;
   }
 
   List<String> keys(String prefix, String after, int limit) {

@@ -12,6 +12,7 @@ import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.reconciler.render.Variables;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
+import java.util.List;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 
@@ -27,6 +28,13 @@ record Checkups(Member member, Expressions expressions) {
     }
     String rule = claim == null ? null : claim.getHealth();
     return rule == null ? Health.problem(live) : Health.staleness(live).or(() -> test(rule, live));
+  }
+
+  /** What {@link #problem} takes from the claims. */
+  static List<Object> criteria(TrackedObject object) {
+    return Claims.winner(object)
+        .map(claim -> List.<Object>of(claim.getHook(), String.valueOf(claim.getHealth())))
+        .orElse(List.of());
   }
 
   /** For when the claims have changed, and the object has not. */

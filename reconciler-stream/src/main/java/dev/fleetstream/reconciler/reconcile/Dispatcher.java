@@ -38,6 +38,11 @@ final class Dispatcher {
     boolean settled = state.getRendering().isEmpty() && state.getSweeps().isEmpty();
     List<String> busy = new ArrayList<>();
     for (String plugin : plugins) {
+      // Reading it would change nothing, and in a rollout most steps find the window full.
+      if (line.room() <= 0 && !member.touched.contains(plugin)) {
+        busy.add(plugin);
+        continue;
+      }
       Installation installation = member.installations.get(plugin);
       if (installation != null) {
         if (settled) {

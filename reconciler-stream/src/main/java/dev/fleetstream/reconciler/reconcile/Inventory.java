@@ -65,9 +65,14 @@ final class Inventory {
     if (earlier.filter(claim::equals).isPresent()) {
       return;
     }
+    List<Object> criteria = Checkups.criteria(object);
     Claims.put(object, claim);
     member.manifests.under(claim.getPlugin()).put(id, new Text(manifest));
-    claimsChanged(object, impulse);
+    // A new revision seldom changes them, and the live object need not be parsed then.
+    if (!Checkups.criteria(object).equals(criteria)) {
+      checkups.repeat(object);
+    }
+    reconsider(object, impulse);
   }
 
   /** The plugin lets go. The object is pruned after its grace, unless another plugin wants it. */
@@ -217,9 +222,13 @@ final class Inventory {
   }
 
   private void claimsChanged(TrackedObject object, Impulse impulse) {
+    checkups.repeat(object);
+    reconsider(object, impulse);
+  }
+
+  private void reconsider(TrackedObject object, Impulse impulse) {
     guests.compose(object, new Occasion.Rendered(object.getApplied() != null));
     Tolerances.judge(member, object);
-    checkups.repeat(object);
     impel(object, impulse);
     review(object);
   }
@@ -281,12 +290,16 @@ final class Inventory {
     Table<Text> index = member.slots.under(claim.getPlugin());
     Map<String, Integer> tally = member.installations.require(claim.getPlugin()).getTally();
     for (String left : claim.getSlots()) {
-      index.under(left).remove(id);
-      count(tally, left, -1);
+      if (!names.contains(left)) {
+        index.under(left).remove(id);
+        count(tally, left, -1);
+      }
     }
     for (String entered : names) {
-      index.under(entered).put(id, new Text(""));
-      count(tally, entered, 1);
+      if (!claim.getSlots().contains(entered)) {
+        index.under(entered).put(id, new Text(""));
+        count(tally, entered, 1);
+      }
     }
     claim.setSlots(names);
     member.touched.add(claim.getPlugin());

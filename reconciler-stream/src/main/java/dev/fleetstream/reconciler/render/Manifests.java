@@ -8,6 +8,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
 import java.util.Base64;
 import java.util.List;
+import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -27,6 +28,8 @@ final class Manifests {
   private static final List<String> TEMPLATES =
       List.of("/spec/template", "/spec/jobTemplate", "/spec/jobTemplate/spec/template");
 
+  private static final Pattern NO_NAME = Pattern.compile("[/%]|^\\.\\.?\\z");
+
   private Manifests() {}
 
   static void checkIdentity(JsonNode object) {
@@ -38,7 +41,7 @@ final class Manifests {
     for (String pointer : List.of("/kind", "/metadata/name", "/metadata/namespace")) {
       JsonNode value = object.at(pointer);
       boolean absent = value.isMissingNode() || value.isNull();
-      if (!absent && (!value.isString() || value.asString().matches("(?s).*[/%].*|\\.\\.?"))) {
+      if (!absent && (!value.isString() || NO_NAME.matcher(value.asString()).find())) {
         throw new FleetstreamException(
             field(pointer) + " is " + value + ", which is no valid name");
       }

@@ -37,6 +37,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   private final Decider<E> decider;
   private final Engine<E> engine;
   private final DecisionMeters meters;
+  private final Urgency urgency = new Urgency();
   private final Alarms alarms = new Alarms();
   private @Nullable ProcessorContext<String, byte[]> context;
   private @Nullable Store store;
@@ -92,6 +93,9 @@ final class DecidingProcessor<E extends SpecificRecordBase>
             letter.getReason());
       }
       write(output, record.timestamp(), input.position());
+    }
+    if (urgency.callsForCommit(input, outputs)) {
+      context.commit();
     }
     meters.decided(input, record.headers(), outputs);
     requireNonNull(checkpointer).decided(input);

@@ -21,6 +21,9 @@ import org.apache.kafka.streams.state.Stores;
 
 /** The wiring: each half reads one topic, owns one store, and may write to any topic. */
 public final class FleetTopology {
+  /** A store is read back after a crash, and Kafka compacts only the segments that are full. */
+  private static final int CHANGELOG_SEGMENT_BYTES = KafkaSettings.MAX_RECORD_BYTES;
+
   private FleetTopology() {}
 
   public static Topology build(
@@ -52,9 +55,15 @@ public final class FleetTopology {
         .addStateStore(
             Stores.keyValueStoreBuilder(
                     Stores.persistentKeyValueStore(name), Serdes.String(), Serdes.ByteArray())
+                // Most steps write the same few counters, which then reach the changelog once a
+                // commit.
+                .withCachingEnabled()
                 .withLoggingEnabled(
                     Map.of(
-                        TopicConfig.MAX_MESSAGE_BYTES_CONFIG, "" + KafkaSettings.MAX_RECORD_BYTES)),
+                        TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
+                        "" + KafkaSettings.MAX_RECORD_BYTES,
+                        TopicConfig.SEGMENT_BYTES_CONFIG,
+                        "" + CHANGELOG_SEGMENT_BYTES)),
             name);
     for (Topic topic : Topic.values()) {
       topology.addSink(

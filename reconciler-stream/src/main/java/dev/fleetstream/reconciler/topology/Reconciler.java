@@ -164,13 +164,16 @@ public final class Reconciler implements Service {
         StreamsConfig.NUM_STREAM_THREADS_CONFIG,
         Math.max(1, Math.min(layout.partitions(), Runtime.getRuntime().availableProcessors() / 2)));
     // Output is visible only once it is committed, so these three set the latency of each hop.
-    // Commits are costly, though: a much shorter interval gains little and slows rollouts.
-    config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 40);
-    config.put(StreamsConfig.POLL_MS_CONFIG, 10);
-    config.put(StreamsConfig.producerPrefix(ProducerConfig.RETRY_BACKOFF_MS_CONFIG), 5);
+    // Commits are costly, though. What cannot wait asks for one: see Urgency.
+    config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 80);
+    config.put(StreamsConfig.POLL_MS_CONFIG, 40);
+    config.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, BoundedMemory.class);
+    config.put(StreamsConfig.producerPrefix(ProducerConfig.RETRY_BACKOFF_MS_CONFIG), 2);
     config.put(StreamsConfig.producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG), 30_000);
     KafkaSettings.producerDefaults()
         .forEach((key, value) -> config.put(StreamsConfig.producerPrefix(key), value));
+    // A commit sends whatever lingers, and nobody could read it before that.
+    config.put(StreamsConfig.producerPrefix(ProducerConfig.LINGER_MS_CONFIG), 1_000);
     FixedPartitioner.settings(kafka, layout)
         .forEach((key, value) -> config.put(StreamsConfig.producerPrefix(key), value));
     kafka

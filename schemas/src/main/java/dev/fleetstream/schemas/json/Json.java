@@ -34,6 +34,15 @@ public final class Json {
     return MAPPER.writeValueAsString(tree);
   }
 
+  /** In the order of the value's own fields, which is not canonical. */
+  public static String writeValue(Object value) {
+    return MAPPER.writeValueAsString(value);
+  }
+
+  public static <T> T read(String text, Class<T> type) {
+    return MAPPER.readValue(text, type);
+  }
+
   public static ObjectNode object() {
     return MAPPER.createObjectNode();
   }

@@ -17,6 +17,8 @@ public final class ObjectDiff {
   private static final int MAX_CHANGES = 100;
   private static final int MAX_VALUE = 2_000;
   private static final int CONTEXT = 200;
+  private static final List<String> METADATA_MAPS =
+      List.of("/metadata/labels", "/metadata/annotations");
   private static final List<String> BOOKKEEPING =
       List.of("managedFields", "resourceVersion", "generation", "uid", "creationTimestamp");
 
@@ -56,7 +58,7 @@ public final class ObjectDiff {
     }
     boolean maps = before.isObject() && after.isObject();
     // Labels or annotations that come or go as a whole still read best key by key.
-    boolean metadataMap = path.toString().matches("/metadata/(labels|annotations)");
+    boolean metadataMap = METADATA_MAPS.contains(path.toString());
     if (maps || metadataMap) {
       SortedSet<String> keys = new TreeSet<>(before.propertyNames());
       keys.addAll(after.propertyNames());

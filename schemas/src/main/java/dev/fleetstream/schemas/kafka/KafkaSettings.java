@@ -95,6 +95,7 @@ public record KafkaSettings(String bootstrapServers, String prefix, Map<String, 
     Map<String, Object> config = new HashMap<>(settings);
     config.put(CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG, bootstrapServers);
     config.put("enable.metrics.push", false);
+    config.put(CommonClientConfigs.METRIC_REPORTER_CLASSES_CONFIG, "");
     config.putAll(overrides);
     return config;
   }

@@ -30,6 +30,9 @@ public final class WireFormat {
   /** By the writer's schema. Making a reader costs more than reading a record. */
   private static final Map<Schema, DatumReader<Object>> READERS = new ConcurrentHashMap<>();
 
+  /** Buffered, as the stream takes a lock for each write. */
+  private static final EncoderFactory ENCODERS = new EncoderFactory().configureBufferSize(512);
+
   static {
     trustGeneratedClasses();
   }
@@ -45,16 +48,17 @@ public final class WireFormat {
   }
 
   public static byte[] encode(SpecificRecordBase value) {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream(512);
     bytes.writeBytes(
         ByteBuffer.allocate(HEADER)
             .put((byte) 0)
             .putInt(SchemaCatalog.idOf(value.getSchema()))
             .array());
     try {
-      BinaryEncoder encoder = EncoderFactory.get().directBinaryEncoder(bytes, null);
+      BinaryEncoder encoder = ENCODERS.binaryEncoder(bytes, null);
       new SpecificDatumWriter<SpecificRecordBase>(value.getSchema(), value.getSpecificData())
           .write(value, encoder);
+      encoder.flush();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

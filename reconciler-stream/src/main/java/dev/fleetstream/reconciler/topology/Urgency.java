@@ -1,0 +1,32 @@
+package dev.fleetstream.reconciler.topology;
+
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.reconciler.core.Input;
+import dev.fleetstream.reconciler.core.Output;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * Picks the steps whose output should not wait for the next commit: those that answer a record with
+ * a command, as healing does. A rollout's further commands go back to an earlier record.
+ */
+final class Urgency {
+  /** A storm of drift must not become a storm of commits. */
+  private static final long PAUSE_NANOS = Duration.ofMillis(20).toNanos();
+
+  private long last = System.nanoTime() - PAUSE_NANOS;
+
+  boolean callsForCommit(Input input, List<Output> outputs) {
+    long now = System.nanoTime();
+    if (now - last < PAUSE_NANOS
+        || outputs.stream()
+            .noneMatch(
+                output ->
+                    output.value() instanceof Command command
+                        && input.position().equals(command.getHeader().getCause()))) {
+      return false;
+    }
+    last = now;
+    return true;
+  }
+}
