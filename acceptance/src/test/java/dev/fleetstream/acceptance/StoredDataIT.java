@@ -1,0 +1,136 @@
+package dev.fleetstream.acceptance;
+
+import static dev.fleetstream.acceptance.Fleet.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.ObjectChange;
+import dev.fleetstream.sandbox.EmbeddedKafka;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Opens what each release has stored: its topics with the stores' changelogs, an export, and the
+ * objects that it left on a cluster. The fixtures are never made again; see CONTRIBUTING.md.
+ */
+class StoredDataIT {
+  private static final Path STORED = Path.of("src/test/resources/stored").toAbsolutePath();
+
+  static Stream<Path> releases() {
+    return Stream.of(STORED.toFile().listFiles(File::isDirectory)).map(File::toPath).sorted();
+  }
+
+  @ParameterizedTest
+  @MethodSource("releases")
+  void itsExportIsReplayed(Path release) {
+    assertThat(
+            Product.run(Map.of(), "replay", "--from", release.resolve("export.avro").toString())
+                .succeeded()
+                .out())
+        .containsPattern("solo +archiver +1 +Healthy")
+        .containsPattern("solo +vault +2 +Healthy");
+  }
+
+  @ParameterizedTest
+  @MethodSource("releases")
+  void itsTopicsAreReadAndItsStoresGoOnDeciding(Path release) throws Exception {
+    Path folder = Files.createTempDirectory(Product.SCRATCH, "stored");
+    Product.run(
+            new ProcessBuilder(
+                "tar", "xzf", release.resolve("kafka.tar.gz").toString(), "-C", folder.toString()))
+        .succeeded();
+    // The recorded offsets are older than Kafka would keep them.
+    try (EmbeddedKafka broker =
+        EmbeddedKafka.start(
+            folder.resolve("kafka"),
+            0,
+            Map.of("offsets.retention.check.interval.ms", "" + Integer.MAX_VALUE))) {
+      KafkaSettings kafka =
+          new KafkaSettings(broker.bootstrapServers(), KafkaSettings.DEFAULT_PREFIX);
+      Daemon reconciler = service("reconciler", kafka, folder);
+      Daemon console = service("console", kafka, folder);
+      try (KafkaProducer<String, byte[]> watcher = kafka.producer(Map.of())) {
+        reconciler.awaitReady();
+        console.awaitReady();
+        assertThat(console.get("/api/v1/history?cluster=solo&object=cm/vault").body())
+            .contains("vandal", "Configured");
+        assertThat(console.get("/api/v1/audit/verify").body()).contains("\"intact\":true", "solo");
+
+        // Only the stores know that this object is wanted.
+        JsonNode object =
+            StoredFleet.objects(release)
+                .filter(
+                    it -> ObjectRefs.describe(ObjectRefs.of(it)).equals("ConfigMap vault/vault"))
+                .findFirst()
+                .orElseThrow();
+        ObjectChange deletion =
+            new ObjectChange(
+                ObjectRefs.of(object),
+                Json.text(object, "/metadata/uid"),
+                "999999",
+                null,
+                null,
+                null);
+        watcher
+            .send(
+                new ProducerRecord<>(
+                    kafka.name(Topic.EVENTS),
+                    "solo",
+                    WireFormat.encode(ClusterEvent.newBuilder().setChange(deletion).build())))
+            .get();
+        eventually()
+            .untilAsserted(
+                () ->
+                    assertThat(console.get("/api/v1/status?plugin=vault").body())
+                        .contains("Applying"));
+        assertThat(reconciler.output() + console.output())
+            .doesNotContain("set aside", "dead-letters");
+      } finally {
+        reconciler.kill();
+        console.kill();
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("releases")
+  void itsMarksAreKnownWithoutKafkaAndCanBeTakenOff(Path release) throws IOException {
+    try (StoredFleet fleet =
+        new StoredFleet("stored-" + release.getFileName().toString().replace('.', '-'))) {
+      fleet.restore(release);
+      String before = fleet.contents();
+      fleet.start();
+      fleet.run("wait", "--for=Healthy", "--timeout=120s");
+
+      assertThat(fleet.contents()).isEqualTo(before);
+      assertThat(fleet.run("rollout", "status", "vault")).containsIgnoringCase("revision 2");
+      fleet.cluster.kubectl("delete", "fleetplugins", "--all", "--timeout=100s");
+      assertThat(fleet.contents()).contains("pooler").doesNotContain("archive", "vault");
+    }
+  }
+
+  private static Daemon service(String name, KafkaSettings kafka, Path folder) {
+    return Daemon.start(
+        Fleet.shared().environment,
+        Product.freePort(),
+        name,
+        "--kafka",
+        kafka.bootstrapServers(),
+        "--data-dir",
+        folder.resolve(name).toString());
+  }
+}
