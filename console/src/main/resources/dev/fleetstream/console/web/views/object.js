@@ -55,14 +55,15 @@ export function object(view) {
   let newest;
   view.poll(async () => {
     const query = { ...scope, all: true, reverse: true };
-    const { cursor } = await view.get("history", { ...query, limit: 1 });
-    if (cursor === newest) return;
+    // The topics are indexed apart, so a version may turn up behind its write's record.
+    const latest = (await view.get("history", { ...query, limit: 10 })).entries.map((entry) => entry.cursor).join();
+    if (latest === newest) return;
     let page = await view.get("history", { ...query, limit: VERSIONS });
     // An old link to a busy object gets the versions that lead up to its time.
     if (page.more && new Date(view.query.at) < new Date(page.entries.at(-1).time)) {
       page = await view.get("history", { ...query, limit: VERSIONS, until: view.query.at });
     }
-    newest = cursor;
+    newest = latest;
     scrubber.show(page.entries.filter((entry) => entry.type === "Change").reverse());
     content.refresh();
   }, () => scrubber.show([]));
