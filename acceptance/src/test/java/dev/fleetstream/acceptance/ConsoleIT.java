@@ -157,7 +157,7 @@ class ConsoleIT {
     assertThat(Files.readAllLines(file))
         .map(line -> lessCursor(Json.parse(line)))
         .isEqualTo(fleet.audit("west", "shown").stream().map(ConsoleIT::lessCursor).toList());
-    browser.type("[name=outcome]", "Approve");
+    browser.click("[name=outcome] option", "Approve");
     eventually()
         .untilAsserted(() -> assertThat(browser.texts("tbody .tag")).containsExactly("Approve"));
 
