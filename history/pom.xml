@@ -18,6 +18,10 @@
       <artifactId>fleetstream-reconciler-stream</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+    </dependency>
+    <dependency>
       <groupId>dev.fleetstream</groupId>
       <artifactId>fleetstream-schemas</artifactId>
     </dependency>

@@ -2,6 +2,7 @@ package dev.fleetstream.access;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.util.concurrent.MoreExecutors;
 import dev.fleetstream.schemas.FleetstreamException;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.http.HttpClient;
@@ -74,7 +75,9 @@ final class HttpClients extends JdkHttpClientFactory {
 
   @Override
   protected java.net.http.HttpClient.Builder createNewHttpClientBuilder() {
-    return java.net.http.HttpClient.newBuilder().executor(THREADS);
+    // A request is a dozen small tasks. In turn they wake one thread, and not one each.
+    return java.net.http.HttpClient.newBuilder()
+        .executor(MoreExecutors.newSequentialExecutor(THREADS));
   }
 
   @Override

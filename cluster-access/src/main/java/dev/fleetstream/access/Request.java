@@ -1,5 +1,6 @@
 package dev.fleetstream.access;
 
+import com.google.common.base.CharMatcher;
 import dev.fleetstream.schemas.json.Json;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -25,12 +26,16 @@ record Request(
   }
 
   static Request write(String method, String path, String contentType, JsonNode body) {
+    String json = Json.write(body);
     String text =
-        UNSAFE_IN_YAML
-            .matcher(Json.write(body))
-            .replaceAll(
-                found ->
-                    Matcher.quoteReplacement("\\u%04x".formatted((int) found.group().charAt(0))));
+        CharMatcher.inRange(' ', '~').matchesAllOf(json)
+            ? json
+            : UNSAFE_IN_YAML
+                .matcher(json)
+                .replaceAll(
+                    found ->
+                        Matcher.quoteReplacement(
+                            "\\u%04x".formatted((int) found.group().charAt(0))));
     return new Request(method, path, JSON, contentType, text, null);
   }
 

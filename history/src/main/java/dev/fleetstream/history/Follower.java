@@ -42,20 +42,20 @@ final class Follower implements AutoCloseable {
   private static final Duration CHECK_EVERY = Duration.ofSeconds(2);
   private static final Duration PATIENCE = Duration.ofSeconds(10);
 
-  /** Events come one by one, and a transaction of the index for each would be costly. */
-  private static final Map<String, Object> IN_BATCHES =
-      Map.of(
-          ConsumerConfig.FETCH_MIN_BYTES_CONFIG,
-          256 << 10,
-          ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG,
-          300);
+  /** The busy topics' records come few at a time, and a transaction of the index is costly. */
+  private static final Duration GATHERING = Duration.ofMillis(200);
 
-  private static final Map<String, Object> AT_ONCE =
-      Map.of(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 3_000);
+  private static final int BATCH = 1_000;
+  private static final Map<String, Object> FETCHING =
+      Map.of(
+          ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG,
+          3_000,
+          ConsumerConfig.MAX_POLL_RECORDS_CONFIG,
+          BATCH);
 
   private final KafkaSettings kafka;
   private final String topic;
-  private final Map<String, Object> fetching;
+  private final boolean busy;
   private final View view;
   private final Consumer<Throwable> onFailure;
   private final Thread thread;
@@ -70,7 +70,7 @@ final class Follower implements AutoCloseable {
   Follower(KafkaSettings kafka, Topic topic, View view, Consumer<Throwable> onFailure) {
     this.kafka = kafka;
     this.topic = kafka.name(topic);
-    this.fetching = topic == Topic.EVENTS ? IN_BATCHES : AT_ONCE;
+    this.busy = topic != Topic.STATUS;
     this.view = view;
     this.onFailure = onFailure;
     this.thread = new Thread(this::run, "history-" + topic.suffix());
@@ -128,7 +128,7 @@ final class Follower implements AutoCloseable {
       Thread.sleep(POLL.toMillis());
       return;
     }
-    KafkaConsumer<String, byte[]> consumer = kafka.consumer(fetching);
+    KafkaConsumer<String, byte[]> consumer = kafka.consumer(FETCHING);
     Runnable wakeUp = consumer::wakeup;
     unblock.add(wakeUp);
     try {
@@ -170,6 +170,9 @@ final class Follower implements AutoCloseable {
         view.accept(records);
       }
       records.nextOffsets().forEach((partition, after) -> next.put(partition, after.offset()));
+      if (busy && caughtUp && !records.isEmpty() && records.count() < BATCH / 4) {
+        Thread.sleep(GATHERING.toMillis());
+      }
       Map<Integer, Long> starts = reportedStarts.getAndSet(null);
       if (starts != null) {
         view.expire(starts);

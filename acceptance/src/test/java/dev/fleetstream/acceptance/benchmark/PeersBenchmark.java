@@ -1,93 +1,89 @@
 package dev.fleetstream.acceptance.benchmark;
 
 import java.io.IOException;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.api.TestMethodOrder;
 
 /** Fleetstream and its peers, in turn, on the same API servers. See docs/performance.md. */
-@TestInstance(TestInstance.Lifecycle.PER_CLASS)
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class PeersBenchmark {
   static final String OURS = "Fleetstream";
+  private static final String RAW = "Raw apply";
+  private static final String OPERATOR = "Operator";
   private static final String RATE = "Rollout, objects a second";
   private static final String HEAL = "Edit to restored";
   private static final String BUSY = "Edit to restored beside a rollout";
-  private static final int WARM_UPS = Integer.getInteger("benchmark.warmups", 5);
+  private static final int WARM_UPS = Integer.getInteger("benchmark.warmups", 7);
   private static final int EDITS = 200;
-  private static final int REST_SECONDS = Integer.getInteger("benchmark.rest", 30);
+  private static final int REST_SECONDS = Integer.getInteger("benchmark.rest", 20);
+
+  private record Entrant(String name, Contender contender, Load load) {}
 
   private final Arena arena = new Arena();
   private final Figures figures = new Figures("peers");
 
-  @AfterAll
-  void report() throws IOException {
-    figures.write(RATE, HEAL + ", p50 in ms", BUSY + ", p99 in ms");
-  }
-
   @Test
-  @Order(1)
-  void raw() {
-    rollOut("Raw apply", new RawApply(arena), arena.load("raw", Arena.MEMBERS));
-  }
-
-  @Test
-  @Order(2)
-  void kubectl() {
-    rollOut("kubectl", new KubectlApply(arena), arena.load("kubectl", Arena.MEMBERS));
-  }
-
-  @Test
-  @Order(3)
-  void operator() throws Exception {
-    try (PeerOperator operator = new PeerOperator(arena)) {
-      Load load = arena.load("operator", Arena.MEMBERS);
-      rollOut("Operator", operator, load);
-      try (Vandal vandal = vandal(load)) {
-        heal("Operator", vandal);
-        rest("Operator", operator.process);
-        healBesideARollout("Operator", operator, vandal);
-      }
-    }
-  }
-
-  @Test
-  @Order(4)
-  void fleetstream() throws Exception {
+  void sideBySide() throws Exception {
     try (Up up = new Up(arena)) {
-      Load load = arena.load("ours", Arena.MEMBERS);
-      rollOut(OURS, up, load);
-      try (Vandal vandal = vandal(load)) {
+      Entrant ours = enter(OURS, up);
+      try (PeerOperator operator = new PeerOperator(arena)) {
+        Entrant theirs = enter(OPERATOR, operator);
+        rollOut(
+            List.of(
+                enter(RAW, new RawApply(arena)),
+                enter("kubectl", new KubectlApply(arena)),
+                theirs,
+                ours));
+        try (Vandal vandal = vandal(theirs.load())) {
+          heal(OPERATOR, vandal);
+          rest(OPERATOR, operator.process);
+          healBesideARollout(OPERATOR, operator, vandal);
+        }
+      }
+      try (Vandal vandal = vandal(ours.load())) {
         heal(OURS, vandal);
         rest(OURS, up.daemon.process);
         healBesideARollout(OURS, up, vandal);
         crash(up, vandal);
       }
+    } finally {
+      figures.write(RATE, HEAL + ", p50 in ms", BUSY + ", p99 in ms");
     }
+  }
+
+  private Entrant enter(String name, Contender contender) {
+    String namespace = name.toLowerCase(Locale.ROOT).replace(' ', '-');
+    return new Entrant(name, contender, arena.load(namespace, Arena.MEMBERS));
   }
 
   private Vandal vandal(Load load) {
     return new Vandal(arena, load, Arena.MEMBERS.subList(1, Arena.MEMBERS.size()));
   }
 
-  private void rollOut(String who, Contender contender, Load load) {
+  /** Each round has all entrants, as a shared machine's speed changes from minute to minute. */
+  private void rollOut(List<Entrant> entrants) {
     for (int version = 0; version < WARM_UPS + Figures.REPEATS; version++) {
-      double rate = Load.OBJECTS / arena.timeRollout(contender, load, version);
-      arena.assertAt(load, version);
-      figures.add(
+      Map<String, Double> rates = new LinkedHashMap<>();
+      for (Entrant entrant : entrants) {
+        rates.put(
+            entrant.name(),
+            Load.OBJECTS / arena.timeRollout(entrant.contender(), entrant.load(), version));
+        arena.assertAt(entrant.load(), version);
+      }
+      String measure =
           version == 0
               ? "First rollout, objects a second"
-              : version < WARM_UPS ? "Warming up, objects a second" : RATE,
-          who,
-          rate);
+              : version < WARM_UPS ? "Warming up, objects a second" : RATE;
+      rates.forEach((who, rate) -> figures.add(measure, who, rate));
+      if (version >= WARM_UPS) {
+        rates.forEach(
+            (who, rate) -> figures.add("Rollout, % of raw", who, 100 * rate / rates.get(RAW)));
+      }
     }
   }
 

@@ -47,6 +47,7 @@ import org.slf4j.LoggerFactory;
 /** The services of one process, and the port on which it answers for them. */
 public final class Node {
   private static final Logger LOG = LoggerFactory.getLogger(Node.class);
+  static final int CORES = Runtime.getRuntime().availableProcessors();
   private static final String KAFKA = "kafka";
   private static final Duration POLL = Duration.ofMillis(100);
   private static final int POLLS_BETWEEN_REPORTS = 150;
@@ -90,7 +91,7 @@ public final class Node {
     TopicSetup.ensure(kafka);
     HubSetup.installDefinitions(hub);
     startHistory(kafka, hub, data);
-    startReconciler(kafka, checkpointEvery, data);
+    startReconciler(kafka, CORES / 2, checkpointEvery, data);
     startApplier(kafka, hub, exec, data);
     startEventSource(kafka, hub, exec, clusterApi, data);
   }
@@ -106,10 +107,11 @@ public final class Node {
     start("event-source", new EventSource(kafka, hub, settings, data.instance(), meters));
   }
 
-  void startReconciler(KafkaSettings kafka, Duration checkpointEvery, DataFolder data) {
+  void startReconciler(KafkaSettings kafka, int cores, Duration checkpointEvery, DataFolder data) {
     start(
         "reconciler",
-        new Reconciler(kafka, data.resolve("state"), data.instance(), checkpointEvery, meters));
+        new Reconciler(
+            kafka, data.resolve("state"), data.instance(), cores, checkpointEvery, meters));
     measure.groupLag(kafka, "reconciler", Topic.HUB, Topic.EVENTS);
   }
 

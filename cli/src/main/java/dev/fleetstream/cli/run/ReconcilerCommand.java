@@ -19,6 +19,6 @@ public final class ReconcilerCommand extends CentralService {
 
   @Override
   void start(Node node, KafkaSettings kafka, DataFolder data) {
-    node.startReconciler(kafka, checkpoints.every, data);
+    node.startReconciler(kafka, Node.CORES, checkpoints.every, data);
   }
 }

@@ -53,6 +53,7 @@ class PlanAndReplayTest {
                 kafka,
                 folder.resolve("state"),
                 "one",
+                1,
                 Duration.ofHours(1),
                 new SimpleMeterRegistry())) {
       reconciler.start();

@@ -22,6 +22,16 @@ public record Catalog(Database database) {
 
   /** Adds it if it is new. */
   public KnownObject enter(String cluster, ObjectRef ref) {
+    return database.entered.computeIfAbsent(
+        List.of(cluster, ref.getApiVersion(), ref.getKind(), ref.getNamespace(), ref.getName()),
+        unknown -> findOrAdd(cluster, ref));
+  }
+
+  public KnownObject enter(FleetKind kind, String name) {
+    return enter(Topic.HUB_KEY, ref(kind, name));
+  }
+
+  private KnownObject findOrAdd(String cluster, ObjectRef ref) {
     Optional<KnownObject> known = find(cluster, ref);
     if (known.isPresent()) {
       return known.get();
@@ -35,10 +45,6 @@ public record Catalog(Database database) {
         ObjectRefs.group(ref.getApiVersion()),
         ref.getApiVersion());
     return find(cluster, ref).orElseThrow();
-  }
-
-  public KnownObject enter(FleetKind kind, String name) {
-    return enter(Topic.HUB_KEY, ref(kind, name));
   }
 
   public Optional<KnownObject> find(FleetKind kind, String name) {

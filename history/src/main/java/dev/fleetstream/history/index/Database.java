@@ -3,6 +3,7 @@ package dev.fleetstream.history.index;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.cache.CacheBuilder;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -30,10 +31,19 @@ public final class Database implements AutoCloseable {
   }
 
   private static final int CACHE_KIB = 16 << 10;
+  private static final int CHECKPOINT_PAGES = 10_000;
 
   private final Path file;
   private final Connection connection;
   private final Map<String, PreparedStatement> statements = new HashMap<>();
+
+  /** The {@link Catalog}'s latest answers. Whatever removes its rows empties this. */
+  final Map<List<String>, KnownObject> entered =
+      CacheBuilder.newBuilder()
+          .concurrencyLevel(1)
+          .maximumSize(4_000)
+          .<List<String>, KnownObject>build()
+          .asMap();
 
   /** Fair, or the followers of a rebuild would keep every query out. */
   private final ReentrantLock turn = new ReentrantLock(true);
@@ -47,6 +57,8 @@ public final class Database implements AutoCloseable {
     config.setSynchronous(SQLiteConfig.SynchronousMode.NORMAL);
     config.setCacheSize(-CACHE_KIB);
     config.setGetGeneratedKeys(false);
+    // The same pages are written again and again, and a checkpoint copies each once.
+    config.setWalAutocheckpoint(CHECKPOINT_PAGES);
     try (InputStream schema = requireNonNull(Database.class.getResourceAsStream("schema.sql"))) {
       Files.createDirectories(this.file.getParent());
       connection = config.createConnection("jdbc:sqlite:" + this.file.toUri());
@@ -126,6 +138,7 @@ public final class Database implements AutoCloseable {
 
   /** On a full disk SQLite has rolled back already, and says so instead of naming the disk. */
   private void rollBack(Exception cause) {
+    entered.clear();
     try {
       connection.rollback();
     } catch (SQLException e) {

@@ -79,6 +79,7 @@ record Retention(Database database) {
                 known.replace("%s", FleetKind.CLUSTER.kind()),
                 known.replace("%s", FleetKind.PLUGIN.kind())),
         Topic.HUB_KEY);
+    database.entered.clear();
     database.update(
         "DELETE FROM object WHERE NOT EXISTS (SELECT 1 FROM fact WHERE object <> 0 AND object = object.id)");
     return database.update("DELETE FROM watched WHERE object NOT IN (SELECT id FROM object)");

@@ -14,6 +14,7 @@ import dev.fleetstream.history.index.Version;
 import dev.fleetstream.history.index.Weight;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.kube.ResourceVersions;
 import java.util.Optional;
 import java.util.Set;
 
@@ -36,16 +37,7 @@ record Echoes(Database database) {
         outcome.getObject() == null
             ? GONE
             : Json.text(Json.parse(outcome.getObject()), "/metadata/resourceVersion");
-    Optional<Fact> echo =
-        new Facts(database)
-                .latest(
-                    Subject.of(object),
-                    Aspect.Version,
-                    Facts.NOW,
-                    written.equals(GONE) ? 1 : RECENT)
-                .stream()
-                .filter(version -> written.equals(version.ends() ? GONE : version.key()))
-                .findFirst();
+    Optional<Fact> echo = versionOf(Subject.of(object), written);
     if (echo.isPresent()) {
       database.update(
           "UPDATE fact SET weight = min(weight, ?), detail = ? WHERE id = ?",
@@ -55,6 +47,22 @@ record Echoes(Database database) {
     } else {
       database.update("UPDATE object SET written = ? WHERE id = ?", written, object.id());
     }
+  }
+
+  private Optional<Fact> versionOf(Subject object, String written) {
+    Facts facts = new Facts(database);
+    Optional<Fact> head = facts.last(object, Aspect.Version, Facts.NOW);
+    if (written.equals(GONE)) {
+      return head.filter(Fact::ends);
+    }
+    boolean overtaken =
+        head.filter(last -> last.ends() || ResourceVersions.isNewer(last.key(), written))
+            .isPresent();
+    return (overtaken
+            ? facts.latest(object, Aspect.Version, Facts.NOW, RECENT).stream()
+            : head.stream())
+        .filter(version -> !version.ends() && version.key().equals(written))
+        .findFirst();
   }
 
   /** Whether an outcome has announced this change. It says so once. */

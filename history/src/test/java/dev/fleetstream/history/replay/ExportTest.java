@@ -96,6 +96,7 @@ class ExportTest {
             kafka,
             dir.resolve("state-" + reconcilers.size()),
             instance,
+            1,
             Duration.ofSeconds(1),
             meters.get(instance));
     reconcilers.add(reconciler);

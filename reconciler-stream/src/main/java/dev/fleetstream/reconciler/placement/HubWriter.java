@@ -36,6 +36,9 @@ import tools.jackson.databind.node.ObjectNode;
 final class HubWriter {
   private static final long GATHER_MILLIS = 250;
 
+  /** A cluster's status changes with each of its plugins, and unlike theirs it holds up no wave. */
+  private static final long CLUSTER_PAUSE_MILLIS = 2_000;
+
   private final Fleet fleet;
 
   HubWriter(Fleet fleet) {
@@ -91,7 +94,11 @@ final class HubWriter {
         Waves.statusWritten(fleet, fleet.plugins.require(object.getName()));
       }
       fleet.step.note(Finding.Settled, outcome.getResult().name(), null, null, object);
-      schedule(kind, object.getName(), writes, GATHER_MILLIS);
+      schedule(
+          kind,
+          object.getName(),
+          writes,
+          kind == FleetKind.CLUSTER ? CLUSTER_PAUSE_MILLIS : GATHER_MILLIS);
     } else {
       fleet.step.note(Finding.BackingOff, failure.getMessage(), null, null, object);
       writes.setUnsure(writes.getUnsure() || !writes.getWritingMetadata());

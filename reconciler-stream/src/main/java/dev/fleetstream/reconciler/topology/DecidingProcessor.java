@@ -67,7 +67,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
             checkpointing,
             context.getStateStore(decider.name()));
     this.checkpointer = snapshots;
-    this.store = snapshots.store();
+    this.store = new KnownKeys(snapshots.store(), /* prefixes= */ 2_000, /* batch= */ 32);
     this.timers = new Punctuation(context, this::tick);
     this.checkpoints = new Punctuation(context, this::checkpoint);
     timers.every(RESOLUTION_MILLIS);

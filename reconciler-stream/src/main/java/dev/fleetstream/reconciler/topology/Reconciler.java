@@ -60,6 +60,7 @@ public final class Reconciler implements Service {
   private final KafkaSettings kafka;
   private final Path stateDir;
   private final String instance;
+  private final int cores;
   private final Duration checkpointEvery;
   private final MeterRegistry metrics;
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
@@ -70,17 +71,20 @@ public final class Reconciler implements Service {
    * Prepares the service.
    *
    * @param instance see {@link KafkaSettings#member}
+   * @param cores how many it may keep busy
    */
   public Reconciler(
       KafkaSettings kafka,
       Path stateDir,
       String instance,
+      int cores,
       Duration checkpointEvery,
       MeterRegistry metrics) {
     this.checkpointEvery = checkpointEvery;
     this.kafka = kafka;
     this.stateDir = stateDir;
     this.instance = instance;
+    this.cores = cores;
     this.metrics = metrics;
   }
 
@@ -161,12 +165,13 @@ public final class Reconciler implements Service {
     config.put(StreamsConfig.PROBING_REBALANCE_INTERVAL_MS_CONFIG, 60_000);
     config.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
     config.put(
-        StreamsConfig.NUM_STREAM_THREADS_CONFIG,
-        Math.max(1, Math.min(layout.partitions(), Runtime.getRuntime().availableProcessors() / 2)));
+        StreamsConfig.NUM_STREAM_THREADS_CONFIG, Math.max(1, Math.min(layout.partitions(), cores)));
     // Output is visible only once it is committed, so these three set the latency of each hop.
     // Commits are costly, though. What cannot wait asks for one: see Urgency.
     config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 80);
     config.put(StreamsConfig.POLL_MS_CONFIG, 40);
+    // Room for what a commit writes. What stays longer only burdens the garbage collector.
+    config.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, Math.max(1, cores) * (3L << 20));
     config.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, BoundedMemory.class);
     config.put(StreamsConfig.producerPrefix(ProducerConfig.RETRY_BACKOFF_MS_CONFIG), 2);
     config.put(StreamsConfig.producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG), 30_000);
