@@ -135,6 +135,20 @@ final class Invariants {
     fleet.tasks.forEach(
         task -> same(Timers.wakes(task.store), List.of(), "a timer runs in a fleet at rest"));
     checkAudit();
+    fleet.hub.objects.values().forEach(this::checkCounts);
+  }
+
+  private void checkCounts(JsonNode resource) {
+    String name = Json.text(resource, "/metadata/name");
+    boolean plugin = Json.text(resource, "/kind").equals("FleetPlugin");
+    Map<String, Integer> counts = new TreeMap<>();
+    fleet.installations.values().stream()
+        .filter(status -> name.equals(plugin ? status.getPlugin() : status.getCluster()))
+        .forEach(status -> counts.merge(status.getState().name(), 1, Integer::sum));
+    same(
+        Json.strings(resource.at("/status/states")),
+        Json.strings(Json.tree(counts)),
+        "the status of " + name + " miscounts");
   }
 
   /** For when the writes to the hub have come to rest too. */

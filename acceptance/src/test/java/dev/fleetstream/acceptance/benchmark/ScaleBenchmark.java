@@ -78,7 +78,13 @@ class ScaleBenchmark {
         figures.add(what + ", commands a second", who, size * PLUGINS * OBJECTS / seconds);
       }
       figures.add("Resident memory, MB", who, Figures.residentMegabytes(reconciler.process));
+      settle(fleet);
+      double cpu = Figures.cpuSeconds(reconciler.process);
       relabel(fleet, kafka, who);
+      figures.add(
+          "A label change and 10 s more, the reconciler's CPU in s",
+          who,
+          Figures.cpuSeconds(reconciler.process) - cpu);
     } finally {
       reconciler.stop();
     }
@@ -109,7 +115,6 @@ class ScaleBenchmark {
   }
 
   private void relabel(KafkaSimulation fleet, KafkaSettings kafka, String who) {
-    settle(fleet);
     try (KafkaConsumer<String, byte[]> events = kafka.consumer(Map.of())) {
       List<TopicPartition> partitions =
           events.partitionsFor(kafka.name(Topic.EVENTS)).stream()

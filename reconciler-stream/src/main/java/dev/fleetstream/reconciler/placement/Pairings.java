@@ -185,6 +185,7 @@ final class Pairings {
     cluster.setWaiting(List.copyOf(waiting));
 
     InstallationStatus after = isShown(pairing) ? status(name, plugin, pairing) : null;
+    new Standings(fleet, plugin).file(name, pairing, after);
     boolean news = !Objects.equals(before, after);
     if (news) {
       fleet.step.note(

@@ -7,11 +7,9 @@ import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.avro.Unwanted;
 import dev.fleetstream.avro.state.ClusterEntry;
-import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.avro.state.Revision;
 import dev.fleetstream.reconciler.core.Phrases;
-import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ObjectRefs;
@@ -23,11 +21,13 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -61,6 +61,21 @@ final class Statuses {
     }
   }
 
+  /** The number in each state that any has, and the few that most need attention. */
+  private record Rows(Map<InstallationState, Integer> counts, int removing, List<Row> first) {
+    int count(Predicate<InstallationState> which) {
+      return counts.keySet().stream().filter(which).mapToInt(counts::get).sum();
+    }
+
+    int size() {
+      return count(any -> true);
+    }
+
+    boolean isEmpty() {
+      return counts.isEmpty();
+    }
+  }
+
   private record Answer(String status, String reason, String message) {}
 
   private final Fleet fleet;
@@ -78,16 +93,9 @@ final class Statuses {
 
   PluginStatus of(PluginEntry plugin) {
     String name = plugin.getObject().getName();
-    Table<Pairing> pairings = fleet.pairings(name);
-    List<Row> rows =
-        sorted(
-            pairings.ids().stream()
-                .filter(cluster -> Pairings.isShown(pairings.require(cluster)))
-                .map(
-                    cluster ->
-                        new Row(
-                            cluster, Pairings.status(cluster, name, pairings.require(cluster)))));
-    fleet.step.spend(rows.size() / 10);
+    Rows rows = clustersOf(name);
+    // The account of its waves reads every pairing.
+    new Rollouts(fleet, plugin).spec().ifPresent(waves -> fleet.step.spend(rows.size() / 10));
     Answer overriding = null;
     if (plugin.getProblem() != null && !plugin.getLeaving()) {
       overriding =
@@ -130,8 +138,8 @@ final class Statuses {
 
   ClusterStatus of(ClusterEntry cluster) {
     String name = cluster.getObject().getName();
-    List<Row> rows =
-        sorted(
+    Rows rows =
+        counted(
             cluster.getPaired().stream()
                 .filter(plugin -> Pairings.isShown(fleet.pairings(plugin).require(name)))
                 .map(
@@ -173,7 +181,7 @@ final class Statuses {
   }
 
   private List<Condition> progress(
-      List<Row> rows, @Nullable Answer overriding, String noun, long generation) {
+      Rows rows, @Nullable Answer overriding, String noun, long generation) {
     return List.of(
         condition(
             "Applied",
@@ -188,15 +196,14 @@ final class Statuses {
   }
 
   private static Answer reached(
-      List<Row> rows, Set<InstallationState> enough, InstallationState goal, String noun) {
-    List<Row> behind = rows.stream().filter(row -> !enough.contains(row.state())).toList();
-    if (behind.isEmpty()) {
+      Rows rows, Set<InstallationState> enough, InstallationState goal, String noun) {
+    if (rows.count(enough::contains) == rows.size()) {
       return new Answer(
           "True",
           goal.name(),
           Phrases.count(rows.size(), noun) + " " + goal.name().toLowerCase(Locale.ROOT));
     }
-    Row worst = behind.get(0);
+    Row worst = rows.first().get(0);
     String reason =
         worst.status().getRemoving() && worst.state() == InstallationState.Applying
             ? "Removing"
@@ -204,7 +211,10 @@ final class Statuses {
     return new Answer(
         "False",
         reason,
-        worst.name() + Phrases.andMore(behind.size()) + ": " + worst.status().getMessage());
+        worst.name()
+            + Phrases.andMore(rows.count(worst.state()::equals))
+            + ": "
+            + worst.status().getMessage());
   }
 
   private Condition condition(String type, Answer answer, long generation) {
@@ -232,24 +242,46 @@ final class Statuses {
         generation);
   }
 
-  private static List<Row> sorted(Stream<Row> rows) {
-    return rows.sorted(Comparator.comparingInt(row -> URGENCY.indexOf(row.state()))).toList();
+  private Rows clustersOf(String plugin) {
+    Standings standings = new Standings(fleet, plugin);
+    Map<InstallationState, Integer> counts = new EnumMap<>(InstallationState.class);
+    List<Row> first = new ArrayList<>();
+    for (InstallationState state : URGENCY) {
+      int count = standings.count(state);
+      if (count > 0) {
+        counts.put(state, count);
+        for (String cluster : standings.first(state, Math.min(count, EXAMPLES - first.size()))) {
+          first.add(
+              new Row(
+                  cluster,
+                  Pairings.status(cluster, plugin, fleet.pairings(plugin).require(cluster))));
+        }
+      }
+    }
+    return new Rows(counts, standings.removing(), first);
   }
 
-  private static String share(List<Row> rows, Set<InstallationState> states) {
-    return rows.stream().filter(row -> states.contains(row.state())).count()
-        + "/"
-        + rows.stream().filter(row -> !row.status().getRemoving()).count();
+  private static Rows counted(Stream<Row> unsorted) {
+    List<Row> rows =
+        unsorted.sorted(Comparator.comparingInt(row -> URGENCY.indexOf(row.state()))).toList();
+    Map<InstallationState, Integer> counts = new EnumMap<>(InstallationState.class);
+    rows.forEach(row -> counts.merge(row.state(), 1, Integer::sum));
+    return new Rows(
+        counts, (int) rows.stream().filter(row -> row.status().getRemoving()).count(), rows);
   }
 
-  private static Map<String, Integer> states(List<Row> rows) {
+  private static String share(Rows rows, Set<InstallationState> states) {
+    return rows.count(states::contains) + "/" + (rows.size() - rows.removing());
+  }
+
+  private static Map<String, Integer> states(Rows rows) {
     Map<String, Integer> counts = new TreeMap<>();
-    rows.forEach(row -> counts.merge(row.state().name(), 1, Integer::sum));
+    rows.counts().forEach((state, count) -> counts.put(state.name(), count));
     return counts;
   }
 
-  private static List<Example> examples(List<Row> rows) {
-    return rows.stream()
+  private static List<Example> examples(Rows rows) {
+    return rows.first().stream()
         .filter(row -> URGENCY.indexOf(row.state()) < URGENCY.indexOf(InstallationState.Applying))
         .limit(EXAMPLES)
         .map(
