@@ -64,7 +64,7 @@ public final class Reconciler implements Service {
   private final Duration checkpointEvery;
   private final MeterRegistry metrics;
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
-  private final Fencings fencings = new Fencings(Remit.CENTRAL, "reconciler");
+
   private volatile @Nullable KafkaStreams streams;
 
   /**
@@ -94,12 +94,15 @@ public final class Reconciler implements Service {
     int partitions = layout.partitions();
     dropStateOfOtherTopics(layout);
     try {
+      StreamsConfig config = new StreamsConfig(config(layout));
       KafkaStreams started =
           new KafkaStreams(
-              FleetTopology.build(kafka, partitions, checkpointEvery, metrics),
-              new StreamsConfig(config(layout)));
+              FleetTopology.build(kafka, partitions, checkpointEvery, metrics), config);
       streams = started;
-      started.setUncaughtExceptionHandler(this::respond);
+      Fencings fencings =
+          new Fencings(
+              Remit.CENTRAL, "reconciler", config.getInt(StreamsConfig.NUM_STREAM_THREADS_CONFIG));
+      started.setUncaughtExceptionHandler(fault -> respond(fault, fencings));
       started.start();
     } catch (KafkaException e) {
       throw new FleetstreamException(
@@ -107,7 +110,7 @@ public final class Reconciler implements Service {
     }
   }
 
-  private StreamThreadExceptionResponse respond(Throwable fault) {
+  private StreamThreadExceptionResponse respond(Throwable fault, Fencings fencings) {
     if (hasCause(fault, FencedInstanceIdException.class)) {
       try {
         fencings.note(fault);

@@ -22,9 +22,16 @@ public final class Fencings {
 
   private final Remit remit;
   private final String service;
+  private final int consumers;
   private final Deque<Long> recent = new ArrayDeque<>();
 
   public Fencings(Remit remit, String service) {
+    this(remit, service, 1);
+  }
+
+  /** For a process with several consumers, all of which one false alarm may fence. */
+  public Fencings(Remit remit, String service, int consumers) {
+    this.consumers = consumers;
     this.remit = remit;
     this.service = service;
   }
@@ -48,7 +55,7 @@ public final class Fencings {
     long now = System.nanoTime();
     recent.removeIf(earlier -> now - earlier > WITHIN.toNanos());
     recent.add(now);
-    if (recent.size() >= TELLING) {
+    if (recent.size() >= TELLING * consumers) {
       throw new FleetstreamException(
           remit.isCentral()
               ? "another %s has started with the same instance id. Give each its own data folder."
