@@ -2,15 +2,13 @@ package dev.fleetstream.sandbox;
 
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
+import org.apache.kafka.common.utils.Utils;
 
 /** The programs that Fleetstream has installed, in a folder that its processes share. */
 record BinaryCache(Environment environment, Consumer<String> progress) {
@@ -66,14 +64,14 @@ record BinaryCache(Environment environment, Consumer<String> progress) {
     Path staging = prefix.resolveSibling("incomplete");
     for (Installer installer : installers) {
       progress.accept("Installing " + bundle.title() + " " + installer.description());
-      delete(staging);
+      Utils.delete(staging.toFile());
       try {
         installer.install(staging);
         List<String> missing = bundle.missingFrom(staging.resolve("bin"));
         if (!missing.isEmpty()) {
           throw new SandboxException("it did not provide " + String.join(", ", missing));
         }
-        delete(prefix);
+        Utils.delete(prefix.toFile());
         Files.move(staging, prefix, StandardCopyOption.ATOMIC_MOVE);
         return;
       } catch (SandboxException e) {
@@ -83,19 +81,9 @@ record BinaryCache(Environment environment, Consumer<String> progress) {
         tried.add("installing " + installer.description() + ": " + e.getMessage());
       }
     }
-    delete(staging);
+    Utils.delete(staging.toFile());
     throw new SandboxException(
         "cannot find or install %s. Tried:\n  - %s\nInstall micromamba and run this again, or %s."
             .formatted(bundle.title(), String.join("\n  - ", tried), bundle.remedy()));
-  }
-
-  private static void delete(Path folder) throws IOException {
-    if (Files.exists(folder, LinkOption.NOFOLLOW_LINKS)) {
-      try (Stream<Path> tree = Files.walk(folder)) {
-        for (Path path : tree.sorted(Comparator.reverseOrder()).toList()) {
-          Files.delete(path);
-        }
-      }
-    }
   }
 }

@@ -3,6 +3,7 @@ package dev.fleetstream.applier.execution;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.JsonPatches;
 import dev.fleetstream.schemas.kube.Leftovers;
 import dev.fleetstream.schemas.kube.Marks;
 import java.util.ArrayList;
@@ -10,8 +11,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedSet;
-import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -70,9 +69,8 @@ record Overlay(ObjectNode manifest, JsonNode live, Target target) {
     Set<JsonPointer> dropped = new HashSet<>(foreign);
     dropped.addAll(heldOnlyBy(Overlay::isOurs));
     ObjectNode wanted = (ObjectNode) lay(manifest, less(live, JsonPointer.empty(), dropped));
-    ArrayNode operations = Json.array();
-    compare(JsonPointer.empty(), live, wanted.set("metadata", live.path("metadata")), operations);
-    return operations;
+    // Key by key, because the live values of a Secret are masked and must not be written back.
+    return JsonPatches.between(live, wanted.set("metadata", live.path("metadata")));
   }
 
   private List<JsonPointer> heldOnlyBy(Predicate<JsonNode> managers) {
@@ -121,20 +119,5 @@ record Overlay(ObjectNode manifest, JsonNode live, Target target) {
       items.add(partner < 0 ? item : lay(item, named.remove(partner)));
     }
     return items.addAll(named);
-  }
-
-  /** Key by key, because the live values of a Secret are masked and must not be written back. */
-  private static void compare(
-      JsonPointer path, JsonNode before, JsonNode after, ArrayNode operations) {
-    if (before.isObject() && after.isObject()) {
-      SortedSet<String> keys = new TreeSet<>(before.propertyNames());
-      keys.addAll(after.propertyNames());
-      keys.forEach(
-          key -> compare(path.appendProperty(key), before.path(key), after.path(key), operations));
-    } else if (after.isMissingNode()) {
-      operations.addObject().put("op", "remove").put("path", path.toString());
-    } else if (!before.equals(after)) {
-      operations.addObject().put("op", "add").put("path", path.toString()).set("value", after);
-    }
   }
 }

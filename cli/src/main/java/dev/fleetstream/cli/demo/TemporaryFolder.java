@@ -4,8 +4,7 @@ import dev.fleetstream.cli.shell.FileFaults;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Comparator;
-import java.util.stream.Stream;
+import org.apache.kafka.common.utils.Utils;
 
 /** A new folder that goes, with all that is in it, when it is closed. */
 record TemporaryFolder(Path path) implements AutoCloseable {
@@ -19,10 +18,6 @@ record TemporaryFolder(Path path) implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    try (Stream<Path> tree = Files.walk(path)) {
-      for (Path entry : tree.sorted(Comparator.reverseOrder()).toList()) {
-        Files.deleteIfExists(entry);
-      }
-    }
+    Utils.delete(path.toFile());
   }
 }

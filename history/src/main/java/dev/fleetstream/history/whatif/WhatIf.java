@@ -3,14 +3,10 @@ package dev.fleetstream.history.whatif;
 import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.avro.ClusterEvent;
-import dev.fleetstream.avro.Command;
-import dev.fleetstream.avro.CommandHeader;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.Listed;
 import dev.fleetstream.avro.Moment;
-import dev.fleetstream.avro.ObjectChange;
-import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.Span;
@@ -20,10 +16,7 @@ import dev.fleetstream.history.replay.Lane;
 import dev.fleetstream.history.replay.World;
 import dev.fleetstream.reconciler.core.Input;
 import dev.fleetstream.reconciler.core.Output;
-import dev.fleetstream.reconciler.reconcile.MemberView;
-import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kube.ResourceVersions;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -52,17 +45,14 @@ import org.jspecify.annotations.Nullable;
 public final class WhatIf {
   private static final long RING_EVERY_MILLIS = 100;
 
-  /** A recorded command that has no outcome yet, and the other world's if it sent one alike. */
-  private record Open(Command recorded, @Nullable Command other) {}
-
   private final Proposal proposal;
   private final World recorded;
   private final Map<Lane, Position> reached = new HashMap<>();
   private final Map<Lane, Long> checkpointed = new HashMap<>();
   private final Relays relays = new Relays();
-  private final Map<String, Open> open = new LinkedHashMap<>();
+
   private final Forks forks;
-  private final Set<String> answered = new HashSet<>();
+  private final OpenCommands open;
   private List<HubChange> additions = List.of();
   private @Nullable Rehearsal other;
   private long now;
@@ -72,6 +62,7 @@ public final class WhatIf {
     this.proposal = proposal;
     this.recorded = archive.restore();
     this.forks = new Forks(recorded);
+    this.open = new OpenCommands(forks);
     for (Span span : archive.header().getSpans()) {
       reached.put(Lane.of(span.getFirst()), span.getFirst());
       checkpointed.put(Lane.of(span.getFirst()), span.getCheckpointed());
@@ -187,7 +178,7 @@ public final class WhatIf {
     Outcome outcome =
         event instanceof HubEvent hub ? hub.getOutcome() : ((ClusterEvent) event).getOutcome();
     if (outcome != null) {
-      return answer(record, outcome);
+      return open.answer(record, outcome);
     }
     Optional<List<Output>> relayed = relays.arrive(lane, record);
     if (relayed.isPresent() || other == null) {
@@ -195,29 +186,7 @@ public final class WhatIf {
     }
     return event instanceof HubEvent hub
         ? fromHub(record, hub)
-        : fromMember(record, (ClusterEvent) event, other);
-  }
-
-  private List<Output> answer(Output record, Outcome outcome) {
-    CommandHeader header = outcome.getCommand();
-    String object = Writes.objectOf(header.getCluster(), header.getObject());
-    Open sent = open.get(object);
-    if (sent == null || !sent.recorded().getHeader().getId().equals(header.getId())) {
-      // Both worlds sent what is older than the checkpoint. Anything else is a duplicate.
-      return answered.contains(object) || forks.has(header.getCluster(), header.getObject())
-          ? List.of()
-          : List.of(record);
-    }
-    open.remove(object);
-    answered.add(object);
-    if (sent.other() == null) {
-      return List.of();
-    }
-    Outcome same = Outcome.newBuilder(outcome).setCommand(sent.other().getHeader()).build();
-    return List.of(
-        record.topic() == Topic.HUB
-            ? new Output(Topic.HUB, record.key(), HubEvent.newBuilder().setOutcome(same).build())
-            : Model.tell(record.key(), ClusterEvent.newBuilder().setOutcome(same)));
+        : new MemberNews(recorded, other, forks, open).retell(record, (ClusterEvent) event);
   }
 
   private List<Output> fromHub(Output record, HubEvent event) {
@@ -239,54 +208,6 @@ public final class WhatIf {
             : proposal.swap(event.getChange(), recorded.fleet()));
     events.forEach(each -> each.setEpoch(event.getEpoch()));
     return events.stream().map(each -> new Output(Topic.HUB, record.key(), each)).toList();
-  }
-
-  private List<Output> fromMember(Output record, ClusterEvent event, Rehearsal rehearsal) {
-    String cluster = record.key();
-    MemberView mine = rehearsal.world.member(cluster);
-    ObjectChange change = event.getChange();
-    Listed list = event.getListed();
-    List<ObjectChange> changes = new ArrayList<>();
-    if (change != null && forks.has(cluster, change.getObject())) {
-      // While a recorded command is in flight, the change is its echo.
-      if (!open.containsKey(Writes.objectOf(cluster, change.getObject()))) {
-        recorded
-            .member(cluster)
-            .live(change.getObject())
-            .filter(
-                before ->
-                    !ResourceVersions.isNewer(
-                        Json.text(before, "/metadata/resourceVersion"),
-                        change.getResourceVersion()))
-            .flatMap(
-                before ->
-                    mine.live(change.getObject())
-                        .flatMap(live -> rehearsal.model.transplant(change, before, live)))
-            .ifPresent(changes::add);
-      }
-      return told(cluster, changes).toList();
-    }
-    for (ObjectRef ref : list == null ? List.<ObjectRef>of() : forks.on(cluster)) {
-      if (list != null && ref.getKind().equals(list.getKind())) {
-        mine.live(ref)
-            .ifPresent(
-                live ->
-                    changes.add(
-                        new ObjectChange(
-                            ref,
-                            Json.text(live, "/metadata/uid"),
-                            Json.text(live, "/metadata/resourceVersion"),
-                            Json.write(live),
-                            list.getListId(),
-                            list.getScope())));
-      }
-    }
-    return Stream.concat(told(cluster, changes), Stream.of(record)).toList();
-  }
-
-  private static Stream<Output> told(String cluster, List<ObjectChange> changes) {
-    return changes.stream()
-        .map(change -> Model.tell(cluster, ClusterEvent.newBuilder().setChange(change)));
   }
 
   /**
@@ -315,27 +236,7 @@ public final class WhatIf {
     instead.stream()
         .filter(output -> output.topic() == Topic.RENDERS && !outputs.contains(output))
         .forEach(loose::add);
-    List<Output> commands =
-        new ArrayList<>(
-            instead.stream().filter(output -> output.topic() == Topic.COMMANDS).toList());
-    for (Output output : outputs) {
-      if (output.value() instanceof Command command) {
-        CommandHeader header = command.getHeader();
-        Optional<Output> alike =
-            forks.has(header.getCluster(), header.getObject())
-                ? Optional.empty()
-                : commands.stream()
-                    .filter(
-                        candidate ->
-                            Writes.areAlike(command, (Command) requireNonNull(candidate.value())))
-                    .findFirst();
-        alike.ifPresentOrElse(commands::remove, () -> forks.onlyRecorded(command, now));
-        open.put(
-            Writes.objectOf(command),
-            new Open(command, (Command) alike.map(Output::value).orElse(null)));
-      }
-    }
-    loose.addAll(commands);
+    loose.addAll(open.pair(outputs, instead, now));
     return loose;
   }
 
@@ -357,13 +258,9 @@ public final class WhatIf {
 
   private Findings conclude(Rehearsal rehearsal, Predicate<String> judged) {
     List<String> caveats = Caveats.unreachable(rehearsal);
-    rehearsal.conclude(
-        relays.otherUnderWay(),
-        open.values().stream().flatMap(sent -> Stream.ofNullable(sent.other())).toList(),
-        now);
+    rehearsal.conclude(relays.otherUnderWay(), open.ofOther(), now);
     new Rehearsal(recorded, reached, proposal.reader(), forks::onlyRecorded)
-        .conclude(
-            relays.recordedUnderWay(), open.values().stream().map(Open::recorded).toList(), now);
+        .conclude(relays.recordedUnderWay(), open.ofRecorded(), now);
     caveats.addAll(Caveats.atTheEnd(rehearsal, proposal, recorded));
     Map<String, String> problems = new TreeMap<>();
     for (HubChange resource : rehearsal.world.fleet().resources()) {

@@ -21,22 +21,13 @@ import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/**
- * Runs the hooks of a plugin's Helm releases one at a time, before and after their objects. A
- * release is installed if the cluster has none of its objects, and upgraded when its render
- * changes. One that is found in place runs no hook.
- */
+/** Runs the hooks of a plugin's Helm releases one at a time, before and after their objects. */
 record ChartHooks(Member member, Inventory inventory) {
-  private static final String INSTALL = "install";
-  private static final String UPGRADE = "upgrade";
-
   /** Holds an object back while its release's first hooks run. Drift is still healed. */
   static Need restrain(Member member, TrackedObject object, Need need) {
     if (!(need instanceof Need.Act act)
@@ -102,7 +93,7 @@ record ChartHooks(Member member, Inventory inventory) {
     }
     Installation installation = member.installations.require(plugin);
     ChartRun before = installation.getChartRun();
-    plan(installation, stamps(assignment), hooks);
+    new Releases(member, inventory).plan(installation, assignment, hooks);
     if (before != null && before.equals(installation.getChartRun())) {
       current(plugin).ifPresent(hook -> start(plugin, hook, before));
     } else if (before != null) {
@@ -141,7 +132,7 @@ record ChartHooks(Member member, Inventory inventory) {
     }
     if (run.getPhase() == ChartPhase.Probing
         && isIdle(installation)
-        && probe(plugin, installation, run)) {
+        && new Releases(member, inventory).probe(plugin, installation, run)) {
       enter(ChartPhase.Before, run);
     }
     if (run.getPhase() == ChartPhase.Before && runHooks(plugin, run)) {
@@ -179,82 +170,6 @@ record ChartHooks(Member member, Inventory inventory) {
                         live ->
                             "%s: %s. Mend the chart, or delete it to have it run again"
                                 .formatted(describe(plugin, hook), live.getUnhealthy())));
-  }
-
-  /** Leaves a run alone that is for the same renders. */
-  private void plan(
-      Installation installation, Map<String, String> stamps, List<Rendering.Hook> hooks) {
-    Map<String, String> releases = installation.getReleases();
-    releases.keySet().retainAll(stamps.keySet());
-    Map<String, String> due = new TreeMap<>();
-    stamps.forEach(
-        (release, stamp) -> {
-          if (hooks.stream().noneMatch(hook -> hook.release().equals(release))) {
-            releases.put(release, stamp);
-          } else if (!stamp.equals(releases.get(release))) {
-            due.put(release, stamp);
-          }
-        });
-    ChartRun run = installation.getChartRun();
-    if (run == null || !run.getStamps().equals(due)) {
-      installation.setChartRun(
-          due.isEmpty()
-              ? null
-              : ChartRun.newBuilder()
-                  .setPhase(ChartPhase.Probing)
-                  .setSerial(member.step.position().getOffset())
-                  .setStamps(due)
-                  .build());
-    }
-  }
-
-  /** Returns whether it is known of each release which hooks it needs. */
-  private boolean probe(String plugin, Installation installation, ChartRun run) {
-    Map<String, String> events = new TreeMap<>();
-    run.getStamps()
-        .keySet()
-        .forEach(
-            release ->
-                events.put(
-                    release,
-                    installation.getReleases().getOrDefault(release, INSTALL).equals(INSTALL)
-                        ? INSTALL
-                        : UPGRADE));
-    for (String release : run.getStamps().keySet()) {
-      List<TrackedObject> witnesses =
-          installation.getReleases().containsKey(release) ? List.of() : witnesses(plugin, release);
-      if (witnesses.stream().anyMatch(object -> object.getLive() == null)) {
-        return false;
-      }
-      if (witnesses.stream()
-          .anyMatch(object -> requireNonNull(object.getLive()).getUid() != null)) {
-        events.remove(release);
-      }
-    }
-    run.setEvents(events);
-    return true;
-  }
-
-  /**
-   * The objects that tell whether a release is installed. Those that outlast it do so only if it
-   * has no others.
-   */
-  private List<TrackedObject> witnesses(String plugin, String release) {
-    List<TrackedObject> all =
-        inventory.objectsOf(plugin).stream()
-            .map(member.objects::require)
-            .filter(
-                object ->
-                    Claims.winner(object)
-                        .filter(
-                            claim ->
-                                claim.getPlugin().equals(plugin)
-                                    && release.equals(claim.getRelease()))
-                        .isPresent())
-            .toList();
-    List<TrackedObject> pruned =
-        all.stream().filter(object -> Claims.winner(object).orElseThrow().getPrune()).toList();
-    return pruned.isEmpty() ? all : pruned;
   }
 
   /** Returns whether all hooks of the phase have ended well. */
@@ -330,17 +245,6 @@ record ChartHooks(Member member, Inventory inventory) {
   private static String event(ChartHook hook, ChartRun run) {
     return (run.getPhase() == ChartPhase.Before ? "pre-" : "post-")
         + run.getEvents().get(hook.getRelease());
-  }
-
-  private static Map<String, String> stamps(Assignment assignment) {
-    Map<String, String> stamps = new TreeMap<>();
-    assignment.getContent().stream()
-        .filter(part -> part.getRelease() != null)
-        .forEach(
-            part ->
-                stamps.merge(
-                    part.getRelease(), part.getHash(), (first, next) -> Sha256.of(first + next)));
-    return stamps;
   }
 
   private String describe(String plugin, ChartHook hook) {

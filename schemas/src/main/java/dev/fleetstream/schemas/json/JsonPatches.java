@@ -1,6 +1,5 @@
-package dev.fleetstream.reconciler.edits;
+package dev.fleetstream.schemas.json;
 
-import dev.fleetstream.schemas.json.Json;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import tools.jackson.core.JsonPointer;

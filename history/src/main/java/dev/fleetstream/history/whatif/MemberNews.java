@@ -1,0 +1,65 @@
+package dev.fleetstream.history.whatif;
+
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.Listed;
+import dev.fleetstream.avro.ObjectChange;
+import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.history.replay.World;
+import dev.fleetstream.reconciler.core.Output;
+import dev.fleetstream.reconciler.reconcile.MemberView;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.ResourceVersions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Retells a member's changes and lists for the other world, whose forked objects are its own. */
+record MemberNews(World recorded, Rehearsal rehearsal, Forks forks, OpenCommands open) {
+  List<Output> retell(Output record, ClusterEvent event) {
+    String cluster = record.key();
+    MemberView mine = rehearsal.world.member(cluster);
+    ObjectChange change = event.getChange();
+    Listed list = event.getListed();
+    List<ObjectChange> changes = new ArrayList<>();
+    if (change != null && forks.has(cluster, change.getObject())) {
+      // While a recorded command is in flight, the change is its echo.
+      if (!open.has(cluster, change.getObject())) {
+        recorded
+            .member(cluster)
+            .live(change.getObject())
+            .filter(
+                before ->
+                    !ResourceVersions.isNewer(
+                        Json.text(before, "/metadata/resourceVersion"),
+                        change.getResourceVersion()))
+            .flatMap(
+                before ->
+                    mine.live(change.getObject())
+                        .flatMap(live -> rehearsal.model.transplant(change, before, live)))
+            .ifPresent(changes::add);
+      }
+      return told(cluster, changes).toList();
+    }
+    for (ObjectRef ref : list == null ? List.<ObjectRef>of() : forks.on(cluster)) {
+      if (list != null && ref.getKind().equals(list.getKind())) {
+        mine.live(ref)
+            .ifPresent(
+                live ->
+                    changes.add(
+                        new ObjectChange(
+                            ref,
+                            Json.text(live, "/metadata/uid"),
+                            Json.text(live, "/metadata/resourceVersion"),
+                            Json.write(live),
+                            list.getListId(),
+                            list.getScope())));
+      }
+    }
+    return Stream.concat(told(cluster, changes), Stream.of(record)).toList();
+  }
+
+  private static Stream<Output> told(String cluster, List<ObjectChange> changes) {
+    return changes.stream()
+        .map(change -> Model.tell(cluster, ClusterEvent.newBuilder().setChange(change)));
+  }
+}

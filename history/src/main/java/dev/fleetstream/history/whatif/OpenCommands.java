@@ -1,0 +1,99 @@
+package dev.fleetstream.history.whatif;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.CommandHeader;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.reconciler.core.Output;
+import dev.fleetstream.schemas.kafka.Topic;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The recorded commands that await their outcomes, which serve both worlds where both sent them.
+ */
+final class OpenCommands {
+  /** A recorded command that has no outcome yet, and the other world's if it sent one alike. */
+  private record Open(Command recorded, @Nullable Command other) {}
+
+  private final Forks forks;
+  private final Map<String, Open> open = new LinkedHashMap<>();
+  private final Set<String> answered = new HashSet<>();
+
+  OpenCommands(Forks forks) {
+    this.forks = forks;
+  }
+
+  /**
+   * Takes what the two worlds wrote for one record. Returns the commands that only the other sent.
+   */
+  List<Output> pair(List<Output> outputs, List<Output> instead, long now) {
+    List<Output> commands =
+        new ArrayList<>(
+            instead.stream().filter(output -> output.topic() == Topic.COMMANDS).toList());
+    for (Output output : outputs) {
+      if (output.value() instanceof Command command) {
+        CommandHeader header = command.getHeader();
+        Optional<Output> alike =
+            forks.has(header.getCluster(), header.getObject())
+                ? Optional.empty()
+                : commands.stream()
+                    .filter(
+                        candidate ->
+                            Writes.areAlike(command, (Command) requireNonNull(candidate.value())))
+                    .findFirst();
+        alike.ifPresentOrElse(commands::remove, () -> forks.onlyRecorded(command, now));
+        open.put(
+            Writes.objectOf(command),
+            new Open(command, (Command) alike.map(Output::value).orElse(null)));
+      }
+    }
+    return commands;
+  }
+
+  /** What the other world receives in place of an outcome. */
+  List<Output> answer(Output record, Outcome outcome) {
+    CommandHeader header = outcome.getCommand();
+    String object = Writes.objectOf(header.getCluster(), header.getObject());
+    Open sent = open.get(object);
+    if (sent == null || !sent.recorded().getHeader().getId().equals(header.getId())) {
+      // Both worlds sent what is older than the checkpoint. Anything else is a duplicate.
+      return answered.contains(object) || forks.has(header.getCluster(), header.getObject())
+          ? List.of()
+          : List.of(record);
+    }
+    open.remove(object);
+    answered.add(object);
+    if (sent.other() == null) {
+      return List.of();
+    }
+    Outcome same = Outcome.newBuilder(outcome).setCommand(sent.other().getHeader()).build();
+    return List.of(
+        record.topic() == Topic.HUB
+            ? new Output(Topic.HUB, record.key(), HubEvent.newBuilder().setOutcome(same).build())
+            : Model.tell(record.key(), ClusterEvent.newBuilder().setOutcome(same)));
+  }
+
+  boolean has(String cluster, ObjectRef object) {
+    return open.containsKey(Writes.objectOf(cluster, object));
+  }
+
+  List<Command> ofRecorded() {
+    return open.values().stream().map(Open::recorded).toList();
+  }
+
+  List<Command> ofOther() {
+    return open.values().stream().flatMap(sent -> Stream.ofNullable(sent.other())).toList();
+  }
+}
