@@ -135,6 +135,10 @@ final class Invariants {
     fleet.tasks.forEach(
         task -> same(Timers.wakes(task.store), List.of(), "a timer runs in a fleet at rest"));
     checkAudit();
+  }
+
+  /** At rest, and only if the hub has taken all its writes. */
+  void checkStatuses() {
     fleet.hub.objects.values().forEach(this::checkCounts);
   }
 

@@ -73,6 +73,9 @@ final class RandomFleet {
     }
     calmDown();
     fleet.invariants().checkAtRest();
+    if (hubKeepsUp) {
+      fleet.invariants().checkStatuses();
+    }
     if (hubKeepsUp || last) {
       fleet.setSlowHub(false);
       fleet.pass(CALM);
