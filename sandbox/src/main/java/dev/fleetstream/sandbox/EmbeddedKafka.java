@@ -9,9 +9,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Properties;
 import kafka.server.KafkaConfig;
-import kafka.server.KafkaRaftServer;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
 
@@ -23,12 +21,12 @@ public final class EmbeddedKafka implements AutoCloseable {
   private static final int NODE_ID = 1;
   private static final String CONTROLLER = "CONTROLLER";
 
-  private final KafkaRaftServer server;
+  private final KafkaNode server;
   private final FolderLock lock;
   private final int port;
   private boolean closed;
 
-  private EmbeddedKafka(KafkaRaftServer server, FolderLock lock, int port) {
+  private EmbeddedKafka(KafkaNode server, FolderLock lock, int port) {
     this.server = server;
     this.lock = lock;
     this.port = port;
@@ -77,8 +75,7 @@ public final class EmbeddedKafka implements AutoCloseable {
     }
     closed = true;
     try {
-      server.shutdown();
-      server.awaitShutdown();
+      server.stop();
     } finally {
       lock.close();
     }
@@ -97,21 +94,21 @@ public final class EmbeddedKafka implements AutoCloseable {
     return port;
   }
 
-  private static KafkaRaftServer launch(Path logDir, int port, Map<String, String> extra) {
+  private static KafkaNode launch(Path logDir, int port, Map<String, String> extra) {
     Properties settings = settings(logDir, port, Loopback.freePort());
     settings.putAll(extra);
     KafkaConfig config = KafkaConfig.fromProps(settings, false);
-    KafkaRaftServer server = null;
+    KafkaNode server = null;
     try {
       if (!Files.exists(logDir.resolve("meta.properties"))) {
         format(logDir.toString());
       }
-      server = new KafkaRaftServer(config, Time.SYSTEM);
-      server.startup();
+      server = new KafkaNode(config);
+      server.start();
       return server;
     } catch (Exception e) {
       if (server != null) {
-        server.shutdown();
+        server.stop();
       }
       throw SandboxException.because(
           "Kafka did not start on %s with its data in %s".formatted(Loopback.address(port), logDir),
@@ -152,13 +149,11 @@ public final class EmbeddedKafka implements AutoCloseable {
     settings.setProperty("transaction.state.log.min.isr", "1");
     settings.setProperty("transaction.state.log.num.partitions", "2");
 
-    // After a crash, the broker cannot register again until its old session has run out.
-    settings.setProperty("broker.session.timeout.ms", "2000");
+    // No other broker could take over, so a pause must not cost this one its partitions.
+    settings.setProperty("broker.session.timeout.ms", String.valueOf(Integer.MAX_VALUE));
     settings.setProperty("broker.heartbeat.interval.ms", "300");
     settings.setProperty("group.initial.rebalance.delay.ms", "0");
     settings.setProperty("group.min.session.timeout.ms", "1000");
-    // Timed-out transactions are looked for at the default interval of 10 s. One that is aborted
-    // while the broker still starts can get no markers, and then blocks its readers for good.
 
     // The cleaner's default buffer alone takes 128 MiB of the heap that we share.
     settings.setProperty("log.cleaner.dedupe.buffer.size", String.valueOf(8 * 1024 * 1024));

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -14,9 +15,11 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.record.internal.FileRecords;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
@@ -30,9 +33,7 @@ class EmbeddedKafkaTest {
     String large = "x".repeat(5 * 1024 * 1024);
     try (OtherJvm other = new OtherJvm("kafka", dir)) {
       String servers = other.awaitStarted();
-      try (Admin admin = Admin.create(Map.of("bootstrap.servers", servers))) {
-        admin.createTopics(List.of(new NewTopic("notes", 1, (short) 1))).all().get();
-      }
+      createTopic(servers);
       commit(servers, large);
 
       assertThatThrownBy(() -> EmbeddedKafka.start(dir))
@@ -56,6 +57,29 @@ class EmbeddedKafkaTest {
   }
 
   @Test
+  void aCommitThatACrashInterruptsIsFinished() throws Exception {
+    try (OtherJvm other = new OtherJvm("kafka", dir)) {
+      String servers = other.awaitStarted();
+      createTopic(servers);
+      commit(servers, "decided");
+      try (Admin admin = Admin.create(Map.of("bootstrap.servers", servers))) {
+        await()
+            .until(
+                () -> admin.describeTransactions(List.of("writer")).all().get().get("writer"),
+                writer -> writer.state() == TransactionState.COMPLETE_COMMIT);
+      }
+    }
+    // What is left says that the transaction commits, and has not told the topic yet.
+    for (String partition : List.of("notes-0", "__transaction_state-0", "__transaction_state-1")) {
+      dropLastBatch(dir.resolve("log/" + partition + "/00000000000000000000.log"));
+    }
+
+    try (EmbeddedKafka kafka = EmbeddedKafka.start(dir)) {
+      assertThat(read(kafka.bootstrapServers(), 1)).containsExactly("decided");
+    }
+  }
+
+  @Test
   void portInUseIsNamedAndTheFolderIsReleased() throws Exception {
     try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       assertThatThrownBy(() -> EmbeddedKafka.start(dir, taken.getLocalPort()))
@@ -72,6 +96,22 @@ class EmbeddedKafkaTest {
     assertThatThrownBy(() -> EmbeddedKafka.start(file))
         .isInstanceOf(SandboxException.class)
         .hasMessageContainingAll(file.toString(), "file already exists");
+  }
+
+  private static void createTopic(String servers) throws Exception {
+    try (Admin admin = Admin.create(Map.of("bootstrap.servers", servers))) {
+      admin.createTopics(List.of(new NewTopic("notes", 1, (short) 1))).all().get();
+    }
+  }
+
+  private static void dropLastBatch(Path segment) throws IOException {
+    try (FileRecords records = FileRecords.open(segment.toFile())) {
+      int last = 0;
+      for (var batch : records.batches()) {
+        last = batch.position();
+      }
+      records.truncateTo(last);
+    }
   }
 
   private static void commit(String servers, String value) {
