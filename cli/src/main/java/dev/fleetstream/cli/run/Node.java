@@ -89,9 +89,10 @@ public final class Node {
       Duration checkpointEvery,
       DataFolder data) {
     TopicSetup.ensure(kafka);
+    // After a crash it takes the longest, as it reads its stores back.
+    startReconciler(kafka, CORES / 2, checkpointEvery, data);
     HubSetup.installDefinitions(hub);
     startHistory(kafka, hub, data);
-    startReconciler(kafka, CORES / 2, checkpointEvery, data);
     startApplier(kafka, hub, exec, data);
     startEventSource(kafka, hub, exec, clusterApi, data);
   }

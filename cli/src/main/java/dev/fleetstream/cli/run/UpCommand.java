@@ -1,6 +1,7 @@
 package dev.fleetstream.cli.run;
 
 import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.Futures;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.MemberOptions;
@@ -9,6 +10,7 @@ import dev.fleetstream.sandbox.EmbeddedKafka;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.RegistryAddress;
 import dev.fleetstream.schemas.kafka.TopicSetup;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -46,9 +48,12 @@ public final class UpCommand implements Runnable {
 
   private void serve(
       Lifetime lifetime, @Nullable KafkaSettings given, @Nullable RegistryAddress registry) {
+    // The HTTP server and the first request each load classes for over a second.
+    CompletableFuture<ApiClient> client = CompletableFuture.supplyAsync(hubOptions::client);
+    CompletableFuture<String> identity = client.thenApplyAsync(it -> Cluster.hub(it).identify());
     Node node = options.openNode(lifetime);
-    ApiClient hub = hubOptions.client();
-    String hubUid = Cluster.hub(hub).identify();
+    ApiClient hub = Futures.await(client);
+    String hubUid = Futures.await(identity);
     DataFolder data = options.claimFolder(lifetime, terminal);
     data.belongTo(hubUid);
     terminal.note("Starting against the hub at %s, with data in %s".formatted(hub.server(), data));
