@@ -40,7 +40,7 @@ class ExplainIT {
     awaitAnswer("explain?cluster=east&object=cm/explained", "The cluster changed it");
     east.kubectl(
         "annotate", "configmap", "explained", "note=\u001b[2J", "--field-manager=backup-tool");
-    awaitAnswer("explain?cluster=east&object=cm/explained", "stopped it");
+    awaitAnswer("explain?cluster=east&object=cm/explained", "backup-tool", "that others own");
 
     assertThat(
             fleet
@@ -142,7 +142,7 @@ class ExplainIT {
         "patch", "fleetcluster", "east", "--type=merge", "-p", "spec: {observe: " + kinds + "}");
   }
 
-  private JsonNode awaitAnswer(String route, String words) throws Exception {
+  private JsonNode awaitAnswer(String route, String... words) throws Exception {
     eventually().untilAsserted(() -> assertThat(get(route).body()).contains(words));
     return Json.parse(get(route).body());
   }
