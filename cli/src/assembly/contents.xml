@@ -18,6 +18,15 @@
   </files>
   <fileSets>
     <fileSet>
+      <directory>${project.basedir}/..</directory>
+      <outputDirectory>.</outputDirectory>
+      <includes>
+        <include>README.md</include>
+        <include>CONTRIBUTING.md</include>
+        <include>docs/**</include>
+      </includes>
+    </fileSet>
+    <fileSet>
       <directory>${project.basedir}/../examples</directory>
       <outputDirectory>examples</outputDirectory>
       <excludes>

@@ -84,7 +84,9 @@ public final class ApproveCommand implements Runnable {
               .formatted(
                   name,
                   wanted,
-                  gated.isEmpty() ? "None does" : "These do: " + String.join(", ", gated)));
+                  gated.isEmpty()
+                      ? "None of its waves does."
+                      : "These do: " + String.join(", ", gated)));
     }
     int latest = plugin.status().revision();
     if (revision != null && revision != latest) {

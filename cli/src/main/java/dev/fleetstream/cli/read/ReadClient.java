@@ -58,6 +58,10 @@ public final class ReadClient {
     this.tokenFile = tokenFile;
   }
 
+  public URI server() {
+    return server;
+  }
+
   public JsonNode get(String route, Map<String, String> query) {
     return get(route, query, PATIENCE);
   }

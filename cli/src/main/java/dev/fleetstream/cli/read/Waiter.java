@@ -40,8 +40,8 @@ public final class Waiter {
             new StatusReport(client.get("status", query, patience(timeout.minus(since(start)))));
         if (!report.missing().isEmpty()) {
           throw new FleetstreamException(
-              "the hub has no %s. `kubectl get fleet` lists what it has."
-                  .formatted(String.join(" and no ", report.missing())));
+              "the hub has no %s, says %s. `kubectl get fleet` lists what it has."
+                  .formatted(String.join(" and no ", report.missing()), client.server()));
         }
         obstacles = report.obstacles(goal);
         if (obstacles.isEmpty()) {

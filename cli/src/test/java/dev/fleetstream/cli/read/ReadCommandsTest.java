@@ -141,7 +141,8 @@ class ReadCommandsTest {
   void waitGivesUpAtOnceOnWhatTheHubDoesNotHave() {
     answers.add("{'installations': [], 'current': true, 'missing': ['FleetPlugin dsn']}");
 
-    run("wait", "--for", "Applied", "--plugin", "dsn").fails(1, "the hub has no FleetPlugin dsn");
+    run("wait", "--for", "Applied", "--plugin", "dsn")
+        .fails(1, "the hub has no FleetPlugin dsn, says http://");
     assertThat(queries).hasSize(1);
   }
 
