@@ -25,6 +25,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.avro.file.DataFileReader;
+import org.apache.avro.generic.GenericDatumReader;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -146,9 +148,14 @@ class PlanAndReplayTest {
     Path file = folder.resolve("damaged.avro");
     online("", "export", "--out", file.toString()).succeeds();
     byte[] whole = Files.readAllBytes(file);
-    for (int sixth = 2; sixth < 6; sixth++) {
+    // Avro's own header is a third of so small a file, and damage to it reads as another format.
+    int header;
+    try (var avro = new DataFileReader<>(file.toFile(), new GenericDatumReader<>())) {
+      header = (int) avro.previousSync();
+    }
+    for (int fifth = 1; fifth < 5; fifth++) {
       byte[] damaged = whole.clone();
-      damaged[whole.length * sixth / 6] ^= 1;
+      damaged[header + (whole.length - header) * fifth / 5] ^= 1;
       Files.write(file, damaged);
 
       Run.of("replay", "--verify", "--from", file.toString()).fails(1, "is damaged");
