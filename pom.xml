@@ -5,7 +5,7 @@
 
   <groupId>dev.fleetstream</groupId>
   <artifactId>fleetstream-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Fleetstream</name>
   <description>Keeps add-ons installed and correct across a fleet of Kubernetes clusters</description>

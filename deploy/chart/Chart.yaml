@@ -2,5 +2,5 @@ apiVersion: v2
 name: fleetstream
 description: Keeps add-ons installed and correct across a fleet of Kubernetes clusters. Install it on the hub.
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0

@@ -1,7 +1,7 @@
 image:
   # No image is published: build the Dockerfile, and push it where the hub's nodes can pull it.
   repository: fleetstream
-  # Empty for the chart's appVersion. A digest may follow: 0.1.0@sha256:...
+  # Empty for the chart's appVersion. A digest may follow: 0.2.0@sha256:...
   tag: ""
   pullPolicy: IfNotPresent
   # Names of Secrets.

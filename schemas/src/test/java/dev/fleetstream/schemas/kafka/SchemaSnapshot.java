@@ -6,6 +6,7 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -26,7 +27,9 @@ class SchemaSnapshot {
     Path folder = Path.of("src/main/resources" + SchemaRelease.FOLDER);
     Files.writeString(
         folder.resolve(version + ".avsc"),
-        SchemaFormatter.format("json/pretty", Schema.createUnion(current().records())) + "\n");
+        SchemaFormatter.format("json/pretty", Schema.createUnion(current().records())) + "\n",
+        // A release's schemas never change.
+        StandardOpenOption.CREATE_NEW);
     Set<String> versions = new LinkedHashSet<>(Files.readAllLines(folder.resolve("index")));
     versions.add(version);
     Files.write(folder.resolve("index"), versions);
