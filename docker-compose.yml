@@ -58,6 +58,10 @@ services:
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
+      # With no replica, only a sync before each answer keeps a record through a power cut.
+      KAFKA_LOG_FLUSH_INTERVAL_MESSAGES: 1
+      # The default would drop the services' offsets after a stop of 7 days.
+      KAFKA_OFFSETS_RETENTION_MINUTES: 2147483647
       KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: 0
     volumes: ["kafka:/var/lib/kafka/data"]
     healthcheck:

@@ -1,5 +1,6 @@
-// Prints each audit record with its CloudEvents headers, as a line of JSON. See docs/audit.md.
+// Prints each audit record with its CloudEvents headers, as a line of JSON. See README.md.
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import confluent from "@confluentinc/schemaregistry";
 import kafkajs from "kafkajs";
@@ -7,7 +8,9 @@ import lz4 from "lz4js";
 
 const { values: flags } = parseArgs({
   options: {
-    kafka: { type: "string", default: "127.0.0.1:9092" },
+    kafka: { type: "string" },
+    // Kafka's client properties, such as kafka.properties in the data folder of `up`.
+    "kafka-config": { type: "string" },
     registry: { type: "string", default: "http://127.0.0.1:8420/registry" },
     topic: { type: "string", default: "fleetstream.audit" },
     // With the same group, the next run continues where this one stopped.
@@ -25,7 +28,23 @@ kafkajs.CompressionCodecs[kafkajs.CompressionTypes.LZ4] = () => ({
 const registry = new confluent.SchemaRegistryClient({ baseURLs: [flags.registry] });
 const deserializer = new confluent.AvroDeserializer(registry, confluent.SerdeType.VALUE, {});
 
-const kafka = new kafkajs.Kafka({ brokers: flags.kafka.split(","), logLevel: kafkajs.logLevel.ERROR });
+/** The address, TLS and a SASL login with a password, from properties of one line each. */
+function connection(text) {
+  const lines = text.matchAll(/^\s*([\w.]+)[ \t]*=[ \t]*(.*?)\s*$/gm);
+  const properties = Object.fromEntries([...lines].map(([, key, value]) => [key, value]));
+  const protocol = properties["security.protocol"] ?? "PLAINTEXT";
+  const login = (name) => properties["sasl.jaas.config"]?.match(`${name}="(.*?)"`)?.[1];
+  return {
+    brokers: (flags.kafka ?? properties["bootstrap.servers"] ?? "127.0.0.1:9092").split(","),
+    ssl: protocol.endsWith("SSL"),
+    sasl: protocol.startsWith("SASL")
+      ? { mechanism: properties["sasl.mechanism"], username: login("username"), password: login("password") }
+      : undefined,
+  };
+}
+
+const config = flags["kafka-config"] ? readFileSync(flags["kafka-config"], "utf8") : "";
+const kafka = new kafkajs.Kafka({ ...connection(config), logLevel: kafkajs.logLevel.ERROR });
 const groupId = flags.group ?? `audit-example-${randomUUID()}`;
 // The records of a transaction that was aborted are no part of the trail.
 const consumer = kafka.consumer({ groupId, readUncommitted: false, maxWaitTimeInMs: 500 });

@@ -45,7 +45,7 @@ class ConsoleBenchmark {
     console.awaitReady();
     MadeUpFleet.publish(kafka, ConsoleBenchmark::badDay);
     try (Browser browser = new Browser()) {
-      browser.open(console.url());
+      browser.open(console.link());
       browser.awaitText(".heading", "1,000 clusters");
       Files.write(Path.of("target/console.png"), browser.screenshot());
       report(

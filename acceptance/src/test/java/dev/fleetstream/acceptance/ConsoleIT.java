@@ -58,8 +58,11 @@ class ConsoleIT {
   @Test
   @Order(1)
   void theMatrixFollowsTheFleetAndACellLeadsFromCauseToOutcome() {
-    browser.open(fleet.up.url() + "/#/?plugins=shown");
+    browser.open(fleet.up.url());
+    browser.awaitText(".sign-in", "open the link");
+    browser.open(fleet.up.link() + "#/?plugins=shown");
     browser.awaitText(".empty", "No plugin matches");
+    assertThat(browser.address()).isEqualTo(fleet.up.url() + "/#/?plugins=shown");
 
     fleet.plugin("shown", PLUGIN.formatted("red", false));
 

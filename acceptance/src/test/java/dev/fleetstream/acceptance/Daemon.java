@@ -10,6 +10,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -27,7 +28,7 @@ public final class Daemon {
   final Path log;
   public final String port;
 
-  /** Sent with each request, if it is set. */
+  /** Sent with each request. If it is not set, the server's own token is. */
   String token;
 
   private Daemon(Process process, Path log, String port) {
@@ -75,11 +76,31 @@ public final class Daemon {
   }
 
   public HttpResponse<String> get(String path) throws IOException, InterruptedException {
+    return get(path, token == null ? ownToken() : token);
+  }
+
+  /** With no Authorization header if the token is empty. */
+  HttpResponse<String> get(String path, String bearer) throws IOException, InterruptedException {
     HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(url() + path));
-    if (token != null) {
-      request.header("Authorization", "Bearer " + token);
+    if (!bearer.isEmpty()) {
+      request.header("Authorization", "Bearer " + bearer);
     }
     return HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
+  }
+
+  /** Empty while the server has none. */
+  String ownToken() throws IOException {
+    try {
+      return Files.readString(Product.STATE.resolve("fleetstream/tokens/127.0.0.1-" + port));
+    } catch (NoSuchFileException none) {
+      return "";
+    }
+  }
+
+  /** What logs a browser in, from the line that says it is ready. */
+  String link() {
+    Pattern ready = Pattern.compile("is ready at (\\S+) ");
+    return await().until(() -> ready.matcher(output()), Matcher::find).group(1);
   }
 
   /** The broker's address, from the line that says it is ready. */

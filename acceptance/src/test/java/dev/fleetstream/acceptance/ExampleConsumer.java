@@ -17,12 +17,20 @@ final class ExampleConsumer {
 
   /** One line for each record that is in the topic now. */
   static List<JsonNode> read(String kafka, String registry, String topic) throws IOException {
+    return consume("--kafka=" + kafka, registry, topic);
+  }
+
+  static List<JsonNode> read(Path kafkaConfig, String registry, String topic) throws IOException {
+    return consume("--kafka-config=" + kafkaConfig, registry, topic);
+  }
+
+  private static List<JsonNode> consume(String broker, String registry, String topic)
+      throws IOException {
     return run(
             installed(),
             "node",
             "consume.js",
-            "--kafka",
-            kafka,
+            broker,
             "--registry",
             registry,
             "--topic",

@@ -5,15 +5,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.testkit.AuditedWrite;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;
 import java.io.IOException;
+import java.io.Reader;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
 import tools.jackson.databind.JsonNode;
@@ -32,19 +39,23 @@ final class Fleet {
   final List<TestCluster> members = List.of(east, west);
   final String port = Product.freePort();
 
-  /** "up" asks for none, but the chart's console, which takes its port in the end, does. */
+  /** For the chart's console, which takes the port of "up" in the end. */
   final String token = hub.kubectl("config", "view", "--raw", "-o=jsonpath={.users[0].user.token}");
 
+  private final String tokenFile = Product.file("admin-token", token);
   final Map<String, String> environment =
       Map.of(
-          "FLEETSTREAM_TOKEN_FILE",
-          Product.file("admin-token", token),
           "KUBECONFIG",
           clusters.kubeconfig().toString(),
           "FLEETSTREAM_CONTEXT",
           "hub",
           "FLEETSTREAM_SERVER",
           "http://127.0.0.1:" + port);
+  final Path data = Product.SCRATCH.resolve("up");
+
+  /** The embedded broker's address and login, for --kafka-config. */
+  final Path kafkaConfig = data.resolve("kafka.properties");
+
   Daemon up;
 
   private Fleet() {}
@@ -82,15 +93,29 @@ final class Fleet {
   }
 
   void start() {
-    up =
-        Daemon.start(
-            environment, port, "up", "--data-dir", Product.SCRATCH.resolve("up").toString());
-    up.token = token;
+    up = Daemon.start(environment, port, "up", "--data-dir", data.toString());
     up.awaitReady();
   }
 
   Product.Run run(String... arguments) {
-    return Product.run(environment, arguments);
+    Map<String, String> variables = new HashMap<>(environment);
+    if (!up.process.isAlive()) {
+      variables.put("FLEETSTREAM_TOKEN_FILE", tokenFile);
+    }
+    return Product.run(variables, arguments);
+  }
+
+  /** The embedded broker, with its login. */
+  KafkaSettings kafka(String topicPrefix) {
+    Properties login = new Properties();
+    try (Reader file = Files.newBufferedReader(kafkaConfig)) {
+      login.load(file);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    Map<String, String> settings = new HashMap<>();
+    login.stringPropertyNames().forEach(key -> settings.put(key, login.getProperty(key)));
+    return new KafkaSettings(settings.remove("bootstrap.servers"), topicPrefix, settings);
   }
 
   /**

@@ -28,8 +28,7 @@ import org.openqa.selenium.Keys;
 @ExtendWith(UntilAFailure.class)
 class GuardedConsoleIT {
   private final TestCluster hub = Fleet.shared().hub;
-  private final KafkaSettings kafka =
-      new KafkaSettings(Fleet.shared().up.kafka(), TestBroker.uniquePrefix());
+  private final KafkaSettings kafka = Fleet.shared().kafka(TestBroker.uniquePrefix());
   private final Daemon console =
       Daemon.start(
           Map.of("KUBECONFIG", hub.kubeconfig().toString()),
@@ -37,7 +36,7 @@ class GuardedConsoleIT {
           "console",
           "--authenticate",
           "--partitions=1",
-          "--kafka=" + kafka.bootstrapServers(),
+          "--kafka-config=" + Fleet.shared().kafkaConfig,
           "--topic-prefix=" + kafka.prefix(),
           "--data-dir=" + Product.SCRATCH.resolve("guarded"));
   private final Browser browser = new Browser();

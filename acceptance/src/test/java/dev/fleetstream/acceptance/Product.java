@@ -22,6 +22,9 @@ public final class Product {
   /** A second copy, because Java 17 shares no classes from a folder with a space in its path. */
   private static final Path PLAIN = unpack(SCRATCH.resolveSibling("plain"));
 
+  /** Where the servers leave their tokens. */
+  static final Path STATE = SCRATCH.resolveSibling("state");
+
   static final Path JAR = PLAIN.resolve("lib/fleetstream.jar");
   public static final String JAVA =
       Path.of(System.getProperty("java.home"), "bin", "java").toString();
@@ -77,6 +80,7 @@ public final class Product {
 
     builder.environment().put("JAVA_OPTS", QUICK_START + " -Xmx512m " + ClassArchive.options());
     builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
+    builder.environment().put("XDG_STATE_HOME", STATE.toString());
     builder.environment().putAll(environment);
     return builder;
   }

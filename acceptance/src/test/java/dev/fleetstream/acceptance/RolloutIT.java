@@ -164,7 +164,7 @@ class RolloutIT {
         .containsPattern("Passed +member north")
         .containsPattern("Passed +applier");
     Traces traces = new Traces();
-    traces.addTopics(new KafkaSettings(fleet.up.kafka(), KafkaSettings.DEFAULT_PREFIX));
+    traces.addTopics(fleet.kafka(KafkaSettings.DEFAULT_PREFIX));
     traces.add("the log", fleet.up.output());
     assertThat(traces.placesWith("nginx:broken")).isNotEmpty();
     assertThat(traces.placesWith(PASSWORD)).isEmpty();

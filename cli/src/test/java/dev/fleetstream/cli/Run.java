@@ -4,9 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.console.Console;
+import dev.fleetstream.sandbox.PrivateFiles;
 import java.io.ByteArrayInputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
@@ -27,6 +30,15 @@ public record Run(int status, String out, String err) {
             environment);
     int status = Main.run(terminal, args.toArray(String[]::new));
     return new Run(status, out.toString(), err.toString());
+  }
+
+  /** The variables with which a command reads from that server. */
+  public static Map<String, String> reading(Console console, Path folder) {
+    return Map.of(
+        "FLEETSTREAM_SERVER",
+        console.address().toString(),
+        "FLEETSTREAM_TOKEN_FILE",
+        PrivateFiles.write(folder.resolve("token"), console.token().orElseThrow()).toString());
   }
 
   public Run succeeds() {

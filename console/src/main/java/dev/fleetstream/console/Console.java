@@ -74,7 +74,7 @@ public final class Console implements AutoCloseable {
     return open(host, port, /* authenticate= */ false, meters);
   }
 
-  /** With {@code authenticate}, readers need a token even on loopback. */
+  /** With {@code authenticate}, readers need a token for the hub even on loopback. */
   public static Console open(
       String host, int port, boolean authenticate, PrometheusMeterRegistry meters) {
     try {
@@ -99,6 +99,16 @@ public final class Console implements AutoCloseable {
         "http://" + (host.contains(":") ? "[" + host + "]" : host) + ":" + server.port());
   }
 
+  /** What the server's own user reads with. There is none where only the hub's tokens count. */
+  public Optional<String> token() {
+    return gate.ownToken();
+  }
+
+  /** The address, with which a browser also logs in if the server has a token of its own. */
+  public URI link() {
+    return token().map(token -> URI.create(address() + "/?token=" + token)).orElse(address());
+  }
+
   /** Makes the probes answer for this service too. */
   public void watch(String name, Service service) {
     services.put(name, service);
@@ -110,7 +120,7 @@ public final class Console implements AutoCloseable {
     api.putAll(routes.byName());
   }
 
-  /** Until then, a server that needs tokens lets no reader in. */
+  /** Until then, no token for the hub lets a reader in. */
   public void admit(HubLogin login) {
     gate.use(login);
   }
@@ -148,10 +158,12 @@ public final class Console implements AutoCloseable {
     routes.get("/readyz", context -> probe(context, notReady()));
     routes.get(
         "/metrics",
-        context ->
-            context
-                .contentType("text/plain; version=0.0.4; charset=utf-8")
-                .result(meters.scrape().getBytes(UTF_8)));
+        context -> {
+          gate.checkMonitor(context.header(Header.AUTHORIZATION));
+          context
+              .contentType("text/plain; version=0.0.4; charset=utf-8")
+              .result(meters.scrape().getBytes(UTF_8));
+        });
     routes.get("/api/v1/openapi.json", context -> json(context, description()));
     routes.get(
         "/api/v1/<route>",
@@ -218,8 +230,12 @@ public final class Console implements AutoCloseable {
     return reasons.entrySet().stream().map(it -> it.getKey() + ": " + it.getValue()).toList();
   }
 
-  private static void probe(Context context, List<String> problems) {
-    String text = problems.isEmpty() ? "ok" : String.join("\n", problems);
+  private void probe(Context context, List<String> problems) {
+    String reasons =
+        gate.mayMonitor(context.header(Header.AUTHORIZATION))
+            ? String.join("\n", problems)
+            : "not ok. For the reasons, send the token that is in the server's data folder.";
+    String text = problems.isEmpty() ? "ok" : reasons;
     context
         .status(problems.isEmpty() ? HttpStatus.OK : HttpStatus.SERVICE_UNAVAILABLE)
         .contentType("text/plain; charset=utf-8")

@@ -1,7 +1,5 @@
 package dev.fleetstream.console;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.ApiException;
 import dev.fleetstream.access.ApiPath;
@@ -17,9 +15,6 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -30,7 +25,6 @@ public final class HubLogin {
   private static final ApiPath TOKENS = ApiPath.of("authentication.k8s.io/v1", "tokenreviews");
   private static final ApiPath RIGHTS =
       ApiPath.of("authorization.k8s.io/v1", "subjectaccessreviews");
-  private static final Pattern BEARER = Pattern.compile("(?i)Bearer +(\\S+)");
 
   /** A page asks every second. A token or a right that is taken away works for this long. */
   private static final Duration TRUST = Duration.ofSeconds(10);
@@ -42,17 +36,13 @@ public final class HubLogin {
     this.hub = hub;
   }
 
-  /** Returns only if the Authorization header lets its sender in. */
-  void check(@Nullable String authorization) {
-    Matcher bearer = BEARER.matcher(requireNonNullElse(authorization, ""));
-    if (!bearer.matches()) {
-      throw new UnauthorizedResponse("a bearer token for the hub is required");
-    }
+  /** Returns only if the token lets its sender in. */
+  void check(String token) {
     long now = System.nanoTime();
     admitted.values().removeIf(since -> now - since > TRUST.toNanos());
-    String digest = Sha256.of(bearer.group(1));
+    String digest = Sha256.of(token);
     if (!admitted.containsKey(digest)) {
-      JsonNode user = identify(bearer.group(1));
+      JsonNode user = identify(token);
       Arrays.stream(FleetKind.values()).forEach(kind -> authorize(user, kind));
       admitted.put(digest, now);
     }

@@ -10,7 +10,7 @@ info:
     Lists come in pages. While an answer has `more: true`, ask again with the same filters and with its
     `cursor` as `after`; where there is no cursor, raise `skip` by the number of items.
 servers: [{url: /api/v1}]
-security: [{}, {hubToken: []}]
+security: [{serverToken: []}, {hubToken: []}]
 
 paths:
   /fleet:
@@ -188,10 +188,14 @@ paths:
 
 components:
   securitySchemes:
+    serverToken:
+      type: http
+      scheme: bearer
+      description: The file `token` in the server's data folder, which is new at each start. Only a server on loopback without --authenticate has one.
     hubToken:
       type: http
       scheme: bearer
-      description: A token for the hub that may list FleetClusters and FleetPlugins. Required unless the server listens on loopback without --authenticate.
+      description: A token for the hub that may list FleetClusters and FleetPlugins. Every server accepts it.
 
   parameters:
     cluster: {name: cluster, in: query, schema: {type: string}, description: Only this cluster.}

@@ -10,10 +10,17 @@ record Answer(int status, String body) {
   private static final HttpClient HTTP = HttpClient.newHttpClient();
 
   static Answer get(Console console, String path) throws Exception {
+    return get(console, path, console.token().orElseThrow());
+  }
+
+  /** With no Authorization header if the token is empty. */
+  static Answer get(Console console, String path, String token) throws Exception {
+    HttpRequest.Builder request = HttpRequest.newBuilder(console.address().resolve(path));
+    if (!token.isEmpty()) {
+      request.header("Authorization", "Bearer " + token);
+    }
     HttpResponse<String> response =
-        HTTP.send(
-            HttpRequest.newBuilder(console.address().resolve(path)).build(),
-            HttpResponse.BodyHandlers.ofString());
+        HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
     return new Answer(response.statusCode(), response.body());
   }
 

@@ -7,6 +7,8 @@ import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
@@ -66,6 +68,37 @@ class ConsoleTest {
     meters.counter("fleetstream.things").increment();
 
     assertThat(get("/metrics").body()).contains("fleetstream_things_total 1.0");
+  }
+
+  @Test
+  void withoutTheTokenAProbeGivesItsStatusAndNoReason() throws Exception {
+    console.watch("applier", new Steered());
+    console.started();
+
+    Answer answer = Answer.get(console, "/readyz", "");
+
+    assertThat(answer.status()).isEqualTo(503);
+    assertThat(answer.body()).contains("token").doesNotContain("joining");
+    assertThat(Answer.get(console, "/healthz", "")).isEqualTo(new Answer(200, "ok\n"));
+  }
+
+  @Test
+  void anotherServersTokenOpensNothing() throws Exception {
+    console.serve(() -> Map.of("status", context -> context.result("the fleet")));
+    try (Console other = Console.open("127.0.0.1", 0, meters)) {
+      for (String path : List.of("/api/v1/status", "/metrics")) {
+        assertThat(get(path).status()).isEqualTo(200);
+        assertThat(Answer.get(console, path, other.token().orElseThrow()).status()).isEqualTo(401);
+      }
+    }
+  }
+
+  @Test
+  void withAuthenticateThereIsNoTokenOfItsOwnAndTheMetricsAreOpen() throws Exception {
+    try (Console guarded = Console.open("127.0.0.1", 0, /* authenticate= */ true, meters)) {
+      assertThat(guarded.link()).isEqualTo(guarded.address());
+      assertThat(Answer.get(guarded, "/metrics", "").status()).isEqualTo(200);
+    }
   }
 
   @Test

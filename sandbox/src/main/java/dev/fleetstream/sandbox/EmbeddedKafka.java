@@ -12,6 +12,7 @@ import kafka.server.KafkaConfig;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
+import org.jspecify.annotations.Nullable;
 
 /** A single-node KRaft broker inside this JVM, which keeps its records in a folder. */
 public final class EmbeddedKafka implements AutoCloseable {
@@ -24,29 +25,45 @@ public final class EmbeddedKafka implements AutoCloseable {
   private final KafkaNode server;
   private final FolderLock lock;
   private final int port;
+  private final Map<String, String> clientSettings;
   private boolean closed;
 
-  private EmbeddedKafka(KafkaNode server, FolderLock lock, int port) {
+  private EmbeddedKafka(
+      KafkaNode server, FolderLock lock, int port, Map<String, String> clientSettings) {
     this.server = server;
     this.lock = lock;
     this.port = port;
+    this.clientSettings = clientSettings;
   }
 
+  /**
+   * Returns once the broker serves clients, and only those that log in.
+   *
+   * @param port the port for clients, or 0 for a free one; it may differ from the last run's
+   * @param loginFile gets the client properties for other programs, and keeps its password
+   */
+  public static EmbeddedKafka startWithLogin(Path dataDir, int port, Path loginFile) {
+    BrokerLogin login = new BrokerLogin(loginFile);
+    return start(dataDir, port, login.brokerSettings(), login);
+  }
+
+  /** For tests: any local process may connect. */
   public static EmbeddedKafka start(Path dataDir) {
     return start(dataDir, 0);
   }
 
-  /**
-   * Returns once the broker serves clients.
-   *
-   * @param port the port for clients, or 0 for a free one; it may differ from the last run's
-   */
+  /** The same on a given port. */
   public static EmbeddedKafka start(Path dataDir, int port) {
     return start(dataDir, port, Map.of());
   }
 
-  /** With broker settings of the caller's. The clients' listener is named PLAINTEXT. */
+  /** The same with broker settings of the caller's. The clients' listener is named PLAINTEXT. */
   public static EmbeddedKafka start(Path dataDir, int port, Map<String, String> extra) {
+    return start(dataDir, port, extra, null);
+  }
+
+  private static EmbeddedKafka start(
+      Path dataDir, int port, Map<String, String> extra, @Nullable BrokerLogin login) {
     Path logDir = dataDir.toAbsolutePath().resolve("log");
     if (logDir.toString().contains(",")) {
       throw new SandboxException(
@@ -57,7 +74,14 @@ public final class EmbeddedKafka implements AutoCloseable {
     FolderLock lock = FolderLock.claim(dataDir);
     try {
       int clientPort = port == 0 ? Loopback.freePort() : requireFree(port);
-      return new EmbeddedKafka(launch(logDir, clientPort, extra), lock, clientPort);
+      if (login != null) {
+        login.save(Loopback.address(clientPort));
+      }
+      return new EmbeddedKafka(
+          launch(logDir, clientPort, extra, login),
+          lock,
+          clientPort,
+          login == null ? Map.of() : login.clientSettings());
     } catch (RuntimeException e) {
       lock.close();
       throw e;
@@ -66,6 +90,11 @@ public final class EmbeddedKafka implements AutoCloseable {
 
   public String bootstrapServers() {
     return Loopback.address(port);
+  }
+
+  /** What clients in this process need besides the address. */
+  public Map<String, String> clientSettings() {
+    return clientSettings;
   }
 
   @Override
@@ -94,7 +123,8 @@ public final class EmbeddedKafka implements AutoCloseable {
     return port;
   }
 
-  private static KafkaNode launch(Path logDir, int port, Map<String, String> extra) {
+  private static KafkaNode launch(
+      Path logDir, int port, Map<String, String> extra, @Nullable BrokerLogin login) {
     Properties settings = settings(logDir, port, Loopback.freePort());
     settings.putAll(extra);
     KafkaConfig config = KafkaConfig.fromProps(settings, false);
@@ -104,7 +134,7 @@ public final class EmbeddedKafka implements AutoCloseable {
         format(logDir.toString());
       }
       server = new KafkaNode(config);
-      server.start();
+      server.start(login);
       return server;
     } catch (Exception e) {
       if (server != null) {
@@ -148,6 +178,12 @@ public final class EmbeddedKafka implements AutoCloseable {
     settings.setProperty("transaction.state.log.replication.factor", "1");
     settings.setProperty("transaction.state.log.min.isr", "1");
     settings.setProperty("transaction.state.log.num.partitions", "2");
+
+    // Kafka counts on replicas to outlast a power cut, and there are none. With this, every append
+    // is synced before it is answered: records, offsets, transaction states and markers alike.
+    settings.setProperty("log.flush.interval.messages", "1");
+    // By default a group loses its offsets after a stop of 7 days, while its topics keep 30.
+    settings.setProperty("offsets.retention.minutes", String.valueOf(Integer.MAX_VALUE));
 
     // No other broker could take over, so a pause must not cost this one its partitions.
     settings.setProperty("broker.session.timeout.ms", String.valueOf(Integer.MAX_VALUE));

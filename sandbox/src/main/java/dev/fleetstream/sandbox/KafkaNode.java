@@ -1,5 +1,6 @@
 package dev.fleetstream.sandbox;
 
+import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalLong;
@@ -21,6 +22,7 @@ import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.controller.ControllerRequestContext;
 import org.apache.kafka.raft.QuorumConfig;
 import org.apache.kafka.server.ServerSocketFactory;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -57,9 +59,16 @@ final class KafkaNode {
     controller = new ControllerServer(shared, KafkaRaftServer.configSchema(), folders._2());
   }
 
-  void start() throws InterruptedException, ExecutionException, TimeoutException {
+  void start(@Nullable BrokerLogin login)
+      throws GeneralSecurityException, InterruptedException, ExecutionException, TimeoutException {
     controller.startup();
     await("take office", controller.controller()::isActive);
+    if (login != null) {
+      controller
+          .controller()
+          .alterUserScramCredentials(ownRequest(), login.scramCredential())
+          .get();
+    }
     forgetTheLastBroker();
     broker.startup();
   }
@@ -73,11 +82,8 @@ final class KafkaNode {
 
   private void forgetTheLastBroker()
       throws InterruptedException, ExecutionException, TimeoutException {
-    var request =
-        new ControllerRequestContext(
-            new RequestHeaderData(), KafkaPrincipal.ANONYMOUS, OptionalLong.empty());
     try {
-      controller.controller().unregisterBroker(request, controller.config().nodeId()).get();
+      controller.controller().unregisterBroker(ownRequest(), controller.config().nodeId()).get();
     } catch (ExecutionException e) {
       if (e.getCause() instanceof BrokerIdNotRegisteredException) {
         return;
@@ -87,6 +93,11 @@ final class KafkaNode {
     // The broker starts from whatever the loader has by then.
     long end = shared.raftManager().client().logEndOffset();
     await("publish its metadata", () -> shared.loader().lastAppliedOffset() >= end - 1);
+  }
+
+  private static ControllerRequestContext ownRequest() {
+    return new ControllerRequestContext(
+        new RequestHeaderData(), KafkaPrincipal.ANONYMOUS, OptionalLong.empty());
   }
 
   private static void await(String what, BooleanSupplier done)

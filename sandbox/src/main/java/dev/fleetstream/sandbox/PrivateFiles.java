@@ -7,10 +7,10 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 
 /** Files that only their owner can read, and that nobody sees half written. */
-final class PrivateFiles {
+public final class PrivateFiles {
   private PrivateFiles() {}
 
-  static Path write(Path file, String text) {
+  public static Path write(Path file, String text) {
     try {
       Path draft =
           Files.createTempFile(

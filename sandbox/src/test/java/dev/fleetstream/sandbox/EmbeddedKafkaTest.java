@@ -13,12 +13,16 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import jdk.jfr.Recording;
+import jdk.jfr.consumer.RecordingFile;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.record.internal.FileRecords;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
@@ -76,6 +80,42 @@ class EmbeddedKafkaTest {
 
     try (EmbeddedKafka kafka = EmbeddedKafka.start(dir)) {
       assertThat(read(kafka.bootstrapServers(), 1)).containsExactly("decided");
+    }
+  }
+
+  @Test
+  void recordsOffsetsAndTransactionsAreSyncedAndOffsetsNeverExpire() throws Exception {
+    Path syncs = dir.resolve("syncs.jfr");
+    try (EmbeddedKafka kafka = EmbeddedKafka.start(dir);
+        Admin admin = Admin.create(Map.of("bootstrap.servers", kafka.bootstrapServers()));
+        Recording recording = new Recording()) {
+      recording.enable("jdk.FileForce").withoutThreshold().withoutStackTrace();
+      recording.start();
+      createTopic(kafka.bootstrapServers());
+      commit(kafka.bootstrapServers(), "synced");
+      read(kafka.bootstrapServers(), 1);
+      await()
+          .until(
+              () -> admin.describeTransactions(List.of("writer")).all().get().get("writer"),
+              writer -> writer.state() == TransactionState.COMPLETE_COMMIT);
+      recording.dump(syncs);
+
+      List<String> synced =
+          RecordingFile.readAllEvents(syncs).stream()
+              .map(event -> String.valueOf(event.getString("path")))
+              .filter(path -> path.endsWith(".log"))
+              .toList();
+      assertThat(synced)
+          .filteredOn(path -> path.contains("notes-0"))
+          .as("the record and its marker")
+          .hasSize(2);
+      assertThat(synced).filteredOn(path -> path.contains("__transaction_state")).hasSize(4);
+      assertThat(synced).anyMatch(path -> path.contains("__consumer_offsets"));
+      ConfigResource broker = new ConfigResource(ConfigResource.Type.BROKER, "1");
+      Config config = admin.describeConfigs(List.of(broker)).values().get(broker).get();
+      assertThat(
+              Duration.ofMinutes(Long.parseLong(config.get("offsets.retention.minutes").value())))
+          .isGreaterThan(Duration.ofDays(365_000));
     }
   }
 

@@ -6,6 +6,7 @@ import com.github.dockerjava.api.model.Ports;
 import dev.fleetstream.sandbox.EmbeddedKafka;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,7 @@ public final class TestBroker {
           new TestBroker(
               dockerAnswers()
                   ? startContainer()
-                  : Scratch.untilExit("kafka", EmbeddedKafka::start).bootstrapServers());
+                  : Scratch.untilExit("kafka", TestBroker::startEmbedded).bootstrapServers());
     }
     return shared;
   }
@@ -51,6 +52,12 @@ public final class TestBroker {
             || Files.exists(Path.of("/var/run/docker.sock"))
             || Files.exists(Path.of(System.getProperty("user.home"), ".docker/run/docker.sock"));
     return configured && DockerClientFactory.instance().isDockerAvailable();
+  }
+
+  // Its data ends with the JVM, so there is nothing to sync for.
+  private static EmbeddedKafka startEmbedded(Path folder) {
+    return EmbeddedKafka.start(
+        folder, 0, Map.of("log.flush.interval.messages", String.valueOf(Long.MAX_VALUE)));
   }
 
   // Testcontainers removes the container when the JVM ends.

@@ -12,7 +12,6 @@ import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.FileFaults;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.sandbox.ControlPlanes;
-import dev.fleetstream.sandbox.EmbeddedKafka;
 import dev.fleetstream.sandbox.KubeBinaries;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import java.io.IOException;
@@ -28,11 +27,10 @@ record Demo(Terminal terminal, Lifetime lifetime, Node node) {
 
   void run(Path folder, boolean stay) {
     DataFolder data = lifetime.open(() -> DataFolder.claim(folder));
+    node.token().ifPresent(data::keepToken);
     ControlPlanes clusters = startClusters(data);
     terminal.note("Starting Kafka and Fleetstream");
-    EmbeddedKafka broker = lifetime.open(() -> EmbeddedKafka.start(data.resolve("kafka")));
-    KafkaSettings kafka =
-        new KafkaSettings(broker.bootstrapServers(), KafkaSettings.DEFAULT_PREFIX);
+    KafkaSettings kafka = data.startBroker(lifetime, 0, KafkaSettings.DEFAULT_PREFIX);
     node.startAll(kafka, client(clusters, HUB), Set.of(), Set.of(), CheckpointOptions.DAILY, data);
     node.awaitReady();
 
@@ -41,7 +39,7 @@ record Demo(Terminal terminal, Lifetime lifetime, Node node) {
     install(clusters);
     tour.run();
     if (stay) {
-      invite(clusters, kafka);
+      invite(clusters, kafka, data);
       node.runUntilFailure();
     }
     terminal.note(
@@ -75,7 +73,7 @@ record Demo(Terminal terminal, Lifetime lifetime, Node node) {
     ExampleFleet.applyTo(hub);
   }
 
-  private void invite(ControlPlanes clusters, KafkaSettings kafka) {
+  private void invite(ControlPlanes clusters, KafkaSettings kafka, DataFolder data) {
     String server =
         node.address().getPort() == Port.READ_API ? "" : " FLEETSTREAM_SERVER=" + node.address();
     terminal.result(
@@ -92,14 +90,15 @@ record Demo(Terminal terminal, Lifetime lifetime, Node node) {
             fleetstream status
             fleetstream audit --since 1m --diff
 
-        Ctrl-C stops everything.
+        Kafka's login is in %s. Ctrl-C stops everything.
         """
             .formatted(
-                node.address(),
+                node.link(),
                 kafka,
                 quoted(clusters.kubeconfig().toString()),
                 server,
-                quoted(quoted(clusters.kubectl().toString()))));
+                quoted(quoted(clusters.kubectl().toString())),
+                data.resolve("kafka.properties")));
   }
 
   /** For a POSIX shell. An alias is read twice, and so is quoted twice. */

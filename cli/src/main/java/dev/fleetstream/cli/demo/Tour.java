@@ -53,7 +53,7 @@ final class Tour {
     this.hub = hub;
     this.terminal = terminal;
     this.node = node;
-    this.api = new ReadClient(node.address());
+    this.api = new ReadClient(node.address(), node::token);
     this.east = east;
   }
 

@@ -3,24 +3,19 @@ package dev.fleetstream.cli.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.fleetstream.cli.shell.FileFaults;
 import dev.fleetstream.console.Console;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.Reader;
-import java.io.StringWriter;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.net.UnknownHostException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import org.yaml.snakeyaml.reader.UnicodeReader;
+import java.util.Optional;
+import java.util.function.Supplier;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
@@ -47,15 +42,12 @@ public final class ReadClient {
   }
 
   private final URI server;
-  private final @Nullable Path tokenFile;
+  private final Supplier<Optional<String>> tokens;
 
-  public ReadClient(URI server) {
-    this(server, null);
-  }
-
-  ReadClient(URI server, @Nullable Path tokenFile) {
+  /** It asks for the token at each request, as one that is renewed must outlast a long wait. */
+  public ReadClient(URI server, Supplier<Optional<String>> tokens) {
     this.server = server;
-    this.tokenFile = tokenFile;
+    this.tokens = tokens;
   }
 
   public URI server() {
@@ -93,35 +85,24 @@ public final class ReadClient {
     HttpURLConnection request = (HttpURLConnection) address.toURL().openConnection();
     request.setConnectTimeout((int) Math.min(patience.toMillis(), PATIENCE.toMillis()));
     request.setReadTimeout((int) patience.toMillis());
-    if (tokenFile != null) {
+    Optional<String> token = tokens.get();
+    if (token.isPresent()) {
       request.setInstanceFollowRedirects(false);
-      request.setRequestProperty("Authorization", "Bearer " + token(tokenFile));
+      request.setRequestProperty("Authorization", "Bearer " + token.get());
     }
     int status = request.getResponseCode();
     if (status == HttpURLConnection.HTTP_OK && request.getHeaderField(Console.API_HEADER) != null) {
       return request.getInputStream();
     }
     try (InputStream body = request.getErrorStream()) {
-      throw refusal(status, parse(body == null ? "" : new String(body.readAllBytes(), UTF_8)));
+      throw refusal(
+          status,
+          parse(body == null ? "" : new String(body.readAllBytes(), UTF_8)),
+          token.isPresent());
     }
   }
 
-  /** Read for each request, as a token that is renewed on disk must outlast a long wait. */
-  private static String token(Path file) {
-    try (Reader reader = new UnicodeReader(Files.newInputStream(file))) {
-      StringWriter text = new StringWriter();
-      reader.transferTo(text);
-      String token = text.toString().strip();
-      if (!token.matches("\\p{Graph}+")) {
-        throw new FleetstreamException(file + " must hold one token, and nothing else");
-      }
-      return token;
-    } catch (IOException e) {
-      throw FileFaults.cannot("read the --token-file " + file, e);
-    }
-  }
-
-  private FleetstreamException refusal(int status, JsonNode answer) {
+  private FleetstreamException refusal(int status, JsonNode answer, boolean sentToken) {
     String error =
         answer
             .path("error")
@@ -130,10 +111,7 @@ public final class ReadClient {
       case 400 -> new Refused(error);
       case 401 ->
           new FleetstreamException(
-              server
-                  + " answered: "
-                  + error
-                  + (tokenFile == null ? ". Give one with --token-file." : ""));
+              server + " answered: " + error + (sentToken ? "" : ". Give one with --token-file."));
       // Such a message may quote names from a cluster.
       case 404 ->
           new FleetstreamException(

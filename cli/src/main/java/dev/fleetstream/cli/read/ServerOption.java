@@ -1,9 +1,18 @@
 package dev.fleetstream.cli.read;
 
+import dev.fleetstream.cli.shell.FileFaults;
+import dev.fleetstream.cli.shell.ServerTokens;
+import dev.fleetstream.schemas.FleetstreamException;
+import java.io.IOException;
+import java.io.Reader;
+import java.io.StringWriter;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
@@ -20,7 +29,9 @@ final class ServerOption {
   @Option(
       names = "--token-file",
       paramLabel = "FILE",
-      description = "Holds a bearer token for the hub, if the server asks for one.")
+      description =
+          "Holds the server's token, or one for the hub. Not needed for a server on loopback that"
+              + " you started.")
   @Nullable Path tokenFile;
 
   static final class Server implements ITypeConverter<URI> {
@@ -30,8 +41,8 @@ final class ServerOption {
           new TypeConversionException(
               "\"" + text + "\" is not a server's address. Write it like http://127.0.0.1:8420.");
       try {
-        // A link from the web console will do.
-        String address = text.replaceFirst("/#/.*", "");
+        // A link from the web console or the ready line will do.
+        String address = text.replaceFirst("/(#/|\\?token=).*", "");
         URI server = new URI(address.replaceFirst("/+$", ""));
         if (!address.matches("https?://[^/?#][^?#]*") || server.getPort() > 65_535) {
           throw refusal;
@@ -44,6 +55,23 @@ final class ServerOption {
   }
 
   ReadClient client() {
-    return new ReadClient(address, tokenFile);
+    Path file = tokenFile;
+    ServerTokens own = ServerTokens.ofThisUser();
+    return new ReadClient(
+        address, () -> file == null ? own.find(address) : Optional.of(readToken(file)));
+  }
+
+  private static String readToken(Path file) {
+    try (Reader reader = new UnicodeReader(Files.newInputStream(file))) {
+      StringWriter text = new StringWriter();
+      reader.transferTo(text);
+      String token = text.toString().strip();
+      if (!token.matches("\\p{Graph}+")) {
+        throw new FleetstreamException(file + " must hold one token, and nothing else");
+      }
+      return token;
+    } catch (IOException e) {
+      throw FileFaults.cannot("read the --token-file " + file, e);
+    }
   }
 }

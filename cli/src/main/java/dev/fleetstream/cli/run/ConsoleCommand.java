@@ -3,6 +3,7 @@ package dev.fleetstream.cli.run;
 import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import java.net.URI;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -13,6 +14,11 @@ public final class ConsoleCommand extends CentralService {
 
   public ConsoleCommand(Terminal terminal) {
     super(terminal, Port.READ_API);
+  }
+
+  @Override
+  URI address(Node node) {
+    return node.link();
   }
 
   @Override

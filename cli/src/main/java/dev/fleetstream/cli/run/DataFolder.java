@@ -4,7 +4,10 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.fleetstream.cli.shell.FileFaults;
+import dev.fleetstream.sandbox.EmbeddedKafka;
+import dev.fleetstream.sandbox.PrivateFiles;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -13,7 +16,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.UUID;
 
-/** The folder of one process, locked until that process ends, however it ends. */
+/** The folder of one process, closed to other users, and locked until that process ends. */
 public final class DataFolder implements AutoCloseable {
   private final Path path;
   private final FileChannel lock;
@@ -33,6 +36,7 @@ public final class DataFolder implements AutoCloseable {
         throw new FleetstreamException(
             path + " is in use by another Fleetstream. Stop that one, or choose another folder.");
       }
+      FolderPermissions.restrict(path);
       return new DataFolder(path, lock);
     } catch (IOException e) {
       throw FileFaults.cannot("use the data folder " + path, e);
@@ -41,6 +45,20 @@ public final class DataFolder implements AutoCloseable {
 
   public Path resolve(String name) {
     return path.resolve(name);
+  }
+
+  /** Other programs find the broker's address and login in kafka.properties. */
+  public KafkaSettings startBroker(Lifetime lifetime, int port, String topicPrefix) {
+    EmbeddedKafka broker =
+        lifetime.open(
+            () ->
+                EmbeddedKafka.startWithLogin(resolve("kafka"), port, resolve("kafka.properties")));
+    return new KafkaSettings(broker.bootstrapServers(), topicPrefix, broker.clientSettings());
+  }
+
+  /** For scripts and scrapers. */
+  public void keepToken(String token) {
+    PrivateFiles.write(resolve("token"), token + "\n");
   }
 
   /** The same after a restart, so that the process takes its old place in Kafka's groups. */

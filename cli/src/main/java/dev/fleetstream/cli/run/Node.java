@@ -4,6 +4,7 @@ import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.applier.Applier;
+import dev.fleetstream.cli.shell.ServerTokens;
 import dev.fleetstream.cli.shell.SourcePrograms;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.console.Console;
@@ -37,6 +38,7 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.KafkaException;
@@ -62,7 +64,10 @@ public final class Node {
   /** Takes the port at once. */
   public Node(Lifetime lifetime, String host, int port, boolean authenticate) {
     this.lifetime = lifetime;
+    // It closes after the port, so that a command meets a server that is away, not a refusal.
+    ServerTokens tokens = lifetime.open(ServerTokens::ofThisUser);
     this.console = lifetime.open(() -> Console.open(host, port, authenticate, meters));
+    console.token().ifPresent(token -> tokens.publish(console.address(), token));
     this.measure = new ProcessMeters(lifetime, meters);
     measure.readiness(console);
     new JvmMemoryMetrics().bindTo(meters);
@@ -72,6 +77,14 @@ public final class Node {
 
   public URI address() {
     return console.address();
+  }
+
+  public URI link() {
+    return console.link();
+  }
+
+  public Optional<String> token() {
+    return console.token();
   }
 
   /** Settles the schema ids of this process, before any service starts, and watches the topics. */

@@ -44,7 +44,7 @@ final class ServiceOptions {
   @Option(
       names = "--authenticate",
       fallbackValue = "true",
-      description = "Ask readers for a token even on loopback, as behind a proxy.")
+      description = "Accept only tokens for the hub, even on loopback, as behind a proxy.")
   boolean authenticate;
 
   @Option(

@@ -4,6 +4,7 @@ import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Layout;
 import dev.fleetstream.schemas.kafka.RegistryAddress;
+import java.net.URI;
 import picocli.CommandLine.Mixin;
 
 /** A command that runs one service until it fails or the process gets a signal. */
@@ -22,6 +23,11 @@ abstract class SingleService implements Runnable {
 
   abstract void start(Node node, KafkaSettings kafka, DataFolder data);
 
+  /** What the ready line gives. */
+  URI address(Node node) {
+    return node.address();
+  }
+
   @Override
   public final void run() {
     KafkaSettings kafka = options.kafka.settings();
@@ -30,12 +36,13 @@ abstract class SingleService implements Runnable {
         lifetime -> {
           Node node = options.openNode(lifetime);
           DataFolder data = options.claimFolder(lifetime, terminal);
+          node.token().ifPresent(data::keepToken);
           node.useKafka(kafka, topics(kafka), registry);
           start(node, kafka, data);
           node.awaitReady();
           terminal.note(
               "Fleetstream's %s is ready at %s (Kafka %s)"
-                  .formatted(options.command.name(), node.address(), kafka));
+                  .formatted(options.command.name(), address(node), kafka));
           node.runUntilFailure();
         });
   }

@@ -6,7 +6,6 @@ import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.MemberOptions;
 import dev.fleetstream.cli.shell.Terminal;
-import dev.fleetstream.sandbox.EmbeddedKafka;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.RegistryAddress;
 import dev.fleetstream.schemas.kafka.TopicSetup;
@@ -32,7 +31,9 @@ public final class UpCommand implements Runnable {
       names = "--kafka-port",
       paramLabel = "PORT",
       converter = Port.class,
-      description = "The embedded broker's port, for your own consumers. Default: any free one.")
+      description =
+          "The embedded broker's port. Default: any free one. Its address and login are in"
+              + " kafka.properties in the data folder.")
   int kafkaPort;
 
   public UpCommand(Terminal terminal) {
@@ -56,21 +57,17 @@ public final class UpCommand implements Runnable {
     String hubUid = Futures.await(identity);
     DataFolder data = options.claimFolder(lifetime, terminal);
     data.belongTo(hubUid);
+    node.token().ifPresent(data::keepToken);
     terminal.note("Starting against the hub at %s, with data in %s".formatted(hub.server(), data));
-    KafkaSettings kafka = given == null ? embedded(lifetime, data) : given;
+    KafkaSettings kafka =
+        given == null ? data.startBroker(lifetime, kafkaPort, options.kafka.prefix()) : given;
     node.useKafka(kafka, TopicSetup.ensure(kafka, topicOptions.wishes()), registry);
     node.startAll(
         kafka, hub, members.allowedExec(), onboarding.namespaces(), checkpoints.every, data);
     node.awaitReady();
     terminal.note(
         "Fleetstream is ready at %s (hub %s, Kafka %s)"
-            .formatted(node.address(), hub.server(), kafka));
+            .formatted(node.link(), hub.server(), kafka));
     node.runUntilFailure();
-  }
-
-  private KafkaSettings embedded(Lifetime lifetime, DataFolder data) {
-    EmbeddedKafka broker =
-        lifetime.open(() -> EmbeddedKafka.start(data.resolve("kafka"), kafkaPort));
-    return new KafkaSettings(broker.bootstrapServers(), options.kafka.prefix());
   }
 }

@@ -59,7 +59,9 @@ public final class KafkaOptions {
   @Option(
       names = "--kafka-config",
       paramLabel = "FILE",
-      description = "Properties for all Kafka clients, such as TLS and SASL settings.")
+      description =
+          "Properties for all Kafka clients, such as TLS and SASL settings. Its bootstrap.servers"
+              + " stands in for --kafka.")
   @Nullable Path config;
 
   @Option(
@@ -94,19 +96,22 @@ public final class KafkaOptions {
 
   /** The settings of --kafka-config. */
   public Map<String, String> clientSettings() {
-    return config == null ? Map.of() : read(config);
+    return config == null ? Map.of() : overrides(config, read(config));
   }
 
-  /** The broker that the user named. */
+  /** The broker that --kafka names, or else that of --kafka-config. */
   public KafkaSettings settings() {
-    if (servers == null) {
+    Properties properties = config == null ? new Properties() : read(config);
+    String address = servers == null ? properties.getProperty("bootstrap.servers") : servers;
+    if (address == null) {
       throw new ParameterException(
           command.commandLine(), "Missing required option: '--kafka=HOST:PORT'");
     }
-    return new KafkaSettings(servers, prefix, clientSettings());
+    return new KafkaSettings(
+        address, prefix, config == null ? Map.of() : overrides(config, properties));
   }
 
-  private static Map<String, String> read(Path file) {
+  private static Properties read(Path file) {
     Properties properties = new Properties();
     try (Reader reader = new UnicodeReader(Files.newInputStream(file))) {
       properties.load(reader);
@@ -116,9 +121,13 @@ public final class KafkaOptions {
       throw new FleetstreamException(
           file + " is not a valid properties file: " + e.getMessage(), e);
     }
+    return properties;
+  }
+
+  private static Map<String, String> overrides(Path file, Properties properties) {
     Map<String, String> settings = new HashMap<>();
     properties.stringPropertyNames().forEach(key -> settings.put(key, properties.getProperty(key)));
-    // Such files are often shared with other tools. The address is the one that --kafka gives.
+    // Such files are often shared with other tools. The address that --kafka gives wins.
     settings.remove("bootstrap.servers");
     List<String> ours =
         settings.keySet().stream().filter(OURS.asMatchPredicate()).sorted().toList();

@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -64,10 +63,10 @@ class AuditVerifyTest {
     assertThat(verify("--cluster", "misspelt").status()).isEqualTo(1);
   }
 
-  private static Run verify(String... flags) {
+  private Run verify(String... flags) {
     return Run.of(
         "",
-        Map.of("FLEETSTREAM_SERVER", console.address().toString()),
+        Run.reading(console, folder),
         Stream.concat(Stream.of("audit", "verify"), Stream.of(flags)).toList());
   }
 }

@@ -21,7 +21,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -197,7 +196,6 @@ class PlanAndReplayTest {
   }
 
   private static Run online(String input, String... arguments) {
-    return Run.of(
-        input, Map.of("FLEETSTREAM_SERVER", console.address().toString()), List.of(arguments));
+    return Run.of(input, Run.reading(console, folder), List.of(arguments));
   }
 }

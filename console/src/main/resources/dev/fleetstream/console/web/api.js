@@ -17,11 +17,25 @@ export class ApiError extends Error {
   }
 }
 
-/** It lasts as long as the tab, and is never part of a link. */
+/**
+ * A pasted token lasts as long as the tab. That of the server's link serves all tabs, and is worthless once the server
+ * ends. Neither is a cookie, which the browser would send to every port of the host.
+ */
 export const token = {
-  get: () => sessionStorage.getItem(TOKEN),
+  get: () => sessionStorage.getItem(TOKEN) ?? localStorage.getItem(TOKEN),
   set: (value) => sessionStorage.setItem(TOKEN, value),
-  forget: () => sessionStorage.removeItem(TOKEN),
+  forget() {
+    sessionStorage.removeItem(TOKEN);
+    localStorage.removeItem(TOKEN);
+  },
+  takeFromAddress() {
+    const given = new URLSearchParams(location.search).get("token");
+    if (given === null) return;
+    history.replaceState(null, "", location.pathname + location.hash);
+    if (!/^[!-~]+$/.test(given)) return;
+    token.forget();
+    localStorage.setItem(TOKEN, given);
+  },
 };
 
 /** Leaves out what is empty. */

@@ -93,4 +93,5 @@ addEventListener("keydown", (event) => {
 });
 addEventListener("hashchange", show);
 document.documentElement.style.colorScheme = localStorage.getItem(THEME) ?? "";
+token.takeFromAddress();
 show();

@@ -11,7 +11,8 @@ export function signIn(error, done) {
   };
   return h("form.sign-in.card", { onsubmit },
     h("h1", "Sign in"),
-    h("p.quiet", "Paste a token for the hub that may list FleetClusters and FleetPlugins. It stays in this tab."),
+    h("p.quiet", "If you started this server on loopback, open the link that it printed when it became ready."),
+    h("p.quiet", "Otherwise paste a token for the hub that may list FleetClusters and FleetPlugins. It stays in this tab."),
     h("code", "kubectl create token ACCOUNT"),
     token.get() && h("p.error", { role: "alert" }, sentence(error.message)),
     h("label", "Token", input),
