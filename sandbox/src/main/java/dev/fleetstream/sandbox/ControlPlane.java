@@ -135,6 +135,9 @@ final class ControlPlane implements AutoCloseable {
     return List.of(
         binaries.apiServer().toString(),
         "--etcd-servers=" + etcdUrl,
+        "--etcd-cafile=" + credentials.certificate(),
+        "--etcd-certfile=" + credentials.certificate(),
+        "--etcd-keyfile=" + credentials.servingKey(),
         "--etcd-prefix=/" + name,
         "--bind-address=" + Loopback.HOST,
         "--advertise-address=" + Loopback.HOST,

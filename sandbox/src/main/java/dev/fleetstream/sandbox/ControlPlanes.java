@@ -65,7 +65,9 @@ public final class ControlPlanes implements AutoCloseable {
     FolderLock lock = FolderLock.claim(home);
     ControlPlanes started = null;
     try {
-      started = new ControlPlanes(binaries, home, chosen, lock, Etcd.launch(binaries, home));
+      started =
+          new ControlPlanes(
+              binaries, home, chosen, lock, Etcd.launch(binaries, home, credentials(home)));
       started.add(names);
       return started;
     } catch (RuntimeException e) {
@@ -81,7 +83,7 @@ public final class ControlPlanes implements AutoCloseable {
   public synchronized void add(List<String> names) {
     requireOpen();
     requireValid(names);
-    Credentials credentials = Credentials.loadOrCreate(dir.resolve("credentials"));
+    Credentials credentials = credentials(dir);
     Map<String, ControlPlane> added = new LinkedHashMap<>();
     for (String name : names) {
       if (!planes.containsKey(name)) {
@@ -104,6 +106,10 @@ public final class ControlPlanes implements AutoCloseable {
       planes.forEach((name, plane) -> servers.put(name, plane.server()));
       Kubeconfig.write(kubeconfig(), servers, credentials);
     }
+  }
+
+  private static Credentials credentials(Path dir) {
+    return Credentials.loadOrCreate(dir.resolve("credentials"));
   }
 
   public synchronized List<String> names() {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.StringReader;
 import java.io.StringWriter;
 import java.math.BigInteger;
 import java.nio.file.Files;
@@ -12,12 +13,15 @@ import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.security.KeyStore;
+import java.security.PrivateKey;
 import java.security.SecureRandom;
+import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Date;
 import java.util.HexFormat;
+import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 import org.bouncycastle.asn1.x500.X500Name;
@@ -27,11 +31,17 @@ import org.bouncycastle.asn1.x509.GeneralName;
 import org.bouncycastle.asn1.x509.GeneralNames;
 import org.bouncycastle.cert.X509CertificateHolder;
 import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
+import org.bouncycastle.openssl.PEMKeyPair;
+import org.bouncycastle.openssl.PEMParser;
+import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
 import org.bouncycastle.openssl.jcajce.JcaPEMWriter;
 import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 
-/** The serving certificate, signing key and admin token that a folder's API servers share. */
+/**
+ * The serving certificate, signing key and admin token that a folder's API servers share. The
+ * certificate is also etcd's, and the only one that etcd lets in.
+ */
 record Credentials(Path folder) {
   private static final SecureRandom RANDOM = new SecureRandom();
 
@@ -69,24 +79,47 @@ record Credentials(Path folder) {
   }
 
   SSLContext trust() {
+    return context(/* showCertificate= */ false);
+  }
+
+  SSLContext mutualTrust() {
+    return context(/* showCertificate= */ true);
+  }
+
+  private SSLContext context(boolean showCertificate) {
     try {
+      Certificate certificate =
+          CertificateFactory.getInstance("X.509")
+              .generateCertificate(new ByteArrayInputStream(certificatePem()));
       KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
       store.load(null, null);
-      store.setCertificateEntry(
-          "sandbox",
-          CertificateFactory.getInstance("X.509")
-              .generateCertificate(new ByteArrayInputStream(certificatePem())));
+      store.setCertificateEntry("sandbox", certificate);
+      if (showCertificate) {
+        store.setKeyEntry("own", privateKey(), new char[0], new Certificate[] {certificate});
+      }
+      KeyManagerFactory keys =
+          KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+      keys.init(store, new char[0]);
       TrustManagerFactory trust =
           TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
       trust.init(store);
       SSLContext context = SSLContext.getInstance("TLS");
-      context.init(null, trust.getTrustManagers(), null);
+      context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
       return context;
     } catch (GeneralSecurityException | IOException e) {
       throw new SandboxException(
-          "%s is not a certificate. Delete %s to have a new one made."
+          "%s or its key cannot be read. Delete %s to have new ones made."
               .formatted(certificate(), folder),
           e);
+    }
+  }
+
+  private PrivateKey privateKey() throws IOException {
+    try (PEMParser pem = new PEMParser(new StringReader(PrivateFiles.read(servingKey())))) {
+      if (pem.readObject() instanceof PEMKeyPair pair) {
+        return new JcaPEMKeyConverter().getPrivateKey(pair.getPrivateKeyInfo());
+      }
+      throw new IOException(servingKey() + " holds no key");
     }
   }
 

@@ -31,9 +31,11 @@ final class Endpoint {
     this.headers = headers;
   }
 
-  static Endpoint plain(int port) {
+  static Endpoint withCertificate(int port, Credentials credentials) {
     return new Endpoint(
-        HttpClient.newBuilder(), URI.create("http://" + Loopback.address(port)), Map.of());
+        HttpClient.newBuilder().sslContext(credentials.mutualTrust()),
+        URI.create("https://" + Loopback.address(port)),
+        Map.of());
   }
 
   static Endpoint asAdmin(int port, Credentials credentials) {

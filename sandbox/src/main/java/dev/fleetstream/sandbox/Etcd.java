@@ -18,8 +18,8 @@ final class Etcd implements AutoCloseable {
     this.endpoint = endpoint;
   }
 
-  static Etcd launch(KubeBinaries binaries, Path dir) {
-    Endpoint endpoint = Endpoint.plain(Loopback.freePort());
+  static Etcd launch(KubeBinaries binaries, Path dir, Credentials credentials) {
+    Endpoint endpoint = Endpoint.withCertificate(Loopback.freePort(), credentials);
     ProcessBuilder program =
         new ProcessBuilder(
             List.of(
@@ -28,7 +28,16 @@ final class Etcd implements AutoCloseable {
                 "--unsafe-no-fsync",
                 "--listen-client-urls=" + endpoint.uri(),
                 "--advertise-client-urls=" + endpoint.uri(),
-                "--listen-peer-urls=http://" + Loopback.address(Loopback.freePort())));
+                // Whoever reaches etcd administers all its clusters.
+                "--cert-file=" + credentials.certificate(),
+                "--key-file=" + credentials.servingKey(),
+                "--trusted-ca-file=" + credentials.certificate(),
+                "--client-cert-auth",
+                "--peer-cert-file=" + credentials.certificate(),
+                "--peer-key-file=" + credentials.servingKey(),
+                "--peer-trusted-ca-file=" + credentials.certificate(),
+                "--peer-client-cert-auth",
+                "--listen-peer-urls=https://" + Loopback.address(Loopback.freePort())));
     // etcd takes settings from ETCD_* variables, and those were meant for some other etcd.
     program.environment().keySet().removeIf(name -> name.startsWith("ETCD_"));
     // Version 3.4 refuses to run on Arm without this.

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assumptions.assumeThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.fleetstream.sandbox.ControlPlanes.Option;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -24,6 +25,18 @@ class ControlPlanesTest {
   void noProcessIsLeft() {
     assertThat(ProcessHandle.current().descendants()).isEmpty();
     assertThat(processesInDir()).isEmpty();
+  }
+
+  @Test
+  void etcdAnswersNobodyWithoutTheCertificate() {
+    Credentials credentials = Credentials.loadOrCreate(dir.resolve("credentials"));
+    try (Etcd etcd = Etcd.launch(binaries, dir, credentials)) {
+      etcd.awaitReady();
+      int port = URI.create(etcd.url()).getPort();
+
+      assertThat(Endpoint.withCertificate(port, credentials).answers("/health")).isTrue();
+      assertThat(Endpoint.asAdmin(port, credentials).answers("/health")).isFalse();
+    }
   }
 
   @Test

@@ -5,6 +5,7 @@ import dev.fleetstream.acceptance.Product;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -12,6 +13,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** {@code fleetstream up} with its embedded broker, and no JVM option but the launcher's. */
 final class Up implements Contender, AutoCloseable {
+  static final Path DATA = Product.SCRATCH.resolve("benchmark");
+
   private final Arena arena;
   private final String port = Product.freePort();
   private final Map<String, String> environment;
@@ -44,9 +47,7 @@ final class Up implements Contender, AutoCloseable {
   }
 
   void start() {
-    daemon =
-        Daemon.start(
-            environment, port, "up", "--data-dir", Product.SCRATCH.resolve("benchmark").toString());
+    daemon = Daemon.start(environment, port, "up", "--data-dir", DATA.toString());
   }
 
   @Override
