@@ -12,6 +12,9 @@ tests:
       - {series: 'fleetstream_watch_age_seconds{cluster="_hub"}', values: 75x60}
       - {series: 'fleetstream_watch_age_seconds{cluster="east"}', values: 150x60}
       - {series: 'fleetstream_dead_letters_total{stage="applier"}', values: 3x20 0x40}
+      - {series: 'fleetstream_offset_resets_total{consumer="applier", instance="a"}', values: 1x60}
+      - {series: 'process_uptime_seconds{instance="a"}', values: 9000+60x60}
+      - {series: fleetstream_longest_applying_seconds, values: 0+60x9 0x50}
       - {series: fleetstream_clusters_unreachable, values: 0x10 1x2 0x48}
       - {series: 'fleetstream_installations{state="Failed"}', values: 0x60}
       - {series: 'fleetstream_installations{state="Healthy"}', values: 9x60}
@@ -66,6 +69,31 @@ tests:
           - exp_labels: {severity: warning, stage: reconcile}
             exp_annotations: {summary: The stage reconcile has set records aside in the last hour.}
 
+  - name: what is counted before a first scrape is reported for an hour, like what is counted later
+    interval: 1m
+    input_series:
+      - {series: 'process_uptime_seconds{instance="a"}', values: 20+60x90}
+      - {series: 'fleetstream_offset_resets_total{consumer="applier", instance="a"}', values: 4x90}
+      - {series: 'fleetstream_offset_resets_total{consumer="reconciler", instance="a"}', values: 0x70 1x19}
+      - {series: 'fleetstream_dead_letters_total{stage="history", instance="a"}', values: 1x90}
+    alert_rule_test:
+      - alertname: FleetstreamOffsetReset
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, consumer: applier}
+            exp_annotations: {summary: The applier could not go on where it had stopped in Kafka.}
+      - alertname: FleetstreamOffsetReset
+        eval_time: 80m
+        exp_alerts:
+          - exp_labels: {severity: warning, consumer: reconciler}
+            exp_annotations: {summary: The reconciler could not go on where it had stopped in Kafka.}
+      - alertname: FleetstreamDeadLetters
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, stage: history}
+            exp_annotations: {summary: The stage history has set records aside in the last hour.}
+      - {alertname: FleetstreamDeadLetters, eval_time: 80m, exp_alerts: []}
+
   - name: watches that fall silent, but not a stale watcher's while its successor hears
     interval: 1m
     input_series:
@@ -96,6 +124,8 @@ tests:
       - {series: 'fleetstream_applier_outcomes_total{result="Failed"}', values: 0+10x45}
       - {series: 'fleetstream_applier_outcomes_total{result="Created"}', values: 0+10x45}
       - {series: 'fleetstream_drift_total{mode="Correct"}', values: 0+6x45}
+      - {series: 'fleetstream_longest_applying_seconds{instance="a"}', values: NaN+0x45}
+      - {series: 'fleetstream_longest_applying_seconds{instance="b"}', values: 0+60x45}
       - {series: 'fleetstream_event_to_applied_seconds_bucket{cause="member", le="30.0"}', values: 0+8x45}
       - {series: 'fleetstream_event_to_applied_seconds_bucket{cause="member", le="60.0"}', values: 0+10x45}
       - {series: 'fleetstream_event_to_applied_seconds_bucket{cause="member", le="+Inf"}', values: 0+10x45}
@@ -110,6 +140,11 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "Installations that have failed: 3."}
+      - alertname: FleetstreamApplyingTooLong
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: An installation has been Applying for 11m 0s.}
       - alertname: FleetstreamWritesFailing
         eval_time: 45m
         exp_alerts:

@@ -35,11 +35,24 @@ groups:
         annotations:
           summary: The {{ $labels.consumer }} is {{ $value }} records behind on {{ $labels.topic }}.
 
+      # increase() misses what a process counts before it is first scraped.
       - alert: FleetstreamDeadLetters
-        expr: sum by (stage) (increase(fleetstream_dead_letters_total[1h])) > 0
+        expr: |
+          sum by (stage) (
+            increase(fleetstream_dead_letters_total[1h]) > 0
+            or (fleetstream_dead_letters_total > 0 and on (job, instance) process_uptime_seconds < 3600))
         labels: {severity: warning}
         annotations:
           summary: The stage {{ $labels.stage }} has set records aside in the last hour.
+
+      - alert: FleetstreamOffsetReset
+        expr: |
+          sum by (consumer) (
+            increase(fleetstream_offset_resets_total[1h]) > 0
+            or (fleetstream_offset_resets_total > 0 and on (job, instance) process_uptime_seconds < 3600))
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.consumer }} could not go on where it had stopped in Kafka.
 
   - name: fleetstream-fleet
     rules:
@@ -74,6 +87,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Installations that have failed: {{ $value }}."
+
+      - alert: FleetstreamApplyingTooLong
+        expr: max(fleetstream_longest_applying_seconds) > 600
+        labels: {severity: warning}
+        annotations:
+          summary: An installation has been Applying for {{ $value | humanizeDuration }}.
 
       # What the hub causes also waits for approvals, pauses and the objects before it.
       - alert: FleetstreamHealingSlow

@@ -15,11 +15,14 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.JsonNode;
 
@@ -34,6 +37,10 @@ class StoredDataIT {
     return Stream.of(STORED.toFile().listFiles(File::isDirectory)).map(File::toPath).sorted();
   }
 
+  static Stream<Arguments> releasesWithAndWithoutOffsets() {
+    return releases().flatMap(it -> Stream.of(Arguments.of(it, false), Arguments.of(it, true)));
+  }
+
   @ParameterizedTest
   @MethodSource("releases")
   void itsExportIsReplayed(Path release) {
@@ -46,8 +53,9 @@ class StoredDataIT {
   }
 
   @ParameterizedTest
-  @MethodSource("releases")
-  void itsTopicsAreReadAndItsStoresGoOnDeciding(Path release) throws Exception {
+  @MethodSource("releasesWithAndWithoutOffsets")
+  void itsTopicsAreReadAndItsStoresGoOnDeciding(Path release, boolean offsetsLost)
+      throws Exception {
     Path folder = Files.createTempDirectory(Product.SCRATCH, "stored");
     Product.run(
             new ProcessBuilder(
@@ -61,6 +69,11 @@ class StoredDataIT {
             Map.of("offsets.retention.check.interval.ms", "" + Integer.MAX_VALUE))) {
       KafkaSettings kafka =
           new KafkaSettings(broker.bootstrapServers(), KafkaSettings.DEFAULT_PREFIX);
+      if (offsetsLost) {
+        try (Admin admin = kafka.admin()) {
+          admin.deleteConsumerGroups(List.of(kafka.group("reconciler"))).all().get();
+        }
+      }
       Daemon reconciler = service("reconciler", kafka, folder);
       Daemon console = service("console", kafka, folder);
       try (KafkaProducer<String, byte[]> watcher = kafka.producer(Map.of())) {
@@ -99,6 +112,7 @@ class StoredDataIT {
                         .contains("Applying"));
         assertThat(reconciler.output() + console.output())
             .doesNotContain("set aside", "dead-letters");
+        assertThat(reconciler.output().contains("passes over")).isEqualTo(offsetsLost);
       } finally {
         reconciler.kill();
         console.kill();

@@ -10,6 +10,7 @@ import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Remit;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -90,9 +91,14 @@ public final class Applier implements Service {
     }
     Actions actions = new Actions(connections, sealing.get(), REQUEST_TIMEOUT);
     CommandLoop started =
-        new CommandLoop(kafka, remit, instance, actions::run, workers, meters, failure);
+        new CommandLoop(
+            kafka, remit, instance, actions::run, workers, InstantSource.system(), meters, failure);
     started.start();
     loop = started;
+    if (!remit.isCentral()) {
+      // A new agent has no offset, and gets commands as soon as its watcher reports.
+      started.awaitAssignment(Duration.ofSeconds(10));
+    }
   }
 
   @Override

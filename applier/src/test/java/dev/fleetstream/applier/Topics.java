@@ -7,7 +7,9 @@ import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.schemas.kafka.FirstOffsets;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.Layout;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.schemas.kafka.WireFormat;
@@ -34,15 +36,16 @@ public final class Topics implements AutoCloseable {
   public final KafkaSettings kafka =
       new KafkaSettings(TestBroker.shared().bootstrapServers(), TestBroker.uniquePrefix());
 
-  private final int partitions = TopicSetup.ensure(kafka).partitions();
+  private final Layout layout = TopicSetup.ensure(kafka);
   private final Producer<String, byte[]> producer = kafka.producer(Map.of());
   private final Consumer<String, byte[]> consumer = kafka.consumer(Map.of());
-  private final Admin admin = kafka.admin();
+  public final Admin admin = kafka.admin();
   private final List<ConsumerRecord<String, byte[]>> seen = new ArrayList<>();
 
   public Topics() {
+    FirstOffsets.commit(kafka, layout, admin);
     Stream<TopicPartition> events =
-        IntStream.range(0, partitions)
+        IntStream.range(0, layout.partitions())
             .mapToObj(i -> new TopicPartition(kafka.name(Topic.EVENTS), i));
     Stream<TopicPartition> others =
         Stream.of(Topic.HUB, Topic.DEAD_LETTERS)
@@ -112,13 +115,16 @@ public final class Topics implements AutoCloseable {
   }
 
   public long committed() throws Exception {
-    OffsetAndMetadata offset =
-        admin
-            .listConsumerGroupOffsets(kafka.group("applier"))
-            .partitionsToOffsetAndMetadata()
-            .get()
-            .get(new TopicPartition(kafka.name(Topic.COMMANDS), 0));
+    OffsetAndMetadata offset = committedPosition();
     return offset == null ? 0 : offset.offset();
+  }
+
+  public OffsetAndMetadata committedPosition() throws Exception {
+    return admin
+        .listConsumerGroupOffsets(kafka.group("applier"))
+        .partitionsToOffsetAndMetadata()
+        .get()
+        .get(new TopicPartition(kafka.name(Topic.COMMANDS), 0));
   }
 
   private Stream<ConsumerRecord<String, byte[]>> read(Topic topic) {

@@ -6,6 +6,7 @@ import dev.fleetstream.avro.StatusEntry;
 import dev.fleetstream.schemas.resource.FleetKind;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.util.function.DoubleSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
@@ -24,6 +25,12 @@ record StatusMeters(StatusTable table, Follower follower) {
           .tag("state", state.name())
           .register(meters);
     }
+    Gauge.builder(
+            "fleetstream.longest.applying",
+            status.whileCurrent(() -> table.longestApplying(System.currentTimeMillis()) / 1_000.0))
+        .description("The longest time for which an installation has now been Applying")
+        .baseUnit("seconds")
+        .register(meters);
     Gauge.builder("fleetstream.clusters", status.clusters(cluster -> true))
         .description("Clusters in the fleet")
         .register(meters);
@@ -43,6 +50,10 @@ record StatusMeters(StatusTable table, Follower follower) {
   }
 
   private Supplier<Number> count(Predicate<StatusEntry> wanted) {
-    return () -> follower.behind().isPresent() ? Double.NaN : (double) table.count(wanted);
+    return whileCurrent(() -> (double) table.count(wanted));
+  }
+
+  private Supplier<Number> whileCurrent(DoubleSupplier value) {
+    return () -> follower.behind().isPresent() ? Double.NaN : value.getAsDouble();
   }
 }

@@ -6,6 +6,7 @@ import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.avro.ResourceStatus;
 import dev.fleetstream.avro.StatusEntry;
 import dev.fleetstream.history.index.View;
+import dev.fleetstream.schemas.kafka.ApplyingSince;
 import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.HashMap;
@@ -21,6 +22,8 @@ final class StatusTable implements View {
   private final DeadLetters deadLetters;
   private final Map<String, StatusEntry> entries = new HashMap<>();
 
+  private final Map<String, Long> applyingSince = new HashMap<>();
+
   private final UUID origin = UUID.randomUUID();
   private long changes;
 
@@ -31,6 +34,7 @@ final class StatusTable implements View {
   @Override
   public synchronized Map<Integer, Long> resume(String topicId, int partitions) {
     entries.clear();
+    applyingSince.clear();
     changes++;
     return Map.of();
   }
@@ -41,12 +45,25 @@ final class StatusTable implements View {
       changes++;
       if (record.value() == null) {
         entries.remove(record.key());
+        applyingSince.remove(record.key());
       } else {
-        deadLetters
-            .decode(StatusEntry.class, record)
-            .ifPresent(entry -> entries.put(record.key(), entry));
+        deadLetters.decode(StatusEntry.class, record).ifPresent(entry -> put(record, entry));
       }
     }
+  }
+
+  private void put(ConsumerRecord<String, byte[]> record, StatusEntry entry) {
+    entries.put(record.key(), entry);
+    if (ApplyingSince.isApplying(entry)) {
+      applyingSince.put(record.key(), ApplyingSince.of(record));
+    } else {
+      applyingSince.remove(record.key());
+    }
+  }
+
+  /** For how many milliseconds the installation that has been Applying longest has been so. */
+  synchronized long longestApplying(long now) {
+    return applyingSince.values().stream().mapToLong(since -> now - since).reduce(0, Math::max);
   }
 
   /** The topic is compacted, and keeps the latest of each key for ever. */

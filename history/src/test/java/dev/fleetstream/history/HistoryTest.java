@@ -14,6 +14,7 @@ import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.ResourceStatus;
 import dev.fleetstream.avro.StatusEntry;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.ApplyingSince;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
@@ -99,6 +100,27 @@ class HistoryTest {
     assertThat(gauge("fleetstream.clusters.unreachable")).isEqualTo(1);
     assertThat(history.progress())
         .containsEntry(new TopicPartition(kafka.name(Topic.STATUS), 0), 7L);
+  }
+
+  @Test
+  void theLongestApplyingCountsFromItsBeginningAndEndsWithIt() throws Exception {
+    InstallationStatus status =
+        new InstallationStatus("east", "dns", 1, InstallationState.Applying, "", false, null, null);
+    ProducerRecord<String, byte[]> record =
+        new ProducerRecord<>(
+            kafka.name(Topic.STATUS),
+            "installation/east/dns",
+            WireFormat.encode(new StatusEntry(status, null)));
+    ApplyingSince.stamp(record.headers(), System.currentTimeMillis() - 900_000);
+    try (KafkaProducer<String, byte[]> producer = kafka.producer(Map.of())) {
+      producer.send(record).get();
+    }
+    history = new History(kafka, dir, meters);
+    history.start();
+
+    SOON.until(() -> gauge("fleetstream.longest.applying") >= 900);
+    install("east", "dns", InstallationState.Healthy);
+    SOON.until(() -> gauge("fleetstream.longest.applying") == 0);
   }
 
   private double gauge(String name, String... tags) {

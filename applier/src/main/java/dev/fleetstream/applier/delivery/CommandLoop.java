@@ -11,6 +11,7 @@ import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -18,17 +19,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.InvalidOffsetException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.FencedInstanceIdException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -51,6 +57,9 @@ public final class CommandLoop implements AutoCloseable {
   private final Fencings fencings;
   private final OutcomeLog outcomes;
   private final Lanes lanes;
+  private final BrokerClock clock;
+  private final Executor workers;
+  private final CountDownLatch assigned = new CountDownLatch(1);
   private final Thread thread = new Thread(this::run, "applier");
 
   // Only the loop's thread touches these four.
@@ -72,6 +81,7 @@ public final class CommandLoop implements AutoCloseable {
       String instance,
       CommandRunner runner,
       Executor workers,
+      InstantSource hostClock,
       MeterRegistry meters,
       CompletableFuture<Throwable> failure) {
     this.kafka = kafka;
@@ -80,14 +90,32 @@ public final class CommandLoop implements AutoCloseable {
     this.fencings = new Fencings(remit, "applier");
     this.failure = failure;
     Layout layout = TopicSetup.ensure(kafka);
-    this.consumer = kafka.consumer(remit.member(kafka, "applier", instance));
+    this.workers = workers;
+    this.clock = new BrokerClock(hostClock);
+    this.consumer = kafka.consumer(settings(kafka, remit, instance));
     this.inheritance = new Inheritance(consumer);
-    this.outcomes = new OutcomeLog(kafka, layout, meters, this::fail);
-    this.lanes = new Lanes(runner, outcomes::write, this::fail, workers);
+    this.outcomes = new OutcomeLog(kafka, layout, clock, meters, this::fail);
+    this.lanes = new Lanes(runner, clock, outcomes::write, this::fail, workers);
   }
 
   public void start() {
+    workers.execute(outcomes::askForTheTime);
     thread.start();
+  }
+
+  /** Waits until no new command can be taken for one that an earlier applier has seen. */
+  public void awaitAssignment(Duration patience) {
+    try {
+      var unused = assigned.await(patience.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private static Map<String, Object> settings(KafkaSettings kafka, Remit remit, String instance) {
+    Map<String, Object> settings = new HashMap<>(remit.member(kafka, "applier", instance));
+    settings.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
+    return settings;
   }
 
   public Optional<String> notReady() {
@@ -104,7 +132,9 @@ public final class CommandLoop implements AutoCloseable {
     try {
       while (!stopping) {
         try {
-          read();
+          if (clock.awaitFirstReading(POLL.toMillis())) {
+            read();
+          }
         } catch (FencedInstanceIdException e) {
           startOver(e);
         }
@@ -115,7 +145,7 @@ public final class CommandLoop implements AutoCloseable {
               "applier: cannot read topic %s at %s: %s"
                   .formatted(kafka.name(Topic.COMMANDS), kafka, e.getMessage()),
               e));
-    } catch (RuntimeException | Error e) {
+    } catch (InterruptedException | RuntimeException | Error e) {
       fail(e);
     } finally {
       leave();
@@ -126,11 +156,9 @@ public final class CommandLoop implements AutoCloseable {
     consumer.subscribe(List.of(kafka.name(Topic.COMMANDS)), new Handover());
     long commitDue = System.nanoTime();
     while (!stopping) {
-      ConsumerRecords<String, byte[]> records = consumer.poll(POLL);
+      ConsumerRecords<String, byte[]> records = poll();
       records.forEach(this::dispatch);
-      records
-          .nextOffsets()
-          .forEach((partition, next) -> backlog(partition).readUpTo(next.offset()));
+      records.nextOffsets().forEach((partition, next) -> backlog(partition).readUpTo(next));
       inheritance.measure();
       throttle();
       if (System.nanoTime() - commitDue >= 0) {
@@ -140,18 +168,35 @@ public final class CommandLoop implements AutoCloseable {
     }
   }
 
+  private ConsumerRecords<String, byte[]> poll() {
+    try {
+      return consumer.poll(POLL);
+    } catch (InvalidOffsetException fault) {
+      LostOffsets lost = new LostOffsets(remit, clock, outcomes);
+      forget(fault.partitions());
+      try {
+        for (TopicPartition partition : fault.partitions()) {
+          backlogs.put(partition, lost.recover(consumer, inheritance, partition, fault));
+        }
+      } catch (TimeoutException e) {
+        LOG.debug("cannot reset {}; trying again: {}", fault.partitions(), e.getMessage());
+      }
+      return ConsumerRecords.empty();
+    }
+  }
+
   private void startOver(FencedInstanceIdException fenced) {
     joined = false;
     forget(List.copyOf(backlogs.keySet()));
     fencings.joinAgain(fenced, consumer);
-    consumer = kafka.consumer(remit.member(kafka, "applier", instance));
+    consumer = kafka.consumer(settings(kafka, remit, instance));
     inheritance = new Inheritance(consumer);
   }
 
   private void dispatch(ConsumerRecord<String, byte[]> record) {
     TopicPartition source = new TopicPartition(record.topic(), record.partition());
     Backlog backlog = backlog(source);
-    backlog.add(record.offset(), Math.max(0, record.serializedValueSize()));
+    backlog.add(record);
     Command command;
     try {
       command = WireFormat.decode(Command.class, record.value());
@@ -177,11 +222,15 @@ public final class CommandLoop implements AutoCloseable {
     }
     lanes.submit(
         new Delivery(
-            command, backlog, record.offset(), inheritance.covers(source, record.offset())));
+            command,
+            backlog,
+            record.offset(),
+            record.timestamp(),
+            inheritance.covers(source, record.offset())));
   }
 
   private Backlog backlog(TopicPartition partition) {
-    return backlogs.computeIfAbsent(partition, assigned -> new Backlog());
+    return backlogs.computeIfAbsent(partition, first -> new Backlog());
   }
 
   private void throttle() {
@@ -214,7 +263,7 @@ public final class CommandLoop implements AutoCloseable {
   private Map<TopicPartition, OffsetAndMetadata> committable(
       Collection<TopicPartition> partitions) {
     Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-    partitions.forEach(p -> offsets.put(p, new OffsetAndMetadata(backlog(p).committable())));
+    partitions.forEach(p -> backlog(p).committable().ifPresent(offset -> offsets.put(p, offset)));
     return offsets;
   }
 
@@ -291,6 +340,7 @@ public final class CommandLoop implements AutoCloseable {
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
       inheritance.assigned(partitions);
       joined = true;
+      assigned.countDown();
     }
 
     @Override

@@ -46,6 +46,23 @@ final class Inheritance {
     }
   }
 
+  void forget(TopicPartition partition) {
+    ends.remove(partition);
+  }
+
+  /**
+   * The offset after the inherited commands.
+   *
+   * @throws TimeoutException if that is not known yet, and Kafka does not answer
+   */
+  long end(TopicPartition partition) {
+    if (!ends.containsKey(partition)) {
+      ends.putAll(consumer.endOffsets(Set.of(partition), PATIENCE));
+      unmeasured.remove(partition);
+    }
+    return ends.getOrDefault(partition, Long.MAX_VALUE);
+  }
+
   boolean covers(TopicPartition partition, long offset) {
     return offset < ends.getOrDefault(partition, Long.MAX_VALUE);
   }

@@ -11,6 +11,7 @@ import dev.fleetstream.schemas.kube.ObjectRefs;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -23,6 +24,7 @@ final class Lanes {
   static final int WIDTH = 32;
 
   private final CommandRunner runner;
+  private final BrokerClock clock;
   private final BiConsumer<Delivery, Outcome> report;
   private final Consumer<Throwable> fatal;
   private final Executor workers;
@@ -34,10 +36,12 @@ final class Lanes {
    */
   Lanes(
       CommandRunner runner,
+      BrokerClock clock,
       BiConsumer<Delivery, Outcome> report,
       Consumer<Throwable> fatal,
       Executor workers) {
     this.runner = runner;
+    this.clock = clock;
     this.report = report;
     this.fatal = fatal;
     this.workers = workers;
@@ -74,6 +78,14 @@ final class Lanes {
   private CompletableFuture<Void> run(Lane lane, Job job, @Nullable Failure verdict) {
     Delivery delivery = job.delivery;
     if (delivery.backlog().isAbandoned()) {
+      return CompletableFuture.completedFuture(null);
+    }
+    Optional<String> reasonToSkip = delivery.reasonToSkip(clock.millis());
+    if (reasonToSkip.isPresent()) {
+      Outcome outcome =
+          untried(delivery, new Failure(FailureKind.Transient, 0, reasonToSkip.get(), false));
+      outcome.setSkipped(true);
+      report.accept(delivery, outcome);
       return CompletableFuture.completedFuture(null);
     }
     if (verdict != null) {

@@ -5,13 +5,16 @@ import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.Result;
+import dev.fleetstream.avro.Tick;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.kafka.FixedPartitioner;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Layout;
+import dev.fleetstream.schemas.kafka.OffsetResets;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import io.micrometer.core.instrument.Counter;
@@ -20,6 +23,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -33,13 +37,23 @@ final class OutcomeLog implements AutoCloseable {
 
   private static final String STAGE = "applier";
 
+  /** No cluster can have this name, so a tick for it decides nothing. */
+  private static final String CLOCK_KEY = "_clock";
+
   private final KafkaSettings kafka;
   private final Producer<String, byte[]> producer;
   private final OutcomeMeters meters;
   private final Counter deadLetters;
+  private final OffsetResets resets;
+  private final BrokerClock clock;
   private final Consumer<Throwable> fatal;
 
-  OutcomeLog(KafkaSettings kafka, Layout layout, MeterRegistry meters, Consumer<Throwable> fatal) {
+  OutcomeLog(
+      KafkaSettings kafka,
+      Layout layout,
+      BrokerClock clock,
+      MeterRegistry meters,
+      Consumer<Throwable> fatal) {
     this.kafka = kafka;
     Map<String, Object> config = new HashMap<>(FixedPartitioner.settings(kafka, layout));
     // An outcome waits out any outage. No commands arrive meanwhile, so outcomes cannot pile up.
@@ -50,7 +64,20 @@ final class OutcomeLog implements AutoCloseable {
     this.producer = kafka.producer(config);
     this.meters = new OutcomeMeters(meters);
     this.deadLetters = DeadLetters.counter(meters, STAGE);
+    this.resets = new OffsetResets(meters, STAGE);
+    this.clock = clock;
     this.fatal = fatal;
+  }
+
+  /** Kafka tells its time only by acknowledging a record. */
+  void askForTheTime() {
+    ClusterEvent event = new ClusterEvent();
+    event.setTick(new Tick(0L));
+    send(Topic.EVENTS, CLOCK_KEY, WireFormat.encode(event), () -> {});
+  }
+
+  void offsetReset(Position at, String what) {
+    send(Topic.DEAD_LETTERS, null, WireFormat.encode(resets.report(at, what)), () -> {});
   }
 
   void write(Delivery delivery, Outcome outcome) {
@@ -86,11 +113,15 @@ final class OutcomeLog implements AutoCloseable {
   }
 
   private void send(Topic topic, @Nullable String key, byte[] value, Runnable acknowledged) {
+    LongConsumer reading = clock.reading();
     var unused =
         producer.send(
             new ProducerRecord<>(kafka.name(topic), key, value),
             (written, error) -> {
               if (error == null) {
+                if (topic.keepsTime()) {
+                  reading.accept(written.timestamp());
+                }
                 acknowledged.run();
               } else {
                 fatal.accept(

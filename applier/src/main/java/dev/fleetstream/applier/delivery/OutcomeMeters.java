@@ -14,6 +14,8 @@ final class OutcomeMeters {
   private static final List<Action> COMMANDS =
       List.of(Action.Apply, Action.Patch, Action.Delete, Action.Evict, Action.Inspect);
 
+  private static final String SKIPPED = "Skipped";
+
   private final MeterProvider<Counter> outcomes;
 
   OutcomeMeters(MeterRegistry meters) {
@@ -22,15 +24,18 @@ final class OutcomeMeters {
             .description("Commands that were carried out, and how they ended")
             .withRegistry(meters);
     for (Action action : COMMANDS) {
-      EnumSet.complementOf(EnumSet.of(Result.Unknown)).forEach(result -> counter(action, result));
+      EnumSet.complementOf(EnumSet.of(Result.Unknown))
+          .forEach(result -> counter(action, result.name()));
+      counter(action, SKIPPED);
     }
   }
 
   void count(Outcome outcome) {
-    counter(outcome.getCommand().getAction(), outcome.getResult()).increment();
+    String result = outcome.getSkipped() ? SKIPPED : outcome.getResult().name();
+    counter(outcome.getCommand().getAction(), result).increment();
   }
 
-  private Counter counter(Action action, Result result) {
-    return outcomes.withTags("action", action.name(), "result", result.name());
+  private Counter counter(Action action, String result) {
+    return outcomes.withTags("action", action.name(), "result", result);
   }
 }

@@ -23,6 +23,7 @@ import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -219,7 +220,7 @@ class CommandLoopTest {
         new KafkaSettings(
             topics.kafka.bootstrapServers(),
             topics.kafka.prefix(),
-            Map.of("max.request.size", "10"));
+            Map.of("max.request.size", "150"));
     Running applier = new Running(cramped, "one");
 
     applier.succeed(command);
@@ -331,7 +332,16 @@ class CommandLoopTest {
     Running(KafkaSettings kafka, String instance) {
       CommandRunner runner =
           command -> commands.computeIfAbsent(command, key -> new CompletableFuture<>());
-      loop = new CommandLoop(kafka, Remit.CENTRAL, instance, runner, workers, meters, failure);
+      loop =
+          new CommandLoop(
+              kafka,
+              Remit.CENTRAL,
+              instance,
+              runner,
+              workers,
+              InstantSource.system(),
+              meters,
+              failure);
       started.add(this);
       loop.start();
     }

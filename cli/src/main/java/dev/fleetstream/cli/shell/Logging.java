@@ -31,6 +31,10 @@ public final class Logging extends ContextAwareBase implements Configurator {
   private static final List<String> BROKER =
       List.of("kafka", "org.apache.kafka.server.fault", "org.apache.kafka.storage");
 
+  /** The rest of "org.apache.kafka" is the embedded broker. */
+  private static final List<String> KAFKA_CLIENTS =
+      List.of("org.apache.kafka.clients", "org.apache.kafka.common", "org.apache.kafka.streams");
+
   @Override
   public ExecutionStatus configure(LoggerContext logs) {
     PatternLayoutEncoder encoder = new PatternLayoutEncoder();
@@ -53,9 +57,20 @@ public final class Logging extends ContextAwareBase implements Configurator {
     return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
   }
 
-  /** Adds what Fleetstream's services do to their warnings. */
+  /** Adds what Fleetstream's services do, and the warnings of Kafka's clients. */
   public static void informative() {
     set(OURS, Level.INFO);
+    Logger root = logger(Logger.ROOT_LOGGER_NAME);
+    KafkaWarnings warnings = new KafkaWarnings(root::callAppenders);
+    warnings.setContext(root.getLoggerContext());
+    warnings.start();
+    for (String name : KAFKA_CLIENTS) {
+      Logger client = logger(name);
+      client.detachAndStopAllAppenders();
+      client.addAppender(warnings);
+      client.setAdditive(false);
+      client.setLevel(Level.WARN);
+    }
   }
 
   /** Also lets the libraries speak. */
@@ -66,6 +81,10 @@ public final class Logging extends ContextAwareBase implements Configurator {
   }
 
   private static void set(String logger, Level level) {
-    ((Logger) LoggerFactory.getLogger(logger)).setLevel(level);
+    logger(logger).setLevel(level);
+  }
+
+  private static Logger logger(String name) {
+    return (Logger) LoggerFactory.getLogger(name);
   }
 }

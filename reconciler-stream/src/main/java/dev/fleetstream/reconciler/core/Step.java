@@ -135,6 +135,15 @@ public final class Step {
   }
 
   List<Output> finish() {
+    // No obstacle is left out, so their messages share the room that a record has.
+    int length = Math.max(80, (1 << 20) / Math.max(1, obstacles.size()));
+    obstacles.replaceAll(
+        (key, obstacle) ->
+            obstacle.getMessage().length() <= length
+                ? obstacle
+                : Obstacle.newBuilder(obstacle)
+                    .setMessage(Phrases.cut(obstacle.getMessage(), length))
+                    .build());
     emit(
         Topic.DECISIONS,
         subject,

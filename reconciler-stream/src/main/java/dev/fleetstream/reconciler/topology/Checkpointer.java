@@ -1,7 +1,5 @@
 package dev.fleetstream.reconciler.topology;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.fleetstream.avro.CheckpointPart;
 import dev.fleetstream.avro.StoreEntry;
 import dev.fleetstream.reconciler.core.Decider;
@@ -18,6 +16,7 @@ import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +29,9 @@ import org.jspecify.annotations.Nullable;
 final class Checkpointer {
   /** The logic version and the time of the last checkpoint. It is no part of the decided state. */
   static final String LAST = "checkpoint/last";
+
+  /** Starts the other keys that the topology keeps for itself, and that no checkpoint holds. */
+  static final String UNDECIDED = "topology/";
 
   private static final int PART_BYTES = 1 << 20;
   private static final int PARTS_AT_ONCE = 4;
@@ -103,19 +105,30 @@ final class Checkpointer {
           bytes[0] += key.length() + (value == null ? 0 : value.length);
           return bytes[0] < PART_BYTES;
         };
+    // A large entry gets a part to itself, so that the part fits wherever the entry does.
+    Predicate<byte @Nullable []> fits =
+        value -> entries.isEmpty() || value == null || value.length < PART_BYTES;
     if (!scanned) {
       scanned =
           store.scan(
               cursor,
               (key, value) -> {
+                if (!fits.test(value)) {
+                  return false;
+                }
                 cursor = key;
-                return key.equals(LAST) || add.test(key, value);
+                return !isDecided(key) || add.test(key, value);
               });
     }
     boolean room = scanned && bytes[0] < PART_BYTES;
     while (room && !changed.isEmpty()) {
-      String key = requireNonNull(changed.pollFirst());
-      room = add.test(key, store.get(key));
+      String key = changed.first();
+      byte[] value = store.get(key);
+      if (!fits.test(value)) {
+        break;
+      }
+      changed.remove(key);
+      room = add.test(key, value);
     }
     return new CheckpointPart(
         index++,
@@ -130,9 +143,13 @@ final class Checkpointer {
    * RocksDB and Java sort some characters differently, so even a key ahead of the scan is noted.
    */
   private void written(String key) {
-    if (index > 0) {
+    if (index > 0 && isDecided(key)) {
       changed.add(key);
     }
+  }
+
+  static boolean isDecided(String key) {
+    return !key.equals(LAST) && !key.startsWith(UNDECIDED);
   }
 
   /** A replay of this release's decisions has to start from a state that precedes them closely. */

@@ -6,13 +6,16 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.avro.DeadLetter;
+import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.reconciler.core.Decider;
 import dev.fleetstream.reconciler.core.Engine;
 import dev.fleetstream.reconciler.core.Input;
 import dev.fleetstream.reconciler.core.Output;
+import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.reconciler.core.Store;
 import dev.fleetstream.reconciler.core.Timers;
+import dev.fleetstream.schemas.kafka.OffsetResets;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -43,10 +46,16 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   private @Nullable Store store;
   private final Checkpointing checkpointing;
   private @Nullable Checkpointer checkpointer;
+  private final TopicBounds bounds;
+  private final OffsetResets resets;
+  private @Nullable DecidedOffset decided;
   private @Nullable Punctuation timers;
   private @Nullable Punctuation checkpoints;
 
-  DecidingProcessor(Decider<E> decider, Checkpointing checkpointing, MeterRegistry metrics) {
+  DecidingProcessor(
+      Decider<E> decider, Checkpointing checkpointing, TopicBounds bounds, MeterRegistry metrics) {
+    this.bounds = bounds;
+    this.resets = new OffsetResets(metrics, "reconciler");
     this.checkpointing = checkpointing;
     this.decider = decider;
     this.engine = new Engine<>(decider);
@@ -68,6 +77,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
             context.getStateStore(decider.name()));
     this.checkpointer = snapshots;
     this.store = new KnownKeys(snapshots.store(), /* prefixes= */ 2_000, /* batch= */ 32);
+    this.decided = new DecidedOffset(snapshots.store(), bounds, this::offsetReset);
     this.timers = new Punctuation(context, this::tick);
     this.checkpoints = new Punctuation(context, this::checkpoint);
     timers.every(RESOLUTION_MILLIS);
@@ -82,7 +92,11 @@ final class DecidingProcessor<E extends SpecificRecordBase>
             requireNonNullElse(record.key(), ""),
             new Position(at.topic(), at.partition(), at.offset()),
             record.timestamp());
-    List<Output> outputs = engine.process(requireNonNull(store), input, record.value());
+    if (!requireNonNull(decided).advanceTo(input)) {
+      return;
+    }
+    long start = System.nanoTime();
+    List<Output> outputs = decide(input, record.value());
     for (Output output : outputs) {
       if (output.value() instanceof DeadLetter letter) {
         LOG.error(
@@ -94,12 +108,38 @@ final class DecidingProcessor<E extends SpecificRecordBase>
       }
       write(output, record.timestamp(), input.position());
     }
-    if (urgency.callsForCommit(input, outputs)) {
+    if (urgency.callsForCommit(input, outputs, start)) {
       context.commit();
     }
     meters.decided(input, record.headers(), outputs);
     requireNonNull(checkpointer).decided(input);
     requireNonNull(timers).every(RESOLUTION_MILLIS);
+  }
+
+  private List<Output> decide(Input input, byte @Nullable [] value) {
+    Store state = requireNonNull(store);
+    SizeLimitedStore limited = new SizeLimitedStore(state, bounds.maxRecordBytes());
+    try {
+      List<Output> outputs = engine.process(limited, input, value);
+      limited.flush();
+      return outputs;
+    } catch (SizeLimitedStore.EntryTooLargeException e) {
+      String reason = String.valueOf(e.getMessage());
+      // The engine sets aside a record without a value, and gives it its decision.
+      List<Output> outputs = engine.process(state, input, (byte[]) null);
+      for (Output output : outputs) {
+        if (output.value() instanceof DeadLetter letter) {
+          letter.setReason(reason);
+        } else if (output.value() instanceof Decision decision) {
+          decision.getNotes().forEach(note -> note.setMessage(reason));
+        }
+      }
+      return outputs;
+    }
+  }
+
+  private void offsetReset(Position at, String what) {
+    write(new Output(Topic.DEAD_LETTERS, decider.name(), resets.report(at, what)), 0, null);
   }
 
   private void checkpoint(long wallClock) {
@@ -123,17 +163,50 @@ final class DecidingProcessor<E extends SpecificRecordBase>
 
   private void write(Output output, long timestamp, @Nullable Position input) {
     SpecificRecordBase value = output.value();
+    byte[] bytes = value == null ? null : WireFormat.encode(value);
+    if (bytes != null && output.key().length() + bytes.length > bounds.maxRecordBytes()) {
+      setAside(output, bytes.length, timestamp, input);
+      return;
+    }
+    // With the time of an old input, retention could take a new record at once, and the applier
+    // would skip it. The input's time is the broker's, which helps if this host's clock is slow.
+    long written =
+        output.topic().keepsTime()
+            ? timestamp
+            : Math.max(timestamp, requireNonNull(context).currentSystemTimeMs());
     Headers headers =
         value instanceof AuditRecord audit ? CloudEvents.headers(audit) : new RecordHeaders();
     ApplyLatency.stamp(output, timestamp, headers);
+    if (output.topic() == Topic.STATUS) {
+      new ApplyingTimes(requireNonNull(checkpointer).store()).stamp(output, written, headers);
+    }
     if (input != null) {
       headers.add(
           Topic.INPUT_HEADER, (input.getPartition() + "-" + input.getOffset()).getBytes(UTF_8));
     }
     requireNonNull(context)
         .forward(
-            new Record<>(
-                output.key(), value == null ? null : WireFormat.encode(value), timestamp, headers),
+            new Record<>(output.key(), bytes, written, headers),
             sink(decider.name(), output.topic()));
+  }
+
+  /** Kafka would refuse the output after every restart. The rest of its step takes effect. */
+  private void setAside(Output output, int size, long timestamp, @Nullable Position input) {
+    String reason =
+        "a record of %s for the %s topic takes %d bytes, and may take %d. Make the object or plugin smaller."
+            .formatted(
+                Phrases.cut(output.key(), 300),
+                output.topic().suffix(),
+                size,
+                bounds.maxRecordBytes());
+    LOG.error("set aside an output: {}", reason);
+    meters.setAside();
+    Position source =
+        requireNonNullElse(
+            input,
+            new Position(
+                output.topic().suffix(), requireNonNull(context).taskId().partition(), -1L));
+    DeadLetter letter = new DeadLetter(source, decider.name(), reason, null);
+    write(new Output(Topic.DEAD_LETTERS, decider.name(), letter), timestamp, input);
   }
 }

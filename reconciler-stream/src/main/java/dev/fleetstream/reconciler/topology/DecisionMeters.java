@@ -37,6 +37,10 @@ final class DecisionMeters {
     latency = new ApplyLatency(meters);
   }
 
+  void setAside() {
+    deadLetters.increment();
+  }
+
   void decided(Input input, Headers headers, List<Output> outputs) {
     latency.received(input, headers);
     Set<ObjectRef> leftInPlace = new HashSet<>();

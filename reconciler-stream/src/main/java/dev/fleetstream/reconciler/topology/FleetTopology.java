@@ -20,18 +20,22 @@ import org.apache.kafka.streams.Topology;
 import org.apache.kafka.streams.state.Stores;
 
 /** The wiring: each half reads one topic, owns one store, and may write to any topic. */
-public final class FleetTopology {
+final class FleetTopology {
   /** A store is read back after a crash, and Kafka compacts only the segments that are full. */
   private static final int CHANGELOG_SEGMENT_BYTES = KafkaSettings.MAX_RECORD_BYTES;
 
   private FleetTopology() {}
 
-  public static Topology build(
-      KafkaSettings kafka, int partitions, Duration checkpointEvery, MeterRegistry metrics) {
+  static Topology build(
+      KafkaSettings kafka,
+      int partitions,
+      Duration checkpointEvery,
+      TopicBounds bounds,
+      MeterRegistry metrics) {
     Topology topology = new Topology();
     Checkpointing checkpointing = new Checkpointing(checkpointEvery, partitions);
-    addHalf(topology, kafka, checkpointing, metrics, () -> new Placement(partitions));
-    addHalf(topology, kafka, checkpointing, metrics, Reconcile::new);
+    addHalf(topology, kafka, checkpointing, bounds, metrics, () -> new Placement(partitions));
+    addHalf(topology, kafka, checkpointing, bounds, metrics, Reconcile::new);
     return topology;
   }
 
@@ -39,6 +43,7 @@ public final class FleetTopology {
       Topology topology,
       KafkaSettings kafka,
       Checkpointing checkpointing,
+      TopicBounds bounds,
       MeterRegistry metrics,
       Supplier<Decider<E>> deciders) {
     Decider<E> decider = deciders.get();
@@ -51,7 +56,9 @@ public final class FleetTopology {
             new ByteArrayDeserializer(),
             kafka.name(decider.topic()))
         .addProcessor(
-            name, () -> new DecidingProcessor<>(deciders.get(), checkpointing, metrics), source)
+            name,
+            () -> new DecidingProcessor<>(deciders.get(), checkpointing, bounds, metrics),
+            source)
         .addStateStore(
             Stores.keyValueStoreBuilder(
                     Stores.persistentKeyValueStore(name), Serdes.String(), Serdes.ByteArray())

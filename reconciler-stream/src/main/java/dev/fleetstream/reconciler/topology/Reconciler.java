@@ -3,14 +3,14 @@ package dev.fleetstream.reconciler.topology;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.schemas.kafka.Fencings;
+import dev.fleetstream.schemas.kafka.FirstOffsets;
 import dev.fleetstream.schemas.kafka.FixedPartitioner;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Layout;
 import dev.fleetstream.schemas.kafka.Remit;
+import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import io.micrometer.core.instrument.MeterRegistry;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -22,15 +22,16 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.ApplicationRecoverableException;
 import org.apache.kafka.common.errors.FencedInstanceIdException;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TransactionAbortableException;
-import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
@@ -44,7 +45,6 @@ import org.slf4j.LoggerFactory;
 public final class Reconciler implements Service {
   private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
   private static final Duration CLOSING = Duration.ofSeconds(15);
-  private static final String TOPICS = "topics-";
 
   /**
    * A new thread has a new producer and starts from the last commit, which mends these. A process
@@ -66,6 +66,9 @@ public final class Reconciler implements Service {
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
 
   private volatile @Nullable KafkaStreams streams;
+  private volatile @Nullable Admin admin;
+  private volatile @Nullable TopicBounds bounds;
+  private volatile @Nullable StateFolder folder;
 
   /**
    * Prepares the service.
@@ -92,13 +95,23 @@ public final class Reconciler implements Service {
   public void start() {
     Layout layout = TopicSetup.ensure(kafka);
     int partitions = layout.partitions();
-    dropStateOfOtherTopics(layout);
+    StateFolder state = StateFolder.open(stateDir, layout);
     try {
-      StreamsConfig config = new StreamsConfig(config(layout));
+      StreamsConfig config = new StreamsConfig(config(layout, state));
+      Admin client = kafka.admin();
+      admin = client;
+      FirstOffsets.commit(kafka, layout, client);
+      TopicBounds topics =
+          new KafkaTopicBounds(kafka, layout, client, config.getProducerConfigs("bounds"));
+      bounds = topics;
       KafkaStreams started =
           new KafkaStreams(
-              FleetTopology.build(kafka, partitions, checkpointEvery, metrics), config);
+              FleetTopology.build(kafka, partitions, checkpointEvery, topics, metrics), config);
       streams = started;
+      if (!state.takeMarkIfRecent()) {
+        started.cleanUp();
+      }
+      folder = state;
       Fencings fencings =
           new Fencings(
               Remit.CENTRAL, "reconciler", config.getInt(StreamsConfig.NUM_STREAM_THREADS_CONFIG));
@@ -127,23 +140,6 @@ public final class Reconciler implements Service {
     return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
   }
 
-  /** The stores are a cache of the changelogs, and Kafka Streams cannot tell of which. */
-  private void dropStateOfOtherTopics(Layout layout) {
-    try (Stream<Path> folders = Files.list(Files.createDirectories(stateDir))) {
-      for (Path folder : folders.toList()) {
-        if (folder.getFileName().toString().startsWith(TOPICS) && !folder.equals(folder(layout))) {
-          Utils.delete(folder.toFile());
-        }
-      }
-    } catch (IOException e) {
-      throw new FleetstreamException("cannot use " + stateDir + " for the state: " + e, e);
-    }
-  }
-
-  private Path folder(Layout layout) {
-    return stateDir.resolve(TOPICS + layout.id());
-  }
-
   /** Kafka Streams may be the first to notice that Kafka's data is lost. */
   private Throwable explained(Throwable fault) {
     return hasCause(fault, MissingSourceTopicException.class)
@@ -158,10 +154,10 @@ public final class Reconciler implements Service {
     return Stream.iterate(fault, Objects::nonNull, Throwable::getCause).anyMatch(type::isInstance);
   }
 
-  private Map<String, Object> config(Layout layout) {
+  private Map<String, Object> config(Layout layout, StateFolder state) {
     Map<String, Object> config = new HashMap<>();
     config.put(StreamsConfig.APPLICATION_ID_CONFIG, kafka.group("reconciler"));
-    config.put(StreamsConfig.STATE_DIR_CONFIG, folder(layout).toString());
+    config.put(StreamsConfig.STATE_DIR_CONFIG, state.path().toString());
     config.put(StreamsConfig.REPLICATION_FACTOR_CONFIG, layout.replicationFactor());
     // A process that joins takes over large stores once it has caught up, which is checked this
     // often.
@@ -218,10 +214,23 @@ public final class Reconciler implements Service {
   public void close() {
     KafkaStreams running = streams;
     if (running != null) {
+      // A process that is cut off from Kafka still counts as running, while its stores grow old.
+      boolean current = running.state() == KafkaStreams.State.RUNNING && kafkaAnswers();
       // A static member stays by default, and its partitions would idle until its session ends.
-      running.close(
-          CloseOptions.timeout(CLOSING)
-              .withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
+      boolean closed =
+          running.close(
+              CloseOptions.timeout(CLOSING)
+                  .withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
+      if (current && closed && folder != null) {
+        folder.markCurrent();
+      }
     }
+    if (admin != null) {
+      admin.close(Duration.ZERO);
+    }
+  }
+
+  private boolean kafkaAnswers() {
+    return bounds != null && bounds.start(new TopicPartition(kafka.name(Topic.HUB), 0)).isPresent();
   }
 }

@@ -8,16 +8,24 @@ import java.util.List;
 
 /**
  * Picks the steps whose output should not wait for the next commit: those that answer a record with
- * a command, as healing does. A rollout's further commands go back to an earlier record.
+ * a command, as healing does, and those that took long. A rollout's further commands go back to an
+ * earlier record.
  */
 final class Urgency {
   /** A storm of drift must not become a storm of commits. */
   private static final long PAUSE_NANOS = Duration.ofMillis(20).toNanos();
 
+  /** Many such steps in one transaction would outlast its timeout. */
+  private static final long LONG_STEP_NANOS = Duration.ofMillis(50).toNanos();
+
   private long last = System.nanoTime() - PAUSE_NANOS;
 
-  boolean callsForCommit(Input input, List<Output> outputs) {
+  boolean callsForCommit(Input input, List<Output> outputs, long startNanos) {
     long now = System.nanoTime();
+    if (now - startNanos > LONG_STEP_NANOS) {
+      last = now;
+      return true;
+    }
     if (now - last < PAUSE_NANOS
         || outputs.stream()
             .noneMatch(

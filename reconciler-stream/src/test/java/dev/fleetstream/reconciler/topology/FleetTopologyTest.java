@@ -36,6 +36,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Properties;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -59,6 +60,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 class FleetTopologyTest {
   private static final Instant START = Instant.parse("2030-01-01T00:00:00Z");
 
+  private static final int LIMIT = 2 << 20;
+
   private final KafkaSettings kafka = new KafkaSettings("127.0.0.1:1", "test");
   private final SimpleMeterRegistry meters = new SimpleMeterRegistry();
   private TopologyTestDriver driver;
@@ -70,7 +73,9 @@ class FleetTopologyTest {
     config.put(StreamsConfig.STATE_DIR_CONFIG, state.toString());
     driver =
         new TopologyTestDriver(
-            FleetTopology.build(kafka, 1, Duration.ofDays(1), meters), config, START);
+            FleetTopology.build(kafka, 1, Duration.ofDays(1), new FixedBounds(0, 0, LIMIT), meters),
+            config,
+            START);
     String objects =
         Json.write(Yamls.tree("[{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}]"));
     send(
@@ -185,6 +190,8 @@ class FleetTopologyTest {
                     .build());
     Stream.of("b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l", "m", "n", "o")
         .forEach(receive);
+    // With the entry before it, this one would not fit in a record.
+    receive.accept("bb");
     driver.advanceWallClockTime(Duration.ofSeconds(1));
     driver.advanceWallClockTime(Duration.ofDays(1));
     driver.advanceWallClockTime(Duration.ofSeconds(1));
@@ -210,7 +217,7 @@ class FleetTopologyTest {
     try (var entries = driver.<String, byte[]>getKeyValueStore("reconcile").all()) {
       entries.forEachRemaining(entry -> stored.put(entry.key, ByteBuffer.wrap(entry.value)));
     }
-    stored.remove(Checkpointer.LAST);
+    stored.keySet().removeIf(key -> !Checkpointer.isDecided(key));
     assertThat(parts)
         .filteredOn(CheckpointPart::getComplete)
         .containsExactly(parts.get(parts.size() - 1));
@@ -264,6 +271,46 @@ class FleetTopologyTest {
 
     assertThat(drift("Report")).isEqualTo(1);
     assertThat(drift("Correct")).isZero();
+  }
+
+  @Test
+  void whatIsDecidedOnAnOldRecordBearsThePresentTime() {
+    Outcome created = create();
+    answer(created, 1);
+    driver.advanceWallClockTime(Duration.ofHours(9));
+
+    vanish(created, 2);
+
+    assertThat(read(Topic.COMMANDS))
+        .filteredOn(record -> record.key().equals("east"))
+        .extracting(TestRecord::getRecordTime)
+        .containsExactly(START.plus(Duration.ofHours(9)));
+  }
+
+  @Test
+  void theStatusTellsSinceWhenAnInstallationIsApplyingThroughANewRevision() {
+    assertThat(applyingSince()).containsOnly(START);
+    driver.advanceWallClockTime(Duration.ofSeconds(30));
+    String objects =
+        Json.write(
+            Yamls.tree("[{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: v}}]"));
+    send(Topic.HUB, HubEvent.newBuilder().setChunk(new Chunk("p", "h2", objects)).build());
+    HubChange.Builder revised =
+        change("FleetPlugin", "p", "{}")
+            .setResourceVersion("2")
+            .setContent(List.of(new ContentPart("h2", false, "x", null)));
+
+    send(Topic.HUB, HubEvent.newBuilder().setChange(revised.build()).build());
+
+    assertThat(applyingSince()).containsOnly(START);
+  }
+
+  private List<Instant> applyingSince() {
+    return read(Topic.STATUS).stream()
+        .map(record -> record.headers().lastHeader("fleetstream-applying-since"))
+        .filter(Objects::nonNull)
+        .map(header -> Instant.ofEpochMilli(Long.parseLong(new String(header.value(), UTF_8))))
+        .toList();
   }
 
   private Timer latency(String cause) {

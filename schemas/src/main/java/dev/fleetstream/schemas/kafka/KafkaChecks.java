@@ -5,23 +5,30 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.fleetstream.schemas.Check;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.DurabilityChecks.Replication;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 
 /** Looks at the topics, and at the services' consumer groups. It changes nothing. */
@@ -75,10 +82,11 @@ public record KafkaChecks(KafkaSettings settings, Admin admin) {
       return;
     }
     checks.add(topics());
+    checks.addAll(durability(brokers, existing));
     for (String service : SERVICES) {
       checks.add(service(service));
     }
-    checks.add(deadLetters());
+    checks.addAll(new RecordChecks(settings, Instant.now()).run());
   }
 
   private Check topics() throws ExecutionException, InterruptedException, TimeoutException {
@@ -128,26 +136,37 @@ public record KafkaChecks(KafkaSettings settings, Admin admin) {
         : Check.passed(service, "it is running, and keeps up");
   }
 
-  private Check deadLetters() throws ExecutionException, InterruptedException, TimeoutException {
-    List<TopicPartition> partitions = partitions(Topic.DEAD_LETTERS);
-    boolean none =
-        offsets(partitions, OffsetSpec.latest()).equals(offsets(partitions, OffsetSpec.earliest()));
-    return none
-        ? Check.passed("dead letters", "there are none")
-        : Check.warning(
-            "dead letters",
-            settings.name(Topic.DEAD_LETTERS) + " holds records that could not be used",
-            "Each has its reason. Check that nothing else writes to Fleetstream's topics.");
-  }
-
-  private List<TopicPartition> partitions(Topic topic)
+  /** The stores' changelogs count too. */
+  private List<Check> durability(int brokers, Set<String> existing)
       throws ExecutionException, InterruptedException, TimeoutException {
-    String name = settings.name(topic);
-    return requireNonNull(answer(admin.describeTopics(List.of(name)).allTopicNames()).get(name))
-        .partitions()
-        .stream()
-        .map(each -> new TopicPartition(name, each.partition()))
-        .toList();
+    List<String> names =
+        Stream.concat(
+                Arrays.stream(Topic.values()).map(settings::name),
+                existing.stream()
+                    .filter(name -> name.startsWith(settings.group("reconciler") + "-"))
+                    .sorted())
+            .toList();
+    Map<String, TopicDescription> topics = answer(admin.describeTopics(names).allTopicNames());
+    Map<String, Config> configs = new HashMap<>();
+    answer(
+            admin
+                .describeConfigs(
+                    names.stream()
+                        .map(name -> new ConfigResource(ConfigResource.Type.TOPIC, name))
+                        .toList())
+                .all())
+        .forEach((topic, config) -> configs.put(topic.name(), config));
+    List<Replication> replication =
+        names.stream()
+            .map(
+                name ->
+                    Replication.of(
+                        requireNonNull(topics.get(name)), requireNonNull(configs.get(name))))
+            .toList();
+    String audit = settings.name(Topic.AUDIT);
+    return List.of(
+        DurabilityChecks.replicas(brokers, replication),
+        DurabilityChecks.auditRetention(audit, requireNonNull(configs.get(audit))));
   }
 
   private Map<TopicPartition, Long> offsets(Collection<TopicPartition> partitions, OffsetSpec which)

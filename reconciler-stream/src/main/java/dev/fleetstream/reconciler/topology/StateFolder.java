@@ -1,0 +1,67 @@
+package dev.fleetstream.reconciler.topology;
+
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.Layout;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.util.stream.Stream;
+import org.apache.kafka.common.utils.Utils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The stores on disk. They are a cache of the changelogs, and Kafka Streams can tell neither of
+ * which, nor whether compaction has since removed deletions that they have not seen.
+ */
+record StateFolder(Path path) {
+  /** A time in a file's content, as restoring a backup may give every file a new one. */
+  static final String CLOSED_AT = "closed-at";
+
+  private static final Logger LOG = LoggerFactory.getLogger(StateFolder.class);
+  private static final String TOPICS = "topics-";
+
+  /** Well under the day for which Kafka keeps tombstones by default. */
+  private static final Duration MAX_AGE = Duration.ofHours(1);
+
+  /** Also deletes the stores of topics that have been replaced. */
+  static StateFolder open(Path stateDir, Layout layout) {
+    Path own = stateDir.resolve(TOPICS + layout.id());
+    try (Stream<Path> folders = Files.list(Files.createDirectories(stateDir))) {
+      for (Path folder : folders.toList()) {
+        if (folder.getFileName().toString().startsWith(TOPICS) && !folder.equals(own)) {
+          Utils.delete(folder.toFile());
+        }
+      }
+    } catch (IOException e) {
+      throw new FleetstreamException("cannot use " + stateDir + " for the state: " + e, e);
+    }
+    return new StateFolder(own);
+  }
+
+  /** Whether the stores are recent enough to catch up. A mark answers this only once. */
+  boolean takeMarkIfRecent() {
+    Path mark = path.resolve(CLOSED_AT);
+    try {
+      Instant closed = Instant.parse(Files.readString(mark).strip());
+      Files.delete(mark);
+      return Duration.between(closed, Instant.now()).abs().compareTo(MAX_AGE) < 0;
+    } catch (IOException | DateTimeParseException unknownAge) {
+      return false;
+    }
+  }
+
+  void markCurrent() {
+    try {
+      Files.writeString(path.resolve(CLOSED_AT), Instant.now().toString());
+    } catch (IOException e) {
+      LOG.warn(
+          "the next start reads the state from Kafka, as {} is not writable: {}",
+          path,
+          e.toString());
+    }
+  }
+}

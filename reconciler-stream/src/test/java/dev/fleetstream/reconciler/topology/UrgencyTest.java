@@ -1,0 +1,21 @@
+package dev.fleetstream.reconciler.topology;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fleetstream.avro.Position;
+import dev.fleetstream.reconciler.core.Input;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class UrgencyTest {
+  @Test
+  void aLongStepCallsForACommitThoughItSendsNoCommand() {
+    Input input = new Input("east", new Position("events", 0, 0L), 0);
+    long second = Duration.ofSeconds(1).toNanos();
+
+    assertThat(new Urgency().callsForCommit(input, List.of(), System.nanoTime() + second))
+        .isFalse();
+    assertThat(new Urgency().callsForCommit(input, List.of(), System.nanoTime() - second)).isTrue();
+  }
+}
