@@ -19,6 +19,7 @@ import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.kube.Pruning;
 import dev.fleetstream.schemas.resource.Patch;
 import io.fabric8.zjsonpatch.JsonPatch;
 import java.util.ArrayDeque;
@@ -248,6 +249,9 @@ public final class ModelCluster {
     if (command.getHeader().getAction() == Action.Delete
         && command.getFingerprint() != null
         && !command.getFingerprint().equals(Ownership.fingerprint(live))) {
+      return Result.Superseded;
+    }
+    if (!Pruning.allows(live)) {
       return Result.Superseded;
     }
     if (live.at("/metadata/finalizers").isEmpty()) {

@@ -1,5 +1,6 @@
 package dev.fleetstream.applier.execution;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -27,20 +28,24 @@ final class Apply {
   private final Target target;
   private final ObjectNode manifest;
   private final boolean create;
+  private final SparedFields spared;
   private final Takeover takeover;
 
   /** What we owned when the write was decided on, or after our own repair. */
   private @Nullable String fingerprint;
 
-  /** The object as it was before a repair. */
+  /** The object as it was before a repair or a migration. */
   private @Nullable JsonNode unrepaired;
+
+  private boolean repaired;
 
   Apply(Command command, ObjectNode manifest, Target target) {
     this.manifest = manifest;
     this.command = command;
     this.target = target;
     this.create = command.getUid() == null;
-    this.takeover = new Takeover(command.getPredecessors(), target);
+    this.spared = new SparedFields(command, manifest);
+    this.takeover = new Takeover(command.getPredecessors(), spared, target);
     this.fingerprint = command.getFingerprint();
   }
 
@@ -50,7 +55,9 @@ final class Apply {
       throw new FleetstreamException(
           "the command has a UID but no resourceVersion, so it could undo a newer write");
     }
-    return write(version, null, 0);
+    return create
+        ? TokenAccount.require(manifest, target).thenCompose(present -> write(version, null, 0))
+        : write(version, null, 0);
   }
 
   private CompletableFuture<Ending> write(String version, @Nullable JsonNode before, int retries) {
@@ -63,10 +70,41 @@ final class Apply {
               if (Refusals.isConflict(error) || Refusals.isOtherUid(error)) {
                 return target.read().thenCompose(live -> resolve(live.orElse(null), retries));
               }
+              if (Refusals.isUnconvertible(error)) {
+                return target
+                    .read()
+                    .thenCompose(live -> migrate(live.orElse(null), version, error, retries));
+              }
               return !create && Refusals.isInvalid(error)
                   ? refused(error, version, retries)
                   : failedFuture(error);
             });
+  }
+
+  /** The merger comes before the fence, so this may not be the object or the version meant. */
+  private CompletableFuture<Ending> migrate(
+      @Nullable JsonNode live, String version, Throwable error, int retries) {
+    if (live == null || !VersionMigration.isPossible(live) || retries > MAX_RETRIES) {
+      return failedFuture(error);
+    }
+    if (create || !isTheObjectMeant(live) || !version(live).equals(version)) {
+      return resolve(live, retries);
+    }
+    return target
+        .patch(live, VersionMigration.operations(live))
+        .thenCompose(migrated -> writeAfterPatch(live, migrated, retries + 1))
+        .exceptionallyCompose(
+            failure ->
+                Refusals.isConflict(failure)
+                    ? target.read().thenCompose(now -> resolve(now.orElse(null), retries + 1))
+                    : failedFuture(failure));
+  }
+
+  private CompletableFuture<Ending> writeAfterPatch(JsonNode live, JsonNode patched, int retries) {
+    unrepaired = requireNonNullElse(unrepaired, live);
+    // A command that holds for one resourceVersion alone must not gain a wider fence.
+    fingerprint = fingerprint == null ? null : Ownership.fingerprint(patched);
+    return write(version(patched), live, retries);
   }
 
   /** The fault is the manifest's own, or lies in what the merger kept, or is an immutable field. */
@@ -83,7 +121,7 @@ final class Apply {
 
   private CompletableFuture<Ending> repair(JsonNode live, Throwable error, int retries) {
     // A dry run would pass a port that another Service holds, and the repair would then fail.
-    if (unrepaired != null || Refusals.isTaken(error)) {
+    if (repaired || Refusals.isTaken(error)) {
       return failedFuture(error);
     }
     ArrayNode narrow = new Repair(manifest, live).operations(Refusals.faults(error));
@@ -91,13 +129,18 @@ final class Apply {
         .tryPatch(narrow)
         .thenCompose(
             result ->
-                result.filter(mended -> !ObjectDiff.between(live, mended).isEmpty()).isPresent()
+                result
+                        .filter(
+                            mended ->
+                                !ObjectDiff.between(live, mended).isEmpty()
+                                    && spared.survive(live, mended))
+                        .isPresent()
                     ? completedFuture(Optional.of(narrow))
                     : new Overlay(manifest, live, target).operations())
         .thenCompose(
             operations ->
                 operations
-                    .map(found -> target.patch(live, found))
+                    .map(found -> patchUnlessItErases(live, found, error))
                     .orElseGet(
                         () ->
                             failedFuture(
@@ -106,10 +149,22 @@ final class Apply {
                                     : new ImmutableException(error))))
         .thenCompose(
             mended -> {
-              unrepaired = live;
-              fingerprint = Ownership.fingerprint(mended);
-              return write(version(mended), live, retries);
+              repaired = true;
+              return writeAfterPatch(live, mended, retries);
             });
+  }
+
+  private CompletableFuture<JsonNode> patchUnlessItErases(
+      JsonNode live, ArrayNode operations, Throwable error) {
+    return spared.in(live).isEmpty()
+        ? target.patch(live, operations)
+        : target
+            .tryPatch(operations)
+            .thenCompose(
+                result ->
+                    result.filter(mended -> spared.survive(live, mended)).isPresent()
+                        ? target.patch(live, operations)
+                        : failedFuture(error));
   }
 
   private Ending written(String version, @Nullable JsonNode before, JsonNode after) {

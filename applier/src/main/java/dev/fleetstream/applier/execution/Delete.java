@@ -9,42 +9,37 @@ import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.kube.Pruning;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Deletes or evicts one object by its UID, and so never a namesake. A late or repeated delete also
- * spares an object that has been applied anew since, as it is then wanted again.
+ * Deletes or evicts one object by its UID, and so never a namesake. Each request is fenced by a
+ * resourceVersion that {@link Pruning} allowed to go, so an annotation that keeps the object holds
+ * however late it is set. A late or repeated delete also spares an object that has been applied
+ * anew since, as it is then wanted again.
  */
 record Delete(Command command, Target target) {
+  /** A busy status may move the fence between each read and its delete. */
+  private static final int MAX_RETRIES = 30;
+
   static boolean isUnderWay(JsonNode object) {
     return object.path("metadata").hasNonNull("deletionTimestamp");
   }
 
   CompletableFuture<Ending> run() {
     String uid = command.getUid();
-    boolean fenced =
-        command.getHeader().getAction() == Action.Delete && command.getFingerprint() != null;
-    return uid != null
-        ? delete(uid, fenced ? command.getResourceVersion() : null, null)
-        : target.read().thenCompose(live -> deleteIfOurs(live.orElse(null)));
-  }
-
-  private CompletableFuture<Ending> deleteIfOurs(@Nullable JsonNode live) {
-    if (live == null) {
-      return completedFuture(Ending.of(Result.Unchanged, null));
-    }
-    return Ownership.isOurs(live)
-        ? delete(Json.text(live, "/metadata/uid"), null, live)
-        : completedFuture(Ending.of(Result.Superseded, live));
+    String version = command.getResourceVersion();
+    // An eviction that fails on its fence has used up a part of the disruption budget already.
+    return uid != null && version != null && !version.isEmpty() && !isEviction()
+        ? delete(uid, version, null, 0)
+        : target.read().thenCompose(live -> resolve(uid, live.orElse(null), 0));
   }
 
   private CompletableFuture<Ending> delete(
-      String uid, @Nullable String version, @Nullable JsonNode before) {
-    return (command.getHeader().getAction() == Action.Evict
-            ? target.evict(uid)
-            : target.delete(uid, version))
+      String uid, String version, @Nullable JsonNode before, int retries) {
+    return (isEviction() ? target.evict(uid, version) : target.delete(uid, version))
         .thenApply(
             last ->
                 Ending.of(Result.Deleted, lingers(last) ? last : null)
@@ -55,29 +50,38 @@ record Delete(Command command, Target target) {
                 return completedFuture(Ending.alreadyInPlace(Result.Deleted, null));
               }
               return Refusals.isConflict(error)
-                  ? target
-                      .read()
-                      .thenCompose(live -> resolve(uid, version, error, live.orElse(null)))
+                  ? target.read().thenCompose(live -> resolve(uid, live.orElse(null), retries + 1))
                   : failedFuture(error);
             });
   }
 
+  /** Without a UID, any object of that name is meant that Fleetstream has applied. */
   private CompletableFuture<Ending> resolve(
-      String uid, @Nullable String version, Throwable conflict, @Nullable JsonNode live) {
-    if (live != null && !Json.text(live, "/metadata/uid").equals(uid)) {
+      @Nullable String uid, @Nullable JsonNode live, int retries) {
+    if (live == null) {
+      return completedFuture(
+          uid == null
+              ? Ending.of(Result.Unchanged, null)
+              : Ending.alreadyInPlace(Result.Deleted, null));
+    }
+    String found = Json.text(live, "/metadata/uid");
+    if (uid == null ? !Ownership.isOurs(live) : !found.equals(uid)) {
       return completedFuture(Ending.of(Result.Superseded, live));
     }
-    // Older servers answer 409 for a Namespace that is already terminating.
-    if (live == null || isUnderWay(live)) {
+    if (isUnderWay(live)) {
       return completedFuture(Ending.alreadyInPlace(Result.Deleted, live));
     }
-    if (version == null) {
-      return failedFuture(conflict);
-    }
-    // Only others have written. Without the version, a busy status cannot starve the delete.
-    return Ownership.fingerprint(live).equals(command.getFingerprint())
-        ? delete(uid, null, null)
+    boolean onlyOthersWrote =
+        isEviction()
+            || command.getFingerprint() == null
+            || Ownership.fingerprint(live).equals(command.getFingerprint());
+    return onlyOthersWrote && Pruning.allows(live) && retries <= MAX_RETRIES
+        ? delete(found, Json.text(live, "/metadata/resourceVersion"), live, retries)
         : completedFuture(Ending.of(Result.Superseded, live));
+  }
+
+  private boolean isEviction() {
+    return command.getHeader().getAction() == Action.Evict;
   }
 
   /** Some kinds, such as Services and Pods, answer with the object even when it is gone. */

@@ -11,6 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -40,6 +41,9 @@ record Forecast(@Nullable JsonNode applied, @Nullable List<FieldChange> changes)
                                     .toList())))
         .exceptionallyCompose(
             error -> {
+              if (Refusals.isUnconvertible(error) && VersionMigration.isPossible(live)) {
+                return afterMigration(manifest, live, target, takeover);
+              }
               if (Refusals.isOtherUid(error) || Refusals.isPassing(error)) {
                 return completedFuture(UNKNOWN);
               }
@@ -53,6 +57,20 @@ record Forecast(@Nullable JsonNode applied, @Nullable List<FieldChange> changes)
                                   : failedFuture(error))
                   : failedFuture(error);
             });
+  }
+
+  /** No apply can carry a {@link VersionMigration}, so the dry run is of a patch that does both. */
+  private static CompletableFuture<Forecast> afterMigration(
+      ObjectNode manifest, JsonNode live, Target target, Takeover takeover) {
+    ArrayNode apply =
+        new Overlay(manifest, live, target).imitatingAnApply(takeover.leftovers(live, live));
+    return target
+        .tryPatch(VersionMigration.operations(live).addAll(apply))
+        .thenApply(
+            result ->
+                result
+                    .map(after -> new Forecast(null, ObjectDiff.between(live, after)))
+                    .orElseGet(() -> estimate(manifest, live)));
   }
 
   /** For a sound manifest that cannot be merged with this object, as when a selector differs. */

@@ -20,7 +20,9 @@ record Inspect(Command command, @Nullable ObjectNode manifest, Target target) {
     if (live == null || manifest == null) {
       return completedFuture(seen);
     }
-    return Forecast.of(manifest, live, target, new Takeover(command.getPredecessors(), target))
+    Takeover takeover =
+        new Takeover(command.getPredecessors(), new SparedFields(command, manifest), target);
+    return Forecast.of(manifest, live, target, takeover)
         .thenApply(forecast -> seen.withDiff(forecast.changes()));
   }
 }

@@ -37,6 +37,11 @@ record Overlay(ObjectNode manifest, JsonNode live, Target target) {
                     : completedFuture(Optional.empty()));
   }
 
+  /** A JSON Patch that does the work of an apply, labels and annotations too, less those fields. */
+  ArrayNode imitatingAnApply(List<JsonPointer> removed) {
+    return JsonPatches.between(live, laid(removed));
+  }
+
   /** A map that the manifest has too is judged key by key. */
   private Stream<JsonPointer> parts(JsonPointer field) {
     return live.at(field).isObject()
@@ -66,11 +71,14 @@ record Overlay(ObjectNode manifest, JsonNode live, Target target) {
   }
 
   private ArrayNode without(List<JsonPointer> foreign) {
+    // Key by key, because the live values of a Secret are masked and must not be written back.
+    return JsonPatches.between(live, laid(foreign).set("metadata", live.path("metadata")));
+  }
+
+  private ObjectNode laid(List<JsonPointer> foreign) {
     Set<JsonPointer> dropped = new HashSet<>(foreign);
     dropped.addAll(heldOnlyBy(Overlay::isOurs));
-    ObjectNode wanted = (ObjectNode) lay(manifest, less(live, JsonPointer.empty(), dropped));
-    // Key by key, because the live values of a Secret are masked and must not be written back.
-    return JsonPatches.between(live, wanted.set("metadata", live.path("metadata")));
+    return (ObjectNode) lay(manifest, less(live, JsonPointer.empty(), dropped));
   }
 
   private List<JsonPointer> heldOnlyBy(Predicate<JsonNode> managers) {

@@ -39,6 +39,12 @@ final class Refusals {
   private static final Pattern RBAC =
       Pattern.compile("[Uu]ser \"[^\"]*\" (cannot |.* is attempting to grant )");
 
+  /** How a merger fails on a version that managedFields name. */
+  private static final Pattern UNCONVERTIBLE =
+      Pattern.compile(
+          "invalid group/version|no corresponding type for|field not declared in schema"
+              + "|failed to (prune fields|convert (merged|pruned|old|new) object)|: expected \\w");
+
   private Refusals() {}
 
   /** The object, its namespace or its whole API is not there. */
@@ -88,6 +94,18 @@ final class Refusals {
                 .allMatch(fault -> fault.message().contains("is already allocated")));
   }
 
+  /**
+   * The server could not merge a sound manifest, perhaps for want of a {@link VersionMigration}.
+   */
+  static boolean isUnconvertible(Throwable error) {
+    return aboutTheObject(error)
+        .filter(status -> status.code() == 500)
+        .map(Futures::message)
+        .filter(words -> !words.contains("typed patch object") && !words.contains("webhook"))
+        .filter(words -> UNCONVERTIBLE.matcher(words).find())
+        .isPresent();
+  }
+
   static boolean lacksRights(Throwable error) {
     return aboutTheObject(error)
         .filter(status -> status.code() == 403 && RBAC.matcher(Futures.message(status)).find())
@@ -107,6 +125,7 @@ final class Refusals {
     // Admission comes before storage.
     return status.code() >= 500
         && kind(error) == FailureKind.Transient
+        && !isUnconvertible(error)
         && !Futures.message(status).contains("failed calling webhook");
   }
 
@@ -117,6 +136,9 @@ final class Refusals {
     }
     if (cause instanceof StatusException status) {
       return isDenial(status) ? FailureKind.Permanent : kindOf(status);
+    }
+    if (cause instanceof TokenAccount.MissingException) {
+      return FailureKind.Transient;
     }
     // The other foreseen faults lie in the command itself; a bug may well pass.
     return cause instanceof FleetstreamException ? FailureKind.Permanent : FailureKind.Transient;

@@ -11,15 +11,17 @@ import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.Ownership;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Ends the hold that earlier managers have on an object. A field that one of them still held could
- * never be removed by dropping it from the manifest.
+ * never be removed by dropping it from the manifest. They keep their hold on the spared fields, by
+ * which later applies tell that those are not ours.
  */
-record Takeover(List<String> predecessors, Target target) {
+record Takeover(List<String> predecessors, SparedFields spared, Target target) {
   private static final int MAX_RETRIES = 5;
 
   /** Removes what only they hold, and their entries. Completes with the object afterwards. */
@@ -43,14 +45,10 @@ record Takeover(List<String> predecessors, Target target) {
   }
 
   private CompletableFuture<JsonNode> complete(JsonNode live, int retries) {
-    JsonNode entries = entries(live);
-    ArrayNode staying = Json.array();
-    entries
-        .valueStream()
-        .filter(entry -> !isPredecessor(entry) && !isOurPatch(entry))
-        .forEach(staying::add);
+    ArrayNode staying = staying(live, entries(live));
+    staying.removeIf(Takeover::isOurPatch);
     // The server reads an empty list as no change.
-    if (staying.size() == entries.size() || staying.isEmpty()) {
+    if (staying.equals(entries(live)) || staying.isEmpty()) {
       return completedFuture(live);
     }
     ObjectNode dismissal =
@@ -83,13 +81,48 @@ record Takeover(List<String> predecessors, Target target) {
     return Ownership.fingerprint(object).equals(Ownership.fingerprint(applied));
   }
 
+  /**
+   * The fields of an object that only they hold, going by the entries of that or a later version.
+   */
+  List<JsonPointer> leftovers(JsonNode object, JsonNode applied) {
+    List<JsonNode> leaving = entries(applied).valueStream().filter(this::isPredecessor).toList();
+    if (leaving.isEmpty()) {
+      return List.of();
+    }
+    ArrayNode entries = Json.array().addAll(leaving);
+    for (JsonNode entry : staying(object, entries(applied))) {
+      entries.addObject().set("fieldsV1", entry.path("fieldsV1"));
+    }
+    return Leftovers.in(object, entries, this::isPredecessor);
+  }
+
   private ArrayNode removals(JsonNode object, JsonNode applied) {
     ArrayNode removals = Json.array();
-    if (entries(applied).valueStream().anyMatch(this::isPredecessor)) {
-      Leftovers.in(object, entries(applied), this::isPredecessor)
-          .forEach(field -> removals.addObject().put("op", "remove").put("path", field.toString()));
-    }
+    leftovers(object, applied)
+        .forEach(field -> removals.addObject().put("op", "remove").put("path", field.toString()));
     return removals;
+  }
+
+  /** The entries of the other managers, and what is left of theirs. */
+  private ArrayNode staying(JsonNode object, JsonNode entries) {
+    List<JsonNode> others =
+        entries
+            .valueStream()
+            .filter(entry -> !isPredecessor(entry))
+            .map(entry -> entry.path("fieldsV1"))
+            .toList();
+    ArrayNode staying = Json.array();
+    for (JsonNode entry : entries) {
+      if (!isPredecessor(entry)) {
+        staying.add(entry);
+        continue;
+      }
+      ObjectNode kept = spared.heldIn(entry.path("fieldsV1"), object, others);
+      if (!kept.isEmpty()) {
+        staying.add(((ObjectNode) entry.deepCopy()).set("fieldsV1", kept));
+      }
+    }
+    return staying;
   }
 
   private boolean isPredecessor(JsonNode entry) {

@@ -10,6 +10,7 @@ import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.SecretTokens;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -24,6 +25,7 @@ final class Target {
   private final ApiClient client;
   private final List<ApiClient> others;
   private final ApiPath collection;
+  private final ApiPath accounts;
   private final Sealing sealing;
   private final ApiPath object;
   private final ApiPath part;
@@ -38,6 +40,7 @@ final class Target {
     this.name = command.getHeader().getObject().getName();
     this.object = ApiPath.of(command.getHeader().getObject(), command.getResource());
     this.collection = object.named("");
+    this.accounts = ApiPath.of("v1", "serviceaccounts").in(object.namespace());
     this.part = object.subresource(command.getSubresource());
   }
 
@@ -47,25 +50,39 @@ final class Target {
 
   CompletableFuture<JsonNode> apply(
       ObjectNode manifest, @Nullable String uid, String resourceVersion) {
-    ObjectNode request = fenced(manifest, uid, resourceVersion);
-    return eachOther(other -> other.apply(part, request, Option.FORCE, Option.DRY_RUN))
+    return unmasked(fenced(manifest, uid, resourceVersion))
         .thenCompose(
-            allowed ->
-                writes.ofObject(
-                    client.apply(part, request, Option.FORCE).thenApply(sealing::mask)));
+            request ->
+                eachOther(other -> other.apply(part, request, Option.FORCE, Option.DRY_RUN))
+                    .thenCompose(
+                        allowed ->
+                            writes.ofObject(
+                                client
+                                    .apply(part, request, Option.FORCE)
+                                    .thenApply(sealing::mask))));
+  }
+
+  /** False also if the command's account may not look. */
+  CompletableFuture<Boolean> lacksServiceAccount(String account) {
+    return client
+        .find(accounts.named(account))
+        .thenApply(Optional::isEmpty)
+        .exceptionallyCompose(
+            error -> Refusals.lacksRights(error) ? completedFuture(false) : failedFuture(error));
   }
 
   /** What an apply would make of the live object. */
   CompletableFuture<JsonNode> dryRun(ObjectNode manifest, JsonNode live) {
     // With the resourceVersion too, a busy status would fail every dry run.
-    ObjectNode request = fenced(manifest, Json.text(live, "/metadata/uid"), null);
-    return client.apply(part, request, Option.FORCE, Option.DRY_RUN).thenApply(sealing::mask);
+    return unmasked(fenced(manifest, Json.text(live, "/metadata/uid"), null))
+        .thenCompose(request -> client.apply(part, request, Option.FORCE, Option.DRY_RUN))
+        .thenApply(sealing::mask);
   }
 
   /** Whether the server would take the manifest for a new object, were this one not in the way. */
   CompletableFuture<Boolean> wouldCreate(ObjectNode manifest) {
-    return client
-        .create(collection, fenced(manifest, null, null), Option.DRY_RUN)
+    return unmasked(fenced(manifest, null, null))
+        .thenCompose(request -> client.create(collection, request, Option.DRY_RUN))
         .handle((created, error) -> error != null && Refusals.isTaken(error));
   }
 
@@ -103,7 +120,7 @@ final class Target {
   }
 
   /** Completes with a Status or with the object's last state, depending on its kind. */
-  CompletableFuture<JsonNode> delete(String uid, @Nullable String resourceVersion) {
+  CompletableFuture<JsonNode> delete(String uid, String resourceVersion) {
     return writes.ofRemoval(
         client
             .delete(object, uid, resourceVersion, Propagation.Background)
@@ -114,10 +131,14 @@ final class Target {
    * Deletes a Pod if its disruption budgets allow it. Completes with what is left of it, if
    * anything.
    */
-  CompletableFuture<JsonNode> evict(String uid) {
+  CompletableFuture<JsonNode> evict(String uid, String resourceVersion) {
     ObjectNode eviction = Json.object().put("apiVersion", "policy/v1").put("kind", "Eviction");
     eviction.putObject("metadata").put("name", name);
-    eviction.putObject("deleteOptions").putObject("preconditions").put("uid", uid);
+    eviction
+        .putObject("deleteOptions")
+        .putObject("preconditions")
+        .put("uid", uid)
+        .put("resourceVersion", resourceVersion);
     return writes
         .ofRemoval(client.create(object.subresource("eviction"), eviction))
         .thenCompose(status -> read())
@@ -125,6 +146,28 @@ final class Target {
             live ->
                 live.filter(pod -> Json.text(pod, "/metadata/uid").equals(uid))
                     .orElse(Json.object()));
+  }
+
+  /**
+   * The topology knows a live Secret value only by its digest, and asks with that to keep it. If
+   * the value has changed since, the fence refuses the write.
+   */
+  private CompletableFuture<ObjectNode> unmasked(ObjectNode request) {
+    if (!object.resource().equals("secrets")
+        || !(request.get("data") instanceof ObjectNode data)
+        || data.valueStream().noneMatch(SecretTokens::isDigest)) {
+      return completedFuture(request);
+    }
+    return client
+        .find(object)
+        .thenApply(
+            live -> {
+              JsonNode values = live.orElse(Json.object()).path("data");
+              List.copyOf(data.propertyNames()).stream()
+                  .filter(key -> SecretTokens.isDigest(data.get(key)))
+                  .forEach(key -> data.put(key, values.path(key).asString("")));
+              return request;
+            });
   }
 
   private CompletableFuture<Void> eachOther(Function<ApiClient, CompletableFuture<?>> dryRun) {

@@ -43,9 +43,17 @@ final class Adoptions {
 
   /**
    * The field managers that the next apply takes the object from. Later, what kubectl adds is an
-   * addition like any other.
+   * addition like any other. A manager that drift.ignore names keeps its hold.
    */
   static List<String> predecessors(TrackedObject object, PluginClaim claim) {
+    List<String> ignored =
+        claim.getTolerance() == null ? List.of() : claim.getTolerance().getManagers();
+    return earlierManagers(object, claim).stream()
+        .filter(manager -> !ignored.contains(manager))
+        .toList();
+  }
+
+  private static List<String> earlierManagers(TrackedObject object, PluginClaim claim) {
     Applied applied = object.getApplied();
     Sighting live = object.getLive();
     if (applied != null) {

@@ -72,7 +72,8 @@ record ChartHooks(Member member, Inventory inventory) {
             .filter(hook -> !both.contains(Identity.of(hook.ref())))
             .sorted(
                 Comparator.comparingInt((Rendering.Hook hook) -> hook.marks().weight())
-                    .thenComparingInt(hook -> Rank.forApplying(hook.ref()))
+                    .thenComparingInt(
+                        hook -> Rank.forApplying(hook.ref(), Rank.isAccountToken(hook.desired())))
                     .thenComparing(hook -> hook.ref().getName()))
             .toList();
     Optional<ChartHook> running = current(plugin);

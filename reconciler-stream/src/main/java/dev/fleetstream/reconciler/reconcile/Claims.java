@@ -52,6 +52,7 @@ final class Claims {
         .setRecreate(spec.onImmutable() == PluginSpec.OnImmutable.Recreate)
         .setTolerance(desired.implicit() ? null : Tolerances.of(spec.drift(), desired.ref()))
         .setImplicit(desired.implicit())
+        .setAccountToken(Rank.isAccountToken(desired))
         .setPrune(desired.prune())
         .setHealth(desired.health())
         .setRelease(desired.release())

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.state.Applied;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.Text;
@@ -14,7 +15,9 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.kube.Marks;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -24,6 +27,14 @@ import tools.jackson.databind.node.ObjectNode;
  * @param yielded the tolerance under which it leaves fields to others; null if it leaves none
  */
 record Draft(Command.Builder command, @Nullable Tolerance yielded) {
+  /**
+   * What a manifest leaves to others.
+   *
+   * @param ignored some of it because of drift.ignore
+   * @param versionBound it holds only for the resourceVersion that was seen
+   */
+  private record Left(List<String> fields, boolean ignored, boolean versionBound) {}
+
   static Draft of(Member member, TrackedObject object, Need.Act act) {
     Command.Builder command = Command.newBuilder().setResource(object.getResource());
     PluginClaim claim = Claims.speaker(object);
@@ -54,29 +65,61 @@ record Draft(Command.Builder command, @Nullable Tolerance yielded) {
       return new Draft(command, null);
     }
     command.setPredecessors(Adoptions.predecessors(object, claim));
-    ObjectNode manifest = marked(member, object, claim);
+    ObjectNode manifest = manifest(member, object, claim);
     Tolerance tolerance = claim.getTolerance();
-    Text seen = tolerance == null ? null : member.live.get(id);
-    if (tolerance == null || seen == null) {
-      return new Draft(command.setBody(Json.write(manifest)), null);
-    }
-    Ignoring.Yield yield =
-        new Ignoring(tolerance, Json.parse(seen.getValue())).leaveToOthers(manifest);
-    if (yield == Ignoring.Yield.COPIED) {
+    List<String> ignored = tolerance == null ? List.of() : Ignoring.paths(tolerance, manifest);
+    Left left = leaveToOthers(member, object, claim, manifest);
+    if (left.versionBound()) {
       command.setFingerprint(null);
     }
-    return new Draft(
-        command.setBody(Json.write(manifest)), yield == Ignoring.Yield.NOTHING ? null : tolerance);
+    command.setSpared(
+        Stream.of(ignored, left.fields(), Placeholders.absentBundles(manifest))
+            .flatMap(List::stream)
+            .distinct()
+            .toList());
+    mark(manifest, object, claim);
+    return new Draft(command.setBody(Json.write(manifest)), left.ignored() ? tolerance : null);
   }
 
-  private static ObjectNode marked(Member member, TrackedObject object, PluginClaim claim) {
-    String id = Identity.of(object.getRef());
+  /**
+   * Whether the last command met an object that was not known, and that has values to be left to
+   * others. Its dry run has then judged another manifest than would be applied.
+   */
+  static boolean wasPremature(Member member, TrackedObject object) {
+    return requireNonNull(object.getLive()).getUnforeseen()
+        && Claims.winner(object)
+            .map(claim -> leaveToOthers(member, object, claim, manifest(member, object, claim)))
+            .filter(left -> !left.fields().isEmpty())
+            .isPresent();
+  }
+
+  /** The winner's manifest, with the hooks of other plugins. */
+  static ObjectNode manifest(Member member, TrackedObject object, PluginClaim claim) {
     boolean hooked = !Guests.namesIn(object).isEmpty();
-    ObjectNode manifest =
-        Json.parseObject(
-            (hooked ? member.composed : member.manifests.under(claim.getPlugin()))
-                .require(id)
-                .getValue());
+    return Json.parseObject(
+        (hooked ? member.composed : member.manifests.under(claim.getPlugin()))
+            .require(Identity.of(object.getRef()))
+            .getValue());
+  }
+
+  private static Left leaveToOthers(
+      Member member, TrackedObject object, PluginClaim claim, ObjectNode manifest) {
+    Text seen = member.live.get(Identity.of(object.getRef()));
+    Tolerance tolerance = claim.getTolerance();
+    List<JsonPointer> placeholders = seen == null ? List.of() : Placeholders.in(manifest);
+    if (seen == null || (tolerance == null && placeholders.isEmpty())) {
+      return new Left(List.of(), false, false);
+    }
+    Applied applied = object.getApplied();
+    boolean inDoubt = applied == null || applied.getYielded() != null || Need.isForeign(object);
+    ForeignFields foreign = new ForeignFields(manifest, Json.parse(seen.getValue()));
+    boolean ignored = tolerance != null && foreign.leaveIgnored(tolerance, inDoubt);
+    foreign.leaveFilled(placeholders);
+    // We hold nothing of a foreign object, so its fingerprint tells of no change.
+    return new Left(foreign.finish(), ignored, foreign.isVersionBound() || Need.isForeign(object));
+  }
+
+  private static void mark(ObjectNode manifest, TrackedObject object, PluginClaim claim) {
     ObjectNode metadata = manifest.withObjectProperty("metadata");
     metadata.withObjectProperty("labels").put(Marks.MANAGED, "true");
     ObjectNode annotations = metadata.withObjectProperty("annotations");
@@ -85,6 +128,5 @@ record Draft(Command.Builder command, @Nullable Tolerance yielded) {
       annotations.put(Marks.PLUGINS, Claims.sharers(object, claim));
     }
     annotations.put(Marks.HASH, claim.getHash());
-    return manifest;
   }
 }

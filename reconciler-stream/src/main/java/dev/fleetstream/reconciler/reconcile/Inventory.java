@@ -11,6 +11,7 @@ import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.reconciler.hooks.Occasion;
 import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Pruning;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -262,7 +263,7 @@ final class Inventory {
     }
     Text live = member.live.get(Identity.of(object.getRef()));
     return object.getClaims().stream().allMatch(PluginClaim::getPrune)
-        && (live == null || Identity.isPruned(Json.parse(live.getValue())));
+        && (live == null || Pruning.allows(Json.parse(live.getValue())));
   }
 
   private void forget(TrackedObject object, Need.Forget forget) {

@@ -121,6 +121,9 @@ final class Observations {
         version,
         ahead,
         null);
+    Sighting live = requireNonNull(object.getLive());
+    live.setUnforeseen(
+        json != null && (known == null || !Objects.equals(known.getUid(), live.getUid())));
   }
 
   /** Judges what was seen while the object's command was in flight. */

@@ -133,6 +133,9 @@ final class Outcomes {
 
   /** The command wrote nothing, and brought back the object as it is. */
   private void foundOtherwise(TrackedObject object, Outcome outcome) {
+    if (Draft.wasPremature(member, object)) {
+      return;
+    }
     if (inventory.need(object) instanceof Need.Act act && act.action() == Action.Inspect) {
       inspected(object, act.motive(), outcome.getDiff());
     } else if (inventory.need(object) instanceof Need.Held

@@ -1,7 +1,10 @@
 package dev.fleetstream.reconciler.reconcile;
 
 import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.reconciler.render.Rendering;
+import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.ObjectRefs;
+import org.jspecify.annotations.Nullable;
 
 /** The order in which one plugin's objects are written. They are deleted in the reverse. */
 final class Rank {
@@ -14,6 +17,19 @@ final class Rank {
   static final int COUNT = 3 * FIRST_DELETE;
 
   private Rank() {}
+
+  /** The controller manager deletes a token Secret that comes before its ServiceAccount. */
+  static int forApplying(ObjectRef ref, boolean accountToken) {
+    return forApplying(ref) + (accountToken ? 1 : 0);
+  }
+
+  static boolean isAccountToken(Rendering.@Nullable Desired desired) {
+    return desired != null
+        && desired.ref().getKind().equals("Secret")
+        && desired.ref().getApiVersion().equals("v1")
+        && Json.text(Json.parse(desired.manifest()), "/type")
+            .equals("kubernetes.io/service-account-token");
+  }
 
   static int forApplying(ObjectRef ref) {
     String group = ObjectRefs.group(ref.getApiVersion());

@@ -23,6 +23,7 @@ import dev.fleetstream.schemas.json.JsonPatches;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.kube.Pruning;
 import dev.fleetstream.schemas.resource.Drift;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -175,7 +176,8 @@ record Reactions(Member member, HookBook book, Offspring offspring) {
       flagRun(findings, run, target.getRef(), Health.problem(live).orElse(null));
       if (run.getLacking() && !Pods.isOver(live)) {
         ActiveHook hook = hookOf(run, hooks);
-        boolean evictable = hook.replacesPods() && Pods.controller(live).isPresent();
+        boolean evictable =
+            hook.replacesPods() && Pods.controller(live).isPresent() && Pruning.allows(live);
         String advice =
             hook.bound().birthmark() == null
                 ? ", and a new one gets it only with admission: true"

@@ -29,7 +29,7 @@ final class Standing {
     if (Claims.disagrees(claim, winner)) {
       return List.of(Slot.STALLED, Slot.CONFLICT);
     }
-    int rank = Rank.forApplying(object.getRef());
+    int rank = Rank.forApplying(object.getRef(), winner.getAccountToken());
     List<Slot> slots = new ArrayList<>();
     if (need instanceof Need.Act act && act.motive() == Need.Motive.SECOND_LOOK) {
       slots.addAll(List.of(Slot.WITHHELD, Controls.lastFound(object).slot()));

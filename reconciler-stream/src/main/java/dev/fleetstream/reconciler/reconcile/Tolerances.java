@@ -27,11 +27,12 @@ final class Tolerances {
       List.of("*kubernetes.io/*", "*k8s.io/*", "*openshift.io/*");
 
   /**
-   * Kubernetes would put these back, or undo a restart without them, so no list of the user's can
-   * drop them.
+   * Kubernetes would put these back, or undo a restart without them, and Helm's keeps an object
+   * from deletion. So no list of the user's can drop them.
    */
   private static final List<String> ESSENTIAL =
       List.of(
+          Marks.HELM_POLICY,
           "kubectl.kubernetes.io/restartedAt",
           "deployment.kubernetes.io/*",
           "deprecated.daemonset.template.generation",
@@ -45,6 +46,8 @@ final class Tolerances {
 
   private static final List<String> METADATA =
       List.of("/metadata", "/spec/template/metadata", "/spec/jobTemplate/spec/template/metadata");
+
+  private static final Tolerance NONE = new Tolerance(List.of(), List.of(), null);
 
   private Tolerances() {}
 
@@ -93,17 +96,25 @@ final class Tolerances {
     }
     live.setExcused(false);
     live.setStrays(List.of());
-    Tolerance tolerance = Claims.winner(object).map(PluginClaim::getTolerance).orElse(null);
-    if (tolerance != null) {
-      String id = Identity.of(object.getRef());
-      JsonNode json = Json.parse(member.live.require(id).getValue());
-      Ignoring ignoring = new Ignoring(tolerance, json);
-      Text baseline = member.baselines.get(id);
-      live.setExcused(
-          baseline != null && ignoring.excusesChangesSince(Json.parse(baseline.getValue())));
-      if (tolerance.getPreserve() != null) {
-        live.setStrays(strays(json, tolerance.getPreserve(), ignoring));
-      }
+    PluginClaim winner = Claims.winner(object).orElse(null);
+    if (winner == null) {
+      return;
+    }
+    String id = Identity.of(object.getRef());
+    Text baseline = member.baselines.get(id);
+    List<JsonPointer> placeholders =
+        baseline == null ? List.of() : Placeholders.in(Draft.manifest(member, object, winner));
+    if (winner.getTolerance() == null && placeholders.isEmpty()) {
+      return;
+    }
+    Tolerance tolerance = requireNonNullElse(winner.getTolerance(), NONE);
+    JsonNode json = Json.parse(member.live.require(id).getValue());
+    Ignoring ignoring = new Ignoring(tolerance, json);
+    live.setExcused(
+        baseline != null
+            && ignoring.excusesChangesSince(Json.parse(baseline.getValue()), placeholders));
+    if (tolerance.getPreserve() != null) {
+      live.setStrays(strays(json, tolerance.getPreserve(), ignoring));
     }
   }
 

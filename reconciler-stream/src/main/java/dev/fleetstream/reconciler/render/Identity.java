@@ -1,18 +1,12 @@
 package dev.fleetstream.reconciler.render;
 
 import dev.fleetstream.avro.ObjectRef;
-import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ObjectRefs;
-import java.util.Set;
 import tools.jackson.databind.JsonNode;
 
 /** The keys under which objects and their APIs are known. */
 public final class Identity {
-  private static final Set<String> HOLD_USERS_DATA =
-      Set.of(
-          "/Namespace", "/PersistentVolumeClaim", "apiextensions.k8s.io/CustomResourceDefinition");
-
   /** Starts the hash of a Namespace that was made only because a plugin needed it. */
   public static final String IMPLICIT = "implicit-";
 
@@ -38,18 +32,6 @@ public final class Identity {
 
   public static String api(ObjectRef ref) {
     return api(ref.getApiVersion(), ref.getKind());
-  }
-
-  /** Whether an object is deleted once no plugin wants it. */
-  public static boolean isPruned(JsonNode object) {
-    JsonNode annotations = object.at("/metadata/annotations");
-    // A misspelt value is a doubt, and so keeps the object.
-    if (annotations.has(Marks.PRUNE)) {
-      return annotations.path(Marks.PRUNE).asString("").equals("true");
-    }
-    return !annotations.path(Marks.HELM_POLICY).asString("").equals("keep")
-        && !HOLD_USERS_DATA.contains(
-            groupAndKind(Json.text(object, "/apiVersion"), Json.text(object, "/kind")));
   }
 
   /** Whether an object is skipped while its API is not served. */

@@ -12,6 +12,7 @@ import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.schemas.kube.Pruning;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -185,7 +186,7 @@ public final class Renderer {
         manifest,
         hash,
         implicit,
-        Identity.isPruned(object),
+        Pruning.allows(object),
         health,
         foundation ? null : release);
   }

@@ -3,10 +3,9 @@ package dev.fleetstream.schemas.kube;
 import dev.fleetstream.schemas.json.Json;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.stream.Stream;
 import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.MissingNode;
 
 /** Tells from managedFields who holds one field of an object. */
 public final class FieldHolders {
@@ -21,32 +20,21 @@ public final class FieldHolders {
     }
   }
 
+  /** How far an entry's field set goes towards a field, and what it has there. */
+  private record Position(JsonNode fields, boolean exact) {}
+
   private FieldHolders() {}
 
   public static List<Holder> of(JsonNode object, JsonPointer field) {
     List<Holder> holders = new ArrayList<>();
     for (JsonNode entry : object.at("/metadata/managedFields")) {
-      JsonNode fields = entry.path("fieldsV1");
-      JsonNode value = object;
-      JsonPointer rest = field;
-      while (!rest.matches() && !fields.isEmpty()) {
-        JsonNode next =
-            value.isArray()
-                ? value.path(rest.getMatchingIndex())
-                : value.path(rest.getMatchingProperty());
-        fields =
-            value.isArray()
-                ? item(fields, value, next)
-                : fields.path("f:" + rest.getMatchingProperty());
-        value = next;
-        rest = rest.tail();
-      }
-      if (fields.isObject()) {
+      Position reached = follow(entry, object, field);
+      if (reached.fields.isObject()) {
         holders.add(
             new Holder(
                 Json.text(entry, "/manager"),
                 Json.text(entry, "/operation").equals("Apply"),
-                rest.matches()));
+                reached.exact));
       }
     }
     // An applied "{}" looks like a whole map, until someone holds a key of it.
@@ -55,14 +43,58 @@ public final class FieldHolders {
         : holders;
   }
 
+  /**
+   * Whether managedFields show that the server merges this map or list, and does not replace it.
+   */
+  public static boolean isHeldInParts(JsonNode object, JsonPointer field) {
+    return steps(object, field).findAny().isPresent();
+  }
+
+  /** The fields by which the server tells a list's items apart; none if that is not known. */
+  public static List<String> mergeKeys(JsonNode object, JsonPointer list) {
+    return steps(object, list)
+        .filter(step -> step.startsWith("k:"))
+        .flatMap(step -> Json.parse(step.substring(2)).propertyNames().stream())
+        .distinct()
+        .toList();
+  }
+
   /** The part of a list's field set that is about one item; missing if there is none. */
   static JsonNode item(JsonNode fields, JsonNode list, JsonNode item) {
-    return fields.properties().stream()
-        .filter(
-            step ->
-                !step.getKey().equals(".") && Ownership.select(list, step.getKey()).equals(item))
-        .map(Map.Entry::getValue)
+    return fields.path(itemStep(fields, list, item));
+  }
+
+  /** The key of that part; empty if there is none. */
+  static String itemStep(JsonNode fields, JsonNode list, JsonNode item) {
+    return fields.propertyNames().stream()
+        .filter(step -> !step.equals(".") && Ownership.select(list, step).equals(item))
         .findFirst()
-        .orElse(MissingNode.getInstance());
+        .orElse("");
+  }
+
+  private static Stream<String> steps(JsonNode object, JsonPointer field) {
+    return object
+        .at("/metadata/managedFields")
+        .valueStream()
+        .flatMap(entry -> follow(entry, object, field).fields.propertyNames().stream());
+  }
+
+  private static Position follow(JsonNode entry, JsonNode object, JsonPointer field) {
+    JsonNode fields = entry.path("fieldsV1");
+    JsonNode value = object;
+    JsonPointer rest = field;
+    while (!rest.matches() && !fields.isEmpty()) {
+      JsonNode next =
+          value.isArray()
+              ? value.path(rest.getMatchingIndex())
+              : value.path(rest.getMatchingProperty());
+      fields =
+          value.isArray()
+              ? item(fields, value, next)
+              : fields.path("f:" + rest.getMatchingProperty());
+      value = next;
+      rest = rest.tail();
+    }
+    return new Position(fields, rest.matches());
   }
 }
