@@ -17,11 +17,13 @@ kafka:
   topicPrefix: fleetstream
   # The most replicas of a service that can share the members. It cannot be changed later.
   partitions: 4
-  # Of new topics. Null for the broker's default.
+  # Of new topics. Null for 3, or the number of brokers if that is less.
   replicationFactor: null
   # Of the history: days (90d), weeks (4w), or forever. It applies to existing topics too.
   # Null leaves those alone, and gives new ones 30 days.
   retention: null
+  # The same for the audit trail, which a new topic keeps forever.
+  auditRetention: null
 
 # Without a URL, Fleetstream uses its own schema ids, and the console serves the schemas.
 schemaRegistry:

@@ -101,6 +101,9 @@ spec:
 {{- with $kafka.retention }}
 - --retention={{ . }}
 {{- end }}
+{{- with $kafka.auditRetention }}
+- --audit-retention={{ . }}
+{{- end }}
 {{- if eq .root.Values.logFormat "json" }}
 - --log-format=json
 {{- end }}

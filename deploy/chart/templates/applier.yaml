@@ -28,6 +28,11 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create]
+  # The Lease that keeps a second installation off the hub.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [fleetstream]
+    verbs: [get, create, patch]
   - apiGroups: [""]
     resources: [namespaces]
     resourceNames: [fleetstream]

@@ -160,6 +160,10 @@ class ChartIT {
                 "secrets",
                 "[get, list, watch]"));
     assertThat(rights("applier", "fleetstream")).containsEntry("secrets", "[create, get]");
+    for (String writer : List.of("applier", "event-source")) {
+      assertThat(rights(writer, "fleetstream"))
+          .containsEntry("leases[fleetstream]", "[create, get, patch]");
+    }
   }
 
   @Test

@@ -196,10 +196,14 @@ final class Fleet {
     return Base64.getEncoder().encodeToString(text.getBytes(UTF_8));
   }
 
-  /** What Fleetstream has sent to a cluster since then, by the API server's own account. */
+  /**
+   * What Fleetstream has sent to a cluster since then, by the API server's own account. Renewals of
+   * the hub's Lease do not count.
+   */
   static List<AuditedWrite> writesSince(TestCluster cluster, Instant start) {
     return cluster.writesBy("fleetstream").stream()
         .filter(write -> write.time().isAfter(start))
+        .filter(write -> !(write.resource().equals("leases") && write.name().equals("fleetstream")))
         .toList();
   }
 

@@ -59,7 +59,9 @@ class ForeignValuesIT {
       assertThat(value("secret", name, "/data/password")).isEqualTo(base64(password));
 
       addon.text(text.replaceFirst("\ndata: .*", "\ndata: {user: bWU=}")).healthy();
-      addon.text(text.replaceFirst("\ndata: .*", "\nstringData: {password: new, more: x}")).healthy();
+      addon
+          .text(text.replaceFirst("\ndata: .*", "\nstringData: {password: new, more: x}"))
+          .healthy();
       assertThat(value("secret", name, "/data/password")).isEqualTo(base64(password));
       assertThat(value("secret", name, "/data/more")).isEqualTo(base64("x"));
 

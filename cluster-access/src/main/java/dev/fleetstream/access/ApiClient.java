@@ -48,13 +48,19 @@ public final class ApiClient {
   private final Duration timeout;
   private final String fieldManager;
   private final @Nullable String impersonated;
+  private final WriteGate gate;
 
   public ApiClient(Kubeconfig kubeconfig) {
-    this(new Transport(kubeconfig), DEFAULT_TIMEOUT, Marks.FIELD_MANAGER, null);
+    this(new Transport(kubeconfig), DEFAULT_TIMEOUT, Marks.FIELD_MANAGER, null, WriteGate.OPEN);
   }
 
   private ApiClient(
-      Transport transport, Duration timeout, String fieldManager, @Nullable String impersonated) {
+      Transport transport,
+      Duration timeout,
+      String fieldManager,
+      @Nullable String impersonated,
+      WriteGate gate) {
+    this.gate = gate;
     this.impersonated = impersonated;
     this.transport = transport;
     this.timeout = timeout;
@@ -63,17 +69,27 @@ public final class ApiClient {
 
   /** Shares the connections, and waits this long for an answer's headers and again for its body. */
   public ApiClient withTimeout(Duration timeout) {
-    return new ApiClient(transport, timeout, fieldManager, impersonated);
+    return new ApiClient(transport, timeout, fieldManager, impersonated, gate);
   }
 
   /** Shares the connections, and writes under another name than {@link Marks#FIELD_MANAGER}. */
   public ApiClient withFieldManager(String fieldManager) {
-    return new ApiClient(transport, timeout, fieldManager, impersonated);
+    return new ApiClient(transport, timeout, fieldManager, impersonated, gate);
   }
 
   /** Shares the connections, and has only this user's rights; null for the kubeconfig's own. */
   public ApiClient as(@Nullable String user) {
-    return new ApiClient(transport, timeout, fieldManager, user);
+    return new ApiClient(transport, timeout, fieldManager, user, gate);
+  }
+
+  /** Shares the connections, and sends only the writes that the gate admits. */
+  public ApiClient behind(WriteGate gate) {
+    return new ApiClient(transport, timeout, fieldManager, impersonated, gate);
+  }
+
+  /** A client for another cluster, behind the same gate. */
+  ApiClient to(Kubeconfig other) {
+    return new ApiClient(other).behind(gate);
   }
 
   public URI server() {
@@ -123,6 +139,13 @@ public final class ApiClient {
         "limit=" + PAGE_SIZE + (next == null ? "" : "&continue=" + ApiPath.escape(next));
     return call(() -> Request.get(query.url(parameters), query.accept("PartialObjectMetadataList")))
         .thenApply(Page::of);
+  }
+
+  /** The version that a list would have now. It costs the server one object's metadata. */
+  public CompletableFuture<String> resourceVersion(Query query) {
+    Query any = new Query(query.collection(), null, query.name(), true);
+    return call(() -> Request.get(any.url("limit=1"), any.accept("PartialObjectMetadataList")))
+        .thenApply(list -> Page.of(list).resourceVersion());
   }
 
   /** All pages, in memory at once. */
@@ -217,8 +240,15 @@ public final class ApiClient {
 
   CompletableFuture<ObjectNode> call(Supplier<Request> request) {
     return completedFuture(request)
-        .thenCompose(given -> transport.fetch(given.get().as(impersonated), timeout))
+        .thenCompose(given -> admitted(given.get().as(impersonated)))
+        .thenCompose(admitted -> transport.fetch(admitted, timeout))
         .thenApply(ApiClient::parse);
+  }
+
+  private CompletableFuture<Request> admitted(Request request) {
+    return request.method().equals("GET")
+        ? completedFuture(request)
+        : gate.admit(server()).thenApply(admitted -> request);
   }
 
   static ObjectNode parse(String text) {

@@ -155,8 +155,7 @@ public final class Connections {
           current =
               new Known(
                   hash,
-                  new ApiClient(
-                      Kubeconfig.untrusted("the kubeconfig in " + secret, text, allowedExec)));
+                  home.to(Kubeconfig.untrusted("the kubeconfig in " + secret, text, allowedExec)));
           known = current;
         }
         return current.client();

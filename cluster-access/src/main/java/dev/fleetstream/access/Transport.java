@@ -6,6 +6,8 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.access.kubeconfig.Login;
 import dev.fleetstream.schemas.FleetstreamException;
@@ -31,6 +33,12 @@ final class Transport {
   /** Bounds how often a server that keeps answering 401 makes a credential plugin run. */
   private static final Duration SHORTEST_SESSION = Duration.ofSeconds(1);
 
+  /**
+   * A connection that was dropped in silence looks like a slow server. So a request gets at most
+   * this long at first, and its whole timeout when it is made again.
+   */
+  private static final Duration FIRST_TRY = Duration.ofSeconds(25);
+
   /** A response whose body has not been read. */
   record Answer(int code, AsyncBody body, AtomicReference<Consumer<List<ByteBuffer>>> reader) {
     /** The reader gets one batch of buffers, and another for each {@code body().consume()}. */
@@ -55,10 +63,22 @@ final class Transport {
   }
 
   private final Kubeconfig kubeconfig;
+  private final Duration firstTry;
+  private final Cache<String, Boolean> unanswered =
+      CacheBuilder.newBuilder()
+          .concurrencyLevel(1)
+          .maximumSize(1_000)
+          .expireAfterWrite(Duration.ofMinutes(15))
+          .build();
   private @Nullable CompletableFuture<Session> session;
 
   Transport(Kubeconfig kubeconfig) {
+    this(kubeconfig, FIRST_TRY);
+  }
+
+  Transport(Kubeconfig kubeconfig, Duration firstTry) {
     this.kubeconfig = kubeconfig;
+    this.firstTry = firstTry;
   }
 
   URI server() {
@@ -139,12 +159,15 @@ final class Transport {
   }
 
   private CompletableFuture<Answer> send(Session with, Request request, Duration timeout) {
+    String name = request.toString();
+    boolean shortened = timeout.compareTo(firstTry) > 0 && unanswered.getIfPresent(name) == null;
+    long started = System.nanoTime();
     HttpRequest.Builder http =
         with.http()
             .newHttpRequestBuilder()
             .uri(URI.create(server() + request.path()))
             .header("Accept", request.accept())
-            .timeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
+            .timeout((shortened ? firstTry : timeout).toMillis(), TimeUnit.MILLISECONDS);
     if (request.body() != null) {
       http.method(request.method(), request.contentType(), request.body());
     }
@@ -159,6 +182,11 @@ final class Transport {
         .consumeBytes(http.build(), (buffers, body) -> requireNonNull(reader.get()).accept(buffers))
         .handle(
             (response, failure) -> {
+              if (System.nanoTime() - started > firstTry.toNanos() * 9 / 10) {
+                unanswered.put(name, true);
+              } else if (failure == null) {
+                unanswered.invalidate(name);
+              }
               if (failure != null) {
                 throw NoAnswerException.of(server(), failure);
               }

@@ -46,9 +46,9 @@ public final class Watch {
     return done;
   }
 
-  /** How long ago the last event or bookmark came, or else the watch started. */
-  public Duration silence() {
-    return Duration.ofNanos(System.nanoTime() - lastHeard);
+  /** How long it has been waiting for the server. Waiting for the listener does not count. */
+  public synchronized Duration silence() {
+    return handled.isDone() ? Duration.ofNanos(System.nanoTime() - lastHeard) : Duration.ZERO;
   }
 
   public void cancel() {
@@ -128,7 +128,11 @@ public final class Watch {
     }
     return listener
         .apply(new WatchEvent(WatchEvent.Type.valueOf(type), (ObjectNode) event.path("object")))
-        .thenApply(result -> true);
+        .thenApply(
+            result -> {
+              lastHeard = System.nanoTime();
+              return true;
+            });
   }
 
   private @Nullable Void fail(Throwable failure) {

@@ -65,7 +65,10 @@ public record HistoryApi(History history) implements Routes {
             parameters.flag("reverse"),
             parameters.bookmark("after"),
             parameters.count("limit", PAGE, LARGEST_PAGE));
-    return answer(() -> HistoryAnswers.timeline(history.timeline(timeline), timeline.after()));
+    return answer(
+        () ->
+            HistoryAnswers.timeline(history.timeline(timeline), timeline.after())
+                .put("keptFrom", history.keptFrom(timeline).map(Answers::time).orElse(null)));
   }
 
   private JsonNode snapshot(Map<String, List<String>> query) {

@@ -92,7 +92,9 @@ public final class ReadApi implements Routes {
             parameters.count("limit", PAGE, LARGEST_PAGE));
     Routes.refuseIf(history.auditBehind());
     AuditPage page = history.audit(audit);
-    ObjectNode answer = Answers.audit(page);
+    ObjectNode answer =
+        Answers.audit(page)
+            .put("keptFrom", history.keptFrom(audit).map(Answers::time).orElse(null));
     if (page.entries().isEmpty()) {
       history.unknown(parameters.scope()).ifPresent(why -> answer.put("unknown", why));
     }

@@ -35,6 +35,7 @@ public final class VerifyApi implements Routes {
         .put("intact", verdict.breachCount() == 0)
         .set(
             "chains", Json.array().addAll(verdict.chains().stream().map(VerifyApi::chain).toList()))
+        .put("truncated", verdict.truncated())
         .put("breachCount", verdict.breachCount())
         .set(
             "breaches",

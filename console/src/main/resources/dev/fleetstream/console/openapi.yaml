@@ -396,6 +396,11 @@ components:
         entries: {type: array, items: {$ref: "#/components/schemas/Entry"}}
         cursor: {$ref: "#/components/schemas/Text"}
         more: {type: boolean}
+        keptFrom: {$ref: "#/components/schemas/KeptFrom"}
+    KeptFrom:
+      type: [string, "null"]
+      format: date-time
+      description: Set if Kafka has dropped records that the query may ask for. None after this time is missing.
     Snapshot:
       type: object
       required: [cluster, object, since, verb, content]
@@ -494,12 +499,14 @@ components:
         cursor: {type: string}
         more: {type: boolean}
         end: {type: string, description: A cursor after every record so far.}
+        keptFrom: {$ref: "#/components/schemas/KeptFrom"}
         unknown: {type: string, description: Says so if the hub has never had a name in the filters.}
     Verdict:
       type: object
       required: [intact, chains, breachCount, breaches, expiredHeads]
       properties:
         intact: {type: boolean}
+        truncated: {type: boolean, description: "Kafka has dropped the oldest records, so the chains are checked only from `first` on."}
         chains:
           type: array
           items:

@@ -4,7 +4,9 @@ import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.history.index.Database;
 import dev.fleetstream.history.index.IndexedTopic;
 import dev.fleetstream.history.index.IndexedTopic.Progress;
+import dev.fleetstream.history.index.LogStart;
 import dev.fleetstream.history.index.Source;
+import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -25,6 +27,41 @@ record AuditIndex(Database database) {
 
   AuditPage select(AuditQuery query) {
     return database.transact(() -> page(query));
+  }
+
+  /** See {@link History#keptFrom(AuditQuery)}. */
+  Optional<Instant> keptFrom(AuditQuery query) {
+    return database.transact(
+        () -> {
+          List<Progress> partitions = IndexedTopic.progress(database, Source.AUDIT);
+          List<LogStart> starts =
+              LogStart.of(database, Source.AUDIT).stream()
+                  .filter(start -> concerns(start, partitions, query))
+                  .toList();
+          return LogStart.keptFrom(starts, query.since());
+        });
+  }
+
+  private boolean concerns(LogStart start, List<Progress> partitions, AuditQuery query) {
+    int partition = start.partition();
+    if (!query.newestFirst()
+        && query.after().offset(partitions.get(0).topicId(), partition) >= start.offset()) {
+      return false;
+    }
+    String cluster = query.scope().cluster();
+    return cluster == null
+        || (Topic.partitionOf(cluster, partitions.size()) == partition
+            && !hasFirstRecordOf(cluster, partition));
+  }
+
+  private boolean hasFirstRecordOf(String cluster, int partition) {
+    return database
+        .query(
+            "SELECT content" + AUDITED + " AND cluster = ? AND part = ? ORDER BY pos LIMIT 1",
+            row -> WireFormat.decode(AuditRecord.class, row.getBytes(1)).getSequence(),
+            cluster,
+            partition)
+        .contains(1L);
   }
 
   /**

@@ -9,6 +9,7 @@ import dev.fleetstream.history.index.Database;
 import dev.fleetstream.history.index.Facts;
 import dev.fleetstream.history.index.IndexedTopic;
 import dev.fleetstream.history.index.KnownObject;
+import dev.fleetstream.history.index.LogStart;
 import dev.fleetstream.history.index.Source;
 import dev.fleetstream.history.index.Subject;
 import dev.fleetstream.history.intake.AuditIntake;
@@ -39,6 +40,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -107,6 +109,22 @@ public final class History implements Service {
 
   public AuditPage audit(AuditQuery query) {
     return new AuditIndex(database).select(query);
+  }
+
+  /** If Kafka has dropped records that the query may ask for, the time from which it has all. */
+  public Optional<Instant> keptFrom(AuditQuery query) {
+    return new AuditIndex(database).keptFrom(query);
+  }
+
+  /** The same for a timeline, which draws on every topic of the index. */
+  public Optional<Instant> keptFrom(TimelineQuery query) {
+    return database.transact(
+        () ->
+            LogStart.keptFrom(
+                Stream.of(Source.values())
+                    .flatMap(source -> LogStart.of(database, source).stream())
+                    .toList(),
+                query.since()));
   }
 
   /** Why {@link #audit} may lack records. */

@@ -5,6 +5,7 @@ import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.cli.cluster.Registration;
 import dev.fleetstream.cli.run.CheckpointOptions;
 import dev.fleetstream.cli.run.DataFolder;
+import dev.fleetstream.cli.run.Installation;
 import dev.fleetstream.cli.run.Lifetime;
 import dev.fleetstream.cli.run.Node;
 import dev.fleetstream.cli.run.Port;
@@ -31,7 +32,9 @@ record Demo(Terminal terminal, Lifetime lifetime, Node node) {
     ControlPlanes clusters = startClusters(data);
     terminal.note("Starting Kafka and Fleetstream");
     KafkaSettings kafka = data.startBroker(lifetime, 0, KafkaSettings.DEFAULT_PREFIX);
-    node.startAll(kafka, client(clusters, HUB), Set.of(), Set.of(), CheckpointOptions.DAILY, data);
+    ApiClient hub =
+        node.observeLease(client(clusters, HUB)).acquire(Installation.embedded(kafka, data));
+    node.startAll(kafka, hub, Set.of(), Set.of(), CheckpointOptions.DAILY, data);
     node.awaitReady();
 
     terminal.note("Installing the fleet of examples/fleet");

@@ -6,6 +6,7 @@ import dev.fleetstream.access.Connections;
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.access.Query;
+import dev.fleetstream.access.lease.HubLease;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.schemas.Check;
 import dev.fleetstream.schemas.FleetstreamException;
@@ -35,7 +36,8 @@ public record HubChecks(ApiClient hub, Set<String> allowedExec) {
               Right.to("get,list,watch", "apiextensions.k8s.io", "customresourcedefinitions", ""),
               Right.to("get,list,watch", "", "configmaps", ""),
               Right.to("get,list,watch", "", "secrets", ""),
-              Right.to("create,delete", "", "secrets", Marks.HUB_NAMESPACE))
+              Right.to("create,delete", "", "secrets", Marks.HUB_NAMESPACE),
+              Right.to("get,create,patch", "coordination.k8s.io", HubLease.PATH))
           .flatMap(List::stream)
           .toList();
 

@@ -14,14 +14,23 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
-/** One permission. An empty namespace stands for all. */
-record Right(String verb, String group, String resource, String namespace) {
+/** One permission. An empty namespace or name stands for all. */
+record Right(String verb, String group, String resource, String namespace, String name) {
   private static final ApiPath REVIEWS =
       ApiPath.of("authorization.k8s.io/v1", "selfsubjectaccessreviews");
 
   static List<Right> to(String verbs, String group, String resource, String namespace) {
+    return to(verbs, group, resource, namespace, "");
+  }
+
+  static List<Right> to(String verbs, String group, ApiPath object) {
+    return to(verbs, group, object.resource(), object.namespace(), object.name());
+  }
+
+  private static List<Right> to(
+      String verbs, String group, String resource, String namespace, String name) {
     return Stream.of(verbs.split(",", -1))
-        .map(verb -> new Right(verb, group, resource, namespace))
+        .map(verb -> new Right(verb, group, resource, namespace, name))
         .toList();
   }
 
@@ -56,6 +65,7 @@ record Right(String verb, String group, String resource, String namespace) {
 
   private String target() {
     return (resource.equals("*") ? "every kind" : resource)
+        + (name.isEmpty() ? "" : "/" + name)
         + (namespace.isEmpty() ? "" : " in " + namespace);
   }
 
@@ -72,7 +82,8 @@ record Right(String verb, String group, String resource, String namespace) {
         .put("group", group)
         .put("resource", parts[0])
         .put("subresource", parts.length > 1 ? parts[1] : "")
-        .put("namespace", namespace);
+        .put("namespace", namespace)
+        .put("name", name);
     return review;
   }
 }

@@ -86,7 +86,14 @@ public final class AuditCommand implements Runnable {
       terminal.note("So far " + why);
     }
     boolean any = false;
+    boolean warned = false;
     while (true) {
+      if (!warned && page.hasNonNull("keptFrom")) {
+        terminal.note(
+            "Kafka has dropped older audit records: those before %s may be missing. --audit-retention says how long they are kept."
+                .formatted(Json.text(page, "/keptFrom")));
+        warned = true;
+      }
       List<JsonNode> records = page.path("records").valueStream().toList();
       if (!records.isEmpty()) {
         options.format.print(

@@ -74,6 +74,10 @@ final class AuditVerifyCommand implements Runnable {
             "Reading the audit topic",
             () -> options.server.client().get("audit/verify", query(kept), PATIENCE));
     options.format.print(terminal, options.format.render(verdict, () -> forPeople(verdict)));
+    if (verdict.path("truncated").asBoolean(false)) {
+      terminal.note(
+          "Kafka has dropped older audit records, which were not checked." + lateStarts(verdict));
+    }
     for (JsonNode head : verdict.path("expiredHeads")) {
       terminal.note(
           "Not checked, as the topic no longer reaches back to it: "
@@ -114,6 +118,20 @@ final class AuditVerifyCommand implements Runnable {
       query.put("heads", relevant);
     }
     return query;
+  }
+
+  private static String lateStarts(JsonNode verdict) {
+    List<JsonNode> late =
+        verdict.path("chains").valueStream().filter(it -> it.path("first").asLong(0) > 1).toList();
+    return late.isEmpty()
+        ? ""
+        : " The chain of %s starts at record %s%s."
+            .formatted(
+                Table.oneLine(Json.text(late.get(0), "/cluster")),
+                late.get(0).path("first").asLong(0),
+                late.size() == 1
+                    ? ""
+                    : ", and " + (late.size() - 1) + " more have lost their start");
   }
 
   private static String forPeople(JsonNode verdict) {

@@ -132,7 +132,13 @@ public final class HistoryCommand implements Runnable {
     }
     HistoryTable table = new HistoryTable();
     JsonNode page = get("history", query);
-    if (page.path("entries").isEmpty() && options.format == Format.table) {
+    boolean incomplete = reachesDroppedRecords(page, from == null);
+    if (incomplete) {
+      terminal.note(
+          "Kafka has dropped older records: entries before %s may be missing. --retention says how long they are kept."
+              .formatted(Json.text(page, "/keptFrom")));
+    }
+    if (page.path("entries").isEmpty() && !incomplete && options.format == Format.table) {
       terminal.note(
           "Nothing changed in that time."
               + (all ? "" : " --all adds changes of status and first sightings."));
@@ -146,6 +152,17 @@ public final class HistoryCommand implements Runnable {
     if (page.path("more").asBoolean(false)) {
       terminal.note("These are the latest entries. --since shows earlier ones.");
     }
+  }
+
+  /** A full page of the latest entries reaches only as far as its last. Times sort as text. */
+  private static boolean reachesDroppedRecords(JsonNode page, boolean latest) {
+    JsonNode entries = page.path("entries");
+    return page.hasNonNull("keptFrom")
+        && (!latest
+            || !page.path("more").asBoolean(false)
+            || Json.text(entries.path(entries.size() - 1), "/time")
+                    .compareTo(Json.text(page, "/keptFrom"))
+                < 0);
   }
 
   private void print(JsonNode page, boolean reversed, HistoryTable table) {

@@ -19,6 +19,6 @@ public final class ApplierCommand extends CentralService {
 
   @Override
   void start(Node node, KafkaSettings kafka, DataFolder data) {
-    node.startApplier(kafka, hub.client(), members.allowedExec(), data);
+    node.startApplier(kafka, node.hold(hub.client(), kafka, data), members.allowedExec(), data);
   }
 }

@@ -23,6 +23,10 @@ public final class EventSourceCommand extends CentralService {
   @Override
   void start(Node node, KafkaSettings kafka, DataFolder data) {
     node.startEventSource(
-        kafka, hub.client(), members.allowedExec(), onboarding.namespaces(), data);
+        kafka,
+        node.hold(hub.client(), kafka, data),
+        members.allowedExec(),
+        onboarding.namespaces(),
+        data);
   }
 }

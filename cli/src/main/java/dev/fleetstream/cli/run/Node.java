@@ -2,6 +2,8 @@ package dev.fleetstream.cli.run;
 
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.access.WriteGate;
+import dev.fleetstream.access.lease.HubLease;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.applier.Applier;
 import dev.fleetstream.cli.shell.ServerTokens;
@@ -51,6 +53,7 @@ public final class Node {
   private static final Logger LOG = LoggerFactory.getLogger(Node.class);
   static final int CORES = Runtime.getRuntime().availableProcessors();
   private static final String KAFKA = "kafka";
+  private static final String LEASE = "lease";
   private static final Duration POLL = Duration.ofMillis(100);
   private static final int POLLS_BETWEEN_REPORTS = 150;
 
@@ -93,6 +96,18 @@ public final class Node {
     SchemaCatalog.use(SchemaSetup.ensure(kafka, registry));
   }
 
+  /** Starts to observe the hub's Lease. The sooner, the shorter the wait for a dead holder. */
+  public HubLease observeLease(ApiClient hub) {
+    HubLease lease = new HubLease(hub);
+    start(LEASE, lease);
+    return lease;
+  }
+
+  /** Returns a client that writes only while this installation holds the hub's Lease. */
+  ApiClient hold(ApiClient hub, KafkaSettings kafka, DataFolder data) {
+    return observeLease(hub).acquire(Installation.onKafka(kafka, data));
+  }
+
   /** The source of events starts last, and so is the first to stop. */
   public void startAll(
       KafkaSettings kafka,
@@ -125,7 +140,12 @@ public final class Node {
     start(
         "reconciler",
         new Reconciler(
-            kafka, data.resolve("state"), data.instance(), cores, checkpointEvery, meters));
+            TopicSetup.forChangelogs(kafka),
+            data.resolve("state"),
+            data.instance(),
+            cores,
+            checkpointEvery,
+            meters));
     measure.groupLag(kafka, "reconciler", Topic.HUB, Topic.EVENTS);
   }
 
@@ -141,7 +161,7 @@ public final class Node {
   }
 
   void startHistory(KafkaSettings kafka, ApiClient hub, DataFolder data) {
-    console.admit(new HubLogin(hub));
+    console.admit(new HubLogin(hub.behind(WriteGate.OPEN)));
     console.serve(new VerifyApi(kafka));
     console.serve(new KafkaApi(kafka));
     console.serve(new Subjects(kafka, SchemaCatalog.ids()));
@@ -194,7 +214,9 @@ public final class Node {
     while (!(cause instanceof FleetstreamException) && cause.getCause() != null) {
       cause = cause.getCause();
     }
-    String message = (name.equals(KAFKA) ? "" : "the " + name + " stopped: ") + cause.getMessage();
+    String message =
+        (Set.of(KAFKA, LEASE).contains(name) ? "" : "the " + name + " stopped: ")
+            + cause.getMessage();
     // Kafka's own faults, such as being fenced by a twin, are the operator's to mend too.
     return cause instanceof FleetstreamException || cause instanceof KafkaException
         ? new FleetstreamException(message, fault)

@@ -22,7 +22,8 @@ final class TopicOptions {
       names = "--replication-factor",
       paramLabel = "N",
       converter = Count.class,
-      description = "Copies of each new topic. Default: the broker's.")
+      description =
+          "Copies of each new topic. Default: 3, or the number of brokers if that is less.")
   @Nullable Integer replicationFactor;
 
   @Option(
@@ -30,11 +31,19 @@ final class TopicOptions {
       paramLabel = "DURATION",
       converter = Retention.class,
       description =
-          "How long history is kept, or \"forever\". It applies to existing topics too. Default: 30d.")
+          "How long history other than the audit trail is kept, or \"forever\". It applies to existing topics too. Default: 30d.")
   @Nullable Duration retention;
 
+  @Option(
+      names = "--audit-retention",
+      paramLabel = "DURATION",
+      converter = Retention.class,
+      description =
+          "How long audit records are kept. It applies to an existing topic too. Default: forever.")
+  @Nullable Duration auditRetention;
+
   TopicWishes wishes() {
-    return new TopicWishes(partitions, replicationFactor, retention);
+    return new TopicWishes(partitions, replicationFactor, retention, auditRetention);
   }
 
   static final class Count implements ITypeConverter<Integer> {

@@ -2,6 +2,8 @@ package dev.fleetstream.cli.run;
 
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.lease.HubLease;
+import dev.fleetstream.access.lease.LeaseHolder;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.MemberOptions;
@@ -59,11 +61,19 @@ public final class UpCommand implements Runnable {
     data.belongTo(hubUid);
     node.token().ifPresent(data::keepToken);
     terminal.note("Starting against the hub at %s, with data in %s".formatted(hub.server(), data));
+    HubLease lease = node.observeLease(hub);
     KafkaSettings kafka =
         given == null ? data.startBroker(lifetime, kafkaPort, options.kafka.prefix()) : given;
     node.useKafka(kafka, TopicSetup.ensure(kafka, topicOptions.wishes()), registry);
+    LeaseHolder self =
+        given == null ? Installation.embedded(kafka, data) : Installation.onKafka(kafka, data);
     node.startAll(
-        kafka, hub, members.allowedExec(), onboarding.namespaces(), checkpoints.every, data);
+        kafka,
+        lease.acquire(self),
+        members.allowedExec(),
+        onboarding.namespaces(),
+        checkpoints.every,
+        data);
     node.awaitReady();
     terminal.note(
         "Fleetstream is ready at %s (hub %s, Kafka %s)"

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.fleetstream.access.Futures;
 import dev.fleetstream.cli.Run;
 import dev.fleetstream.schemas.kafka.FixedPartitioner;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
@@ -26,6 +27,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLServerSocketFactory;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.Producer;
@@ -49,15 +52,48 @@ class TopicsTest {
   }
 
   @Test
-  void retentionFollowsTheLastWishAndStaysWithoutOne() throws Exception {
-    assertThat(TopicSetup.ensure(kafka, new TopicWishes(3, 1, Duration.ofDays(2))).partitions())
-        .isEqualTo(3);
+  void eachRetentionFollowsItsLastWishAndStaysWithoutOne() {
+    TopicSetup.ensure(kafka, retaining(Duration.ofDays(2), null));
+    awaitRetention("172800000", "-1");
+    assertThat(setting(Topic.AUDIT, "retention.bytes").source())
+        .isEqualTo(ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG);
+
+    TopicSetup.ensure(kafka, retaining(null, Duration.ofDays(2)));
+    awaitRetention("172800000", "172800000");
+    TopicSetup.ensure(kafka, TopicWishes.NONE);
+    TopicSetup.ensure(kafka, retaining(TopicWishes.FOREVER, null));
+
+    awaitRetention("-1", "172800000");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2592000000, -1", "7776000000, 7776000000"})
+  void theFirstReleasesAuditTopicIsKeptForeverUnlessItsRetentionWasSetByHand(
+      String before, String after) throws Exception {
+    admin
+        .createTopics(
+            List.of(
+                new NewTopic(kafka.name(Topic.AUDIT), 4, (short) 1)
+                    .configs(Map.of("max.message.bytes", "8388608", "retention.ms", before))))
+        .all()
+        .get();
     TopicSetup.ensure(kafka);
-    assertThat(retention()).isEqualTo("172800000");
+    awaitRetention("2592000000", before);
 
-    TopicSetup.ensure(kafka, new TopicWishes(null, null, TopicWishes.FOREVER));
+    TopicSetup.ensure(kafka, retaining(Duration.ofDays(2), null));
+    awaitRetention("172800000", after);
 
-    await().until(() -> retention().equals("-1"));
+    ConfigEntry byHand = new ConfigEntry("retention.ms", "172800000");
+    admin
+        .incrementalAlterConfigs(
+            Map.of(
+                resource(Topic.AUDIT),
+                List.of(new AlterConfigOp(byHand, AlterConfigOp.OpType.SET))))
+        .all()
+        .get();
+    awaitRetention("172800000", "172800000");
+    TopicSetup.ensure(kafka, retaining(Duration.ofDays(3), null));
+    awaitRetention("259200000", "172800000");
   }
 
   @Test
@@ -65,7 +101,7 @@ class TopicsTest {
     reconciler("--replication-factor=3").fails(1, "replication factor of 3", "only 1 broker");
     reconciler("--retention=1m").fails(2, "less than a day");
     reconciler("--partitions=0").fails(2, "from 1 to 999");
-    TopicSetup.ensure(kafka, new TopicWishes(2, null, null));
+    TopicSetup.ensure(kafka, new TopicWishes(2, null, null, null));
 
     reconciler("--partitions=8").fails(1, "--partitions is 8", "events has 2", "hashes to");
     reconciler("--replication-factor=3").fails(1, "--replication-factor is 3", "Reassign");
@@ -73,7 +109,7 @@ class TopicsTest {
 
   @Test
   void addedPartitionsGetNoRecordAndStopARunningProcess() throws Exception {
-    Layout layout = TopicSetup.ensure(kafka, new TopicWishes(1, null, null));
+    Layout layout = TopicSetup.ensure(kafka, new TopicWishes(1, null, null, null));
     try (KafkaWatch watch = new KafkaWatch(kafka, layout);
         Producer<String, byte[]> producer =
             kafka.producer(FixedPartitioner.settings(kafka, layout))) {
@@ -93,7 +129,7 @@ class TopicsTest {
 
   @Test
   void aTransactionThatStaysOpenMakesAProcessNotReadyUntilItEnds() {
-    Layout layout = TopicSetup.ensure(kafka, new TopicWishes(1, null, null));
+    Layout layout = TopicSetup.ensure(kafka, new TopicWishes(1, null, null, null));
     try (KafkaWatch watch = new KafkaWatch(kafka, layout, Duration.ZERO);
         Producer<String, byte[]> producer =
             kafka.producer(Map.of("transactional.id", kafka.prefix()))) {
@@ -116,7 +152,7 @@ class TopicsTest {
 
   @Test
   void theStateRecallsTheCountEvenIfAllTopicsAgreeOnAnother() throws Exception {
-    TopicSetup.ensure(kafka, new TopicWishes(2, null, null));
+    TopicSetup.ensure(kafka, new TopicWishes(2, null, null, null));
     String changelog = kafka.prefix() + ".reconciler-reconcile-changelog";
     admin.createTopics(List.of(new NewTopic(changelog, 1, (short) 1))).all().get();
     await().until(() -> admin.listTopics().names().get().contains(changelog));
@@ -178,8 +214,31 @@ class TopicsTest {
         Stream.concat(Stream.of(command), Stream.of(flags)).toList());
   }
 
-  private String retention() throws Exception {
-    ConfigResource audit = new ConfigResource(ConfigResource.Type.TOPIC, kafka.name(Topic.AUDIT));
-    return admin.describeConfigs(List.of(audit)).all().get().get(audit).get("retention.ms").value();
+  private static TopicWishes retaining(Duration history, Duration audit) {
+    return new TopicWishes(null, null, history, audit);
+  }
+
+  private void awaitRetention(String history, String audit) {
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(Stream.of(Topic.EVENTS, Topic.AUDIT))
+                    .map(topic -> setting(topic, "retention.ms").value())
+                    .containsExactly(history, audit));
+  }
+
+  private ConfigEntry setting(Topic topic, String name) {
+    return Futures.await(
+            admin
+                .describeConfigs(List.of(resource(topic)))
+                .all()
+                .toCompletionStage()
+                .toCompletableFuture())
+        .get(resource(topic))
+        .get(name);
+  }
+
+  private ConfigResource resource(Topic topic) {
+    return new ConfigResource(ConfigResource.Type.TOPIC, kafka.name(topic));
   }
 }

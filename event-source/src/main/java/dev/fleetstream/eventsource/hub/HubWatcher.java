@@ -80,22 +80,26 @@ public final class HubWatcher {
     for (SourceId.Kind kind : SourceId.Kind.values()) {
       ListWatch.start(
           term.strand(),
-          term.age(),
+          term.watches(),
           hub,
           Query.metadata(kind.path()),
           new SourceListener(kind, plugins));
     }
     ListWatch.start(
-        term.strand(), term.age(), hub, DefinitionListener.QUERY, new DefinitionListener(plugins));
+        term.strand(),
+        term.watches(),
+        hub,
+        DefinitionListener.QUERY,
+        new DefinitionListener(plugins));
     ShareableListener shareables = new ShareableListener(sealing, plugins);
-    ListWatch.start(term.strand(), term.age(), hub, ShareableListener.QUERY, shareables);
+    ListWatch.start(term.strand(), term.watches(), hub, ShareableListener.QUERY, shareables);
     term.strand()
         .when(
             shareables.tried(),
             tried ->
                 renders.follow(
                     term.strand(), new RenderDesk(term.strand(), workshop, plugins)::follow));
-    OnboardingLoop.start(term.strand(), term.age(), workshop, clusterApi);
+    OnboardingLoop.start(term.strand(), term.watches(), workshop, clusterApi);
     // Placement should know the clusters and the Secrets before it places a plugin.
     term.strand()
         .when(
@@ -125,7 +129,7 @@ public final class HubWatcher {
         };
     ListWatch.start(
         events.term().strand(),
-        events.term().age(),
+        events.term().watches(),
         hub,
         Query.all(ApiPath.of(kind)),
         new KindListener(kind, hub, events, publisher, onListed, onFailing));

@@ -2,9 +2,9 @@ package dev.fleetstream.eventsource.hub;
 
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.WatchEvent;
+import dev.fleetstream.eventsource.watch.ClusterWatches;
 import dev.fleetstream.eventsource.watch.ListWatch;
 import dev.fleetstream.eventsource.watch.Strand;
-import dev.fleetstream.eventsource.watch.WatchAge;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -35,12 +35,14 @@ final class OnboardingLoop implements ListWatch.Listener {
     this.onboarding = new Onboarding(workshop.hub(), namespaces);
   }
 
-  static void start(Strand strand, WatchAge age, Workshop workshop, Set<String> namespaces) {
+  static void start(
+      Strand strand, ClusterWatches watches, Workshop workshop, Set<String> namespaces) {
     if (!namespaces.isEmpty()) {
       OnboardingLoop loop = new OnboardingLoop(strand, workshop, namespaces);
       namespaces.forEach(
           namespace ->
-              ListWatch.start(strand, age, workshop.hub(), Onboarding.secretsIn(namespace), loop));
+              ListWatch.start(
+                  strand, watches, workshop.hub(), Onboarding.secretsIn(namespace), loop));
       loop.beat();
     }
   }

@@ -89,7 +89,7 @@ final class Scopes {
             false);
     ListWatch.start(
         strand,
-        events.term().age(),
+        events.term().watches(),
         current.client(),
         query,
         new ScopeListener(strand, current, api, scope, events));

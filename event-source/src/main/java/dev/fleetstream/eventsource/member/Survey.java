@@ -192,7 +192,8 @@ final class Survey {
     contact = strand.child();
     scopes.connect(new Contact(contact, client, this::recheck));
     for (ApiPath path : List.of(ApiPath.DEFINITIONS, API_SERVICES)) {
-      ListWatch.start(contact, events.term().age(), client, Query.metadata(path), new ApiChanges());
+      ListWatch.start(
+          contact, events.term().watches(), client, Query.metadata(path), new ApiChanges());
     }
   }
 

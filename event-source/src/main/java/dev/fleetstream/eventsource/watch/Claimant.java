@@ -24,7 +24,7 @@ public final class Claimant {
   private final String instance;
   private final Consumer<Term> work;
   private final Backoff backoff = new Backoff(RETRY_LIMIT);
-  private final WatchAge age;
+  private final ClusterWatches watches;
   private Strand current;
   private long epoch = NONE;
   private long heeded = NONE;
@@ -42,7 +42,7 @@ public final class Claimant {
     this.key = key;
     this.instance = instance;
     this.work = work;
-    this.age = WatchAge.measured(key, strand, destination.meters());
+    this.watches = new ClusterWatches(WatchAge.measured(key, strand, destination.meters()));
     this.current = strand.child();
   }
 
@@ -56,7 +56,7 @@ public final class Claimant {
         () ->
             term.when(
                 outbox.write(key, destination.claim().apply(new Claim(instance))),
-                offset -> begin(new Term(term, outbox, offset, age))));
+                offset -> begin(new Term(term, outbox, offset, watches))));
   }
 
   /** The topology listens to this epoch. If it is newer than ours, nobody hears us any more. */

@@ -9,25 +9,31 @@ import dev.fleetstream.access.Query;
 import dev.fleetstream.access.StatusException;
 import dev.fleetstream.access.Watch;
 import dev.fleetstream.access.WatchEvent;
+import dev.fleetstream.schemas.FleetstreamException;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Lists, then watches from the list's version, and lists again whenever events may have been
  * missed.
+ *
+ * <p>A quiet watch looks like one whose connection was dropped in silence. So the server is asked
+ * to end each watch soon, and one that does not end is resumed on another connection.
  */
 public final class ListWatch {
+  private static final Logger LOG = LoggerFactory.getLogger(ListWatch.class);
   private static final Duration RETRY_LIMIT = Duration.ofSeconds(5);
   private static final Duration RESUME_DELAY = Duration.ofMillis(250);
   private static final Duration STEADY = Duration.ofSeconds(10);
-  private static final Duration LIFETIME = Duration.ofMinutes(5);
-
-  /** Servers send a bookmark each minute. */
-  private static final Duration SILENCE_LIMIT = Duration.ofSeconds(150);
+  private static final Duration LIFETIME = Duration.ofSeconds(18);
+  private static final Duration CHECK_TIMEOUT = Duration.ofSeconds(10);
 
   /** A restart or a new CRD makes a try or two fail, which is not worth a report. */
   private static final int QUIET_FAILURES = 2;
@@ -59,34 +65,41 @@ public final class ListWatch {
   private final ApiClient client;
   private final Query query;
   private final Listener listener;
-  private final Duration silenceLimit;
+  private final ClusterWatches cluster;
+  private final Duration lifetime;
+
+  /** How long an end may be overdue. Idle connections of the same age have expired by then. */
+  private final Duration grace;
+
   private final Runnable heard;
   private final Backoff backoff = new Backoff(RETRY_LIMIT);
   private Strand attempt;
   private String version = "";
   private String reported = "";
-  private boolean receivedBookmark;
+  private boolean lastWasSilent;
 
   ListWatch(
       Strand strand,
-      WatchAge age,
+      ClusterWatches cluster,
       ApiClient client,
       Query query,
       Listener listener,
-      Duration silenceLimit) {
+      Duration lifetime) {
     this.strand = strand;
     this.client = client;
     this.query = query;
     this.listener = listener;
-    this.silenceLimit = silenceLimit;
-    this.heard = age.add(strand);
+    this.cluster = cluster;
+    this.lifetime = lifetime;
+    this.grace = lifetime.dividedBy(3);
+    this.heard = cluster.add(this, strand);
     this.attempt = strand.child();
   }
 
   /** Runs until the strand is closed. */
   public static void start(
-      Strand strand, WatchAge age, ApiClient client, Query query, Listener listener) {
-    new ListWatch(strand, age, client, query, listener, SILENCE_LIMIT).list();
+      Strand strand, ClusterWatches cluster, ApiClient client, Query query, Listener listener) {
+    new ListWatch(strand, cluster, client, query, listener, LIFETIME).list();
   }
 
   void list() {
@@ -120,8 +133,7 @@ public final class ListWatch {
 
   private void watch() {
     Strand request = attempt.child();
-    // Where there are no bookmarks, the end of the watch has to be the sign of life.
-    Duration lifetime = receivedBookmark ? LIFETIME : silenceLimit.dividedBy(2);
+    long started = System.nanoTime();
     Watch watch =
         client.watch(
             query,
@@ -129,17 +141,25 @@ public final class ListWatch {
             lifetime,
             event -> completedFuture(event).thenComposeAsync(this::deliver, request));
     request.onClose(watch::cancel);
-    guard(request, watch);
+    request.after(lifetime.plus(grace), () -> guard(request, watch));
     request.when(
         watch.done(),
         ended -> {
           heard.run();
-          resume(request);
+          lastWasSilent = false;
+          request.close();
+          if (System.nanoTime() - started < lifetime.toNanos()) {
+            attempt.after(RESUME_DELAY, this::resumeUnlessRestored);
+          } else {
+            watch();
+            cluster.checkForRestoreAtMostEvery(grace);
+          }
         },
         failure -> {
           // The server is filling its cache or shedding load, and the version is still good.
           if (StatusException.hasCode(failure, 429)) {
-            resume(request);
+            request.close();
+            attempt.after(RESUME_DELAY, this::watch);
           } else {
             fail(failure);
           }
@@ -148,31 +168,84 @@ public final class ListWatch {
 
   private CompletableFuture<?> deliver(WatchEvent event) {
     heard.run();
+    lastWasSilent = false;
     version = event.resourceVersion();
     if (event.type() == WatchEvent.Type.BOOKMARK) {
-      receivedBookmark = true;
       return completedFuture(true);
     }
     return listener.changed(event);
   }
 
-  private void resume(Strand request) {
-    request.close();
-    attempt.after(RESUME_DELAY, this::watch);
-  }
-
   private void guard(Strand request, Watch watch) {
-    Duration left = silenceLimit.minus(watch.silence());
-    if (left.isNegative()) {
-      fail(
-          new NoAnswerException(
-              "the watch has been silent for " + silenceLimit.toSeconds() + " s"));
-    } else {
+    Duration left = grace.minus(watch.silence());
+    if (!left.isNegative()) {
       request.after(left.plusMillis(1), () -> guard(request, watch));
+    } else if (lastWasSilent) {
+      fail(
+          new NoAnswerException("two watches in a row fell silent; is a proxy holding them back?"));
+    } else {
+      LOG.info(
+          "the watch of {} at {} has fallen silent, and resumes on another connection",
+          query.collection().resource(),
+          client.server().getAuthority());
+      lastWasSilent = true;
+      request.close();
+      resumeUnlessRestored();
     }
   }
 
-  private void fail(Throwable failure) {
+  /** After an unusual end, which may have been that of the server. */
+  private void resumeUnlessRestored() {
+    unlessRestored(
+        this::watch,
+        failure -> {
+          if (StatusException.hasCode(failure, 429)) {
+            attempt.after(RESUME_DELAY, this::resumeUnlessRestored);
+          } else {
+            fail(failure);
+          }
+        });
+  }
+
+  void checkForRestore() {
+    if (revision() > 0) {
+      unlessRestored(() -> {}, failure -> LOG.debug("left to the next check", failure));
+    }
+  }
+
+  /** A server accepts a watch from a version that it has not reached, and sends nothing. */
+  private void unlessRestored(Runnable next, Consumer<Throwable> onFailure) {
+    long seen = revision();
+    attempt.when(
+        client.withTimeout(CHECK_TIMEOUT).resourceVersion(query),
+        current -> {
+          long now = revision(current);
+          if (now <= 0 || now >= seen) {
+            next.run();
+            return;
+          }
+          String finding =
+              "the resourceVersion of %s at %s went back from %d to %d, as after a restore of etcd"
+                  .formatted(
+                      query.collection().resource(), client.server().getAuthority(), seen, now);
+          LOG.warn("{}; listing everything again", finding);
+          cluster.listAgain(new FleetstreamException(finding));
+        },
+        onFailure);
+  }
+
+  /** The last version as a number; 0 if there is none, or an aggregated API spells it otherwise. */
+  long revision() {
+    return revision(version);
+  }
+
+  private static long revision(String version) {
+    return version.matches("[0-9]{1,18}") ? Long.parseLong(version) : 0;
+  }
+
+  void fail(Throwable failure) {
+    version = "";
+    lastWasSilent = false;
     attempt.close();
     attempt = strand.child();
     Duration delay = backoff.next();

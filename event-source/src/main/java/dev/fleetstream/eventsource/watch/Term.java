@@ -5,4 +5,4 @@ package dev.fleetstream.eventsource.watch;
  *
  * @param epoch the offset of the claim
  */
-public record Term(Strand strand, Outbox outbox, long epoch, WatchAge age) {}
+public record Term(Strand strand, Outbox outbox, long epoch, ClusterWatches watches) {}

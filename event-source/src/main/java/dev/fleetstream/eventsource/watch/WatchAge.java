@@ -10,7 +10,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * Measures how long the most silent of one cluster's watches has not heard from the server. While
  * the cluster has none, as when it is unreachable, the time runs from the last word of any.
  */
-public final class WatchAge {
+final class WatchAge {
   private static final String NAME = "fleetstream.watch.age";
   private static final Object REGISTERING = new Object();
 

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.fleetstream.access.ApiClient;
@@ -16,12 +17,15 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
@@ -31,20 +35,30 @@ import tools.jackson.databind.node.ObjectNode;
 /** A real server cannot be told to stall or to expire a version, so a scripted one does. */
 class ListWatchTest {
   private static final String STALL = "stall";
+  private static final String ON_TIME = "on time";
 
   private final List<String> requests = new CopyOnWriteArrayList<>();
   private final ScheduledExecutorService pool = Executors.newScheduledThreadPool(1);
   private final WatchAge age = new WatchAge();
+  private final AtomicInteger checks = new AtomicInteger();
+  private final ExecutorService handlers = Executors.newCachedThreadPool();
+  private volatile int current = 5;
+
+  /** How far the server has moved on from its lists. */
+  private volatile int newer;
+
   private HttpServer server;
 
   @AfterEach
   void stop() {
     pool.shutdownNow();
     server.stop(0);
+    handlers.shutdownNow();
   }
 
   @Test
   void anOrdinaryEndResumesFromTheLastBookmark() throws IOException {
+    newer = 4;
     run(Duration.ofMinutes(1), "{'type':'BOOKMARK','object':{'metadata':{'resourceVersion':'9'}}}");
     await().untilAsserted(() -> assertThat(requests).startsWith("list", "watch 5", "watch 9"));
   }
@@ -56,9 +70,22 @@ class ListWatchTest {
   }
 
   @Test
-  void aSilentWatchLeadsToANewList() throws IOException {
-    run(Duration.ofSeconds(2), STALL);
-    await().untilAsserted(() -> assertThat(requests).startsWith("list", "watch 5", "list"));
+  void aSilentWatchIsResumedAndASecondLeadsToANewList() throws IOException {
+    run(Duration.ofMillis(600), STALL);
+    await()
+        .untilAsserted(() -> assertThat(requests).startsWith("list", "watch 5", "watch 5", "list"));
+  }
+
+  @Test
+  void versionsThatGoBackBehindWatchesThatEndOnTimeMakeAllOfThemListAgain() throws IOException {
+    run(Duration.ofSeconds(1), ON_TIME, ApiPath.CONFIG_MAPS, ApiPath.SECRETS);
+    await().until(() -> checks.get() > 1);
+    assertThat(requests).filteredOn("list"::equals).hasSize(2);
+
+    current = 3;
+
+    await().until(() -> Collections.frequency(requests, "watch 3") >= 4);
+    assertThat(requests).filteredOn("list"::equals).hasSize(4);
   }
 
   @Test
@@ -81,9 +108,14 @@ class ListWatchTest {
     assertThat((System.nanoTime() - listed) / 1e9).isLessThanOrEqualTo(age.seconds());
   }
 
-  private void run(Duration silenceLimit, String watchAnswer) throws IOException {
+  private void run(Duration lifetime, String watchAnswer) throws IOException {
+    run(lifetime, watchAnswer, ApiPath.CONFIG_MAPS);
+  }
+
+  private void run(Duration lifetime, String watchAnswer, ApiPath... kinds) throws IOException {
     server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext("/", exchange -> answer(exchange, watchAnswer));
+    server.setExecutor(handlers);
     server.start();
     String kubeconfig =
         """
@@ -93,35 +125,40 @@ class ListWatchTest {
             .formatted(server.getAddress().getPort());
     ApiClient client = new ApiClient(Kubeconfig.untrusted("it", kubeconfig, Set.of()));
     Strand strand = Strand.on(pool, crash -> requests.add(crash.toString()));
-    strand.execute(
-        () ->
-            new ListWatch(
-                    strand,
-                    age,
-                    client,
-                    Query.all(ApiPath.CONFIG_MAPS),
-                    new Indifferent(),
-                    silenceLimit)
-                .list());
+    ClusterWatches cluster = new ClusterWatches(age);
+    for (ApiPath kind : kinds) {
+      strand.execute(
+          () ->
+              new ListWatch(strand, cluster, client, Query.all(kind), new Indifferent(), lifetime)
+                  .list());
+    }
   }
 
   private void answer(HttpExchange exchange, String watchAnswer) throws IOException {
-    Matcher watch =
-        Pattern.compile("resourceVersion=(\\d+)").matcher(exchange.getRequestURI().getQuery());
-    boolean watching = watch.find();
-    requests.add(watching ? "watch " + watch.group(1) : "list");
-    String body =
-        watching
-            ? watchAnswer
-            : "{'kind':'ConfigMapList','metadata':{'resourceVersion':'5'},'items':[]}";
+    String parameters = exchange.getRequestURI().getQuery();
+    Matcher watch = Pattern.compile("resourceVersion=(\\d+)").matcher(parameters);
+    String list = "{'kind':'List','metadata':{'resourceVersion':'%d'},'items':[]}";
+    String body = watchAnswer;
+    if (watch.find()) {
+      requests.add("watch " + watch.group(1));
+    } else if (parameters.equals("limit=1")) {
+      checks.incrementAndGet();
+      body = list.replace("%d", "" + (current + newer));
+    } else {
+      requests.add("list");
+      body = list.replace("%d", "" + current);
+    }
     exchange.sendResponseHeaders(200, 0);
-    if (!body.equals(STALL)) {
+    if (body.equals(ON_TIME)) {
+      Uninterruptibles.sleepUninterruptibly(Duration.ofSeconds(1));
+      exchange.close();
+    } else if (!body.equals(STALL)) {
       exchange.getResponseBody().write((body.replace('\'', '"') + "\n").getBytes(UTF_8));
       exchange.close();
     }
   }
 
-  private static final class Indifferent implements ListWatch.Listener {
+  static class Indifferent implements ListWatch.Listener {
     @Override
     public CompletableFuture<?> items(List<ObjectNode> items, String listId) {
       return completedFuture(true);

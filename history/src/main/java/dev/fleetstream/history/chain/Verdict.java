@@ -7,9 +7,14 @@ import java.util.List;
  *
  * @param breaches the first few
  * @param expired the kept heads that could not be checked, as retention has passed them
+ * @param truncated Kafka has dropped records that may have been of these chains, or of others
  */
 public record Verdict(
-    List<Span> chains, List<Breach> breaches, long breachCount, List<Head> expired) {
+    List<Span> chains,
+    List<Breach> breaches,
+    long breachCount,
+    List<Head> expired,
+    boolean truncated) {
   /** What the topic holds of one cluster's chain. */
   public record Span(long first, long records, Head head) {}
 }

@@ -10,6 +10,7 @@ import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -82,7 +83,20 @@ final class Verifier {
         chains.values().stream().flatMap(chain -> chain.span().stream()).toList(),
         breaches,
         breachCount,
-        expired);
+        expired,
+        isTruncated());
+  }
+
+  private boolean isTruncated() {
+    String cluster = scope.cluster();
+    if (cluster == null) {
+      return logStarts.stream().anyMatch(start -> start > 0);
+    }
+    return logStarts.get(partitionOf(cluster)) > 0
+        && Optional.ofNullable(chains.get(cluster))
+            .flatMap(Chain::span)
+            .filter(span -> span.first() == 1)
+            .isEmpty();
   }
 
   private Chain chain(String cluster, @Nullable Head kept) {

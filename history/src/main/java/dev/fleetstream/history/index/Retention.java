@@ -16,6 +16,9 @@ record Retention(Database database) {
   void expire(Source source, Map<Integer, Long> starts) {
     int expired = 0;
     for (Map.Entry<Integer, Long> start : starts.entrySet()) {
+      if (start.getValue() > 0) {
+        database.transact(() -> LogStart.note(database, source, start.getKey(), start.getValue()));
+      }
       int batch;
       do {
         batch = database.transact(() -> expireSome(source, start.getKey(), start.getValue()));
@@ -30,6 +33,7 @@ record Retention(Database database) {
   /** For a topic that was created anew. Call it within a transaction. */
   void forget(Source source) {
     database.update("DELETE FROM fact WHERE source IN (?, ?)", source.number(), -source.number());
+    database.update("DELETE FROM log_start WHERE source = ?", source.number());
     if (source == Source.HUB || source == Source.EVENTS) {
       for (String table : List.of("watched", "listed", "epoch")) {
         database.update(

@@ -10,6 +10,7 @@ import dev.fleetstream.history.index.Catalog;
 import dev.fleetstream.history.index.Database;
 import dev.fleetstream.history.index.Facts;
 import dev.fleetstream.history.index.KnownObject;
+import dev.fleetstream.history.index.Source;
 import dev.fleetstream.history.index.Subject;
 import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.schemas.json.Json;
@@ -38,7 +39,8 @@ public record Lookup(Database database, FleetStatus status) {
   public void require(FleetKind kind, String name) {
     List<ResourceStatus> current = kind == FleetKind.CLUSTER ? status.clusters() : status.plugins();
     if (current.stream().anyMatch(resource -> resource.getName().equals(name))
-        || new Catalog(database).find(kind, name).isPresent()) {
+        || new Catalog(database).find(kind, name).isPresent()
+        || isAudited(kind, name)) {
       return;
     }
     List<String> known =
@@ -53,6 +55,17 @@ public record Lookup(Database database, FleetStatus status) {
                 name,
                 suggestion(Spelling.near(name, known))
                     .orElse("`kubectl get " + kind.plural() + "` lists them.")));
+  }
+
+  /** Audit records outlast the hub's. SQLite uses their own indexes only for a literal source. */
+  private boolean isAudited(FleetKind kind, String name) {
+    return !database
+        .query(
+            "SELECT 1 FROM fact WHERE source = %d AND %s = ? LIMIT 1"
+                .formatted(Source.AUDIT.number(), kind == FleetKind.CLUSTER ? "cluster" : "plugin"),
+            row -> true,
+            name)
+        .isEmpty();
   }
 
   /**

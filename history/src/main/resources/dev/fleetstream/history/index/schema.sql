@@ -3,6 +3,11 @@ CREATE TABLE IF NOT EXISTS progress (
   source INTEGER NOT NULL, part INTEGER NOT NULL, topic_id TEXT NOT NULL, next INTEGER NOT NULL,
   PRIMARY KEY (source, part));
 
+-- Each partition that has lost its first records: its first offset, and when that was first seen.
+CREATE TABLE IF NOT EXISTS log_start (
+  source INTEGER NOT NULL, part INTEGER NOT NULL, pos INTEGER NOT NULL, noticed INTEGER NOT NULL,
+  PRIMARY KEY (source, part));
+
 -- "written" is the resourceVersion that a command made, for when the watch reports it later.
 CREATE TABLE IF NOT EXISTS object (
   id INTEGER PRIMARY KEY, name TEXT NOT NULL, kind TEXT NOT NULL, cluster TEXT NOT NULL,

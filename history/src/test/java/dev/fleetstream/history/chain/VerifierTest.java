@@ -194,9 +194,9 @@ class VerifierTest {
     AuditTopic topic = new AuditTopic(kafka);
 
     assertThat(topic.verify(null, List.of(head(1))))
-        .isEqualTo(new Verdict(rest, List.of(), 0, List.of()));
+        .isEqualTo(new Verdict(rest, List.of(), 0, List.of(), true));
     assertThat(topic.verify("east", List.of(head(0))))
-        .isEqualTo(new Verdict(rest, List.of(), 0, List.of(head(0))));
+        .isEqualTo(new Verdict(rest, List.of(), 0, List.of(head(0)), true));
   }
 
   private static KafkaSettings topics() {

@@ -93,7 +93,7 @@ class ReconcilerRestartTest {
     long kept;
     try (EmbeddedKafka broker = EmbeddedKafka.start(logs)) {
       kafka = new KafkaSettings(broker.bootstrapServers(), "lossy");
-      TopicSetup.ensure(kafka, new TopicWishes(1, null, null));
+      TopicSetup.ensure(kafka, new TopicWishes(1, null, null, null));
       kept = tick();
       segment = find(logs, "lossy.events-0").resolve("00000000000000000000.log");
       size = Files.size(segment);
@@ -141,7 +141,7 @@ class ReconcilerRestartTest {
 
   @Test
   void stateOrOutputThatIsTooLargeForKafkaIsSetAsideAndStopsNothing() throws Exception {
-    TopicSetup.ensure(kafka, new TopicWishes(1, null, null));
+    TopicSetup.ensure(kafka, new TopicWishes(1, null, null, null));
     Chunk large = new Chunk("p", "h", "x".repeat(1 << 20));
     send(WireFormat.encode(ClusterEvent.newBuilder().setChunk(large).build()));
     // Its dead letter would hold a copy.
@@ -160,7 +160,7 @@ class ReconcilerRestartTest {
   }
 
   private void start() {
-    TopicSetup.ensure(kafka, new TopicWishes(1, null, null));
+    TopicSetup.ensure(kafka, new TopicWishes(1, null, null, null));
     reconciler =
         new Reconciler(
             kafka, dir.resolve("state"), "one", 1, Duration.ofDays(1), new SimpleMeterRegistry());

@@ -10,12 +10,12 @@ import org.apache.kafka.clients.admin.TopicDescription;
  * @param partitions of the topics that are keyed by cluster
  */
 public record Layout(String id, int partitions, int replicationFactor) {
-  /** As the events topic has it. */
+  /** As the events topic has it. A partition has extra replicas while it is being reassigned. */
   static Layout of(TopicDescription events) {
     return new Layout(
         events.topicId().toString(),
         events.partitions().size(),
-        events.partitions().get(0).replicas().size());
+        events.partitions().stream().mapToInt(it -> it.replicas().size()).min().orElseThrow());
   }
 
   int partitionsOf(Topic topic) {

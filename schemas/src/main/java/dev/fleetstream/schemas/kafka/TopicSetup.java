@@ -7,11 +7,9 @@ import dev.fleetstream.schemas.FleetstreamException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
@@ -20,10 +18,8 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaException;
@@ -32,16 +28,12 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.RetriableException;
-import org.apache.kafka.common.errors.TopicExistsException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Creates the topics that are missing and checks the others. Every service runs it at start. */
 public final class TopicSetup {
   public static final int DEFAULT_PARTITIONS = 4;
 
-  private static final Logger LOG = LoggerFactory.getLogger(TopicSetup.class);
-  private static final Duration RETENTION = Duration.ofDays(30);
+  private static final int DEFAULT_REPLICAS = 3;
   private static final Duration FIRST_ANSWER = Duration.ofSeconds(15);
   private static final Duration PATIENCE = Duration.ofSeconds(60);
 
@@ -53,18 +45,49 @@ public final class TopicSetup {
     this.admin = admin;
   }
 
-  /** With no wishes. */
+  /** With no wishes, and no change to a topic that exists. */
   public static Layout ensure(KafkaSettings settings) {
-    return ensure(settings, TopicWishes.NONE);
+    return using(settings, setup -> setup.run(TopicWishes.NONE));
   }
 
   /**
-   * Topics that are missing follow the events topic, if that was created beforehand.
+   * Topics that are missing get the partitions of the events topic, if that exists.
    *
    * @throws FleetstreamException if Kafka does not answer, or a topic's settings would do harm
    */
   public static Layout ensure(KafkaSettings settings, TopicWishes wishes) {
-    return using(settings, setup -> setup.run(wishes));
+    return using(
+        settings,
+        setup -> {
+          Layout layout = setup.run(wishes);
+          new TopicRetention(settings, setup.admin).update(wishes);
+          return layout;
+        });
+  }
+
+  /** Differs for any two sets of topics, also where a broker gives topics no ids. */
+  public static String identity(KafkaSettings settings) {
+    return using(
+        settings,
+        setup -> {
+          String topic = setup.run(TopicWishes.NONE).id();
+          String cluster = answer(() -> setup.admin.describeCluster().clusterId());
+          return String.join(".", cluster, settings.prefix(), topic);
+        });
+  }
+
+  /** Has Kafka Streams give its changelogs the events topic's min.insync.replicas. */
+  public static KafkaSettings forChangelogs(KafkaSettings settings) {
+    ConfigResource events = resource(settings.name(Topic.EVENTS));
+    Map<ConfigResource, Config> configs =
+        using(settings, setup -> answer(() -> setup.admin.describeConfigs(List.of(events)).all()));
+    ConfigEntry minimum =
+        requireNonNull(configs.get(events)).get(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG);
+    Map<String, String> overrides = new HashMap<>(settings.overrides());
+    if (TopicRetention.isSetOnTopic(minimum)) {
+      overrides.putIfAbsent("topic." + minimum.name(), minimum.value());
+    }
+    return new KafkaSettings(settings.bootstrapServers(), settings.prefix(), overrides);
   }
 
   /** For a process that joins a running fleet: missing topics mean a wrong address or prefix. */
@@ -72,11 +95,11 @@ public final class TopicSetup {
     return using(settings, TopicSetup::join);
   }
 
-  private interface Job {
-    Layout run(TopicSetup setup) throws ExecutionException, InterruptedException, TimeoutException;
+  private interface Job<T> {
+    T run(TopicSetup setup) throws ExecutionException, InterruptedException, TimeoutException;
   }
 
-  private static Layout using(KafkaSettings settings, Job job) {
+  private static <T> T using(KafkaSettings settings, Job<T> job) {
     Admin admin = null;
     try {
       admin = FirstContact.admin(settings);
@@ -119,15 +142,23 @@ public final class TopicSetup {
               .formatted(events, changelog(), settings.prefix()));
     }
     // It comes first, so that services which start together agree on the others.
-    create(existing, List.of(Topic.EVENTS), wishes);
-    Layout layout = Layout.of(describe(events));
+    create(
+        existing,
+        List.of(Topic.EVENTS),
+        requireNonNullElse(wishes.partitions(), DEFAULT_PARTITIONS),
+        wishes);
+    TopicDescription description = describe(events);
+    Layout layout = Layout.of(description);
     if (wishes.partitions() != null && wishes.partitions() != layout.partitions()) {
       throw Layout.fixed(
           "--partitions is %d, but topic %s has %d"
               .formatted(wishes.partitions(), events, layout.partitions()));
     }
     Integer replicas = wishes.replicationFactor();
-    if (replicas != null && replicas != layout.replicationFactor()) {
+    // Only too few are refused: a reassignment goes partition by partition, and adds replicas
+    // first.
+    if (replicas != null
+        && description.partitions().stream().allMatch(it -> it.replicas().size() < replicas)) {
       throw new FleetstreamException(
           "--replication-factor is %d, but topic %s has %d. Reassign the topics' partitions with Kafka's tools first, or leave the flag out."
               .formatted(replicas, events, layout.replicationFactor()));
@@ -135,11 +166,9 @@ public final class TopicSetup {
     create(
         existing,
         Arrays.stream(Topic.values()).filter(topic -> topic != Topic.EVENTS).toList(),
-        new TopicWishes(layout.partitions(), layout.replicationFactor(), wishes.retention()));
+        layout.partitions(),
+        wishes);
     check();
-    if (wishes.retention() != null) {
-      retain(wishes.retention());
-    }
     return layout;
   }
 
@@ -158,61 +187,37 @@ public final class TopicSetup {
         () -> requireNonNull(admin.describeTopics(List.of(topic)).topicNameValues().get(topic)));
   }
 
-  /** Alters only what differs, so that it takes no right to alter unless there is a change. */
-  private void retain(Duration retention)
+  private void create(Set<String> existing, List<Topic> topics, int partitions, TopicWishes wishes)
       throws ExecutionException, InterruptedException, TimeoutException {
-    ConfigEntry wanted =
-        new ConfigEntry(TopicConfig.RETENTION_MS_CONFIG, "" + retention.toMillis());
-    List<ConfigResource> topics =
-        Arrays.stream(Topic.values())
-            .filter(topic -> !topic.isCompacted())
-            .map(topic -> resource(settings.name(topic)))
-            .toList();
-    Map<ConfigResource, Collection<AlterConfigOp>> changes = new HashMap<>();
-    answer(() -> admin.describeConfigs(topics).all())
-        .forEach(
-            (topic, config) -> {
-              if (!config.get(wanted.name()).value().equals(wanted.value())) {
-                LOG.warn(
-                    "topic {}: retention.ms changes from {} to {}, as --retention says",
-                    topic.name(),
-                    config.get(wanted.name()).value(),
-                    wanted.value());
-                changes.put(topic, List.of(new AlterConfigOp(wanted, AlterConfigOp.OpType.SET)));
-              }
-            });
-    answer(() -> admin.incrementalAlterConfigs(changes).all());
-  }
-
-  private void create(Set<String> existing, List<Topic> topics, TopicWishes wishes)
-      throws ExecutionException, InterruptedException {
-    List<NewTopic> missing = new ArrayList<>();
-    for (Topic topic : topics) {
-      if (!existing.contains(settings.name(topic))) {
-        Map<String, String> config = new HashMap<>(required(topic));
-        config.put(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, "" + KafkaSettings.MAX_RECORD_BYTES);
-        if (!topic.isCompacted()) {
-          Duration retention = requireNonNullElse(wishes.retention(), RETENTION);
-          config.put(TopicConfig.RETENTION_MS_CONFIG, "" + retention.toMillis());
-        }
-        int partitions = requireNonNullElse(wishes.partitions(), DEFAULT_PARTITIONS);
-        missing.add(
-            new NewTopic(
-                    settings.name(topic),
-                    Optional.of(topic.hasOnePartition() ? 1 : partitions),
-                    Optional.ofNullable(wishes.replicationFactor()).map(Integer::shortValue))
-                .configs(config));
-      }
+    List<Topic> missing =
+        topics.stream().filter(topic -> !existing.contains(settings.name(topic))).toList();
+    if (missing.isEmpty()) {
+      return;
     }
-    for (KafkaFuture<Void> creation : admin.createTopics(missing).values().values()) {
-      try {
-        creation.get();
-      } catch (ExecutionException e) {
-        if (!(e.getCause() instanceof TopicExistsException)) {
-          throw e;
-        }
+    int replicas =
+        wishes.replicationFactor() != null
+            ? wishes.replicationFactor()
+            : Math.min(DEFAULT_REPLICAS, answer(() -> admin.describeCluster().nodes()).size());
+    List<TopicCreation.Plan> plans = new ArrayList<>();
+    for (Topic topic : missing) {
+      Map<String, String> needed = new HashMap<>(required(topic));
+      needed.put(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, "" + KafkaSettings.MAX_RECORD_BYTES);
+      Map<String, String> preferred = new HashMap<>();
+      // With two replicas or more, one broker can be away.
+      preferred.put(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG, "" + (replicas + 1) / 2);
+      if (!topic.isCompacted()) {
+        needed.put(TopicConfig.RETENTION_MS_CONFIG, TopicRetention.millisOfNew(topic, wishes));
+        preferred.putAll(TopicRetention.preferred(topic));
       }
+      plans.add(
+          new TopicCreation.Plan(
+              settings.name(topic),
+              topic.hasOnePartition() ? 1 : partitions,
+              replicas,
+              needed,
+              preferred));
     }
+    new TopicCreation(admin).create(plans);
   }
 
   private static Map<String, String> required(Topic topic) {
@@ -268,12 +273,12 @@ public final class TopicSetup {
     }
   }
 
-  private static ConfigResource resource(String topic) {
+  static ConfigResource resource(String topic) {
     return new ConfigResource(ConfigResource.Type.TOPIC, topic);
   }
 
   /** Brokers learn of a new topic a moment after its creation has been confirmed. */
-  private static <T> T answer(Supplier<KafkaFuture<T>> request)
+  static <T> T answer(Supplier<KafkaFuture<T>> request)
       throws ExecutionException, InterruptedException, TimeoutException {
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     while (true) {

@@ -7,13 +7,14 @@ import org.jspecify.annotations.Nullable;
  * What the operator asks of the topics. Where a part is null, existing topics stay as they are and
  * new ones get the default.
  *
- * @param retention of the topics that are not compacted
+ * @param retention of the topics that are not compacted, but for the audit topic
  */
 public record TopicWishes(
     @Nullable Integer partitions,
     @Nullable Integer replicationFactor,
-    @Nullable Duration retention) {
-  public static final TopicWishes NONE = new TopicWishes(null, null, null);
+    @Nullable Duration retention,
+    @Nullable Duration auditRetention) {
+  public static final TopicWishes NONE = new TopicWishes(null, null, null, null);
 
   /** A retention, as Kafka spells it. */
   public static final Duration FOREVER = Duration.ofMillis(-1);

@@ -28,3 +28,12 @@ export function timeField(view, name, label) {
   input.addEventListener("keydown", (event) => event.key === "Enter" && input.reportValidity() && apply());
   return h("label", label, input);
 }
+
+/** Keeps a line current that says so if a page's query reaches back to records that Kafka has dropped. */
+export function showKeptFrom(line, page) {
+  line.hidden = !page.keptFrom;
+  if (page.keptFrom && line.dataset.from !== page.keptFrom) {
+    line.dataset.from = page.keptFrom;
+    line.replaceChildren("Kafka has dropped older records: those before ", time(page.keptFrom), " may be missing.");
+  }
+}

@@ -2,7 +2,7 @@ import { fill, h } from "../dom.js";
 import { clusterLink, entryLink, link, to } from "../links.js";
 import { empty, loading, prose, refusal, spaced } from "../view.js";
 import { diff } from "./diff.js";
-import { time } from "./time.js";
+import { showKeptFrom, time } from "./time.js";
 
 const PAGE = 40;
 
@@ -47,6 +47,7 @@ export function timeline(view, scope) {
   const list = h("ol.timeline.card");
   const older = h("button.more", { onclick: () => ((wantsOlder = true), hurry()) }, "Show older");
   const entries = new Map();
+  const dropped = h("p.quiet", { hidden: true });
   let wantsOlder = false;
   let oldest;
 
@@ -70,8 +71,9 @@ export function timeline(view, scope) {
       take(oldest);
     }
     older.hidden = !oldest.more;
-    if (!entries.size) fill(element, empty("Nothing has happened", h("p", "Changes, decisions and writes appear here as they come.")));
-    else if (!list.isConnected) fill(element, list, older);
+    showKeptFrom(dropped, oldest);
+    if (!entries.size) fill(element, empty("Nothing has happened", h("p", "Changes, decisions and writes appear here as they come.")), dropped);
+    else if (!list.isConnected) fill(element, list, older, dropped);
   }
 
   const hurry = view.poll(step, (error) => fill(element, refusal(error)));

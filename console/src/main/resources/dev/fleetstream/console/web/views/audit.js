@@ -2,7 +2,7 @@ import { fill, h } from "../dom.js";
 import { clusterLink, entryLink, link, to } from "../links.js";
 import { diff } from "../parts/diff.js";
 import { count, heading } from "../parts/layout.js";
-import { time, timeField } from "../parts/time.js";
+import { showKeptFrom, time, timeField } from "../parts/time.js";
 import { empty, loading, prose, refusal, sentence } from "../view.js";
 
 const PAGE = 100;
@@ -51,6 +51,7 @@ function records(view, filters, tail) {
   const titles = ["Time", "Outcome", "Cluster", "Plugin", "Object", "Caused by", "Reason"];
   const list = h("div.card.scrolls", h("table.audit", h("thead", h("tr", titles.map((title) => h("th", { scope: "col" }, title)))), body));
   const back = (after) => view.get("audit", { ...filters, reverse: true, after, limit: PAGE });
+  const dropped = h("p.quiet", { hidden: true });
   let wantsOlder = false;
   let oldest;
   let end;
@@ -75,8 +76,9 @@ function records(view, filters, tail) {
       body.append(...oldest.records.map(row));
     }
     older.hidden = !oldest.more;
-    if (!body.children.length) fill(element, empty("No records", h("p", sentence(oldest.unknown ?? "each write that fits the filters appears here."))));
-    else if (!list.isConnected) fill(element, list, older);
+    showKeptFrom(dropped, oldest);
+    if (!body.children.length) fill(element, empty("No records", h("p", sentence(oldest.unknown ?? "each write that fits the filters appears here."))), dropped);
+    else if (!list.isConnected) fill(element, list, older, dropped);
   }
 
   const hurry = view.poll(step, (error) => fill(element, refusal(error)), 1_000);

@@ -1,0 +1,43 @@
+package dev.fleetstream.history.index;
+
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a partition begins that has lost its first records.
+ *
+ * @param keptFrom no record after this time has been dropped
+ */
+public record LogStart(int partition, long offset, Instant keptFrom) {
+  /** Call it within a transaction. */
+  public static List<LogStart> of(Database database, Source source) {
+    // Where no record is left, all that is known is that they went before the index noticed it.
+    return database.query(
+        "SELECT part, pos, min(noticed, coalesce((SELECT time FROM fact INDEXED BY by_place"
+            + " WHERE source = log.source AND part = log.part AND pos >= log.pos ORDER BY pos LIMIT 1),"
+            + " noticed)) FROM log_start AS log WHERE source = ?",
+        row -> new LogStart(row.getInt(1), row.getLong(2), Instant.ofEpochMilli(row.getLong(3))),
+        source.number());
+  }
+
+  /** The time from which all these partitions are whole, if a query starts before it. */
+  public static Optional<Instant> keptFrom(List<LogStart> starts, @Nullable Instant since) {
+    return starts.stream()
+        .map(LogStart::keptFrom)
+        .max(Comparator.naturalOrder())
+        .filter(time -> since == null || since.isBefore(time));
+  }
+
+  static int note(Database database, Source source, int partition, long offset) {
+    return database.update(
+        "INSERT INTO log_start VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
+            + " SET pos = excluded.pos, noticed = excluded.noticed WHERE pos <> excluded.pos",
+        source.number(),
+        partition,
+        offset,
+        System.currentTimeMillis());
+  }
+}

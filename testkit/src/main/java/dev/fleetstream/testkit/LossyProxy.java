@@ -1,0 +1,120 @@
+package dev.fleetstream.testkit;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Stands before a test cluster on loopback, and loses connections as a NAT does: in silence. */
+public final class LossyProxy implements AutoCloseable {
+  private static final Pattern SERVER = Pattern.compile("https://127\\.0\\.0\\.1:(\\d+)");
+
+  private final String kubeconfig;
+  private final int target;
+  private final ServerSocket listener;
+  private final List<Socket> sockets = new CopyOnWriteArrayList<>();
+  private final AtomicInteger drops = new AtomicInteger();
+  private volatile boolean refusing;
+
+  public LossyProxy(TestCluster cluster) {
+    Matcher server = SERVER.matcher(cluster.kubeconfigText());
+    if (!server.find()) {
+      throw new IllegalArgumentException(cluster.name() + " is not on loopback");
+    }
+    target = Integer.parseInt(server.group(1));
+    try {
+      listener = new ServerSocket(0, 100, InetAddress.getLoopbackAddress());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    kubeconfig = server.replaceAll("https://127.0.0.1:" + listener.getLocalPort());
+    inBackground(this::accept);
+  }
+
+  /** The cluster's, with the proxy's address. */
+  public String kubeconfigText() {
+    return kubeconfig;
+  }
+
+  /** Open connections carry nothing more, not even their end. New ones work. */
+  public void dropConnections() {
+    drops.incrementAndGet();
+  }
+
+  /** While it refuses, it closes each connection, open or new. */
+  public void refuse(boolean refuse) {
+    refusing = refuse;
+    if (refuse) {
+      sockets.forEach(LossyProxy::shut);
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    listener.close();
+    refuse(true);
+  }
+
+  private void accept() {
+    while (!listener.isClosed()) {
+      try {
+        Socket client = listener.accept();
+        inBackground(() -> connect(client));
+      } catch (IOException closed) {
+        return;
+      }
+    }
+  }
+
+  private void connect(Socket client) {
+    int dropsBefore = drops.get();
+    try {
+      Socket server = new Socket(InetAddress.getLoopbackAddress(), target);
+      sockets.addAll(List.of(client, server));
+      if (refusing) {
+        shut(client);
+      }
+      inBackground(() -> relay(server, client, dropsBefore));
+      relay(client, server, dropsBefore);
+    } catch (IOException serverIsDown) {
+      shut(client);
+    }
+  }
+
+  private void relay(Socket from, Socket to, int dropsBefore) {
+    byte[] buffer = new byte[16_384];
+    try {
+      to.setTcpNoDelay(true);
+      for (int count; (count = from.getInputStream().read(buffer)) >= 0; ) {
+        if (drops.get() == dropsBefore) {
+          to.getOutputStream().write(buffer, 0, count);
+        }
+      }
+    } catch (IOException broken) {
+      shut(from);
+    }
+    if (drops.get() == dropsBefore) {
+      shut(to);
+    }
+  }
+
+  private static void shut(Socket socket) {
+    try {
+      socket.close();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static void inBackground(Runnable task) {
+    Thread thread = new Thread(task, "lossy-proxy");
+    thread.setDaemon(true);
+    thread.start();
+  }
+}
