@@ -35,6 +35,9 @@ class ComposeIT {
               URI.create(variables.get("FLEETSTREAM_SCHEMA_REGISTRY")).getHost());
       assertThat(service.has("secrets")).as(name).isEqualTo(help.contains("--kubeconfig="));
     }
+    assertThat(Json.strings(services.at("/kafka/environment")))
+        .containsEntry("KAFKA_LOG_FLUSH_INTERVAL_MESSAGES", "1")
+        .containsEntry("KAFKA_OFFSETS_RETENTION_MINUTES", String.valueOf(Integer.MAX_VALUE));
     assertThat(services.findValues("ports").stream().flatMap(JsonNode::valueStream))
         .isNotEmpty()
         .allMatch(port -> Json.text(port, "/host_ip").equals("127.0.0.1"));

@@ -198,7 +198,8 @@ public final class EmbeddedKafka implements AutoCloseable {
     settings.setProperty("log.flush.offset.checkpoint.interval.ms", "10000");
     settings.setProperty("metadata.max.idle.interval.ms", "0");
     settings.setProperty("num.network.threads", "2");
-    settings.setProperty("num.io.threads", "4");
+    // A thread that syncs is blocked, and reads must not wait behind the services' writes.
+    settings.setProperty("num.io.threads", "8");
     settings.setProperty("background.threads", "2");
     return settings;
   }
