@@ -99,7 +99,7 @@ final class Fleet {
 
   Product.Run run(String... arguments) {
     Map<String, String> variables = new HashMap<>(environment);
-    if (!up.process.isAlive()) {
+    if (up.token != null) {
       variables.put("FLEETSTREAM_TOKEN_FILE", tokenFile);
     }
     return Product.run(variables, arguments);

@@ -90,6 +90,8 @@ class SeparateServicesIT {
     }
     services.values().forEach(Daemon::awaitReady);
     services.get("console").token = fleet.token;
+    // The fleet's questions now reach that console, which accepts only the hub's tokens.
+    fleet.up.token = fleet.token;
   }
 
   @AfterAll
