@@ -1,5 +1,7 @@
 package dev.fleetstream.cli.shell;
 
+import static java.util.Objects.requireNonNullElse;
+
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.classic.spi.IThrowableProxy;
 import ch.qos.logback.classic.spi.LoggingEvent;
@@ -62,6 +64,6 @@ final class KafkaWarnings extends AppenderBase<ILoggingEvent> {
 
   private static String cause(ILoggingEvent event) {
     IThrowableProxy cause = event.getThrowableProxy();
-    return cause == null ? "" : " (%s: %s)".formatted(cause.getClassName(), cause.getMessage());
+    return cause == null ? "" : ": " + requireNonNullElse(cause.getMessage(), cause.getClassName());
   }
 }
