@@ -2,6 +2,7 @@ package dev.fleetstream.reconciler;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.reconciler.core.MemoryStore;
 import dev.fleetstream.reconciler.core.Output;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import java.util.List;
@@ -34,19 +35,18 @@ class ConvergenceTest {
   void theSameLogGivesTheSameRecords() {
     for (long seed = 0; seed < 5; seed++) {
       Simulation fleet = lived(seed);
-      Simulation replay = new Simulation(0);
-      for (int i = 0; i < fleet.tasks.size(); i++) {
-        Simulation.Task fresh = replay.tasks.get(i);
+      for (Simulation.Task task : fleet.tasks) {
+        MemoryStore fresh = new MemoryStore();
         List<Output> again =
-            fleet.tasks.get(i).log.stream()
+            task.log.stream()
                 .flatMap(
                     record ->
-                        fresh
+                        task
                             .engine
-                            .process(fresh.store, record.input(), WireFormat.encode(record.value()))
+                            .process(fresh, record.input(), WireFormat.encode(record.value()))
                             .stream())
                 .toList();
-        assertThat(again).isEqualTo(fleet.tasks.get(i).outputs);
+        assertThat(again).isEqualTo(task.outputs);
       }
     }
   }

@@ -2,6 +2,7 @@ package dev.fleetstream.reconciler;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.avro.Claim;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.Command;
@@ -16,7 +17,10 @@ import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.reconciler.core.Output;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kube.ObjectRefs;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +28,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** A simulation whose appliers and watchers stall, die, repeat themselves and are replaced. */
 final class FaultySimulation extends Simulation {
@@ -36,11 +41,18 @@ final class FaultySimulation extends Simulation {
     APPLIER_DIES,
     APPLIER_FREEZES,
     OUTCOME_DELAYED,
-    OUTCOME_REPEATED
+    OUTCOME_REPEATED,
+    COMMAND_LOST,
+    OUTCOME_LOST
   }
 
   /** The share of deliveries that meet a fault. */
   double faultRate;
+
+  /** The share of records on which a deciding function throws. */
+  double bugRate;
+
+  private static final Duration COMMAND_LIFETIME = Duration.ofSeconds(60);
 
   private final Random random;
   private final Invariants invariants;
@@ -56,12 +68,14 @@ final class FaultySimulation extends Simulation {
   /** The commands for which some delivery has had an outcome to report. */
   private final Set<String> answered = new HashSet<>();
 
+  private final Map<String, Instant> sentAt = new HashMap<>();
+
   private boolean slowHub;
   private long hubEpoch = -1;
   private long deliveries;
 
-  FaultySimulation(Random random, Oracle oracle) {
-    super(random.nextLong());
+  FaultySimulation(Random random, Oracle oracle, int budget) {
+    super(random.nextLong(), budget);
     this.random = random;
     this.invariants = new Invariants(this, oracle);
   }
@@ -96,6 +110,22 @@ final class FaultySimulation extends Simulation {
     hub.list();
   }
 
+  /**
+   * The consumer groups' offsets are gone. The applier then skips what waits, and the last that it
+   * has done.
+   */
+  void loseOffsets() {
+    restartTopology();
+    Stream.concat(
+            delivered.stream().skip(Math.max(0, delivered.size() - 5)),
+            takeWaitingCommands().stream())
+        .forEach(command -> send(skipped(command, true)));
+  }
+
+  boolean isHubSlow() {
+    return slowHub;
+  }
+
   /** While it is slow, each write to the hub is held up. */
   void setSlowHub(boolean slow) {
     slowHub = slow;
@@ -128,6 +158,10 @@ final class FaultySimulation extends Simulation {
   protected void follow(String cluster, WatchPlan plan) {
     if (!cluster.equals(Topic.HUB_KEY)) {
       watcher(cluster).plan(plan);
+    } else if (plan.getEpoch() > Math.max(0, hubEpoch)) {
+      ready.add(this::replaceHubWatcher);
+    } else {
+      super.follow(cluster, plan);
     }
   }
 
@@ -144,16 +178,25 @@ final class FaultySimulation extends Simulation {
   /** Spares the wire format, which other tests cover. */
   @Override
   List<Output> decide(Task task, Logged record) {
+    if (random.nextDouble() < bugRate) {
+      note(() -> "  deciding throws on " + record.value());
+      poisoned.add(record.input().position());
+    }
     List<Output> outputs = task.engine.process(task.store, record.input(), record.value());
+    outputs.stream()
+        .filter(output -> output.value() instanceof AuditRecord)
+        .forEach(output -> answered.add(((AuditRecord) output.value()).getCommandId()));
     if (record.value() instanceof ClusterEvent event) {
       note(() -> "    " + record.input().key() + " " + describe(event, outputs));
-      invariants.decided(event, outputs);
+      invariants.decided(record.input().key(), event, outputs);
     }
     return outputs;
   }
 
   @Override
   void execute(Command command) {
+    delivered.add(command);
+    sentAt.put(command.getHeader().getId(), now());
     if (slowHub && command.getHeader().getCluster().equals(Topic.HUB_KEY)) {
       stalledOnHub.add(() -> deliver(command, false));
     } else {
@@ -165,6 +208,10 @@ final class FaultySimulation extends Simulation {
    * @param inherited an earlier applier had the command, so this one cannot vouch for its absence
    */
   private void deliver(Command command, boolean inherited) {
+    if (sentAt.get(command.getHeader().getId()).plus(COMMAND_LIFETIME).isBefore(now())) {
+      send(skipped(command, inherited));
+      return;
+    }
     if (random.nextDouble() >= faultRate) {
       send(carryOut(command, inherited));
       return;
@@ -194,6 +241,8 @@ final class FaultySimulation extends Simulation {
         answered.add(command.getHeader().getId());
         stalled.add(() -> report(outcome));
       }
+      case COMMAND_LOST -> {}
+      case OUTCOME_LOST -> lose(carryOut(command, inherited), true);
       case OUTCOME_REPEATED -> {
         Outcome outcome = carryOut(command, inherited);
         send(outcome);
@@ -243,6 +292,12 @@ final class FaultySimulation extends Simulation {
         .setUncertain(uncertain)
         .setTime(++deliveries)
         .build();
+  }
+
+  private Outcome skipped(Command command, boolean uncertain) {
+    Outcome outcome = failed(command, FailureKind.Transient, 0, uncertain);
+    outcome.setSkipped(true);
+    return outcome;
   }
 
   private void send(Outcome outcome) {

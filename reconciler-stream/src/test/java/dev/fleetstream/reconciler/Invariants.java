@@ -5,9 +5,13 @@ import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.CommandHeader;
+import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.InstallationState;
+import dev.fleetstream.avro.Note;
+import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
+import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Output;
 import dev.fleetstream.reconciler.core.Timers;
 import dev.fleetstream.schemas.json.Json;
@@ -31,7 +35,7 @@ final class Invariants {
   private static final Set<Result> WRITES =
       Set.of(Result.Created, Result.Configured, Result.Deleted);
 
-  private final Simulation fleet;
+  private final FaultySimulation fleet;
   private final Oracle oracle;
 
   /** A command's id, by cluster and object. */
@@ -49,13 +53,23 @@ final class Invariants {
   /** The times of the deliveries whose applier died before their command had any outcome. */
   private final Set<Long> diedEarly = new HashSet<>();
 
-  Invariants(Simulation fleet, Oracle oracle) {
+  /** The UIDs of the objects that only an approval can have deleted. */
+  final Set<String> needApproval = new HashSet<>();
+
+  Invariants(FaultySimulation fleet, Oracle oracle) {
     this.fleet = fleet;
     this.oracle = oracle;
   }
 
   /** For each step of reconcile. */
-  void decided(ClusterEvent event, List<Output> outputs) {
+  void decided(String cluster, ClusterEvent event, List<Output> outputs) {
+    for (Note note : ((Decision) outputs.get(outputs.size() - 1).value()).getNotes()) {
+      // Also a command that is given up.
+      if (note.getCode().equals(Finding.Settled.name())
+          && !note.getMessage().startsWith("a late")) {
+        inFlight.remove(target(cluster, note.getObject(), note.getMessage().startsWith("Patch")));
+      }
+    }
     if (event.getOutcome() != null) {
       CommandHeader settled = event.getOutcome().getCommand();
       inFlight.remove(target(settled), settled.getId());
@@ -132,8 +146,11 @@ final class Invariants {
                 status));
     same(fleet.installations.keySet(), installations, "the installations are wrong");
     require(inFlight.isEmpty(), "a command is still in flight", inFlight);
-    fleet.tasks.forEach(
-        task -> same(Timers.wakes(task.store), List.of(), "a timer runs in a fleet at rest"));
+    // Placement goes on sending what a slow hub does not answer.
+    fleet.tasks.stream()
+        .skip(fleet.isHubSlow() ? 1 : 0)
+        .forEach(
+            task -> same(Timers.wakes(task.store), List.of(), "a timer runs in a fleet at rest"));
     checkAudit();
   }
 
@@ -185,11 +202,13 @@ final class Invariants {
     String cluster = header.getCluster();
     String name = header.getObject().getName();
     require(
-        inFlight.put(target(header), header.getId()) == null,
+        header.getAction() == Action.Inspect
+            || inFlight.put(target(header), header.getId()) == null,
         "two commands are in flight",
         target(header));
     if (header.getAction() == Action.Delete) {
       require(!oracle.isSurelyWanted(cluster, name), "a wanted object is deleted", target(header));
+      require(!needApproval.contains(command.getUid()), "a deletion is not held", target(header));
     } else if (header.getAction() == Action.Apply) {
       require(
           oracle.mayBeWanted(cluster, name, Json.text(Json.parse(command.getBody()), "/data/k")),
@@ -207,6 +226,10 @@ final class Invariants {
         actual.put(
             name(object),
             Json.text(object, "/data/k") + " " + Json.text(object, "/metadata/labels/tier"));
+        same(
+            object.at("/metadata/labels").has("hooked"),
+            oracle.isHooked(cluster.name, name(object)),
+            "the hook on " + name(object) + " is wrong");
       } else {
         require(
             unattributable.contains(Json.text(object, "/metadata/uid")),
@@ -242,7 +265,9 @@ final class Invariants {
     for (AuditRecord record : fleet.all(AuditRecord.class)) {
       same(record.getPrevHash(), heads.getOrDefault(record.getCluster(), ""), "the chain breaks");
       heads.put(record.getCluster(), record.getHash());
-      records.computeIfAbsent(record.getCommandId(), id -> new ArrayList<>()).add(record);
+      records
+          .computeIfAbsent(String.valueOf(record.getCommandId()), id -> new ArrayList<>())
+          .add(record);
     }
     records.forEach(
         (id, told) ->
@@ -277,11 +302,16 @@ final class Invariants {
   }
 
   private static boolean tellsOfAWrite(AuditRecord record) {
-    return WRITES.contains(record.getOutcome());
+    return record.getOutcome() != null && WRITES.contains(record.getOutcome());
   }
 
   private static String target(CommandHeader command) {
-    return command.getCluster() + " " + command.getObject().getName();
+    return target(command.getCluster(), command.getObject(), command.getAction() == Action.Patch);
+  }
+
+  /** An object that is being adopted is also a hook's target, with a command of its own. */
+  private static String target(String cluster, ObjectRef object, boolean patch) {
+    return cluster + " " + object.getName() + (patch ? " as a target" : "");
   }
 
   private static void require(boolean holds, String breach, Object subject) {

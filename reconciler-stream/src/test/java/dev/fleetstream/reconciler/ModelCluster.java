@@ -49,6 +49,7 @@ public final class ModelCluster {
               new ApiResource("v1", "Namespace", "namespaces", false),
               new ApiResource("v1", "ConfigMap", "configmaps", true),
               new ApiResource("v1", "Pod", "pods", true),
+              new ApiResource("v1", "Service", "services", true),
               new ApiResource("v1", "Secret", "secrets", true),
               new ApiResource("apps/v1", "Deployment", "deployments", true),
               new ApiResource("batch/v1", "Job", "jobs", true),
@@ -99,7 +100,7 @@ public final class ModelCluster {
     scopes.stream().filter(scope -> !known.contains(scope)).forEach(this::list);
   }
 
-  private void list(WatchScope scope) {
+  void list(WatchScope scope) {
     String listId = next("list");
     objects.values().stream()
         .filter(object -> isIn(scope, object))
@@ -145,6 +146,11 @@ public final class ModelCluster {
         .put("manager", "helm")
         .put("operation", "Update");
     save(object);
+  }
+
+  /** The key k of a ConfigMap in the default namespace; empty if there is no such. */
+  public String value(String name) {
+    return Json.text(objects.getOrDefault("ConfigMap default/" + name, Json.object()), "/data/k");
   }
 
   public void edit(String object, Consumer<ObjectNode> change) {

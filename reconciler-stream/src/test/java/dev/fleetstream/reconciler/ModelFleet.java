@@ -7,6 +7,7 @@ import dev.fleetstream.avro.StatusEntry;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.HashSet;
 import java.util.Map;
@@ -45,6 +46,24 @@ public abstract class ModelFleet {
     hub.put(FleetKind.PLUGIN, name, Json.object(), tree);
   }
 
+  /** As `fleetstream approve --removals` does. */
+  public void approveRemovals(String plugin) {
+    hub.annotate(
+        plugin,
+        Marks.APPROVED_REMOVALS,
+        hub.objects.get("FleetPlugin/" + plugin).at("/status/heldRemovals/id").asString());
+  }
+
+  /** As `fleetstream approve --wave` does. */
+  public void approveWave(String plugin, String wave) {
+    hub.annotate(
+        plugin,
+        Marks.APPROVED_WAVES,
+        hub.objects.get("FleetPlugin/" + plugin).at("/status/rollout/id").asString("")
+            + ":"
+            + wave);
+  }
+
   public String state(String cluster, String plugin) {
     InstallationStatus status = installations.get("installation/" + cluster + "/" + plugin);
     return status == null ? "none" : status.getState() + ": " + status.getMessage();
@@ -62,6 +81,10 @@ public abstract class ModelFleet {
   }
 
   protected void follow(String cluster, WatchPlan plan) {
+    if (cluster.equals(Topic.HUB_KEY)) {
+      hub.confirm();
+      return;
+    }
     if (plan.getConnection() == null) {
       watched.remove(cluster);
       return;

@@ -4,6 +4,7 @@ import dev.fleetstream.avro.Chart;
 import dev.fleetstream.avro.ChartVersion;
 import dev.fleetstream.avro.Chunk;
 import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.Confirmation;
 import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.Edition;
 import dev.fleetstream.avro.Failure;
@@ -26,10 +27,13 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -41,6 +45,13 @@ public final class ModelHub {
   public int writes;
   public boolean definitionDeleted;
   public String contentError;
+
+  /** The plugins whose source is still being fetched. */
+  public final Set<String> fetching = new HashSet<>();
+
+  /** The plugins whose objects reach Kafka as something that is no JSON. */
+  public final Set<String> garbled = new HashSet<>();
+
   public int conflicts;
   public Function<Command, Failure> refusal = command -> null;
 
@@ -50,6 +61,7 @@ public final class ModelHub {
   public final List<RenderRequest> rendered = new ArrayList<>();
   private final Map<String, List<HubEvent>> shelf = new HashMap<>();
   private long version = 1;
+  private int lists;
 
   public void put(FleetKind kind, String name, ObjectNode labels, ObjectNode spec) {
     ObjectNode object =
@@ -77,14 +89,24 @@ public final class ModelHub {
     save(object);
   }
 
+  /** Its source has arrived. */
+  public void fetched(String plugin) {
+    fetching.remove(plugin);
+    publish(objects.get("FleetPlugin/" + plugin), false, null);
+  }
+
   public void annotate(String plugin, String key, String value) {
-    ObjectNode object = objects.get("FleetPlugin/" + plugin);
+    annotate(FleetKind.PLUGIN, plugin, key, value);
+  }
+
+  public void annotate(FleetKind kind, String name, String key, String value) {
+    ObjectNode object = objects.get(kind.kind() + "/" + name);
     object.withObjectProperty("metadata").withObjectProperty("annotations").put(key, value);
     save(object);
   }
 
   public void list() {
-    String listId = "list-" + ++version;
+    String listId = "list-" + ++lists;
     for (FleetKind kind : FleetKind.values()) {
       objects.values().stream()
           .filter(object -> Json.text(object, "/kind").equals(kind.kind()))
@@ -95,6 +117,24 @@ public final class ModelHub {
               .setListed(new HubListed(list, "definition", definitionDeleted))
               .build());
     }
+  }
+
+  /** Returns a way to restore the hub as it is now, after which its watcher lists it again. */
+  public Consumer<Boolean> backUp() {
+    Map<String, ObjectNode> copies = new TreeMap<>();
+    objects.forEach((key, object) -> copies.put(key, object.deepCopy()));
+    long then = version;
+    return bumpRevision -> {
+      objects.clear();
+      objects.putAll(copies);
+      version = bumpRevision ? version + 1_000 : then;
+      watch.clear();
+      list();
+    };
+  }
+
+  public void confirm() {
+    watch.add(HubEvent.newBuilder().setConfirmation(new Confirmation()).build());
   }
 
   public Outcome execute(Command command) {
@@ -174,7 +214,10 @@ public final class ModelHub {
                   watch.addAll(
                       shelf.getOrDefault(name + "/" + Json.text(revision, "/hash"), List.of())));
     }
-    if (contentError == null) {
+    change
+        .setContentError(fetching.contains(name) ? "fetching it" : contentError)
+        .setFetching(fetching.contains(name));
+    if (change.getContentError() == null) {
       List<HubEvent> records = new ArrayList<>();
       change
           .setContent(List.of())
@@ -186,7 +229,10 @@ public final class ModelHub {
       if (resources != null && !deleted) {
         String hash = Sha256.of(resources);
         records.add(
-            HubEvent.newBuilder().setChunk(new Chunk(name, hash, Json.write(resources))).build());
+            HubEvent.newBuilder()
+                .setChunk(
+                    new Chunk(name, hash, garbled.contains(name) ? "[{" : Json.write(resources)))
+                .build());
         change.setContent(List.of(new ContentPart(hash, true, "spec.resources", null)));
       }
       watch.addAll(records);
@@ -194,8 +240,7 @@ public final class ModelHub {
       records.add(HubEvent.newBuilder().setEdition(edition).build());
       shelf.put(name + "/" + edition.getHash(), records);
     }
-    watch.add(
-        HubEvent.newBuilder().setChange(change.setContentError(contentError).build()).build());
+    watch.add(HubEvent.newBuilder().setChange(change.build()).build());
   }
 
   private static Chart chart(String plugin, JsonNode helm) {

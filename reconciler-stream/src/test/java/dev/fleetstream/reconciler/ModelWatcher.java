@@ -18,6 +18,8 @@ import java.util.function.ToLongFunction;
 final class ModelWatcher {
   private final ModelCluster cluster;
   private final ToLongFunction<ClusterEvent> log;
+
+  /** By {@link #key}. */
   private final Set<String> watched = new TreeSet<>();
 
   /** What it has seen, and not published yet. */
@@ -25,6 +27,7 @@ final class ModelWatcher {
 
   private WatchPlan plan;
   private boolean planIsNew;
+  private boolean claimDue;
   private long epoch = -1;
   private boolean reachable = true;
 
@@ -37,6 +40,7 @@ final class ModelWatcher {
   }
 
   void plan(WatchPlan next) {
+    claimDue |= plan != null && plan.getIncarnation() != next.getIncarnation();
     plan = next;
     planIsNew = true;
   }
@@ -97,11 +101,14 @@ final class ModelWatcher {
 
   private void followPlan() {
     planIsNew = false;
-    if (epoch < 0) {
+    cluster.scopes = plan.getScopes().stream().filter(scope -> scope.getId() != null).toList();
+    if (epoch < 0 || claimDue) {
+      claimDue = false;
       claim();
       return;
     }
-    watched.retainAll(plan.getScopes().stream().map(WatchScope::getKind).toList());
+    watched.retainAll(
+        plan.getScopes().stream().map(scope -> key(scope.getKind(), scope.getId())).toList());
     outbox.removeIf(event -> !isWatched(event));
     startWatches();
   }
@@ -124,8 +131,12 @@ final class ModelWatcher {
 
   private void startWatches() {
     for (WatchScope scope : reachable && epoch >= 0 ? plan.getScopes() : List.<WatchScope>of()) {
-      if (watched.add(scope.getKind())) {
-        cluster.listOurs(scope.getApiVersion(), scope.getKind());
+      if (watched.add(key(scope.getKind(), scope.getId()))) {
+        if (scope.getId() == null) {
+          cluster.listOurs(scope.getApiVersion(), scope.getKind());
+        } else {
+          cluster.list(scope);
+        }
         look();
       }
     }
@@ -145,7 +156,11 @@ final class ModelWatcher {
     return event.getFacts() != null
         || watched.contains(
             event.getChange() == null
-                ? event.getListed().getKind()
-                : event.getChange().getObject().getKind());
+                ? key(event.getListed().getKind(), event.getListed().getScope())
+                : key(event.getChange().getObject().getKind(), event.getChange().getScope()));
+  }
+
+  private static String key(String kind, String scope) {
+    return kind + " " + scope;
   }
 }

@@ -151,7 +151,7 @@ class PlacementTest {
     fleet.settle();
 
     fleet.hub.objects.remove("FleetPlugin/p");
-    fleet.hub.list();
+    fleet.restart();
     fleet.pass(Duration.ofSeconds(6));
 
     assertThat(east.objects).isEmpty();

@@ -153,9 +153,9 @@ class RemovalGuardTest {
 
   @Test
   void raisingTheLimitReleasesAHold() {
-    select("lvie", "");
+    relabel(0, 10, "trial");
     fleet.pass(LONG);
-    select("lvie", "maxRemovals: 10");
+    select("live", "maxRemovals: 10");
     fleet.pass(GRACE);
 
     assertThat(installed()).isZero();

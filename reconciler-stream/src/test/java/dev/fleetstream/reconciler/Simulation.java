@@ -2,11 +2,13 @@ package dev.fleetstream.reconciler;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.avro.Claim;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.avro.Note;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Position;
@@ -27,8 +29,12 @@ import dev.fleetstream.schemas.kafka.WireFormat;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.apache.avro.specific.SpecificRecordBase;
@@ -49,6 +55,16 @@ public class Simulation extends ModelFleet {
   /** The commands that no applier ever takes. */
   public Predicate<Command> untaken = command -> false;
 
+  /** What Kafka loses of the records that the deciding functions and the applier send them. */
+  public Predicate<SpecificRecordBase> lost = record -> false;
+
+  /** The records on which a deciding function throws, as a bug would make it. */
+  public final Set<Position> poisoned = new HashSet<>();
+
+  /** Any other dead letter fails the test. */
+  public Predicate<DeadLetter> expected = letter -> poisoned.contains(letter.getSource());
+
+  private final int budget;
   private final Random random;
   private final List<Command> commands = new ArrayList<>();
   private final List<Outcome> outcomes = new ArrayList<>();
@@ -63,7 +79,7 @@ public class Simulation extends ModelFleet {
     final Decider<?> decider;
     final int partition;
     final Engine<?> engine;
-    final MemoryStore store = new MemoryStore();
+    MemoryStore store = new MemoryStore();
     final List<Logged> log = new ArrayList<>();
     final List<Output> outputs = new ArrayList<>();
     int next;
@@ -71,7 +87,7 @@ public class Simulation extends ModelFleet {
     <E extends SpecificRecordBase> Task(Decider<E> decider, int partition) {
       this.decider = decider;
       this.partition = partition;
-      this.engine = new Engine<>(decider);
+      this.engine = new Engine<>(new ThrowingDecider<>(decider, poisoned), budget);
     }
 
     /** Returns the record's offset. */
@@ -97,6 +113,11 @@ public class Simulation extends ModelFleet {
   }
 
   public Simulation(long seed) {
+    this(seed, 200);
+  }
+
+  public Simulation(long seed, int budget) {
+    this.budget = budget;
     random = new Random(seed);
     loseKafka();
   }
@@ -108,6 +129,42 @@ public class Simulation extends ModelFleet {
     IntStream.range(0, PARTITIONS)
         .forEach(partition -> tasks.add(new Task(new Reconcile(), partition)));
     hub.list();
+  }
+
+  /** All services start again: the topology, and then the watchers, those of the members first. */
+  public void restart() {
+    restartTopology();
+    for (ModelCluster cluster : clusters.values()) {
+      cluster.watch.clear();
+      inject(cluster.name, ClusterEvent.newBuilder().setClaim(new Claim("watcher")).build());
+      cluster.discover();
+      cluster.list();
+    }
+    hub.watch.clear();
+    hub.watch.add(HubEvent.newBuilder().setClaim(new Claim("watcher")).build());
+    hub.list();
+  }
+
+  public void restartTopology() {
+    tasks.forEach(task -> task.append("_restart", task.decider.restart()));
+  }
+
+  /** Returns a way to put the stores back as they are now. */
+  public Runnable backUpStores() {
+    List<MemoryStore> copies = tasks.stream().map(task -> task.store.copy()).toList();
+    Map<String, InstallationStatus> shown = new TreeMap<>(installations);
+    return () -> {
+      IntStream.range(0, tasks.size()).forEach(i -> tasks.get(i).store = copies.get(i));
+      installations.clear();
+      installations.putAll(shown);
+    };
+  }
+
+  /** Takes the commands that no applier has started yet. */
+  List<Command> takeWaitingCommands() {
+    List<Command> waiting = List.copyOf(commands);
+    commands.clear();
+    return waiting;
   }
 
   public void deliverAgain(Command command) {
@@ -240,6 +297,9 @@ public class Simulation extends ModelFleet {
   private void route(Output output) {
     written.add(output);
     SpecificRecordBase value = output.value();
+    if (value != null && lost.test(value)) {
+      return;
+    }
     switch (output.topic()) {
       case HUB -> tasks.get(0).append(output.key(), value);
       case EVENTS -> taskOf(output.key()).append(output.key(), value);
@@ -255,7 +315,8 @@ public class Simulation extends ModelFleet {
           hub.render(request);
         }
       }
-      case DEAD_LETTERS -> throw new AssertionError(((DeadLetter) value).getReason());
+      case DEAD_LETTERS ->
+          assertThat((DeadLetter) value).matches(expected, "a dead letter that the test expects");
       default -> {}
     }
   }

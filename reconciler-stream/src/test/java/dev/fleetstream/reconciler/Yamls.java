@@ -1,6 +1,9 @@
 package dev.fleetstream.reconciler;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.fleetstream.schemas.json.Json;
+import java.util.Arrays;
 import org.yaml.snakeyaml.Yaml;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -16,5 +19,15 @@ public final class Yamls {
 
   public static ObjectNode object(String yaml) {
     return (ObjectNode) tree(yaml);
+  }
+
+  /** The field `resources` of a plugin, with a ConfigMap of each name whose key k has the value. */
+  public static String configMaps(String value, String... names) {
+    return Arrays.stream(names)
+        .map(
+            name ->
+                "{apiVersion: v1, kind: ConfigMap, metadata: {name: '%s'}, data: {k: '%s'}}"
+                    .formatted(name, value))
+        .collect(joining(", ", "resources: [", "]\n"));
   }
 }

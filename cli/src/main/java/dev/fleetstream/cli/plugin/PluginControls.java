@@ -26,7 +26,7 @@ import tools.jackson.databind.node.NullNode;
 public record PluginControls(Cluster hub, JsonNode plugin) {
   private static final Duration POLL = Duration.ofMillis(250);
   private static final int POLLS = 40;
-  private static final JsonPointer ANNOTATIONS = JsonPointer.compile("/metadata/annotations");
+  
 
   public static PluginControls read(HubOptions options, String name) {
     return read(Cluster.hub(options.client()), name);
@@ -43,8 +43,8 @@ public record PluginControls(Cluster hub, JsonNode plugin) {
    * Waits for the status of the latest spec. An older one tells of revisions and removals that may
    * be past.
    */
-  static PluginControls current(HubOptions options, String name) {
-    PluginControls controls = read(options, name);
+  static PluginControls current(Cluster hub, String name) {
+PluginControls controls = read(hub, name);
     for (int i = 0; !controls.isCurrent(); i++) {
       if (i == POLLS) {
         throw new FleetstreamException(
@@ -57,7 +57,11 @@ public record PluginControls(Cluster hub, JsonNode plugin) {
     return controls;
   }
 
-  public String name() {
+  static boolean exists(Cluster hub, String name) {
+return hub.call("read FleetPlugin " + name, api -> api.find(path(name))).isPresent();
+}
+
+public String name() {
     return Json.text(plugin, "/metadata/name");
   }
 
@@ -93,7 +97,7 @@ public record PluginControls(Cluster hub, JsonNode plugin) {
   }
 
   String annotation(String key) {
-    return plugin.at(ANNOTATIONS).path(key).asString("");
+    return plugin.at("/metadata/annotations").path(key).asString("");
   }
 
   /** What an annotation says of the latest revision. */
@@ -104,49 +108,9 @@ public record PluginControls(Cluster hub, JsonNode plugin) {
         .map(value -> value.substring(prefix.length()));
   }
 
-  /**
-   * An empty value removes one. The hub refuses if someone else has changed them since they were
-   * read.
-   */
-  void annotate(Map<String, String> values) {
-    ArrayNode patch = Json.array();
-    test(patch, JsonPointer.compile("/metadata/uid"));
-    if (!plugin.at(ANNOTATIONS).isObject()) {
-      test(patch, ANNOTATIONS);
-      patch.addObject().put("op", "add").put("path", ANNOTATIONS.toString()).putObject("value");
-    }
-    values.forEach(
-        (key, value) -> {
-          JsonPointer path = ANNOTATIONS.appendProperty(key);
-          test(patch, path);
-          if (!value.isEmpty()) {
-            patch.addObject().put("op", "add").put("path", path.toString()).put("value", value);
-          } else if (plugin.at(path).isString()) {
-            patch.addObject().put("op", "remove").put("path", path.toString());
-          }
-        });
-    hub.call(
-        "annotate FleetPlugin " + name(),
-        api ->
-            api.patch(path(name()), patch)
-                .exceptionallyCompose(
-                    fault ->
-                        CompletableFuture.failedFuture(
-                            StatusException.hasCode(fault, 422)
-                                ? new FleetstreamException(
-                                    "FleetPlugin %s has changed meanwhile, so nothing was done. Try again"
-                                        .formatted(name()))
-                                : fault)));
-  }
-
-  /** To Kubernetes, a test for null is one for absence. */
-  private void test(ArrayNode patch, JsonPointer path) {
-    patch
-        .addObject()
-        .put("op", "test")
-        .put("path", path.toString())
-        .set("value", plugin.at(path).isMissingNode() ? NullNode.getInstance() : plugin.at(path));
-  }
+void annotate(Map<String, String> values) {
+Annotations.set(hub, FleetKind.PLUGIN, plugin, values);
+}
 
   private static ApiPath path(String name) {
     return ApiPath.of(FleetKind.PLUGIN).named(name);

@@ -1,5 +1,7 @@
 package dev.fleetstream.cli.plugin;
 
+import dev.fleetstream.cli.shell.Cluster;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.cli.shell.HubOptions;
@@ -54,7 +56,7 @@ public final class RolloutCommand {
       description =
           "Lift a pause, a halt, a rollback or an undo, and go on with the latest revision.")
   void resume(@Mixin Target target) {
-    PluginControls plugin = PluginControls.current(target.hub, target.name);
+    PluginControls plugin = PluginControls.current(Cluster.hub(target.hub.client()), target.name);
     RolloutStatus rollout = plugin.rollout();
     boolean stopped = rollout.stop() != null || plugin.directive(Marks.UNDO).isPresent();
     if (!plugin.annotation(Marks.ROLLOUT_PAUSED).isEmpty()) {
@@ -90,7 +92,7 @@ public final class RolloutCommand {
               description =
                   "A revision that went through all waves. Default: the last one before the latest.")
           @Nullable Integer to) {
-    PluginControls plugin = PluginControls.current(target.hub, target.name);
+    PluginControls plugin = PluginControls.current(Cluster.hub(target.hub.client()), target.name);
     PluginStatus status = plugin.status();
     RolloutStatus rollout = plugin.rollout();
     List<Integer> earlier =

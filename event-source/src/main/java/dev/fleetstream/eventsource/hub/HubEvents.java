@@ -1,10 +1,12 @@
 package dev.fleetstream.eventsource.hub;
 
+import dev.fleetstream.avro.Confirmation;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.HubListed;
 import dev.fleetstream.eventsource.watch.Outbox;
 import dev.fleetstream.eventsource.watch.Term;
+import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -42,6 +44,10 @@ record HubEvents(Term term) {
 
   void listed(HubListed listed) {
     send(listed.getList().getKind(), event -> event.setListed(listed));
+  }
+
+  void confirm() {
+    send(Topic.HUB_KEY, event -> event.setConfirmation(new Confirmation()));
   }
 
   private void send(String key, Consumer<HubEvent> content) {

@@ -33,6 +33,9 @@ public final class HubWatcher {
   private final Map<FleetKind, String> failures = new ConcurrentHashMap<>();
   private volatile boolean listed;
 
+  /** Does nothing until the present term has its lists. */
+  private Runnable confirm = () -> {};
+
   public HubWatcher(
       Strand strand,
       Destination destination,
@@ -52,9 +55,15 @@ public final class HubWatcher {
     strand.execute(claimant::claim);
   }
 
-  /** See {@link Claimant#heed}. */
+  /**
+   * See {@link Claimant#heed}. Each plan also asks for a confirmation that the hub has been listed.
+   */
   public void heed(long epoch) {
-    strand.execute(() -> claimant.heed(epoch));
+    strand.execute(
+        () -> {
+          claimant.heed(epoch);
+          confirm.run();
+        });
   }
 
   public Optional<String> problem() {
@@ -106,7 +115,14 @@ public final class HubWatcher {
             CompletableFuture.allOf(
                 watch(FleetKind.CLUSTER, events, new Clusters(events)), shareables.tried()),
             known ->
-                term.strand().when(watch(FleetKind.PLUGIN, events, plugins), all -> listed = true));
+                term.strand()
+                    .when(
+                        watch(FleetKind.PLUGIN, events, plugins),
+                        all -> {
+                          listed = true;
+                          confirm = () -> term.strand().execute(events::confirm);
+                          confirm.run();
+                        }));
   }
 
   /** Completes after the first list. */

@@ -17,6 +17,7 @@ import dev.fleetstream.sources.Fetcher;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +48,19 @@ record Remote(String plugin, Source source) implements PreparedSpec.Use {
                     helm.secret(),
                     helm.interval()),
                 null));
+  }
+
+  boolean followsSameRefAs(Remote other) {
+    Source.Git one = source.git();
+    Source.Git two = other.source.git();
+    return one != null
+        && two != null
+        && repository(one).equals(repository(two))
+        && Objects.equals(one.ref(), two.ref());
+  }
+
+  private static String repository(Source.Git git) {
+    return git.url().replaceFirst("(\\.git)?/*$", "");
   }
 
   /** For people. A login in the address is left out. */

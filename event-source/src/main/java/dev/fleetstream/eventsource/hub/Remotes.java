@@ -6,6 +6,7 @@ import dev.fleetstream.eventsource.watch.Backoff;
 import dev.fleetstream.eventsource.watch.Strand;
 import dev.fleetstream.schemas.resource.PluginStatus;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -13,11 +14,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Fetches and polls the remote sources. It does so out of turn, so that a slow server delays no
- * other plugin.
+ * other plugin. The sources that follow one Git ref move together, though, as one commit may hand
+ * an object from plugin to plugin, or upgrade a plugin with its dependency.
  */
 final class Remotes {
   private static final Duration LONGEST_RETRY = Duration.ofSeconds(30);
@@ -29,6 +32,19 @@ final class Remotes {
     Content content;
     Content.@Nullable Read lastGood;
 
+    /** What the last fetch gave, while it waits for the other sources of its ref. */
+    @Nullable Content fetched;
+
+    boolean fetching;
+
+    /** A commit has been found since the running fetch began. */
+    boolean outdated;
+
+    /** Another source of its ref has found a commit, and waits for this one. */
+    boolean asked;
+
+    Runnable cancelNext = () -> {};
+
     Poll(Remote remote) {
       this.remote = remote;
       this.content = new Content.Unreadable(PluginStatus.FETCHING + remote.origin(), true);
@@ -36,6 +52,9 @@ final class Remotes {
     }
 
     void fetch() {
+      cancelNext.run();
+      fetching = true;
+      outdated = false;
       Shareables secrets = shareables;
       Content.Read last = lastGood;
       own.when(
@@ -52,6 +71,8 @@ final class Remotes {
     }
 
     void take(Content result) {
+      fetching = false;
+      List<String> known = lastGood == null ? List.of() : lastGood.commits();
       if (result instanceof Content.Read read) {
         lastGood = read;
         backoff.reset();
@@ -59,14 +80,37 @@ final class Remotes {
             .interval()
             .ifPresent(
                 interval ->
-                    own.after(
-                        Collections.max(List.of(interval, Duration.ofSeconds(1))), this::fetch));
+                    cancelNext =
+                        own.after(
+                            Collections.max(List.of(interval, Duration.ofSeconds(1))),
+                            this::fetch));
+        if (!read.commits().equals(known) && !asked) {
+          onSameRef(remote)
+              .filter(other -> other != this)
+              .forEach(other -> other.catchUpWith(read));
+        }
       } else {
-        own.after(backoff.next(), this::fetch);
+        cancelNext = own.after(backoff.next(), this::fetch);
       }
-      if (!result.equals(content)) {
-        content = result;
-        onChange.accept(remote.plugin());
+      fetched = result;
+      if (outdated) {
+        fetch();
+      } else {
+        asked = false;
+        publishIfComplete(remote);
+      }
+    }
+
+    void catchUpWith(Content.Read other) {
+      if (lastGood != null && lastGood.commits().equals(other.commits())) {
+        return;
+      }
+      asked = true;
+      if (!fetching) {
+        fetch();
+      } else {
+        // A first fetch has only just looked the ref up.
+        outdated = lastGood != null;
       }
     }
   }
@@ -108,6 +152,30 @@ final class Remotes {
   private void drop(Predicate<Remote> which) {
     for (Remote remote : polls.keySet().stream().filter(which).toList()) {
       requireNonNull(polls.remove(remote)).own.close();
+      strand.execute(() -> publishIfComplete(remote));
     }
+  }
+
+  private void publishIfComplete(Remote remote) {
+    List<Poll> group = onSameRef(remote).toList();
+    if (group.stream().anyMatch(poll -> poll.asked)) {
+      return;
+    }
+    List<String> changed = new ArrayList<>();
+    for (Poll poll : group) {
+      if (poll.fetched != null && !poll.fetched.equals(poll.content)) {
+        poll.content = poll.fetched;
+        changed.add(poll.remote.plugin());
+      }
+      poll.fetched = null;
+    }
+    changed.forEach(onChange);
+  }
+
+  /** With the source's own poll. */
+  private Stream<Poll> onSameRef(Remote remote) {
+    return remote.source().git() == null
+        ? Stream.ofNullable(polls.get(remote))
+        : polls.values().stream().filter(poll -> poll.remote.followsSameRefAs(remote));
   }
 }

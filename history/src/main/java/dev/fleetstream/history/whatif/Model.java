@@ -1,5 +1,9 @@
 package dev.fleetstream.history.whatif;
 
+import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.avro.Confirmation;
+import dev.fleetstream.reconciler.health.Health;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.avro.Action;
@@ -140,7 +144,12 @@ final class Model {
     return record;
   }
 
-  static Output tell(String cluster, ClusterEvent.Builder event) {
+  /** The hub's watcher has listed the hub. */
+static Output confirmation() {
+return new Output(Topic.HUB, Topic.HUB_KEY, HubEvent.newBuilder().setConfirmation(new Confirmation()).build());
+}
+
+static Output tell(String cluster, ClusterEvent.Builder event) {
     return new Output(Topic.EVENTS, cluster, event.build());
   }
 
@@ -154,6 +163,12 @@ final class Model {
         .set("fieldsV1", fields(manifest));
     managers(object).filter(entry -> !isOurs(entry)).forEach(entries::add);
     Merge.layer(object, manifest);
+if (live != null && Health.rollsOut(ObjectRefs.of(manifest))) {
+// Old objects are pruned only after a rollout, and the plan has to show them.
+long replicas = object.at("/spec/replicas").asLong(1);
+ObjectNode status = object.putObject("status").put("observedGeneration", object.at("/metadata/generation").asLong(0));
+List.of("replicas", "updatedReplicas", "readyReplicas", "availableReplicas").forEach(count -> status.put(count, replicas));
+}
     if (manifest.at("/metadata/annotations").has(HookMarks.EVENTS)) {
       object
           .putObject("status")

@@ -234,7 +234,7 @@ public final class WhatIf {
       }
     }
     instead.stream()
-        .filter(output -> output.topic() == Topic.RENDERS && !outputs.contains(output))
+        .filter(output -> (output.topic() == Topic.RENDERS || output.topic() == Topic.WATCHES) && !outputs.contains(output))
         .forEach(loose::add);
     loose.addAll(open.pair(outputs, instead, now));
     return loose;

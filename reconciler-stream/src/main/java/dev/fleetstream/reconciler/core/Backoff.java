@@ -6,7 +6,7 @@ public final class Backoff {
   public static final long PERMANENT_MILLIS = 300_000;
 
   private static final long FIRST_MILLIS = 1_000;
-  private static final long LONGEST_MILLIS = 30_000;
+  public static final long LONGEST_MILLIS = 30_000;
 
   private Backoff() {}
 

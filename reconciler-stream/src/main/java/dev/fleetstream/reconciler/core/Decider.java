@@ -18,5 +18,11 @@ public interface Decider<E extends SpecificRecordBase> {
 
   E tick(long due);
 
+  /** What the topology writes to each partition when it starts on it. */
+  E restart();
+
   void decide(Step step, E event);
+
+  /** The step's record has been set aside. Sees to it that what the record told is told again. */
+  void recover(Step step);
 }

@@ -13,19 +13,20 @@ import dev.fleetstream.schemas.kafka.Topic;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 
 /** The deciding of one record: the time, the state, and what has been concluded so far. */
 public final class Step {
   /** Rises when the same log would be decided differently. */
-  public static final int LOGIC_VERSION = 1;
+  public static final int LOGIC_VERSION = 2;
 
   private static final int MAX_NOTES = 1_000;
   private static final int MAX_NOTE_LENGTH = 2_000;
-  private static final int BUDGET = 200;
 
   private final Transaction transaction;
   private final String subject;
@@ -36,10 +37,19 @@ public final class Step {
   private final List<Note> notes = new ArrayList<>();
   private final List<String> commands = new ArrayList<>();
   private final SortedMap<String, Obstacle> obstacles = new TreeMap<>();
+  private final int budget;
+  private final Map<String, String> failures;
   private int omittedNotes;
   private int spent;
 
-  Step(Transaction transaction, String subject, Input input) {
+  Step(
+      Transaction transaction,
+      String subject,
+      Input input,
+      int budget,
+      Map<String, String> failures) {
+    this.budget = budget;
+    this.failures = failures;
     this.transaction = transaction;
     this.subject = subject;
     this.position = input.position();
@@ -125,13 +135,35 @@ public final class Step {
     obstacles.put(obstacle.getPlugin() + "/" + obstacle.getKey(), obstacle);
   }
 
+  /**
+   * Does the work on one object, plugin or timer. If that throws, the whole step is decided again,
+   * and then does {@code instead}, which is given the reason. So the rest of the record takes
+   * effect, and nothing of the work does.
+   *
+   * @param item names the work, for people too
+   */
+  public void attempt(String item, Runnable work, Consumer<String> instead) {
+    String failure = failures.get(item);
+    if (failure != null) {
+      instead.accept(failure);
+      return;
+    }
+    try {
+      work.run();
+    } catch (StoreFailure | ItemFailure e) {
+      throw e;
+    } catch (RuntimeException | StackOverflowError e) {
+      throw new ItemFailure(item, e);
+    }
+  }
+
   /** Counts work done, in objects or clusters. Timers wait for another step once it is much. */
   public void spend(int work) {
     spent += work;
   }
 
   public int room() {
-    return Math.max(0, BUDGET - spent);
+    return Math.max(0, budget - spent);
   }
 
   List<Output> finish() {

@@ -5,7 +5,7 @@ import dev.fleetstream.avro.state.Text;
 import java.util.List;
 
 /**
- * The timers of one subject, kept in the store. None is ever cancelled: whoever handles one looks
+ * The timers of one subject, kept in the store. Few are ever cancelled: whoever handles one looks
  * at the state first, so a timer that has lost its purpose does nothing.
  */
 public final class Timers {
@@ -40,13 +40,15 @@ public final class Timers {
 
   /** A timer that is due already runs in this step, or in a following one if this is full. */
   public void set(long due, String purpose, String argument) {
-    String digits = Long.toString(due);
-    pending.put(
-        "0".repeat(DIGITS - digits.length()) + digits + "/" + purpose + "/" + argument,
-        new Text(""));
+    pending.put(key(due, purpose, argument), new Text(""));
     Count wake = wakes.getOrCreate(step.subject(), () -> new Count(due));
     wake.setValue(Math.min(wake.getValue(), due));
     wanted |= due <= step.now();
+  }
+
+  /** Spares the log a tick, if an earlier timer is set as well. */
+  public void cancel(long due, String purpose, String argument) {
+    pending.remove(key(due, purpose, argument));
   }
 
   /** Called for a tick. */
@@ -71,7 +73,10 @@ public final class Timers {
       }
       pending.remove(next);
       step.spend(1);
-      handler.fire(parts[1], parts[2]);
+      step.attempt(
+          "the timer " + parts[1] + " " + parts[2],
+          () -> handler.fire(parts[1], parts[2]),
+          why -> set(step.now() + Backoff.PERMANENT_MILLIS, parts[1], parts[2]));
     }
   }
 
@@ -82,5 +87,10 @@ public final class Timers {
 
   boolean needAnotherStep() {
     return unfinished;
+  }
+
+  private static String key(long due, String purpose, String argument) {
+    String digits = Long.toString(due);
+    return "0".repeat(DIGITS - digits.length()) + digits + "/" + purpose + "/" + argument;
   }
 }

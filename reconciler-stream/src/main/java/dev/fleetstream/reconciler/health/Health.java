@@ -1,5 +1,6 @@
 package dev.fleetstream.reconciler.health;
 
+import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import java.util.Optional;
@@ -23,6 +24,20 @@ public final class Health {
         .filter(observed -> observed.isNumber() && observed.asLong() < generation)
         .findFirst()
         .map(old -> "its controller has not seen the latest change");
+  }
+
+  /** Whether it is a workload that replaces its Pods when their template changes. */
+  public static boolean rollsOut(ObjectRef ref) {
+    return ObjectRefs.group(ref.getApiVersion()).equals("apps")
+        && !ref.getKind().equals("ReplicaSet");
+  }
+
+  /** Whether such a workload is healthy, and has no Pod of an earlier template. */
+  public static boolean hasRolledOut(JsonNode object) {
+    return problem(object).isEmpty()
+        && number(object, "/status/updatedReplicas") >= number(object, "/status/replicas")
+        && number(object, "/status/updatedNumberScheduled")
+            >= number(object, "/status/currentNumberScheduled");
   }
 
   /** Helm waits for a hook to end if it is a Job or a Pod, and for no other. */

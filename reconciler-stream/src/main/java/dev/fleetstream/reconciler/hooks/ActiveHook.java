@@ -148,6 +148,21 @@ public record ActiveHook(Recipe recipe, BoundHook bound, boolean corrects) {
         .map(mark -> mark.equals(bound.birthmark()));
   }
 
+  /**
+   * Whether it would make the object with this key for a parent. A hook that fails keeps what it
+   * made.
+   */
+  public boolean mayGenerate(String id, ObjectNode parent) {
+    try {
+      return makesChildren()
+          && watches(ObjectRefs.of(parent))
+          && mismatch(parent).isEmpty()
+          && children(parent).stream().anyMatch(child -> Identity.of(child.ref()).equals(id));
+    } catch (FleetstreamException e) {
+      return true;
+    }
+  }
+
   public List<Rendering.Desired> children(ObjectNode parent) {
     ObjectNode view = readable(view(parent));
     ObjectRef ref = ObjectRefs.of(view);

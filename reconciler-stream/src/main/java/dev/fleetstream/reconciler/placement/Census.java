@@ -56,6 +56,7 @@ record Census(Rollout.Wave wave, int target, SortedMap<String, Pairing> clusters
     return pairing.getTrial()
         && !isWell(pairing)
         && !pairing.getBlocked()
+        && pairing.getHeldPrune() == null
         && !PAUSED.equals(pairing.getAbsence());
   }
 

@@ -1,5 +1,7 @@
 package dev.fleetstream.reconciler.placement;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.ClusterReport;
 import dev.fleetstream.avro.Holdings;
@@ -11,6 +13,8 @@ import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.HubWrites;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ObservedScopes;
 import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.FleetKind;
@@ -35,6 +39,8 @@ final class Clusters implements Roster {
   @Override
   public void changed(HubChange change) {
     ClusterEntry known = fleet.clusters.get(change.getName());
+    boolean wentBack =
+        new RestoreDetector(fleet).wentBack(change, known == null ? null : known.getObject());
     if (change.getJson() == null) {
       if (known != null && known.getObject().getUid().equals(change.getUid())) {
         remove(known);
@@ -43,10 +49,12 @@ final class Clusters implements Roster {
     }
     JsonNode json = Json.parse(change.getJson());
     ClusterEntry cluster = known == null ? new ClusterEntry() : known;
-    List<Object> before = known == null ? List.of() : inputs(known);
+    String before = known == null ? "" : inputs(known);
     Membership told = known == null ? null : membership(known);
     cluster.setObject(HubObjects.of(change, json, known == null ? null : known.getObject()));
     cluster.setSpec(Json.write(json.path("spec")));
+    // It steers placement, and is nothing for templates to read.
+    String approval = cluster.getObject().getAnnotations().remove(Marks.APPROVED_REMOVALS);
     if (known == null) {
       cluster.setPaired(List.of());
       cluster.setWaiting(List.of());
@@ -58,6 +66,12 @@ final class Clusters implements Roster {
     Membership membership = membership(cluster);
     if (!membership.equals(told)) {
       fleet.tell(change.getName(), ClusterEvent.newBuilder().setMembership(membership));
+      StatusRequests.expectReport(fleet, cluster);
+    }
+    Cause cause = new Cause(fleet.step.position(), change.getChangedBy());
+    followRestore(cluster, wentBack ? before : null);
+    if (approval != null) {
+      approve(cluster, approval, cause);
     }
     if (inputs(cluster).equals(before)) {
       fleet.step.note(
@@ -67,16 +81,53 @@ final class Clusters implements Roster {
           null,
           null);
     } else {
-      pairings.placeAllOn(cluster, new Cause(fleet.step.position(), change.getChangedBy()));
+      pairings.placeAllOn(cluster, cause);
     }
     announce(cluster);
   }
 
+  /**
+   * Holds the cluster's plugins for as long as a restore of the hub has made it another.
+   *
+   * @param before what it was, if this change is a restore
+   */
+  private void followRestore(ClusterEntry cluster, @Nullable String before) {
+    String name = cluster.getObject().getName();
+    if (before != null && !before.equals(inputs(cluster))) {
+      cluster.setBeforeRestore(requireNonNullElse(cluster.getBeforeRestore(), before));
+      fleet.plugins.ids().forEach(plugin -> new RestoreHolds(fleet, plugin).hold(name));
+    }
+    if (inputs(cluster).equals(cluster.getBeforeRestore())) {
+      cluster.setBeforeRestore(null);
+      fleet.plugins.ids().stream()
+          .filter(plugin -> fleet.plugins.require(plugin).getBeforeRestore() == null)
+          .forEach(plugin -> new RestoreHolds(fleet, plugin).release(name));
+    }
+  }
+
+  /**
+   * "PLUGIN:ID" releases a plugin that the hub no longer has, and that so has no annotation of its
+   * own.
+   */
+  private void approve(ClusterEntry cluster, String approval, Cause cause) {
+    String name = cluster.getObject().getName();
+    for (String plugin : cluster.getPaired()) {
+      RestoreHolds holds = new RestoreHolds(fleet, plugin);
+      if (holds.number(name).stream().anyMatch(number -> approval.equals(plugin + ":" + number))
+          && fleet.plugins.require(plugin).getDeleted()) {
+        holds.approve(name, cause);
+        fleet.step.note(Finding.Approved, "the approval covers this cluster", name, plugin, null);
+        pairings.place(plugin, cluster, cause);
+      }
+    }
+  }
+
   @Override
   public void listed(HubListed listed) {
+    new RestoreDetector(fleet).listed(listed);
     for (String name : fleet.clusters.ids()) {
       ClusterEntry cluster = fleet.clusters.require(name);
-      if (HubObjects.isMissingFrom(listed, cluster.getObject())) {
+      if (!fleet.hub().getIncomplete() && HubObjects.isMissingFrom(listed, cluster.getObject())) {
         remove(cluster);
       }
     }
@@ -129,12 +180,16 @@ final class Clusters implements Roster {
     return cluster.getFacts() == null ? null : cluster.getFacts().getIdentity();
   }
 
-  private static List<Object> inputs(ClusterEntry cluster) {
-    return List.of(
-        cluster.getSpec(), cluster.getObject().getLabels(), cluster.getObject().getAnnotations());
+  /** A hash of all that its assignments depend on. */
+  private static String inputs(ClusterEntry cluster) {
+    return Sha256.of(
+        Json.array()
+            .add(cluster.getSpec())
+            .add(Json.tree(cluster.getObject().getLabels()))
+            .add(Json.tree(cluster.getObject().getAnnotations())));
   }
 
-  private static Membership membership(ClusterEntry cluster) {
+  static Membership membership(ClusterEntry cluster) {
     ClusterSpec spec = Json.bind(Json.parse(cluster.getSpec()), ClusterSpec.class);
     return new Membership(
         spec.connection().asRecord(),

@@ -68,7 +68,7 @@ record Delivery(Fleet fleet, Messages messages, Expressions expressions) {
     Optional<Dependencies.Fault> fault =
         dependencies
             .fault(pair.plugin())
-            .or(() -> changes ? dependencies.unmet(pair) : Optional.empty());
+            .or(() -> changes ? dependencies.unmet(plugin, pair) : Optional.empty());
     fault.ifPresent(found -> Placer.obstruct(pairing, found.state(), found.why()));
     if (changes && fault.isPresent()) {
       pairing.setBlocked(true);
@@ -78,7 +78,8 @@ record Delivery(Fleet fleet, Messages messages, Expressions expressions) {
     return pairing.getGranted();
   }
 
-  private Optional<Messages.Cargo> pack(PluginEntry plugin, int revision, Messages.Pair pair) {
+  /** Empty while it cannot be had, and the pairing then says why. */
+  Optional<Messages.Cargo> pack(PluginEntry plugin, int revision, Messages.Pair pair) {
     Revisions revisions = new Revisions(fleet, plugin);
     Edition edition = revisions.edition(revision).orElse(null);
     if (edition == null) {

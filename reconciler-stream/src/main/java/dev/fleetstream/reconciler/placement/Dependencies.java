@@ -3,7 +3,9 @@ package dev.fleetstream.reconciler.placement;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
+import dev.fleetstream.reconciler.core.Grace;
 import dev.fleetstream.schemas.json.Json;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -64,8 +66,10 @@ record Dependencies(Fleet fleet) {
                                     + ", but the hub has no such FleetPlugin")));
   }
 
-  /** The first dependency that is not healthy on the cluster. */
-  Optional<Fault> unmet(Messages.Pair pair) {
+  /** The first dependency that is not healthy on the cluster, or whose own upgrade comes first. */
+  Optional<Fault> unmet(PluginEntry plugin, Messages.Pair pair) {
+    Pairing pairing = pair.pairing();
+    boolean upgrade = pairing.getRunning() > 0 && pairing.getGranted() > pairing.getRunning();
     for (String name : of(pair.plugin())) {
       Pairing other = fleet.pairings(name).get(pair.clusterName());
       if (other == null) {
@@ -77,8 +81,36 @@ record Dependencies(Fleet fleet) {
       if (!Census.isWell(other)) {
         return waitingFor(name, "which is not Healthy here yet");
       }
+      PluginEntry needed = fleet.plugins.require(name);
+      if (upgrade && needed.getProblem() != null) {
+        return waitingFor(name, "whose latest spec is not in force");
+      }
+      if (upgrade && other.getRevision() != needed.getProgress().getTarget()) {
+        return waitingFor(
+            name,
+            "whose revision "
+                + needed.getProgress().getTarget()
+                + " has not come to this cluster yet");
+      }
     }
-    return Optional.empty();
+    return upgrade && !plugin.getDependsOn().isEmpty()
+        ? companions(plugin, pair)
+        : Optional.empty();
+  }
+
+  /** Specs that are applied together arrive one by one, in any order. */
+  private Optional<Fault> companions(PluginEntry plugin, Messages.Pair pair) {
+    long ready =
+        new Revisions(fleet, plugin)
+            .find(pair.pairing().getGranted())
+            .map(revision -> Instant.parse(revision.getCreated()).toEpochMilli() + Grace.MILLIS)
+            .orElse(0L);
+    if (ready > fleet.step.now()) {
+      fleet.step.timers().set(ready, Pairings.WAKE, pair.clusterName());
+    } else if (!fleet.hub().getCatchingUp()) {
+      return Optional.empty();
+    }
+    return waitingFor(plugin.getDependsOn().get(0), "whose own upgrade may be about to arrive");
   }
 
   /**

@@ -6,6 +6,7 @@ import dev.fleetstream.avro.StatusEntry;
 import dev.fleetstream.avro.Unwanted;
 import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.Count;
+import dev.fleetstream.avro.state.HubSync;
 import dev.fleetstream.avro.state.HubWrites;
 import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.Phase;
@@ -29,6 +30,15 @@ final class Fleet {
     this.step = step;
     this.clusters = step.table("cluster", ClusterEntry.class);
     this.plugins = step.table("plugin", PluginEntry.class);
+  }
+
+  HubSync hub() {
+    return step.table("hub", HubSync.class).getOrCreate("sync", () -> HubSync.newBuilder().build());
+  }
+
+  /** That of the hub's watcher. */
+  Count epoch() {
+    return step.counter("epoch");
   }
 
   /** A plugin's pairings, by cluster. */

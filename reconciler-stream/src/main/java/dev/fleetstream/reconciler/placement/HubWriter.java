@@ -7,6 +7,7 @@ import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.avro.ConnectionType;
 import dev.fleetstream.avro.Failure;
+import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.state.ClusterEntry;
@@ -39,6 +40,11 @@ final class HubWriter {
   /** A cluster's status changes with each of its plugins, and unlike theirs it holds up no wave. */
   private static final long CLUSTER_PAUSE_MILLIS = 2_000;
 
+  /**
+   * A command with no outcome by then is taken for lost. An applier skips one that is much older.
+   */
+  private static final long OUTCOME_MILLIS = 70_000;
+
   private final Fleet fleet;
 
   HubWriter(Fleet fleet) {
@@ -48,8 +54,8 @@ final class HubWriter {
   /** Something that the object's status tells of may have changed. */
   void touch(FleetKind kind, String name) {
     HubWrites writes = writes(kind, name);
-    if (writes != null && writes.getDue() == 0 && writes.getInFlight() == 0) {
-      schedule(kind, name, writes, GATHER_MILLIS);
+    if (writes != null && writes.getDue() == 0) {
+      schedule(kind, name, writes, writes.getInFlight() == 0 ? GATHER_MILLIS : OUTCOME_MILLIS);
     }
   }
 
@@ -59,6 +65,24 @@ final class HubWriter {
       return;
     }
     writes.setDue(0);
+    if (writes.getInFlight() != 0) {
+      end(
+          kind,
+          name,
+          writes,
+          new Failure(
+              FailureKind.Transient,
+              0,
+              "no outcome came within "
+                  + OUTCOME_MILLIS / 1_000
+                  + " s. No applier is running, or Kafka has lost it",
+              false));
+      return;
+    }
+    if (fleet.hub().getCatchingUp()) {
+      // The hub's status may know more than this store. Each is looked at afterwards.
+      return;
+    }
     Statuses statuses = new Statuses(fleet, Json.parse(writes.getStatus()));
     if (kind == FleetKind.CLUSTER) {
       ClusterEntry cluster = fleet.clusters.require(name);
@@ -69,6 +93,7 @@ final class HubWriter {
     if (plugin.getCursor() == null && !writeMetadata(plugin)) {
       JsonNode status = Json.tree(statuses.of(plugin));
       plugin.getProgress().setShowing(Waves.gist(status));
+      Recovery.remember(writes, status);
       writeStatus(kind, plugin.getObject(), writes, status);
       if (writes.getInFlight() == 0) {
         Waves.statusWritten(fleet, plugin);
@@ -84,26 +109,35 @@ final class HubWriter {
       fleet.step.note(Finding.Duplicate, "no such command is in flight", null, null, object);
       return;
     }
-    writes.setInFlight(0);
+    fleet.step.timers().cancel(writes.getDue(), kind.kind(), object.getName());
     Failure failure = outcome.getFailure();
-    writes.setFailures(failure == null ? 0 : writes.getFailures() + 1);
-    noteError(kind, object.getName(), writes, failure);
     if (failure == null) {
       writes.setWritten(requireNonNullElse(outcome.getResourceVersion(), writes.getWritten()));
-      if (kind == FleetKind.PLUGIN && !writes.getWritingMetadata()) {
-        Waves.statusWritten(fleet, fleet.plugins.require(object.getName()));
-      }
       fleet.step.note(Finding.Settled, outcome.getResult().name(), null, null, object);
+    }
+    end(kind, object.getName(), writes, failure);
+  }
+
+  private void end(FleetKind kind, String name, HubWrites writes, @Nullable Failure failure) {
+    writes.setInFlight(0);
+    writes.setFailures(failure == null ? 0 : writes.getFailures() + 1);
+    noteError(kind, name, writes, failure);
+    if (failure == null) {
+      if (kind == FleetKind.PLUGIN && !writes.getWritingMetadata()) {
+        Waves.statusWritten(fleet, fleet.plugins.require(name));
+      }
       schedule(
-          kind,
-          object.getName(),
-          writes,
-          kind == FleetKind.CLUSTER ? CLUSTER_PAUSE_MILLIS : GATHER_MILLIS);
+          kind, name, writes, kind == FleetKind.CLUSTER ? CLUSTER_PAUSE_MILLIS : GATHER_MILLIS);
     } else {
-      fleet.step.note(Finding.BackingOff, failure.getMessage(), null, null, object);
+      fleet.step.note(
+          Finding.BackingOff,
+          failure.getMessage(),
+          null,
+          null,
+          new ObjectRef(FleetKind.API_VERSION, kind.kind(), "", name));
       writes.setUnsure(writes.getUnsure() || !writes.getWritingMetadata());
       writes.setMetadataSentFor("");
-      schedule(kind, object.getName(), writes, Backoff.millisAfter(writes.getFailures()));
+      schedule(kind, name, writes, Backoff.millisAfter(writes.getFailures()));
     }
   }
 
@@ -221,6 +255,7 @@ final class HubWriter {
       String reason) {
     writes.setInFlight(fleet.next("command"));
     writes.setWritingMetadata(subresource == null);
+    schedule(kind, object.getName(), writes, OUTCOME_MILLIS);
     ObjectRef ref = new ObjectRef(FleetKind.API_VERSION, kind.kind(), "", object.getName());
     fleet.step.note(Finding.Commanded, reason, null, null, ref);
     fleet.step.send(

@@ -29,7 +29,8 @@ record Identities(Fleet fleet) {
     }
   }
 
-  private void clear(String identity) {
+  /** Tells each member that has reached this cluster whether it may act there. */
+  void clear(String identity) {
     Table<Count> members = members(identity);
     List<String> byArrival =
         members.ids().stream()

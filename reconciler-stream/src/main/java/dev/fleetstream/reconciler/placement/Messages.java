@@ -109,6 +109,7 @@ record Messages(Fleet fleet, Shipments shipments) {
             .setPaused(pair.paused())
             .setAccount(pair.account())
             .setSecrets(cargo.secrets())
+            .setApprovedPrune(pairing.getApprovedPrune())
             .setContent(content)
             .setCause(new Position("", 0, 0L))
             .build();
@@ -116,7 +117,7 @@ record Messages(Fleet fleet, Shipments shipments) {
     if (sent.equals(pairing.getSent())) {
       return;
     }
-    restart(pairing, sent, false, "revision " + revision + " is on its way");
+    restart(pair, sent, false, "revision " + revision + " is on its way");
     pairing.setControls(pair.account() + " " + pair.paused());
     pairing.setRevision(revision);
     pairing.setCommit(cargo.revision().getCommit());
@@ -125,6 +126,7 @@ record Messages(Fleet fleet, Shipments shipments) {
       pairing.setRunning(revision);
     }
     assignment.setToken(pairing.getToken());
+    assignment.setRecoveredAt(pairing.getRecoveredAt());
     assignment.setCause(cause.position());
     assignment.setChangedBy(cause.changedBy());
     shipments.ship(name, content, member.getName());
@@ -140,7 +142,8 @@ record Messages(Fleet fleet, Shipments shipments) {
   void withdraw(Pair pair, Leave leave, String why, Cause cause, @Nullable Removal removal) {
     Pairing pairing = pair.pairing();
     boolean frozen = leave != Leave.REMOVE && leave != Leave.ORPHAN;
-    // What was sent only to be previewed must not be written once the pause ends.
+    // What was sent only to be previewed must not be written once the pause ends, nor what may be
+    // out of date.
     boolean previewed =
         frozen && pair.paused() == null && pairing.getRevision() != pairing.getRunning();
     String paused = leave == Leave.HAND_OVER || previewed ? why : pair.paused();
@@ -150,7 +153,7 @@ record Messages(Fleet fleet, Shipments shipments) {
         || (leave == Leave.WAIT && controls.equals(pairing.getControls()))) {
       return;
     }
-    restart(pairing, sent, !frozen, leave == Leave.WAIT ? why : "removing: " + why);
+    restart(pair, sent, !frozen, leave == Leave.WAIT ? why : "removing: " + why);
     pairing.setControls(controls);
     Withdrawal withdrawal =
         Withdrawal.newBuilder()
@@ -165,6 +168,7 @@ record Messages(Fleet fleet, Shipments shipments) {
             .setCause(cause.position())
             .setChangedBy(cause.changedBy())
             .build();
+    pairing.setWithdrawal(withdrawal);
     fleet.tell(pair.clusterName(), ClusterEvent.newBuilder().setWithdrawal(withdrawal));
     String fate =
         switch (leave) {
@@ -181,7 +185,12 @@ record Messages(Fleet fleet, Shipments shipments) {
         null);
   }
 
-  private void restart(Pairing pairing, String sent, boolean removing, String message) {
+  private void restart(Pair pair, String sent, boolean removing, String message) {
+    StatusRequests.expectReport(fleet, pair.cluster());
+    Pairing pairing = pair.pairing();
+    pairing.setWithdrawal(null);
+    pairing.setHeldPrune(null);
+    pairing.setIncomplete(true);
     pairing.setToken(fleet.next("token"));
     pairing.setSent(sent);
     pairing.setRemoving(removing);

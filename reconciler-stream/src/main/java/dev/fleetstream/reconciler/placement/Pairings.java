@@ -28,7 +28,11 @@ final class Pairings {
 
   /** These say more than that a newer revision is awaited. */
   private static final Set<InstallationState> TROUBLED =
-      Set.of(InstallationState.Failed, InstallationState.Unreachable, InstallationState.Drifted);
+      Set.of(
+          InstallationState.Failed,
+          InstallationState.Unreachable,
+          InstallationState.Drifted,
+          InstallationState.Held);
 
   private final Fleet fleet;
   private final Placer placer;
@@ -44,17 +48,28 @@ final class Pairings {
     SortedSet<String> plugins = new TreeSet<>(fleet.plugins.ids());
     plugins.addAll(Selection.requestedBy(cluster));
     plugins.addAll(cluster.getPaired());
-    plugins.forEach(
-        plugin ->
-            update(plugin, cluster, pairing -> placer.place(plugin, cluster, pairing, cause)));
+    plugins.forEach(plugin -> place(plugin, cluster, cause));
   }
 
   void placeOnEach(PluginEntry plugin, List<String> clusters, Cause cause) {
-    String name = plugin.getObject().getName();
-    for (String each : clusters) {
-      ClusterEntry cluster = fleet.clusters.require(each);
-      update(name, cluster, pairing -> placer.place(name, cluster, pairing, cause));
-    }
+    clusters.forEach(
+        each -> place(plugin.getObject().getName(), fleet.clusters.require(each), cause));
+  }
+
+  void place(String plugin, ClusterEntry cluster, Cause cause) {
+    update(plugin, cluster, pairing -> place(plugin, cluster, pairing, cause));
+  }
+
+  /** If placing throws, this pair alone fails, and the cluster keeps what it has. */
+  private void place(String plugin, ClusterEntry cluster, Pairing pairing, Cause cause) {
+    fleet.step.attempt(
+        "the plugin " + plugin + " for " + cluster.getObject().getName(),
+        () -> placer.place(plugin, cluster, pairing, cause),
+        why -> {
+          pairing.setBehind(true);
+          pairing.setBlocked(true);
+          Placer.obstruct(pairing, InstallationState.Failed, why);
+        });
   }
 
   void wake(String name) {
@@ -70,6 +85,7 @@ final class Pairings {
   void forgetAllOn(ClusterEntry cluster) {
     for (String plugin : cluster.getPaired()) {
       fleet.removals(plugin).remove(cluster.getObject().getName());
+      new RestoreHolds(fleet, plugin).release(cluster.getObject().getName());
       update(
           plugin,
           cluster,
@@ -106,6 +122,18 @@ final class Pairings {
           pairing.setState(report.getState());
           pairing.setMessage(report.getMessage());
           pairing.setSound(report.getSound());
+          pairing.setIncomplete(report.getIncomplete());
+          pairing.setHeldPrune(report.getHeldPrune());
+          if (!report.getIncomplete() && pairing.getWithdrawal() == null) {
+            pairing.setRecoveredAt(0);
+          }
+          PluginEntry entry = fleet.plugins.get(plugin);
+          if (entry != null
+              && report.getHeldPrune() != null
+              && new Holds(fleet, entry).reported(report.getHeldPrune(), pairing.getRevision())) {
+            pairing.setApprovedPrune(report.getHeldPrune());
+            place(plugin, cluster, pairing, Cause.of(entry));
+          }
           if (report.getGone()) {
             pairing.setToken(0);
             pairing.setSent("");
@@ -115,9 +143,30 @@ final class Pairings {
             pairing.setRevision(0);
             pairing.setCommit(null);
             pairing.setTrial(false);
-            placer.place(plugin, cluster, pairing, new Cause(fleet.step.position(), null));
+            place(plugin, cluster, pairing, new Cause(fleet.step.position(), null));
           }
         });
+  }
+
+  /** Whether a report would be no news. */
+  static boolean knows(Pairing pairing, InstallationReport report) {
+    return report.equals(
+        new InstallationReport(
+            report.getPlugin(),
+            pairing.getToken(),
+            pairing.getState(),
+            pairing.getMessage(),
+            false,
+            pairing.getSound(),
+            pairing.getHeldPrune(),
+            pairing.getIncomplete()));
+  }
+
+  /** Whether the cluster has the plugin's objects, and Fleetstream looks after them. */
+  static boolean isInstalled(Pairing pairing) {
+    return pairing.getToken() != 0
+        && !pairing.getRemoving()
+        && !Messages.Leave.HAND_OVER.wasSent(pairing);
   }
 
   /** Whether readers are told of a pairing. One that has been handed over is only remembered. */
@@ -217,6 +266,8 @@ final class Pairings {
         pairing.getBehind(),
         pairing.getBlocked(),
         pairing.getUnknown(),
+        Optional.ofNullable(pairing.getHeldPrune()),
+        Optional.ofNullable(pairing.getObstacleState()),
         Optional.ofNullable(pairing.getWave()),
         Optional.ofNullable(pairing.getAbsence()));
   }

@@ -4,9 +4,8 @@ import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.HubListed;
 import dev.fleetstream.avro.Report;
+import dev.fleetstream.avro.Restart;
 import dev.fleetstream.avro.Tick;
-import dev.fleetstream.avro.WatchPlan;
-import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.reconciler.core.Decider;
 import dev.fleetstream.reconciler.core.Finding;
@@ -73,29 +72,43 @@ public final class Placement implements Decider<HubEvent> {
   }
 
   @Override
+  public HubEvent restart() {
+    return HubEvent.newBuilder().setRestart(new Restart()).build();
+  }
+
+  @Override
+  public void recover(Step step) {
+    new HubFreshness(new Fleet(step)).recordSetAside();
+  }
+
+  @Override
   public void decide(Step step, HubEvent event) {
-    Count epoch = step.counter("epoch");
-    if (event.getEpoch() != null && event.getEpoch() < epoch.getValue()) {
+    Fleet fleet = new Fleet(step);
+    if (event.getEpoch() != null && event.getEpoch() < fleet.epoch().getValue()) {
       step.note(Finding.Stale, "from a watcher that has been replaced");
       return;
     }
-    Fleet fleet = new Fleet(step);
     HubWriter writer = new HubWriter(fleet);
     Shipments shipments = new Shipments(fleet, partitions);
     Messages messages = new Messages(fleet, shipments);
     Delivery delivery = new Delivery(fleet, messages, expressions);
+    Selection selection = new Selection(expressions);
     Pairings pairings =
-        new Pairings(
-            fleet, new Placer(fleet, new Selection(expressions), messages, delivery), writer);
+        new Pairings(fleet, new Placer(fleet, selection, messages, delivery), writer);
+    StatusRequests requests = new StatusRequests(fleet, shipments, pairings);
+    HubFreshness freshness = new HubFreshness(fleet);
     Clusters clusters = new Clusters(fleet, pairings, writer);
     Plugins plugins = new Plugins(fleet, pairings, shipments, writer, expressions);
 
     if (event.getClaim() != null) {
-      epoch.setValue(step.position().getOffset());
-      step.emit(
-          Topic.WATCHES, Topic.HUB_KEY, WatchPlan.newBuilder().setEpoch(epoch.getValue()).build());
+      freshness.claimed();
       Waves.distrustHealth(fleet);
       step.note(Finding.Claimed, event.getClaim().getWatcher() + " watches the hub");
+    } else if (event.getRestart() != null) {
+      freshness.started();
+      step.note(Finding.Observed, "the topology has started");
+    } else if (event.getConfirmation() != null) {
+      freshness.confirmed();
     } else if (event.getChunk() != null) {
       shipments.receive(event.getChunk());
     } else if (event.getChange() != null) {
@@ -118,6 +131,13 @@ public final class Placement implements Decider<HubEvent> {
         clusters.reported(report.getCluster(), report.getHoldings());
       } else if (report.getRollCall() != null) {
         new RollCalls(fleet).answer(report.getCluster(), report.getRollCall());
+      } else if (report.getHubCheck() != null) {
+        freshness.check(report.getCluster(), report.getHubCheck());
+      } else if (report.getPruneRequest() != null) {
+        new PruneRequests(fleet, selection, delivery, shipments)
+            .answer(report.getCluster(), report.getPruneRequest());
+      } else if (report.getStatusReply() != null) {
+        requests.replied(report.getCluster(), report.getStatusReply());
       }
     } else if (event.getOutcome() != null) {
       writer.settled(event.getOutcome());
@@ -136,9 +156,32 @@ public final class Placement implements Decider<HubEvent> {
                 case RemovalGuard.JUDGE -> plugins.judgeRemovals(name);
                 case Waves.LOOK -> Waves.look(fleet, pairings, writer, name, gatesOpen);
                 case Pairings.WAKE -> pairings.wake(name);
+                case StatusRequests.ASK -> requests.due(name);
+                case HubFreshness.REPEAT -> freshness.repeat();
+                case HubFreshness.RELIST -> {
+                  freshness.relist();
+                  fleet
+                      .clusters
+                      .ids()
+                      .forEach(each -> requests.send(fleet.clusters.require(each), true));
+                }
                 default -> writer.write(FleetKind.of(purpose).orElseThrow(), name);
               }
             });
+    if (freshness.settle(requests)) {
+      resume(fleet, writer);
+    }
+  }
+
+  /** Takes up what has waited for the hub to be listed. */
+  private static void resume(Fleet fleet, HubWriter writer) {
+    fleet.plugins.ids().forEach(name -> writer.touch(FleetKind.PLUGIN, name));
+    for (String name : fleet.clusters.ids()) {
+      writer.touch(FleetKind.CLUSTER, name);
+      if (!fleet.clusters.require(name).getWaiting().isEmpty()) {
+        fleet.step.timers().set(fleet.step.now(), Pairings.WAKE, name);
+      }
+    }
   }
 
   private static boolean isPlugin(String kind) {

@@ -29,12 +29,22 @@ record Placer(Fleet fleet, Selection selection, Messages messages, Delivery deli
         plugin == null ? null : Json.bind(Json.parse(plugin.getSpec()), PluginSpec.class);
     Messages.Pair pair = new Messages.Pair(name, spec, cluster, pairing);
     if (plugin == null || spec == null || plugin.getLeaving()) {
-      placeDeleted(plugin, pair, cause);
+      if (plugin == null || !isHeldByRestore(plugin, pair, false, cause)) {
+        placeDeleted(plugin, pair, cause);
+      }
       return;
     }
 
     Selection.Verdict verdict = selection.judge(plugin.getObject(), spec, cluster);
     boolean installed = pairing.getToken() != 0 && !pairing.getRemoving();
+    boolean mayStay = verdict instanceof Selection.Wanted || verdict instanceof Selection.InDoubt;
+    if (mayStay) {
+      fleet.removals(name).remove(pair.clusterName());
+      new Rollouts(fleet, plugin).grant(pair, verdict);
+    }
+    if (isHeldByRestore(plugin, pair, mayStay, cause)) {
+      return;
+    }
     if (verdict instanceof Selection.HandedOver) {
       if (installed && !pairing.getNamed()) {
         leaveAlone(
@@ -60,8 +70,6 @@ record Placer(Fleet fleet, Selection selection, Messages messages, Delivery deli
       }
       return;
     }
-    fleet.removals(name).remove(pair.clusterName());
-    new Rollouts(fleet, plugin).grant(pair, verdict);
     if (verdict instanceof Selection.Wanted wanted) {
       pairing.setNamed(wanted.named());
       delivery.deliver(plugin, pair, wanted.why(), cause);
@@ -90,10 +98,42 @@ record Placer(Fleet fleet, Selection selection, Messages messages, Delivery deli
     }
   }
 
+  /** Returns whether it is, and then keeps the cluster as it is. */
+  private boolean isHeldByRestore(
+      PluginEntry plugin, Messages.Pair pair, boolean mayStay, Cause cause) {
+    RestoreHolds holds = new RestoreHolds(fleet, pair.plugin());
+    Pairing pairing = pair.pairing();
+    if (holds.number(pair.clusterName()).isEmpty()) {
+      return false;
+    }
+    if (!mayStay && !Pairings.isInstalled(pairing)) {
+      // A spec that is not in force yet may select the cluster after all.
+      if (plugin.getProblem() == null || plugin.getLeaving()) {
+        holds.release(pair.clusterName());
+      }
+      return false;
+    }
+    fleet.removals(pair.plugin()).remove(pair.clusterName());
+    if (Pairings.isInstalled(pairing)) {
+      if (pairing.getState() == InstallationState.Paused) {
+        // The backup may be from before the pause.
+        pairing.setRunning(0);
+      }
+      messages.withdraw(
+          pair, Messages.Leave.WAIT, "the hub was restored from a backup", cause, null);
+    }
+    pairing.setBehind(true);
+    pairing.setBlocked(true);
+    obstruct(pairing, InstallationState.Held, holds.explain(plugin));
+    fleet.step.note(Finding.Held, holds.explain(plugin), pair.clusterName(), pair.plugin(), null);
+    return true;
+  }
+
   private void placeDeleted(@Nullable PluginEntry plugin, Messages.Pair pair, Cause cause) {
     Pairing pairing = pair.pairing();
     String why = "the plugin was deleted";
     if (pairing.getToken() == 0) {
+      fleet.removals(pair.plugin()).remove(pair.clusterName());
       if (Selection.requestedBy(pair.cluster()).contains(pair.plugin())) {
         obstruct(
             pairing,
@@ -116,8 +156,14 @@ record Placer(Fleet fleet, Selection selection, Messages messages, Delivery deli
       return;
     }
     if (Messages.Leave.REMOVE.wasSent(pair.pairing())) {
+      fleet.removals(pair.plugin()).remove(pair.clusterName());
       messages.withdraw(pair, Messages.Leave.REMOVE, why, cause, null);
       return;
+    }
+    if (fleet.hub().getCatchingUp()
+        && fleet.removals(pair.plugin()).get(pair.clusterName()) == null) {
+      // The plugin may have left after this store's time, and healing would bring it back.
+      pair.pairing().setRunning(0);
     }
     RemovalGuard guard = new RemovalGuard(fleet, plugin);
     Removal removal = guard.request(pair.clusterName(), cause);
@@ -145,8 +191,9 @@ record Placer(Fleet fleet, Selection selection, Messages messages, Delivery deli
           cause);
     } else {
       messages.withdraw(pair, Messages.Leave.HOLD, why, cause, null);
-      obstruct(pair.pairing(), InstallationState.Held, guard.explain(why));
-      fleet.step.note(Finding.Held, guard.explain(why), pair.clusterName(), pair.plugin(), null);
+      obstruct(pair.pairing(), InstallationState.Held, guard.explain(removal, why));
+      fleet.step.note(
+          Finding.Held, guard.explain(removal, why), pair.clusterName(), pair.plugin(), null);
     }
   }
 

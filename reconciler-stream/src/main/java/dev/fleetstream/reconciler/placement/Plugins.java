@@ -11,11 +11,13 @@ import dev.fleetstream.avro.SharedSecrets;
 import dev.fleetstream.avro.state.HubWrites;
 import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
+import dev.fleetstream.avro.state.Revision;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.reconciler.render.Expressions;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.Editions;
 import dev.fleetstream.schemas.resource.FleetKind;
@@ -40,6 +42,7 @@ final class Plugins implements Roster {
           "drift",
           "deletionPolicy",
           "maxRemovals",
+          "maxPrune",
           "serviceAccount",
           "health",
           "dependsOn",
@@ -72,6 +75,10 @@ final class Plugins implements Roster {
     String name = change.getName();
     PluginEntry known = fleet.plugins.get(name);
     boolean same = known != null && known.getObject().getUid().equals(change.getUid());
+    RestoreDetector restores = new RestoreDetector(fleet);
+    boolean wentBack =
+        restores.wentBack(change, known == null ? null : known.getObject())
+            || (known != null && same && restores.sourceWentBack(change, known));
     if (change.getJson() == null) {
       if (known != null && same) {
         deleted(
@@ -82,31 +89,62 @@ final class Plugins implements Roster {
       return;
     }
     JsonNode json = Json.parse(change.getJson());
+    String stood = known == null ? "" : requireNonNullElse(known.getBeforeRestore(), intent(known));
     PluginEntry plugin = known != null && same ? known : newEntry(change, json);
+    JsonNode selector = Json.parse(plugin.getSpec()).path("installStrategy");
+    boolean ahead =
+        same
+            && !wentBack
+            && change.getListId() != null
+            && Recovery.isAhead(json.path("status"), plugin);
+    if (ahead) {
+      Recovery.catchUp(fleet, plugin, json.path("status"));
+    }
     List<Object> before = same ? inputs(plugin) : List.of();
     String approved = approval(plugin);
     long generation = same ? plugin.getObject().getGeneration() : -1;
     plugin.setObject(HubObjects.of(change, json, plugin.getObject()));
     plugin.setSourceVersions(change.getSourceVersions());
     plugin.getWrites().setStatus(HubObjects.status(json));
+    Recovery.remember(plugin.getWrites(), json.path("status"));
+    if (change.getListId() != null) {
+      // After a restore of the hub, its versions may never get there.
+      plugin.getWrites().setWritten("");
+    }
     plugin.setLeaving(json.at("/metadata/deletionTimestamp").isString());
     plugin.setOrphan(plugin.getOrphan() || (plugin.getLeaving() && change.getDefinitionDeleted()));
     // A watcher that starts has fetched nothing yet, which is no news.
     if (!change.getFetching() || generation != plugin.getObject().getGeneration()) {
-      takeSpec(plugin, change, json.path("spec"));
+      fleet.step.attempt(
+          "the spec of the plugin " + name,
+          () -> takeSpec(plugin, change, json.path("spec")),
+          why -> plugin.setProblem(why));
+    }
+    if (same && !selector.equals(Json.parse(plugin.getSpec()).path("installStrategy"))) {
+      new RemovalGuard(fleet, plugin).selectorChanged();
     }
     new Rollouts(fleet, plugin).heed();
     new Dependencies(fleet).declare(plugin, !same);
-    if (!approval(plugin).equals(approved)) {
-      new RemovalGuard(fleet, plugin)
-          .approve(approval(plugin), new Cause(fleet.step.position(), change.getChangedBy()));
+    if (wentBack) {
+      plugin.setBeforeRestore(stood);
     }
-
-    if (inputs(plugin).equals(before)) {
+    if (intent(plugin).equals(plugin.getBeforeRestore()) || (!same && !wentBack)) {
+      plugin.setBeforeRestore(null);
+      new RestoreHolds(fleet, name).releaseAll();
+    } else if (wentBack) {
+      new RestoreHolds(fleet, name).holdAll();
+    }
+    boolean released =
+        !approval(plugin).equals(approved)
+            && !wentBack
+            && new Holds(fleet, plugin)
+                .approve(approval(plugin), new Cause(fleet.step.position(), change.getChangedBy()));
+    if (inputs(plugin).equals(before) && !ahead && !released && !wentBack) {
       fleet.step.note(
           Finding.Filtered, "neither the spec nor its sources changed", null, name, null);
       fleet.announce(plugin);
     } else {
+      plugin.setChanged(fleet.step.now());
       startSpreading(plugin, change.getChangedBy());
     }
     writer.touch(FleetKind.PLUGIN, name);
@@ -115,15 +153,22 @@ final class Plugins implements Roster {
   @Override
   public void listed(HubListed listed) {
     new RollCalls(fleet).pluginsListed();
-    for (String name : fleet.plugins.ids()) {
+    RestoreDetector restores = new RestoreDetector(fleet);
+    restores.listed(listed);
+    for (String name : fleet.hub().getIncomplete() ? List.<String>of() : fleet.plugins.ids()) {
       PluginEntry plugin = fleet.plugins.require(name);
       if (!plugin.getDeleted() && HubObjects.isMissingFrom(listed, plugin.getObject())) {
-        deleted(
-            plugin,
+        boolean withItsDefinition =
             listed.getDefinitionDeleted()
-                || !listed.getDefinitionUid().equals(plugin.getObject().getDefinitionUid()));
+                || !listed.getDefinitionUid().equals(plugin.getObject().getDefinitionUid());
+        if (!withItsDefinition && restores.tookAway(plugin)) {
+          plugin.setBeforeRestore(intent(plugin));
+          new RestoreHolds(fleet, name).holdAll();
+        }
+        deleted(plugin, withItsDefinition);
       }
     }
+    fleet.hub().setRestored(false);
   }
 
   /** Places the plugin on as many clusters as this step has room for. */
@@ -142,10 +187,12 @@ final class Plugins implements Roster {
       return;
     }
     plugin.setCursor(null);
+    plugin.setSelectorChanged(false);
     new RemovalGuard(fleet, plugin).judgeAt(fleet.step.now());
     plugin.getProgress().setRestoring(null);
     Waves.lookSoon(fleet, plugin);
-    if (!plugin.getLeaving()) {
+    // While the hub is listed, content may be ahead of the status that names it.
+    if (!plugin.getLeaving() && !fleet.hub().getCatchingUp()) {
       new Stock(fleet, shipments, plugin).tidy();
     }
     fleet.announce(plugin);
@@ -208,6 +255,8 @@ final class Plugins implements Roster {
         && !fleet.isInstalledAnywhere(name)) {
       fleet.plugins.remove(name);
       new RemovalGuard(fleet, plugin).forget();
+      new RestoreHolds(fleet, name).forget();
+      new Holds(fleet, plugin).forget();
       Revisions.editions(fleet, name).clear();
       shipments.releaseAllBut(name, List.of());
       fleet.publish(FleetKind.PLUGIN, name, null);
@@ -304,6 +353,25 @@ final class Plugins implements Roster {
     plugin.setCause(fleet.step.position());
     plugin.setChangedBy(changedBy);
     fleet.spread(plugin);
+  }
+
+  /** A hash of what the plugin asks of the clusters, whatever its revision's number. */
+  private String intent(PluginEntry plugin) {
+    return Sha256.of(
+        Json.array()
+            .add(plugin.getSpec())
+            .add(
+                new Revisions(fleet, plugin)
+                    .find(plugin.getProgress().getTarget())
+                    .map(Revision::getHash)
+                    .orElse(""))
+            .add(
+                plugin.getSecrets() == null
+                    ? Json.object()
+                    : Json.tree(plugin.getSecrets().getValues()))
+            .add(plugin.getProblem() != null)
+            .add(plugin.getLeaving())
+            .add(plugin.getObject().getAnnotations().getOrDefault(Marks.LIFECYCLE, "managed")));
   }
 
   private static String approval(PluginEntry plugin) {

@@ -3,28 +3,83 @@ package dev.fleetstream.reconciler.placement;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.fleetstream.avro.state.HubWrites;
 import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.Phase;
 import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.avro.state.Progress;
 import dev.fleetstream.avro.state.Revision;
+import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.resource.PluginStatus;
 import dev.fleetstream.schemas.resource.RolloutStatus;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 
 /**
- * Takes up a plugin from its status on the hub, after the loss of Kafka's data. The status has no
- * room for each cluster's revision. Where its counts do not tell, the cluster is left alone until
- * its wave admits it.
+ * Takes up a plugin from its status on the hub, after the loss of Kafka's data or with an old
+ * store. The status has no room for each cluster's revision. Where its counts do not tell, the
+ * cluster is left alone until its wave admits it.
  */
 final class Recovery {
   /** In place of a revision. */
   static final int LOST = -1;
 
+  private static final int REMEMBERED = 8;
+
   private Recovery() {}
+
+  /** Notes a status that this store has sent or seen. */
+  static void remember(HubWrites writes, JsonNode status) {
+    String hash = hash(status);
+    writes.setRollouts(
+        Stream.concat(
+                Stream.of(hash), writes.getRollouts().stream().filter(other -> !other.equals(hash)))
+            .limit(REMEMBERED)
+            .toList());
+  }
+
+  /** Whether a later store than this one has moved the plugin's rollout on. */
+  static boolean isAhead(JsonNode status, PluginEntry plugin) {
+    HubWrites writes = plugin.getWrites();
+    return status.path("rollout").isObject()
+        && status.path("revision").asInt(0) >= plugin.getRevision()
+        && !writes.getRollouts().contains(hash(status))
+        && !hash(Json.parse(writes.getStatus())).equals(hash(status));
+  }
+
+  /** What the clusters were last sent may be long outdated, so none is healed to it. */
+  static void catchUp(Fleet fleet, PluginEntry plugin, JsonNode status) {
+    String name = plugin.getObject().getName();
+    restore(plugin, status);
+    Table<Pairing> pairings = fleet.pairings(name);
+    for (String cluster : pairings.ids()) {
+      pairings.require(cluster).setRunning(0);
+      pairings.require(cluster).setRecoveredAt(plugin.getRevision());
+    }
+    fleet.step.note(
+        Finding.Observed,
+        "the hub's status is newer than this store, which goes on from revision "
+            + plugin.getRevision(),
+        null,
+        name,
+        null);
+  }
+
+  /** Of which revision each wave has. Health and the counts of clusters do not matter. */
+  private static String hash(JsonNode status) {
+    JsonNode rollout = status.path("rollout");
+    ArrayNode gist = Json.array();
+    List.of("id", "target", "phase", "wave")
+        .forEach(field -> gist.add(rollout.path(field).asString("")));
+    rollout.path("waves").forEach(wave -> gist.add(wave.path("updated").asInt(0)));
+    return Sha256.of(gist).substring(0, 8);
+  }
 
   static void restore(PluginEntry plugin, JsonNode json) {
     Progress progress = plugin.getProgress();

@@ -1,24 +1,25 @@
 package dev.fleetstream.reconciler.placement;
 
 import dev.fleetstream.avro.state.Count;
+import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.avro.state.Removal;
-import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Grace;
 import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.resource.PluginStatus;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.SortedMap;
+import java.util.TreeMap;
 
 /**
- * Lets a plugin leave only a few clusters at a time. Each removal is pending for as long as its
- * objects' grace, so that those of one mistake are judged together, however they arrive.
+ * Lets a plugin leave only a few clusters at a time, and never all of them for a changed selector.
+ * Each removal is pending for as long as its objects' grace, so that those of one mistake are
+ * judged together, however they arrive.
  */
 record RemovalGuard(Fleet fleet, PluginEntry plugin) {
   /** A timer: judge a plugin's pending removals. */
@@ -26,7 +27,6 @@ record RemovalGuard(Fleet fleet, PluginEntry plugin) {
 
   private static final int DEFAULT_LIMIT = 3;
   private static final long WINDOW_MILLIS = 600_000;
-  private static final int NAMED = 20;
 
   /** The state of a cluster's removal, which starts now if it is new. */
   Removal request(String cluster, Cause cause) {
@@ -35,7 +35,8 @@ record RemovalGuard(Fleet fleet, PluginEntry plugin) {
       removal =
           Removal.newBuilder()
               .setSince(fleet.step.now())
-              .setCleared(cannotExceedLimit())
+              .setBySelector(plugin.getSelectorChanged())
+              .setCleared(!plugin.getSelectorChanged() && cannotExceedLimit())
               .setCause(cause.position())
               .setChangedBy(cause.changedBy())
               .build();
@@ -45,6 +46,21 @@ record RemovalGuard(Fleet fleet, PluginEntry plugin) {
       judgeAt(fleet.step.now());
     }
     return removal;
+  }
+
+  /** Call it before a changed spec.installStrategy is carried to the clusters. */
+  void selectorChanged() {
+    Table<Pairing> pairings = fleet.pairings(name());
+    plugin.setSelectorChanged(true);
+    plugin.setSelectedBefore(
+        (int)
+            pairings.ids().stream()
+                .filter(cluster -> Pairings.isInstalled(pairings.require(cluster)))
+                .filter(
+                    cluster ->
+                        pending().get(cluster) == null
+                            || pending().require(cluster).getBySelector())
+                .count());
   }
 
   /** The cluster has been told to remove the plugin. */
@@ -60,9 +76,9 @@ record RemovalGuard(Fleet fleet, PluginEntry plugin) {
       return clusters;
     }
     long now = fleet.step.now();
-    boolean tooMany = losing(clusters) > limit();
+    boolean tooMany = losing(clusters) > limit() || selectorDropsAll();
     String settings = settings();
-    long hold = Math.max(now, plugin.getLastHold() + 1);
+    long hold = 0;
     List<String> changed = new ArrayList<>();
     for (String cluster : clusters) {
       Removal removal = pending().require(cluster);
@@ -71,7 +87,11 @@ record RemovalGuard(Fleet fleet, PluginEntry plugin) {
         judgeAt(now);
         break;
       } else if (removal.getCleared()) {
-        changed.add(cluster);
+        // One that waits for a dependent is placed again when that has left.
+        Pairing pairing = fleet.pairings(name()).get(cluster);
+        if (pairing == null || !pairing.getBlocked()) {
+          changed.add(cluster);
+        }
       } else if (removal.getHold() != 0) {
         // While a mistake is mended cluster by cluster, the last few must not slip through.
         if (!tooMany && !removal.getHeldUnder().equals(settings)) {
@@ -82,9 +102,9 @@ record RemovalGuard(Fleet fleet, PluginEntry plugin) {
         }
         removal.setHeldUnder(settings);
       } else if (tooMany) {
+        hold = hold == 0 ? Holds.number(fleet, plugin) : hold;
         removal.setHold(hold);
         removal.setHeldUnder(settings);
-        plugin.setLastHold(hold);
         changed.add(cluster);
       } else if (due <= now) {
         removal.setCleared(true);
@@ -97,25 +117,18 @@ record RemovalGuard(Fleet fleet, PluginEntry plugin) {
     return changed;
   }
 
-  /** Clears the removals that were held when the status showed this id. */
-  void approve(String id, Cause cause) {
-    long approved = id.matches("\\d{1,18}") ? Long.parseLong(id) : 0;
-    int count = 0;
-    for (String cluster : approved <= plugin.getLastHold() ? held() : List.<String>of()) {
-      Removal removal = pending().require(cluster);
-      if (removal.getHold() <= approved) {
-        removal.setCleared(true);
-        removal.setCause(cause.position());
-        removal.setChangedBy(cause.changedBy());
-        count++;
-      }
-    }
-    fleet.step.note(
-        Finding.Approved,
-        "the approval covers " + Phrases.count(count, "removal"),
-        null,
-        name(),
-        null);
+  /** Clears the removals that are held under numbers up to this one. */
+  void approve(long approved, Cause cause) {
+    held()
+        .forEach(
+            (cluster, hold) -> {
+              if (hold <= approved) {
+                Removal removal = pending().require(cluster);
+                removal.setCleared(true);
+                removal.setCause(cause.position());
+                removal.setChangedBy(cause.changedBy());
+              }
+            });
     judgeAt(fleet.step.now());
   }
 
@@ -123,32 +136,37 @@ record RemovalGuard(Fleet fleet, PluginEntry plugin) {
     fleet.step.timers().set(time, JUDGE, name());
   }
 
-  PluginStatus.@Nullable HeldRemovals status() {
-    List<String> held = held();
-    if (held.isEmpty()) {
-      return null;
-    }
-    long id =
-        held.stream().mapToLong(each -> pending().require(each).getHold()).max().orElseThrow();
-    return new PluginStatus.HeldRemovals(
-        Long.toString(id), held.size(), held.stream().limit(NAMED).toList());
-  }
-
-  String explain(String why) {
-    return ("the removal is held, as more than %s would lose the plugin within ten minutes (spec.maxRemovals)."
-            + " It was set off because %s. If that is intended, run `fleetstream approve %s --removals`")
-        .formatted(Phrases.count(limit(), "cluster"), why, name());
+  String explain(Removal removal, String why) {
+    String rule =
+        removal.getBySelector() && plugin.getSelectedBefore() <= limit()
+            ? "the changed spec.installStrategy takes the plugin off all of its clusters"
+            : "more than "
+                + Phrases.count(limit(), "cluster")
+                + " would lose the plugin within ten minutes (spec.maxRemovals)";
+    return "the removal is held, as %s. It was set off because %s. If that is intended, run `fleetstream approve %s --removals`"
+        .formatted(rule, why, name());
   }
 
   void forget() {
     departures().clear();
   }
 
-  private List<String> held() {
-    return pending().ids().stream()
-        .filter(
-            each -> pending().require(each).getHold() != 0 && !pending().require(each).getCleared())
-        .toList();
+  /** The number of each hold, by cluster. */
+  SortedMap<String, Long> held() {
+    SortedMap<String, Long> held = new TreeMap<>();
+    for (String cluster : pending().ids()) {
+      Removal removal = pending().require(cluster);
+      if (removal.getHold() != 0 && !removal.getCleared()) {
+        held.put(cluster, removal.getHold());
+      }
+    }
+    return held;
+  }
+
+  private boolean selectorDropsAll() {
+    long dropped =
+        pending().ids().stream().filter(each -> pending().require(each).getBySelector()).count();
+    return dropped > 0 && dropped >= plugin.getSelectedBefore();
   }
 
   /** Counts back from the oldest pending removal, so that waiting does not shrink the count. */

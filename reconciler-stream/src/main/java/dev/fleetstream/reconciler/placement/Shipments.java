@@ -8,6 +8,8 @@ import dev.fleetstream.avro.state.Shipment;
 import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Table;
+import dev.fleetstream.reconciler.render.ObjectPatterns;
+import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.Topic;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -15,6 +17,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import tools.jackson.databind.JsonNode;
 
 /** Keeps plugins' content, and sends each chunk once to each partition that needs it. */
 final class Shipments {
@@ -38,7 +41,33 @@ final class Shipments {
   void discardAllBut(String plugin, List<ContentPart> content) {
     Set<String> kept = hashes(content);
     Table<Text> chunks = chunks(plugin);
-    chunks.ids().stream().filter(hash -> !kept.contains(hash)).forEach(chunks::remove);
+    chunks.ids().stream()
+        .filter(hash -> !kept.contains(hash))
+        .forEach(
+            hash -> {
+              chunks.remove(hash);
+              List.of(true, false).forEach(template -> names(plugin).remove(hash + template));
+            });
+  }
+
+  /** See {@link ObjectPatterns#namesIn}. They are kept, as each cluster of a rollout may ask. */
+  JsonNode names(String plugin, ContentPart part) {
+    return Json.parse(
+        names(plugin)
+            .getOrCreate(
+                part.getHash() + part.getTemplate(),
+                () ->
+                    new Text(
+                        Json.write(
+                            ObjectPatterns.namesIn(
+                                Json.parse(chunks(plugin).require(part.getHash()).getValue()),
+                                part.getTemplate()))))
+            .getValue());
+  }
+
+  /** The cluster's partition may lack some of what it was sent. */
+  void forget(String plugin, String cluster) {
+    shipments(plugin).remove("" + Topic.partitionOf(cluster, partitions));
   }
 
   /** Makes sure that the cluster's partition has this content before whatever is sent next. */
@@ -90,5 +119,9 @@ final class Shipments {
     return content.stream()
         .map(ContentPart::getHash)
         .collect(Collectors.toCollection(LinkedHashSet::new));
+  }
+
+  private Table<Text> names(String plugin) {
+    return fleet.step.table("chunk-names", Text.class).under(plugin);
   }
 }

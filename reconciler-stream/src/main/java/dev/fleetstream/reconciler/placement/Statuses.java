@@ -126,7 +126,7 @@ final class Statuses {
         share(rows, Set.of(InstallationState.Healthy)),
         states(rows),
         examples(rows),
-        new RemovalGuard(fleet, plugin).status(),
+        new Holds(fleet, plugin).status(),
         new Revisions(fleet, plugin)
             .find(plugin.getRevision())
             .map(Revision::getCommit)
@@ -177,7 +177,20 @@ final class Statuses {
             : new ClusterStatus.UnwantedObjects(
                 unwanted.getCount(),
                 unwanted.getExamples().stream().map(ObjectRefs::describe).toList()),
+        heldRemovals(cluster),
         conditions);
+  }
+
+  /** A plugin that the hub lacks has no status of its own to show these in. */
+  private @Nullable Map<String, String> heldRemovals(ClusterEntry cluster) {
+    Map<String, String> held = new TreeMap<>();
+    for (String name : cluster.getPaired()) {
+      new RestoreHolds(fleet, name)
+          .number(cluster.getObject().getName()).stream()
+              .filter(number -> fleet.plugins.require(name).getDeleted())
+              .forEach(number -> held.put(name, Long.toString(number)));
+    }
+    return held.isEmpty() ? null : held;
   }
 
   private List<Condition> progress(

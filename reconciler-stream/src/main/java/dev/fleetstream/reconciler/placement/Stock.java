@@ -7,6 +7,7 @@ import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.reconciler.core.Table;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -18,12 +19,15 @@ record Stock(Fleet fleet, Shipments shipments, PluginEntry plugin) {
     revisions.forgetOld();
     Set<Integer> sent = new TreeSet<>();
     Set<String> used = new TreeSet<>();
+    Set<String> held = new TreeSet<>();
     Table<Pairing> pairings = fleet.pairings(name());
     for (String cluster : pairings.ids()) {
       sent.add(pairings.require(cluster).getRevision());
       used.addAll(pairings.require(cluster).getRenders());
       used.addAll(pairings.require(cluster).getAwaitedRenders());
+      Optional.ofNullable(pairings.require(cluster).getHeldPrune()).ifPresent(held::add);
     }
+    new Holds(fleet, plugin).forgetPrunesBut(held);
     Renders renders = new Renders(fleet, name());
     // A rollback, and a wave after it, have to find the render that the cluster had, random values
     // and all.

@@ -34,7 +34,7 @@ record Agent(Member member, Facts facts) {
     if (member.state.getAgentSilent()) {
       // It does not know that it was given up, and tells its facts only after a claim.
       member.state.setAgentSilent(false);
-      member.state.setIncarnation(member.step.position().getOffset() + 1);
+      member.relist();
     }
   }
 

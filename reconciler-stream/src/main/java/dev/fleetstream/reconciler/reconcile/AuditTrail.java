@@ -92,7 +92,8 @@ final class AuditTrail {
   boolean recordIfNews(Outcome outcome, @Nullable JsonNode after) {
     CommandHeader command = outcome.getCommand();
     boolean owed = ledger(step).getUnaudited().contains(command.getSequence());
-    if (command.getAction() == Action.Inspect || !(owed || addsToTheRecord(outcome, after))) {
+    if (command.getAction() == Action.Inspect
+        || !(owed || (!outcome.getSkipped() && addsToTheRecord(outcome, after)))) {
       return false;
     }
     Result result = outcome.getResult();
@@ -177,29 +178,41 @@ final class AuditTrail {
 
   /** For drift that is only reported, and so has no command. */
   void recordDrift(String plugin, ObjectRef object, String why, Impulse impulse, Change change) {
+    Installation installation = installation(plugin);
     withoutCommand(
         plugin,
         why,
         impulse,
         AuditRecord.newBuilder()
             .setAction(Action.DriftDetected)
+            .setRevision(Installer.renderedRevision(installation))
+            .setCommit(Installer.renderedCommit(installation))
             .setObject(object)
             .setDiff(ObjectDiff.between(change.before(), change.after())));
   }
 
   void recordOccasion(Action action, String plugin, String what, Impulse impulse) {
-    withoutCommand(plugin, what, impulse, AuditRecord.newBuilder().setAction(action));
+    Installation installation = installation(plugin);
+    withoutCommand(
+        plugin,
+        what,
+        impulse,
+        AuditRecord.newBuilder()
+            .setAction(action)
+            .setRevision(installation.getRevision())
+            .setCommit(installation.getCommit()));
+  }
+
+  private Installation installation(String plugin) {
+    return Member.find(step).orElseThrow().installations.require(plugin);
   }
 
   private void withoutCommand(
       String plugin, String reason, Impulse impulse, AuditRecord.Builder content) {
-    Installation installation = Member.find(step).orElseThrow().installations.require(plugin);
     chain(
         step.subject() + " " + step.now(),
         content
             .setPlugin(plugin)
-            .setRevision(installation.getRevision())
-            .setCommit(installation.getCommit())
             .setReason(reason)
             .setCause(impulse.position())
             .setChangedBy(impulse.changedBy()));

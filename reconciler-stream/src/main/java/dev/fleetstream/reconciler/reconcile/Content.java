@@ -1,12 +1,14 @@
 package dev.fleetstream.reconciler.reconcile;
 
 import dev.fleetstream.avro.Chunk;
+import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.Release;
 import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.reconciler.core.Step;
 import dev.fleetstream.reconciler.core.Table;
+import java.util.List;
 
 /** The chunks that placement has sent to this partition. All its clusters share them. */
 final class Content {
@@ -29,6 +31,10 @@ final class Content {
         null,
         release.getPlugin(),
         null);
+  }
+
+  boolean holdsAll(String plugin, List<ContentPart> content) {
+    return content.stream().allMatch(part -> chunks(plugin).get(part.getHash()) != null);
   }
 
   String read(String plugin, String hash) {

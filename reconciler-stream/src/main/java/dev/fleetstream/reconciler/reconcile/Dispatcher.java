@@ -1,6 +1,7 @@
 package dev.fleetstream.reconciler.reconcile;
 
 import dev.fleetstream.avro.Action;
+import dev.fleetstream.avro.CommandHeader;
 import dev.fleetstream.avro.state.InFlight;
 import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.MemberState;
@@ -46,7 +47,7 @@ final class Dispatcher {
       Installation installation = member.installations.get(plugin);
       if (installation != null) {
         if (settled) {
-          dispatch(plugin, installation);
+          member.attempt(plugin, () -> dispatch(plugin, installation));
         }
         if (total(installation, Slot::queued) + Flag.Queued.countIn(installation) > 0) {
           busy.add(plugin);
@@ -73,11 +74,13 @@ final class Dispatcher {
     while (rank < Rank.COUNT && Slot.unfinished(installation, rank, rank + 1) == 0) {
       rank++;
     }
+    PruneGate gate = new PruneGate(member, inventory);
+    gate.review(plugin, installation, rank);
     if (rank >= Rank.FIRST_DELETE) {
       new Flags(member)
           .objects(
               plugin, Flag.Queued, Math.min(room(installation), Flag.Queued.countIn(installation)))
-          .forEach(targets::send);
+          .forEach(id -> targets.attempt(id, List.of(), () -> targets.send(id)));
     }
     if (rank >= Rank.FIRST_PRUNE
         && (holdsBackPruning(installation)
@@ -86,7 +89,9 @@ final class Dispatcher {
     }
     int count = Math.min(room(installation), Slot.queued(rank).countIn(installation));
     if (count > 0) {
-      inventory.objectsIn(plugin, Slot.queued(rank), count).forEach(this::send);
+      List<String> ids = inventory.objectsIn(plugin, Slot.queued(rank), count);
+      (rank < Rank.FIRST_DELETE ? ids : gate.allowed(plugin, installation, rank, ids))
+          .forEach(id -> inventory.attempt(id, () -> send(id)));
     }
   }
 
@@ -106,7 +111,7 @@ final class Dispatcher {
       if (act.action() == Action.Apply && Need.isForeign(object) && object.getApplied() == null) {
         object.setAdopting(true);
       }
-      long sequence =
+      CommandHeader header =
           line.send(
               act.action(),
               object.getRef(),
@@ -116,11 +121,12 @@ final class Dispatcher {
               draft.command());
       object.setInFlight(
           new InFlight(
-              sequence,
+              header.getSequence(),
               Claims.desired(object),
               member.step.now(),
               draft.yielded(),
-              speaker.getAdoptFrom()));
+              speaker.getAdoptFrom(),
+              header));
     }
     inventory.review(object);
   }

@@ -55,6 +55,14 @@ final class Facts {
         requireNonNullElse(state.getUnreachable(), "the cluster answers"));
   }
 
+  /** For when placement may have missed the last report. */
+  void tellAgain() {
+    if (member.state.getIdentity() != null || member.state.getUnreachable() != null) {
+      member.tellPlacement(Report.newBuilder().setFacts(report()));
+      member.unwantedChanged = true;
+    }
+  }
+
   void cleared(Clearance clearance) {
     member.state.setClearance(clearance);
     member.step.note(

@@ -6,6 +6,7 @@ import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.Assignment;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.Withdrawal;
+import dev.fleetstream.avro.state.HeldPrune;
 import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.TrackedObject;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,10 +36,30 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
   /** A timer: render a plugin if it is stale. */
   static final String RENDER = "render";
 
+  /** The revision whose content commands write: that of the last good render. */
+  static int renderedRevision(Installation installation) {
+    return installation.getRenderedRevision() < 0
+        ? installation.getRevision()
+        : installation.getRenderedRevision();
+  }
+
+  static @Nullable String renderedCommit(Installation installation) {
+    return installation.getRenderedRevision() < 0
+        ? installation.getCommit()
+        : installation.getRenderedCommit();
+  }
+
   void assign(Assignment assignment) {
     String plugin = assignment.getPlugin();
     Installation installation = inventory.installation(plugin);
     installation.setToken(assignment.getToken());
+    installation.setRenderedCommit(renderedCommit(installation));
+    installation.setRenderedRevision(renderedRevision(installation));
+    if (assignment.getRecoveredAt() >= assignment.getRevision()) {
+      // Its Helm hooks ran after this store's time.
+      installation.getReleases().clear();
+      installation.setChartRun(null);
+    }
     installation.setRevision(assignment.getRevision());
     installation.setRemoving(false);
     installation.setCommit(assignment.getCommit());
@@ -64,6 +86,8 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
     installation.setToken(withdrawal.getToken());
     installation.setCause(withdrawal.getCause());
     installation.setChangedBy(withdrawal.getChangedBy());
+    installation.setLacksContent(false);
+    member.state.getHeldPrunes().remove(plugin);
     member.touched.add(plugin);
     if (withdrawal.getFrozen()) {
       member.step.note(
@@ -79,6 +103,7 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
               Action.Approve, plugin, "the held removal was approved", Impulse.of(installation));
     }
     installation.setRemoving(true);
+    installation.setPruning(null);
     new ChartHooks(member, inventory).forget(plugin);
     installation.setRenderError(null);
     installation.setApis(List.of());
@@ -123,6 +148,19 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
     }
     setStale(plugin, false);
     Assignment assignment = member.assignments.require(plugin);
+    // Placement sends it again when it finds that this plugin has no report.
+    installation.setLacksContent(
+        !new Content(member.step).holdsAll(plugin, assignment.getContent()));
+    if (!installation.getLacksContent()) {
+      member.step.attempt(
+          "revision " + assignment.getRevision() + " of the plugin " + plugin,
+          () -> render(assignment, installation),
+          why -> refuse(plugin, why));
+    }
+  }
+
+  private void render(Assignment assignment, Installation installation) {
+    String plugin = assignment.getPlugin();
     Recipe recipe = book.recipe(assignment);
     Content content = new Content(member.step);
     List<BoundHook> hooks;
@@ -132,11 +170,35 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
       hooks = new Binder(recipe, renderer).bind();
       rendering = renderer.render(assignment.getContent(), hash -> content.read(plugin, hash));
     } catch (FleetstreamException e) {
-      installation.setRenderError(e.getMessage());
-      installation.setReadsFacts(true);
-      member.step.note(Finding.Refused, String.valueOf(e.getMessage()), null, plugin, null);
+      refuse(plugin, String.valueOf(e.getMessage()));
       return;
     }
+    // A rollback takes away only what the revision that it undoes has brought.
+    HeldPrune excess =
+        assignment.getOccasion() == Action.Rollback
+            ? null
+            : new PruneLimit(member, inventory)
+                .judge(assignment, recipe, hooks, rendering)
+                .orElse(null);
+    boolean approved = excess != null && excess.getKey().equals(assignment.getApprovedPrune());
+    if (excess != null && !approved && assignment.getRecoveredAt() == 0) {
+      member.state.getHeldPrunes().put(plugin, excess);
+      installation.setRenderError(null);
+      installation.setReadsFacts(true);
+      member.step.note(Finding.Held, excess.getMessage(), null, plugin, null);
+      return;
+    }
+    if (approved) {
+      new AuditTrail(member.step)
+          .recordOccasion(
+              Action.Approve,
+              plugin,
+              "the deletions beyond spec.maxPrune were approved",
+              Impulse.of(installation));
+    }
+    member.state.getHeldPrunes().remove(plugin);
+    installation.setRenderedRevision(assignment.getRevision());
+    installation.setRenderedCommit(assignment.getCommit());
     installation.setRendered(true);
     installation.setRenderError(null);
     installation.setApis(List.copyOf(rendering.apis()));
@@ -153,10 +215,31 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
         null);
     new Obstacles(member).ofRender(plugin, rendering.unserved());
     book.register(assignment, hooks);
-    claim(assignment, recipe.spec(), rendering, Impulse.of(installation));
+    claim(
+        assignment, recipe.spec(), rendering, Impulse.of(installation), excess == null || approved);
+    // What this plugin has taken over, a held one would no longer delete.
+    for (String held : new TreeSet<>(member.state.getHeldPrunes().keySet())) {
+      Installation other = member.installations.require(held);
+      renderSoon(held, other.getCause(), other.getChangedBy());
+    }
   }
 
-  private void claim(Assignment assignment, PluginSpec spec, Rendering rendering, Impulse impulse) {
+  private void refuse(String plugin, String why) {
+    Installation installation = member.installations.require(plugin);
+    installation.setRenderError(why);
+    installation.setReadsFacts(true);
+    member.state.getHeldPrunes().remove(plugin);
+    member.step.note(Finding.Refused, why, null, plugin, null);
+  }
+
+  /**
+   * Puts a render's objects in the place of the last one's.
+   *
+   * @param prune false if the store is older than the hub's status, and too many objects would go.
+   *     Holding the render would then heal the cluster to an old revision, so they are left behind.
+   */
+  private void claim(
+      Assignment assignment, PluginSpec spec, Rendering rendering, Impulse impulse, boolean prune) {
     String plugin = assignment.getPlugin();
     SortedSet<String> dropped = inventory.objectsOf(plugin);
     ChartHooks hooks = new ChartHooks(member, inventory);
@@ -174,7 +257,11 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
       TrackedObject object = member.objects.get(id);
       if (object != null
           && Claims.of(object, plugin).filter(claim -> claim.getDepth() == 0).isPresent()) {
-        inventory.release(id, plugin, impulse);
+        if (prune) {
+          inventory.release(id, plugin, impulse);
+        } else {
+          inventory.abandon(id, plugin, impulse);
+        }
         offspring.refresh(plugin, id, impulse);
       }
     }

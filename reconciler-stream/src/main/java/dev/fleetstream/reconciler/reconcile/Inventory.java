@@ -18,6 +18,8 @@ import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Which plugin wants which object, and where each stands. Whoever changes a tracked object calls
@@ -58,6 +60,38 @@ final class Inventory {
     return member.slots.under(plugin).under(slot.name()).idsAfter("", limit);
   }
 
+  /** The objects that the plugin has let go of, and that are still to be deleted. */
+  List<String> unwantedOf(String plugin) {
+    Installation installation = member.installations.require(plugin);
+    return IntStream.range(Rank.FIRST_DELETE, Rank.COUNT)
+        .boxed()
+        .flatMap(rank -> Stream.of(Slot.leaving(rank), Slot.queued(rank), Slot.running(rank)))
+        .filter(slot -> slot.countIn(installation) > 0)
+        .flatMap(slot -> objectsIn(plugin, slot, slot.countIn(installation)).stream())
+        .toList();
+  }
+
+  /**
+   * Does some work on an object. If that throws, this object alone fails, and is tried again later.
+   */
+  void attempt(String id, Runnable work) {
+    member.step.attempt("the object " + id, work, why -> fail(id, why));
+  }
+
+  private void fail(String id, String why) {
+    TrackedObject object = member.objects.get(id);
+    if (object != null) {
+      Line.Retry retry = new Line(member).retry(why, true, 1);
+      object.setError(retry.error());
+      object.setNotBefore(retry.notBefore());
+      member.step.timers().set(retry.notBefore(), REVIEW, id);
+      member.note(Finding.BackingOff, retry.error(), object);
+      object
+          .getClaims()
+          .forEach(claim -> move(object, claim, Standing.ofFailed(object), new Need.Nothing()));
+    }
+  }
+
   void claim(ObjectRef ref, String manifest, PluginClaim claim, Impulse impulse) {
     String id = Identity.of(ref);
     TrackedObject object = track(ref, claim.getResource());
@@ -87,6 +121,7 @@ final class Inventory {
     PluginClaim claim = Claims.of(object, plugin).orElseThrow();
     if (Claims.isLive(claim)) {
       claim.setReleased(since);
+      PruneGate.of(member.installations.require(plugin)).setReleased(member.step.now());
       member.manifests.under(plugin).remove(id);
       member.step.note(
           Finding.Released, "the plugin no longer has it", null, plugin, object.getRef());
@@ -114,7 +149,7 @@ final class Inventory {
   /** Takes in an object that a late command created, so that it is pruned like any other. */
   TrackedObject trackStray(CommandHeader command, String resource) {
     TrackedObject object = track(command.getObject(), resource);
-    installation(command.getPlugin());
+    PruneGate.of(installation(command.getPlugin())).setReleased(member.step.now());
     Claims.put(
         object,
         PluginClaim.newBuilder()
@@ -160,7 +195,7 @@ final class Inventory {
   void reviewIfTracked(String id) {
     TrackedObject object = member.objects.get(id);
     if (object != null) {
-      review(object);
+      attempt(id, () -> review(object));
     }
   }
 
@@ -245,7 +280,15 @@ final class Inventory {
   private void follow(TrackedObject object, PluginClaim winner) {
     object.getClaims().stream()
         .filter(claim -> !Claims.isLive(claim))
-        .forEach(claim -> drop(object, claim));
+        .forEach(
+            claim -> {
+              drop(object, claim);
+              if (!winner.getImplicit()) {
+                PruneGate.handedOver(
+                    member.installations.require(claim.getPlugin()), winner.getPlugin());
+              }
+            });
+    object.setBlocks(null);
     ObjectRef ref = object.getRef();
     if (!ref.getApiVersion().equals(winner.getApiVersion())) {
       object.setRef(
@@ -276,6 +319,12 @@ final class Inventory {
     List.of(member.objects, member.live, member.pending, member.baselines)
         .forEach(table -> table.remove(id));
     member.watch(object.getRef(), -1);
+    TrackedObject successor =
+        object.getBlocks() == null ? null : member.objects.get(object.getBlocks());
+    if (successor != null) {
+      forgive(successor);
+      review(successor);
+    }
   }
 
   private void drop(TrackedObject object, PluginClaim claim) {

@@ -34,13 +34,14 @@ record Line(Member member) {
     MemberState state = member.state;
     boolean open =
         member.isCleared()
+            && state.getHubCheck() == 0
             && state.getUnreachable() == null
             && state.getNotBefore() <= member.step.now();
     return open ? (state.getUnwritable() == null ? WINDOW : 1) - state.getInFlight() : 0;
   }
 
-  /** Completes the command, and returns its sequence. */
-  long send(
+  /** Completes the command, and returns its header. */
+  CommandHeader send(
       Action action,
       ObjectRef object,
       String plugin,
@@ -56,8 +57,8 @@ record Line(Member member) {
             .setAction(action)
             .setObject(object)
             .setPlugin(plugin)
-            .setRevision(member.installations.require(plugin).getRevision())
-            .setCommit(member.installations.require(plugin).getCommit())
+            .setRevision(Installer.renderedRevision(member.installations.require(plugin)))
+            .setCommit(Installer.renderedCommit(member.installations.require(plugin)))
             .setReason(reason)
             .setCause(impulse.position())
             .setChangedBy(impulse.changedBy())
@@ -66,12 +67,12 @@ record Line(Member member) {
     new AuditTrail(member.step).expect(header);
     member.step.note(Finding.Commanded, action + ": " + reason, null, plugin, object);
     member.state.setInFlight(member.state.getInFlight() + 1);
-    return header.getSequence();
+    return header;
   }
 
   /** For the first outcome of a command. */
   void settle(Outcome outcome) {
-    member.state.setInFlight(member.state.getInFlight() - 1);
+    new CommandDeadline(member).answered(outcome.getCommand().getSequence());
     Failure failure = outcome.getFailure();
     if (failure != null && failure.getKind() == FailureKind.Unreachable) {
       clusterFailed(failure.getMessage());

@@ -29,7 +29,9 @@ import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kube.Marks;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
@@ -94,6 +96,9 @@ final class Member {
 
   /** The plugins whose state may have changed in this step. */
   final SortedSet<String> touched = new TreeSet<>();
+
+  /** Why deciding has failed for a plugin in this step. */
+  final Map<String, String> faults = new HashMap<>();
 
   private final List<Object> plannedAtStart;
   private final Set<String> scopesAtStart;
@@ -194,6 +199,22 @@ final class Member {
         Topic.HUB,
         "report/" + name(),
         HubEvent.newBuilder().setReport(report.setCluster(name()).build()).build());
+  }
+
+  /** Does some work for a plugin. If that throws, this plugin alone is reported as failed. */
+  void attempt(String plugin, Runnable work) {
+    step.attempt(
+        "the plugin " + plugin,
+        work,
+        why -> {
+          faults.put(plugin, why);
+          touched.add(plugin);
+        });
+  }
+
+  /** Has the watcher claim and list again. */
+  void relist() {
+    state.setIncarnation(step.position().getOffset() + 1);
   }
 
   void touchAll() {

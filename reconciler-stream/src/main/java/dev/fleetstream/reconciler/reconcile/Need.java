@@ -92,6 +92,12 @@ sealed interface Need {
         && (applied == null || !applied.getUid().equals(live.getUid()));
   }
 
+  /** Until when an object that nobody wants may pass to another plugin unannounced. */
+  static long endOfGrace(TrackedObject object) {
+    return object.getClaims().stream().mapToLong(PluginClaim::getReleased).max().orElseThrow()
+        + Grace.MILLIS;
+  }
+
   private static Need orReplace(
       Need need, TrackedObject object, PluginClaim winner, BooleanSupplier prunable) {
     Sighting live = object.getLive();
@@ -209,9 +215,7 @@ sealed interface Need {
           ? new AwaitDeletion()
           : new Forget("it is being deleted already", false);
     }
-    long until =
-        object.getClaims().stream().mapToLong(PluginClaim::getReleased).max().orElseThrow()
-            + Grace.MILLIS;
+    long until = endOfGrace(object);
     if (until > now) {
       return new Wait(until);
     }

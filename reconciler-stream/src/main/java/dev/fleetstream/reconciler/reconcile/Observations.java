@@ -132,7 +132,7 @@ final class Observations {
     Observation pending = member.pending.get(id);
     member.pending.remove(id);
     if (pending != null && pending.getChange().getObject().equals(object.getRef())) {
-      observe(object, pending);
+      inventory.attempt(id, () -> observe(object, pending));
     }
   }
 
@@ -191,6 +191,7 @@ final class Observations {
                     ? requireNonNull(object.getLive()).getFingerprint()
                     : Ownership.fingerprint(after));
     String ailed = object.getLive() == null ? null : object.getLive().getUnhealthy();
+    boolean wasRollingOut = object.getLive() != null && object.getLive().getRollingOut();
     store(object, seen, change.getResourceVersion(), false, change.getListId());
     Change both = new Change(before, after);
     Need need = inventory.need(object);
@@ -198,8 +199,10 @@ final class Observations {
         (statusOnly ? ASPECTS_OF_STATUS : ASPECTS)
             .stream().filter(aspect -> aspect.passes(both)).findFirst();
     // A rule of spec.health may see what the conventions do not.
+    Sighting stored = requireNonNull(object.getLive());
     if (passed.isEmpty()
-        && !Objects.equals(ailed, requireNonNull(object.getLive()).getUnhealthy())) {
+        && (!Objects.equals(ailed, stored.getUnhealthy())
+            || wasRollingOut != stored.getRollingOut())) {
       passed = Optional.of(HEALTH);
     }
     if (passed.isEmpty() && need.equals(needed)) {
@@ -314,6 +317,7 @@ final class Observations {
       object.setLive(sighting.build());
       return;
     }
+    sighting.setRollingOut(isRollingOut(object, json, fingerprint));
     member.live.put(id, new Text(seen.text()));
     if (json.at("/metadata/deletionTimestamp").isString()) {
       sighting.setTerminating(
@@ -343,5 +347,19 @@ final class Observations {
     if (known == null && Guests.lacksGuestsOf(json, object)) {
       object.setExpectsHooksUntil(member.step.now() + HOOKS_PATIENCE_MILLIS);
     }
+  }
+
+  /** Call it before the object's new version takes the place of the last seen. */
+  private boolean isRollingOut(TrackedObject object, JsonNode next, String fingerprint) {
+    Sighting known = object.getLive();
+    return known != null
+        && known.getUid() != null
+        && Health.rollsOut(object.getRef())
+        && !Health.hasRolledOut(next)
+        && (known.getRollingOut()
+            || (!known.getFingerprint().equals(fingerprint)
+                && !requireNonNull(lastSeen(object))
+                    .at("/spec/template")
+                    .equals(next.at("/spec/template"))));
   }
 }

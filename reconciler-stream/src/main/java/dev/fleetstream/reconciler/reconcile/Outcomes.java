@@ -15,6 +15,7 @@ import dev.fleetstream.avro.state.Applied;
 import dev.fleetstream.avro.state.InFlight;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.TrackedObject;
+import dev.fleetstream.reconciler.core.Backoff;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.json.Json;
@@ -61,7 +62,9 @@ final class Outcomes {
       if (command.getAction() == Action.Apply && mayHaveWritten(outcome, failure)) {
         doubt(object);
       }
-      failed(object, command, failure, current);
+      if (!outcome.getSkipped()) {
+        failed(object, command, failure, current);
+      }
     } else if (object.getAnswerInDoubt()) {
       // The old cluster's resourceVersion would make all that the new one tells look stale.
       if (command.getAction() == Action.Apply) {
@@ -77,21 +80,6 @@ final class Outcomes {
     object.setAnswerInDoubt(false);
     observations.catchUp(object);
     inventory.review(object);
-  }
-
-  /** Stops waiting for the commands in flight. An outcome that still comes is a late one. */
-  void giveUp() {
-    for (String id : member.objects.ids()) {
-      TrackedObject object = member.objects.get(id);
-      if (object != null && object.getInFlight() != null) {
-        object.setInFlight(null);
-        object.setAnswerInDoubt(false);
-        member.state.setInFlight(member.state.getInFlight() - 1);
-        doubt(object);
-        observations.catchUp(object);
-        inventory.review(object);
-      }
-    }
   }
 
   /** A create that outlived its cluster may have been made there too, by an applier that died. */
@@ -195,6 +183,13 @@ final class Outcomes {
     if (current && failure.getImmutable() && mayRecreate(object)) {
       return;
     }
+    if (current
+        && command.getAction() == Action.Apply
+        && new Blockers(member, inventory).clearWayFor(object, failure)) {
+      // It is tried again as soon as they have gone.
+      object.setNotBefore(member.step.now() + Backoff.LONGEST_MILLIS);
+      return;
+    }
     if (current) {
       List<String> guests = Guests.namesIn(object);
       String hooked =
@@ -206,7 +201,7 @@ final class Outcomes {
           Line.refused(command, failure)
               + hooked
               + (failure.getImmutable() ? remedyForImmutable(object) : ""),
-          failure.getKind() == FailureKind.Permanent);
+          failure.getKind() == FailureKind.Permanent && !Blockers.isTaken(failure));
     }
   }
 

@@ -11,8 +11,17 @@ final class Rank {
   /** The ranks below this one are for applying, the others for deleting. */
   static final int FIRST_DELETE = 5;
 
-  /** The deletes below this rank are of hooks' children, whose parents have gone. */
+  /**
+   * The deletes below this rank wait for no write: of hooks' children whose parents have gone, and
+   * of objects that block their successors.
+   */
   static final int FIRST_PRUNE = 2 * FIRST_DELETE;
+
+  /**
+   * The deletes from this rank on are of what Pods may use: ConfigMaps, Secrets, accounts, roles
+   * and the like.
+   */
+  static final int FIRST_USED_BY_PODS = FIRST_PRUNE + 3;
 
   static final int COUNT = 3 * FIRST_DELETE;
 
@@ -54,7 +63,7 @@ final class Rank {
     };
   }
 
-  static int forDeleting(ObjectRef ref, boolean child) {
-    return (child ? FIRST_PRUNE : COUNT) - 1 - forApplying(ref);
+  static int forDeleting(ObjectRef ref, boolean early) {
+    return (early ? FIRST_PRUNE : COUNT) - 1 - forApplying(ref);
   }
 }

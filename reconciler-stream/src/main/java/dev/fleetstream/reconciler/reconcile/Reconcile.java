@@ -3,12 +3,15 @@ package dev.fleetstream.reconciler.reconcile;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.Listed;
 import dev.fleetstream.avro.ObjectChange;
+import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Restart;
 import dev.fleetstream.avro.Tick;
 import dev.fleetstream.avro.WatchFailure;
 import dev.fleetstream.reconciler.core.Decider;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Step;
 import dev.fleetstream.reconciler.render.Expressions;
+import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kube.ObservedScopes;
@@ -18,6 +21,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides on the records of the events topic. */
 public final class Reconcile implements Decider<ClusterEvent> {
+  /** A timer: have the watcher list again what a record that was set aside may have told. */
+  private static final String RELIST = "relist";
+
+  private static final long RELIST_MILLIS = 30_000;
+
   private final Expressions expressions = new Expressions();
 
   @Override
@@ -46,8 +54,23 @@ public final class Reconcile implements Decider<ClusterEvent> {
   }
 
   @Override
+  public ClusterEvent restart() {
+    return ClusterEvent.newBuilder().setRestart(new Restart()).build();
+  }
+
+  /** Rounding the time makes one timer of many. What else is lost has a deadline of its own. */
+  @Override
+  public void recover(Step step) {
+    if (Member.find(step).isPresent()) {
+      step.timers().set((step.now() / RELIST_MILLIS + 2) * RELIST_MILLIS, RELIST, "");
+    }
+  }
+
+  @Override
   public void decide(Step step, ClusterEvent event) {
-    if (event.getChunk() != null) {
+    if (event.getRestart() != null) {
+      HubChecks.restarted(step);
+    } else if (event.getChunk() != null) {
       new Content(step).receive(event.getChunk());
     } else if (event.getRelease() != null) {
       new Content(step).release(event.getRelease());
@@ -81,10 +104,24 @@ public final class Reconcile implements Decider<ClusterEvent> {
     Facts facts = new Facts(member, inventory, installer, targets);
     Agent agent = new Agent(member, facts);
     UnwantedObjects unwanted = new UnwantedObjects(member);
+    Replacements replacements = new Replacements(member, book, targets);
+    Reports reports =
+        new Reports(member, inventory, new Summaries(member, inventory, replacements));
+    CommandDeadline deadline = new CommandDeadline(member);
+    HubChecks hubChecks = new HubChecks(member);
+    Consumer<Outcome> settle =
+        outcome -> {
+          if (!targetEvents.settle(outcome)) {
+            new Outcomes(member, inventory, observations).settle(outcome);
+          }
+        };
+
+    hubChecks.askIfRestarted();
 
     if (event.getClaim() != null) {
       member.state.setEpoch(step.position().getOffset());
       member.state.setAgentSilent(false);
+      hubChecks.ask();
       step.note(Finding.Claimed, event.getClaim().getWatcher() + " watches the cluster");
     } else if (event.getFacts() != null) {
       facts.learn(event.getFacts());
@@ -94,8 +131,7 @@ public final class Reconcile implements Decider<ClusterEvent> {
       agent.awaited();
     } else if (event.getMembership() != null) {
       // The agent is dismissed, perhaps because it is dead, and nobody else takes its commands.
-      new Outcomes(member, inventory, observations).giveUp();
-      targetEvents.giveUp();
+      deadline.giveUpAll("the cluster was taken from its agent, which had not answered", settle);
     } else if (event.getClearance() != null) {
       facts.cleared(event.getClearance());
     } else if (event.getChange() != null) {
@@ -103,8 +139,11 @@ public final class Reconcile implements Decider<ClusterEvent> {
       route(
           change,
           change.getScope(),
-          observations::changed,
-          targetEvents::changed,
+          ours ->
+              inventory.attempt(Identity.of(ours.getObject()), () -> observations.changed(ours)),
+          target ->
+              targets.attempt(
+                  Targets.idOf(target.getObject()), List.of(), () -> targetEvents.changed(target)),
           onlooker::changed);
     } else if (event.getListed() != null) {
       Listed list = event.getListed();
@@ -124,9 +163,13 @@ public final class Reconcile implements Decider<ClusterEvent> {
     } else if (event.getRollCall() != null) {
       unwanted.confirm(event.getRollCall());
     } else if (event.getOutcome() != null) {
-      if (!targetEvents.settle(event.getOutcome())) {
-        new Outcomes(member, inventory, observations).settle(event.getOutcome());
-      }
+      settle.accept(event.getOutcome());
+    } else if (event.getHubCheck() != null) {
+      hubChecks.answered(event.getHubCheck());
+    } else if (event.getPruneAnswer() != null) {
+      new PruneGate(member, inventory).answered(event.getPruneAnswer());
+    } else if (event.getStatusRequest() != null) {
+      reports.reply(event.getStatusRequest(), facts);
     } else if (event.getTick() != null) {
       step.timers().ring();
     } else {
@@ -144,14 +187,19 @@ public final class Reconcile implements Decider<ClusterEvent> {
                 case Agent.LISTEN -> agent.listen();
                 case UnwantedObjects.ROLL_CALL -> unwanted.callRoll();
                 case Replacements.NUDGE -> member.touched.add(argument);
+                case CommandDeadline.CHECK -> deadline.check(settle);
+                case HubChecks.REPEAT -> hubChecks.repeat();
+                case RELIST -> member.relist();
                 default -> {} // Line.RESUME: dispatching follows anyway.
               }
             });
-    List.copyOf(member.touched).forEach(new ChartHooks(member, inventory)::advance);
-    Replacements replacements = new Replacements(member, book, targets);
+    for (String plugin : List.copyOf(member.touched)) {
+      member.attempt(plugin, () -> new ChartHooks(member, inventory).advance(plugin));
+    }
     replacements.advance();
     new Dispatcher(member, inventory, targets).dispatch();
-    new Reports(member, new Summaries(member, inventory, replacements)).send();
+    deadline.arm();
+    reports.send();
     unwanted.reportIfChanged();
     member.publishPlanIfChanged();
   }

@@ -43,7 +43,7 @@ record Replacements(Member member, HookBook book, Targets targets) {
     for (String plugin : List.copyOf(member.touched)) {
       Installation installation = member.installations.get(plugin);
       if (installation != null) {
-        advance(plugin, installation);
+        member.attempt(plugin, () -> advance(plugin, installation));
       }
     }
   }

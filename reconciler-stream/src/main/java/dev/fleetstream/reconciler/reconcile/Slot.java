@@ -35,6 +35,9 @@ record Slot(String name) {
   /** Waits for the hooks of its Helm release. */
   static final Slot STAGED = new Slot("staged");
 
+  /** A workload whose old Pods may still run. */
+  static final Slot ROLLING_OUT = new Slot("rolling-out");
+
   /** Needs a command. */
   static Slot queued(int rank) {
     return new Slot("queued" + rank);

@@ -59,6 +59,9 @@ final class Standing {
     if (object.getError() != null) {
       slots.add(Slot.FAILING);
     }
+    if (live != null && live.getRollingOut()) {
+      slots.add(Slot.ROLLING_OUT);
+    }
     if (Pacing.isLooping(object.getPace())) {
       slots.add(Slot.LOOPING);
     }
@@ -73,7 +76,7 @@ final class Standing {
     if (need instanceof Need.Held && object.getInFlight() == null) {
       return List.of(Slot.WITHHELD, Withheld.DELETE.slot());
     }
-    int rank = Rank.forDeleting(object.getRef(), Claims.speaker(object).getDepth() > 0);
+    int rank = deletionRank(object);
     List<Slot> slots = new ArrayList<>();
     if (object.getInFlight() != null) {
       slots.add(Slot.running(rank));
@@ -89,5 +92,17 @@ final class Standing {
       slots.add(Slot.UNDELETABLE);
     }
     return slots;
+  }
+
+  /** For an object on which deciding has failed, so that its need is not known. */
+  static List<Slot> ofFailed(TrackedObject object) {
+    return Claims.winner(object).isPresent()
+        ? List.of(Slot.STALLED, Slot.FAILING)
+        : List.of(Slot.leaving(deletionRank(object)), Slot.UNDELETABLE);
+  }
+
+  private static int deletionRank(TrackedObject object) {
+    return Rank.forDeleting(
+        object.getRef(), Claims.speaker(object).getDepth() > 0 || object.getBlocks() != null);
   }
 }

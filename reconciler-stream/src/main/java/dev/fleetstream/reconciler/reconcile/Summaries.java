@@ -14,6 +14,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.fleetstream.avro.Clearance;
 import dev.fleetstream.avro.InstallationState;
+import dev.fleetstream.avro.state.HeldPrune;
 import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.MemberState;
 import dev.fleetstream.avro.state.PluginClaim;
@@ -54,9 +55,23 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
         installation.getRemoving()
             ? "removing what is no longer wanted"
             : "applying revision " + installation.getRevision();
+    if (installation.getLacksContent()) {
+      return new Summary(
+          Applying,
+          "part of revision "
+              + installation.getRevision()
+              + " did not arrive through Kafka, and will be sent again");
+    }
     if (installation.getStale() || Sweeps.isUnderWay(member, plugin)) {
       return new Summary(Applying, applying);
     }
+    if (look.heldPrune().isPresent()) {
+      return new Summary(InstallationState.Held, look.heldPrune().get());
+    }
+    String writing =
+        cluster.getHubCheck() == 0
+            ? applying
+            : applying + ", once the event source has listed the hub";
     int leaving = Slot.unfinished(installation, Rank.FIRST_DELETE, Rank.COUNT);
     int old = Slot.unfinished(installation, Rank.FIRST_PRUNE, Rank.COUNT);
     String held =
@@ -66,7 +81,7 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
     return as(Failed, look.failure().map(why -> why + held))
         .or(() -> as(Drifted, look.loop()))
         .or(() -> as(Applying, new ChartHooks(member, inventory).running(plugin)))
-        .or(() -> as(Applying, Optional.of(applying).filter(unused -> look.isWriting())))
+        .or(() -> as(Applying, Optional.of(writing).filter(unused -> look.isWriting())))
         .or(() -> as(Waiting, look.awaited().map(what -> what + held)))
         .or(
             () ->
@@ -81,6 +96,14 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
                     replacements.awaited(installation).or(() -> look.flagged(Flag.Evictable))))
         .or(
             () ->
+                PruneGate.awaited(installation)
+                    .map(
+                        why ->
+                            look.unhealthy()
+                                .map(ill -> new Summary(Applied, ill + "; " + why))
+                                .orElse(new Summary(Waiting, why))))
+        .or(
+            () ->
                 as(
                     Applying,
                     Optional.of("removing what is no longer wanted").filter(unused -> leaving > 0)))
@@ -88,9 +111,15 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
         .orElseGet(() -> new Summary(Healthy, look.counts()));
   }
 
-  /** Drift that is left in place hides whether the rest is well, and must not hold up a rollout. */
+  /**
+   * Drift that is left in place hides whether the rest is well, and must not hold up a rollout. Nor
+   * may old objects that wait for another plugin, which may in turn depend on this one.
+   */
   boolean isSound(Installation installation, Summary summary) {
     return summary.state() == Healthy
+        || PruneGate.awaited(installation)
+            .map(why -> new Summary(Waiting, why))
+            .equals(Optional.of(summary))
         || (summary.state() == Drifted
             && installation.getAwaited().isEmpty()
             && installation.getChartRun() == null
@@ -122,6 +151,11 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
           .or(this::blindness);
     }
 
+    Optional<String> heldPrune() {
+      return Optional.ofNullable(member.state.getHeldPrunes().get(plugin))
+          .map(HeldPrune::getMessage);
+    }
+
     Optional<String> loop() {
       return example(Slot.LOOPING, object -> Pacing.describe(object.getRef(), object.getPace()))
           .or(() -> flagged(Flag.Looping));
@@ -145,7 +179,14 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
               () ->
                   example(
                       Slot.WITHHELD, object -> name(object) + " is shared with a paused plugin"))
-          .or(() -> flagged(Flag.Blocked));
+          .or(() -> flagged(Flag.Blocked))
+          .or(
+              () ->
+                  example(
+                      Slot.STALLED,
+                      object ->
+                          name(object)
+                              + " needs what an old object holds, which is deleted first"));
     }
 
     Optional<String> drift() {
@@ -154,7 +195,8 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
 
     String withheld() {
       boolean looking = installation.getStale() || Sweeps.isUnderWay(member, plugin) || isWriting();
-      return failure()
+      return heldPrune()
+          .or(this::failure)
           .or(this::preview)
           .or(() -> flagged(Flag.Withheld))
           .or(this::drift)

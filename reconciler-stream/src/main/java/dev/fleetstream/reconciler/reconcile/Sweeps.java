@@ -47,12 +47,17 @@ record Sweeps(Member member, Inventory inventory, Targets targets) {
             .idsAfter(sweep.getCursor(), room);
     member.step.spend(names.size());
     for (String name : names) {
+      String id = kind + "/" + name;
       if (sweep.getAtTargets()) {
-        targets.visit(member.targets.under(kind).require(name), sweep);
+        targets.attempt(
+            id, sweep.getPlugins(), () -> targets.visit(member.targets.require(id), sweep));
       } else {
-        inventory.recompose(
-            member.objects.under(kind).require(name),
-            new Impulse(sweep.getCause(), sweep.getChangedBy(), null));
+        inventory.attempt(
+            id,
+            () ->
+                inventory.recompose(
+                    member.objects.require(id),
+                    new Impulse(sweep.getCause(), sweep.getChangedBy(), null)));
       }
     }
     if (names.size() < room && sweep.getAtTargets()) {

@@ -158,7 +158,9 @@ record TargetEvents(Member member, Targets targets) {
     }
     if (answer != null) {
       answered(target, outcome, new Change(before, answer), answer);
-    } else if (failure != null && failure.getKind() != FailureKind.Unreachable) {
+    } else if (failure != null
+        && failure.getKind() != FailureKind.Unreachable
+        && !outcome.getSkipped()) {
       refused(target, Line.refused(command, failure), failure);
     }
     if (!target.getUnswept().isEmpty()) {
@@ -171,24 +173,6 @@ record TargetEvents(Member member, Targets targets) {
       observe(target, pending);
     }
     return true;
-  }
-
-  /** Stops waiting for the commands in flight. */
-  void giveUp() {
-    for (String id : member.targets.ids()) {
-      HookTarget target = member.targets.get(id);
-      if (target != null && target.getInFlight() != null) {
-        target.setInFlight(null);
-        member.state.setInFlight(member.state.getInFlight() - 1);
-        Observation pending = member.targetsPending.get(id);
-        member.targetsPending.remove(id);
-        if (pending == null) {
-          targets.review(target);
-        } else {
-          observe(target, pending);
-        }
-      }
-    }
   }
 
   private void answered(HookTarget target, Outcome outcome, Change change, ObjectNode answer) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.CommandHeader;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.state.HookRun;
 import dev.fleetstream.avro.state.HookTarget;
@@ -105,7 +106,7 @@ record Targets(Member member, Reactions reactions) {
     for (String id : member.targets.ids()) {
       HookTarget target = member.targets.require(id);
       if (target.getInFlight() != null) {
-        member.state.setInFlight(member.state.getInFlight() - 1);
+        new CommandDeadline(member).answered(target.getInFlight().getSequence());
       }
       remove(target, new Impulse(member.step.position(), null, null));
     }
@@ -115,8 +116,35 @@ record Targets(Member member, Reactions reactions) {
   void reviewIfKnown(String id) {
     HookTarget target = member.targets.get(id);
     if (target != null) {
-      review(target);
+      attempt(id, List.of(), () -> review(target));
     }
+  }
+
+  /**
+   * Does some work on a target. If that throws, the plugins that hook it fail for this target
+   * alone.
+   *
+   * @param plugins those whose hooks are about to look at it
+   */
+  void attempt(String id, List<String> plugins, Runnable work) {
+    member.step.attempt("the hook target " + id, work, why -> fail(id, plugins, why));
+  }
+
+  private void fail(String id, List<String> plugins, String why) {
+    HookTarget target = member.targets.get(id);
+    if (target == null) {
+      return;
+    }
+    SortedMap<String, String> findings = new TreeMap<>();
+    Stream.concat(
+            plugins.stream(),
+            target.getFlags().stream().map(flag -> flag.substring(0, flag.indexOf('/'))))
+        .filter(plugin -> member.hookSets.get(plugin) != null)
+        .forEach(plugin -> findings.put(Flag.Failed.of(plugin), why));
+    target.setFindings(findings);
+    target.setAction(null);
+    target.setWriters(List.of());
+    target.setFlags(new Flags(member).set(id, target.getRef(), target.getFlags(), findings));
   }
 
   /** Brings its flags and its timer into line, or forgets it if nothing concerns it any more. */
@@ -177,7 +205,7 @@ record Targets(Member member, Reactions reactions) {
     if (action == Action.Patch) {
       command.setBody(target.getPatch()).setFingerprint(ObjectDiff.contentHash(lastSeen(target)));
     }
-    long sequence =
+    CommandHeader header =
         new Line(member)
             .send(
                 action,
@@ -186,7 +214,8 @@ record Targets(Member member, Reactions reactions) {
                 target.getReason(),
                 new Impulse(target.getCause(), target.getChangedBy(), null),
                 command);
-    target.setInFlight(new InFlight(sequence, "", member.step.now(), null, List.of()));
+    target.setInFlight(
+        new InFlight(header.getSequence(), "", member.step.now(), null, List.of(), header));
     review(target);
   }
 

@@ -21,6 +21,12 @@ public final class Identity {
         + ref.getName();
   }
 
+  /** A key for people, such as "ConfigMap db/settings". */
+  public static String describe(String id) {
+    String[] parts = id.split("/", 4);
+    return ObjectRefs.describe(new ObjectRef("", parts[1], parts[2], parts[3]));
+  }
+
   public static String groupAndKind(String apiVersion, String kind) {
     return ObjectRefs.group(apiVersion) + "/" + kind;
   }

@@ -161,6 +161,7 @@ public final class Renderer {
   private Desired desire(
       ObjectNode object, ApiResource resource, boolean implicit, @Nullable String release) {
     ObjectRef ref = ObjectRefs.of(object);
+    PodShape.check(object);
     Manifests.normalise(object);
     // Hashing writes JSON too, and the writer has a depth limit of its own.
     Manifests.checkNesting(object, 1);

@@ -23,6 +23,9 @@ public record ClusterStatus(
     @JsonPropertyDescription(
             "Objects of those kinds that have Fleetstream's label, and that no plugin wants. They are never deleted.")
         @Nullable UnwantedObjects unwanted,
+    @JsonPropertyDescription(
+            "The plugins that a restore of the hub has taken away, with the ids of their held removals. Set the annotation fleetstream.dev/approved-removals to PLUGIN:ID to release one.")
+        @Nullable Map<String, String> heldRemovals,
     @JsonPropertyDescription("Reachable, Applied and Ready.") List<Condition> conditions) {
 
   /** Absent if there are none. */

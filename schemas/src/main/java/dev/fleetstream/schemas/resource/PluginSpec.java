@@ -1,11 +1,16 @@
 package dev.fleetstream.schemas.resource;
 
+import dev.fleetstream.avro.Report;
+
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
+import io.fabric8.kubernetes.api.model.IntOrString;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
@@ -61,6 +66,13 @@ public record PluginSpec(
             "How many clusters may lose the plugin within ten minutes; 3 by default. If more would, the"
                 + " removals are held until they are approved.")
         @Nullable Integer maxRemovals,
+    @ValidationRule(
+            value = "type(self) == int ? self >= 0 : self.matches('^(100|[1-9]?[0-9])%$')",
+            message = "must be a number of objects, or a percentage such as 50%")
+        @JsonPropertyDescription(
+            "How many of the plugin's objects one revision may delete on a cluster: a number, or a percentage, which always"
+                + " allows 5. The default is 50%. A revision that would delete more is held until it is approved.")
+        @Nullable IntOrString maxPrune,
     @JsonPropertyDescription("A ServiceAccount on the member, as which all writes are made.")
         @Nullable ServiceAccount serviceAccount,
     @Size(max = 64) @JsonPropertyDescription("Reactions to objects that this plugin does not own.")
@@ -79,6 +91,15 @@ public record PluginSpec(
             "Takes each new revision over the fleet in waves. Without it, all clusters get it at once.")
         @Nullable Rollout rollout,
     @JsonPropertyDescription("Observe and report, but write nothing.") @Nullable Boolean paused) {
+
+  private static final int ALWAYS_PRUNABLE = 5;
+
+  /** How many of so many objects one revision may delete. */
+  public int pruneAllowance(int objects) {
+    IntOrString limit = requireNonNullElse(maxPrune, new IntOrString("50%"));
+    return Math.max(
+        Percentages.isPercentage(limit) ? ALWAYS_PRUNABLE : 0, Percentages.of(limit, objects));
+  }
 
   /** Overrides the health of some objects. */
   public record HealthRule(

@@ -21,7 +21,8 @@ public record PluginStatus(
     @JsonPropertyDescription("The number of clusters in each state.") Map<String, Integer> states,
     @JsonPropertyDescription("Up to five clusters that are failing or waiting.")
         List<Example> examples,
-    @JsonPropertyDescription("The removals that wait for an approval, if there are any.")
+    @JsonPropertyDescription(
+            "What waits for `fleetstream approve --removals`: removals from clusters, a revision that exceeds spec.maxPrune, or what a restore of the hub has changed.")
         @Nullable HeldRemovals heldRemovals,
     @JsonPropertyDescription("The Git commits of that revision, separated by commas.")
         @Nullable String commit,
@@ -57,6 +58,6 @@ public record PluginStatus(
       @JsonPropertyDescription(
               "Set the annotation fleetstream.dev/approved-removals to this to release them, and no later ones.")
           String id,
-      @JsonPropertyDescription("How many clusters would lose the plugin.") int count,
+      @JsonPropertyDescription("On how many clusters something is held.") int count,
       @JsonPropertyDescription("Up to twenty of them.") List<String> clusters) {}
 }

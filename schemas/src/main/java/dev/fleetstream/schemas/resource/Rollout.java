@@ -67,9 +67,7 @@ public record Rollout(
       if (maxConcurrent == null) {
         return clusters;
       }
-      String limit = String.valueOf(maxConcurrent.getValue());
-      int number = Integer.parseInt(limit.replace("%", ""));
-      return Math.max(1, limit.endsWith("%") ? clusters * number / 100 : number);
+      return Math.max(1, Percentages.of(maxConcurrent, clusters));
     }
 
     public Duration soakTime() {
