@@ -221,10 +221,7 @@ final class RandomFleet {
   private boolean approveAll() {
     List<InstallationStatus> waiting =
         fleet.installations.values().stream()
-            .filter(
-                status ->
-                    status.getState() == InstallationState.Held
-                        || status.getState() == InstallationState.Waiting)
+            .filter(status -> status.getState() != InstallationState.Healthy)
             .filter(status -> fleet.hub.objects.containsKey("FleetPlugin/" + status.getPlugin()))
             .toList();
     for (InstallationStatus status : waiting) {

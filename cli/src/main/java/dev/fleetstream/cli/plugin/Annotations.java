@@ -2,29 +2,29 @@ package dev.fleetstream.cli.plugin;
 
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.StatusException;
-import java.util.Map;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.core.JsonPointer;
-import tools.jackson.databind.node.ArrayNode;
-import dev.fleetstream.schemas.resource.FleetKind;
-import java.util.concurrent.CompletableFuture;
-import dev.fleetstream.schemas.FleetstreamException;
-import tools.jackson.databind.node.NullNode;
-import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.FleetKind;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import tools.jackson.core.JsonPointer;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.NullNode;
 
 /** Sets annotations on a FleetPlugin or FleetCluster. */
 final class Annotations {
-private static final JsonPointer ANNOTATIONS = JsonPointer.compile("/metadata/annotations");
+  private static final JsonPointer ANNOTATIONS = JsonPointer.compile("/metadata/annotations");
 
-private Annotations() {}
+  private Annotations() {}
 
   /**
    * An empty value removes one. The hub refuses if someone else has changed them since they were
    * read.
    */
   static void set(Cluster hub, FleetKind kind, JsonNode object, Map<String, String> values) {
-String name = Json.text(object, "/metadata/name");
+    String name = Json.text(object, "/metadata/name");
     ArrayNode patch = Json.array();
     test(patch, object, JsonPointer.compile("/metadata/uid"));
     if (!object.at(ANNOTATIONS).isObject()) {
@@ -63,5 +63,4 @@ String name = Json.text(object, "/metadata/name");
         .put("path", path.toString())
         .set("value", object.at(path).isMissingNode() ? NullNode.getInstance() : object.at(path));
   }
-
 }

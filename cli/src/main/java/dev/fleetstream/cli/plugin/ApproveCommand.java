@@ -1,22 +1,22 @@
 package dev.fleetstream.cli.plugin;
 
-import dev.fleetstream.access.ApiPath;
-import java.util.LinkedHashMap;
-import dev.fleetstream.schemas.resource.FleetKind;
-import java.util.Collections;
-import dev.fleetstream.cli.shell.Cluster;
-import dev.fleetstream.access.Query;
 import static java.util.stream.Collectors.joining;
 
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.Query;
+import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.Names;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.resource.PluginStatus;
 import dev.fleetstream.schemas.resource.Rollout;
 import dev.fleetstream.schemas.resource.RolloutStatus;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedSet;
@@ -62,11 +62,14 @@ public final class ApproveCommand implements Runnable {
       fallbackValue = "true",
       description =
           "Release what is held now: the plugin's removal from clusters, a revision that exceeds spec.maxPrune,"
-+ " or what a restore of the hub has changed. Later holds are not covered.")
-boolean removals;
+              + " or what a restore of the hub has changed. Later holds are not covered.")
+  boolean removals;
 
-@Option(names = "--id", paramLabel = "ID", description = "With --removals: refuse unless this is still the id in status.heldRemovals.")
-@Nullable String id;
+  @Option(
+      names = "--id",
+      paramLabel = "ID",
+      description = "With --removals: refuse unless this is still the id in status.heldRemovals.")
+  @Nullable String id;
 
   @Mixin HubOptions hubOptions;
 
@@ -81,11 +84,11 @@ boolean removals;
           command.commandLine(), "Give either --wave NAME [--revision N], or --removals [--id ID]");
     }
     Cluster hub = Cluster.hub(hubOptions.client());
-if (removals && !PluginControls.exists(hub, name)) {
-terminal.result(approveOnClusters(hub));
-return;
-}
-PluginControls plugin = PluginControls.current(hub, name);
+    if (removals && !PluginControls.exists(hub, name)) {
+      terminal.result(approveOnClusters(hub));
+      return;
+    }
+    PluginControls plugin = PluginControls.current(hub, name);
     terminal.result(wave == null ? approveRemovals(plugin) : approveWave(plugin, wave));
   }
 
@@ -129,35 +132,54 @@ PluginControls plugin = PluginControls.current(hub, name);
       throw new FleetstreamException("FleetPlugin %s has no held removals".formatted(name));
     }
     PluginStatus.HeldRemovals held = Json.bind(json, PluginStatus.HeldRemovals.class);
-requireId(held.id());
-plugin.annotate(Map.of(Marks.APPROVED_REMOVALS, held.id()));
-int unnamed = held.count() - held.clusters().size();
-return "approved what was held of %s on %s%s"
-  .formatted(name, String.join(", ", held.clusters()), unnamed > 0 ? " and " + unnamed + " more" : "");
-}
-
-/** A restore of the hub may have taken the FleetPlugin away. Its holds are then on the FleetClusters. */
-private String approveOnClusters(Cluster hub) {
-Map<JsonNode, Long> held = new LinkedHashMap<>();
-for (JsonNode cluster : hub.call("list the FleetClusters", api -> api.list(Query.all(ApiPath.of(FleetKind.CLUSTER))))) {
-  JsonNode hold = cluster.at("/status/heldRemovals").path(name);
-  if (hold.isString()) {
-    held.put(cluster, Long.parseLong(hold.asString()));
+    requireId(held.id());
+    plugin.annotate(Map.of(Marks.APPROVED_REMOVALS, held.id()));
+    int unnamed = held.count() - held.clusters().size();
+    return "approved what was held of %s on %s%s"
+        .formatted(
+            name,
+            String.join(", ", held.clusters()),
+            unnamed > 0 ? " and " + unnamed + " more" : "");
   }
-}
-if (held.isEmpty()) {
-  throw new FleetstreamException("the hub has no FleetPlugin " + name);
-}
-requireId(Long.toString(Collections.max(held.values())));
-held.forEach((cluster, hold) -> Annotations.set(hub, FleetKind.CLUSTER, cluster, Map.of(Marks.APPROVED_REMOVALS, name + ":" + hold)));
-return "approved the removal of %s from %s".formatted(name, held.keySet().stream().map(cluster -> Json.text(cluster, "/metadata/name")).collect(joining(", ")));
-}
 
-private void requireId(String current) {
-if (id != null && !id.equals(current)) {
-  throw new FleetstreamException(
-    "the hold on %s has the id %s, not %s, so nothing was approved. See what it covers now with `fleetstream status --plugin %1$s`"
-      .formatted(name, current, id));
-}
-}
+  /**
+   * A restore of the hub may have taken the FleetPlugin away. Its holds are then on the
+   * FleetClusters.
+   */
+  private String approveOnClusters(Cluster hub) {
+    Map<JsonNode, Long> held = new LinkedHashMap<>();
+    for (JsonNode cluster :
+        hub.call(
+            "list the FleetClusters", api -> api.list(Query.all(ApiPath.of(FleetKind.CLUSTER))))) {
+      JsonNode hold = cluster.at("/status/heldRemovals").path(name);
+      if (hold.isString()) {
+        held.put(cluster, Long.parseLong(hold.asString()));
+      }
+    }
+    if (held.isEmpty()) {
+      throw new FleetstreamException("the hub has no FleetPlugin " + name);
+    }
+    requireId(Long.toString(Collections.max(held.values())));
+    held.forEach(
+        (cluster, hold) ->
+            Annotations.set(
+                hub,
+                FleetKind.CLUSTER,
+                cluster,
+                Map.of(Marks.APPROVED_REMOVALS, name + ":" + hold)));
+    return "approved the removal of %s from %s"
+        .formatted(
+            name,
+            held.keySet().stream()
+                .map(cluster -> Json.text(cluster, "/metadata/name"))
+                .collect(joining(", ")));
+  }
+
+  private void requireId(String current) {
+    if (id != null && !id.equals(current)) {
+      throw new FleetstreamException(
+          "the hold on %s has the id %s, not %s, so nothing was approved. See what it covers now with `fleetstream status --plugin %1$s`"
+              .formatted(name, current, id));
+    }
+  }
 }

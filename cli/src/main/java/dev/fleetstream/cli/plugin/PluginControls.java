@@ -3,7 +3,6 @@ package dev.fleetstream.cli.plugin;
 import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.StatusException;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.Terminal;
@@ -16,17 +15,12 @@ import dev.fleetstream.schemas.resource.RolloutStatus;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ArrayNode;
-import tools.jackson.databind.node.NullNode;
 
 /** A FleetPlugin as the hub has it, and the annotations with which people steer it. */
 public record PluginControls(Cluster hub, JsonNode plugin) {
   private static final Duration POLL = Duration.ofMillis(250);
   private static final int POLLS = 40;
-  
 
   public static PluginControls read(HubOptions options, String name) {
     return read(Cluster.hub(options.client()), name);
@@ -44,7 +38,7 @@ public record PluginControls(Cluster hub, JsonNode plugin) {
    * be past.
    */
   static PluginControls current(Cluster hub, String name) {
-PluginControls controls = read(hub, name);
+    PluginControls controls = read(hub, name);
     for (int i = 0; !controls.isCurrent(); i++) {
       if (i == POLLS) {
         throw new FleetstreamException(
@@ -58,10 +52,10 @@ PluginControls controls = read(hub, name);
   }
 
   static boolean exists(Cluster hub, String name) {
-return hub.call("read FleetPlugin " + name, api -> api.find(path(name))).isPresent();
-}
+    return hub.call("read FleetPlugin " + name, api -> api.find(path(name))).isPresent();
+  }
 
-public String name() {
+  public String name() {
     return Json.text(plugin, "/metadata/name");
   }
 
@@ -108,9 +102,9 @@ public String name() {
         .map(value -> value.substring(prefix.length()));
   }
 
-void annotate(Map<String, String> values) {
-Annotations.set(hub, FleetKind.PLUGIN, plugin, values);
-}
+  void annotate(Map<String, String> values) {
+    Annotations.set(hub, FleetKind.PLUGIN, plugin, values);
+  }
 
   private static ApiPath path(String name) {
     return ApiPath.of(FleetKind.PLUGIN).named(name);

@@ -1,9 +1,8 @@
 package dev.fleetstream.cli.plugin;
 
-import dev.fleetstream.cli.shell.Cluster;
-
 import static java.util.Objects.requireNonNullElse;
 
+import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.Names;
 import dev.fleetstream.cli.shell.Terminal;

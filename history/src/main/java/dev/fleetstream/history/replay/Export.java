@@ -169,7 +169,10 @@ public final class Export implements AutoCloseable {
     return excerpt.cluster() == null
         || moment.getKey().equals(excerpt.cluster())
         || Lane.of(moment.getPosition()).equals(Lane.HUB)
-        || (event != null && (event.getChunk() != null || event.getRelease() != null || event.getRestart() != null));
+        || (event != null
+            && (event.getChunk() != null
+                || event.getRelease() != null
+                || event.getRestart() != null));
   }
 
   private CheckpointPart narrowed(Lane lane, CheckpointPart part) {

@@ -1,9 +1,5 @@
 package dev.fleetstream.history.whatif;
 
-import dev.fleetstream.schemas.kube.ObjectRefs;
-import dev.fleetstream.avro.Confirmation;
-import dev.fleetstream.reconciler.health.Health;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.avro.Action;
@@ -12,6 +8,7 @@ import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.ClusterFacts;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.CommandHeader;
+import dev.fleetstream.avro.Confirmation;
 import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.InstallationState;
@@ -21,6 +18,7 @@ import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.history.replay.World;
 import dev.fleetstream.reconciler.core.Output;
+import dev.fleetstream.reconciler.health.Health;
 import dev.fleetstream.reconciler.reconcile.MemberView;
 import dev.fleetstream.reconciler.render.HookMarks;
 import dev.fleetstream.reconciler.render.Merge;
@@ -29,6 +27,7 @@ import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kube.Likeness;
 import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.kube.Ownership;
 import dev.fleetstream.schemas.resource.Patch;
 import io.fabric8.zjsonpatch.JsonPatch;
@@ -145,11 +144,14 @@ final class Model {
   }
 
   /** The hub's watcher has listed the hub. */
-static Output confirmation() {
-return new Output(Topic.HUB, Topic.HUB_KEY, HubEvent.newBuilder().setConfirmation(new Confirmation()).build());
-}
+  static Output confirmation() {
+    return new Output(
+        Topic.HUB,
+        Topic.HUB_KEY,
+        HubEvent.newBuilder().setConfirmation(new Confirmation()).build());
+  }
 
-static Output tell(String cluster, ClusterEvent.Builder event) {
+  static Output tell(String cluster, ClusterEvent.Builder event) {
     return new Output(Topic.EVENTS, cluster, event.build());
   }
 
@@ -163,12 +165,16 @@ static Output tell(String cluster, ClusterEvent.Builder event) {
         .set("fieldsV1", fields(manifest));
     managers(object).filter(entry -> !isOurs(entry)).forEach(entries::add);
     Merge.layer(object, manifest);
-if (live != null && Health.rollsOut(ObjectRefs.of(manifest))) {
-// Old objects are pruned only after a rollout, and the plan has to show them.
-long replicas = object.at("/spec/replicas").asLong(1);
-ObjectNode status = object.putObject("status").put("observedGeneration", object.at("/metadata/generation").asLong(0));
-List.of("replicas", "updatedReplicas", "readyReplicas", "availableReplicas").forEach(count -> status.put(count, replicas));
-}
+    if (live != null && Health.rollsOut(ObjectRefs.of(manifest))) {
+      // Old objects are pruned only after a rollout, and the plan has to show them.
+      long replicas = object.at("/spec/replicas").asLong(1);
+      ObjectNode status =
+          object
+              .putObject("status")
+              .put("observedGeneration", object.at("/metadata/generation").asLong(0));
+      List.of("replicas", "updatedReplicas", "readyReplicas", "availableReplicas")
+          .forEach(count -> status.put(count, replicas));
+    }
     if (manifest.at("/metadata/annotations").has(HookMarks.EVENTS)) {
       object
           .putObject("status")

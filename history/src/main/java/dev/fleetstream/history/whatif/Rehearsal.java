@@ -73,8 +73,8 @@ final class Rehearsal {
             .render(request)
             .forEach(event -> queue.add(new Output(Topic.HUB, request.getPlugin(), event)));
       } else if (output.topic() == Topic.WATCHES && output.key().equals(Topic.HUB_KEY)) {
-queue.add(Model.confirmation());
-} else if (output.value() instanceof Decision decision) {
+        queue.add(Model.confirmation());
+      } else if (output.value() instanceof Decision decision) {
         noteKept(output.key(), decision);
       } else if (output.topic() == Topic.HUB
           || (output.topic() == Topic.EVENTS && isCovered(output))) {
@@ -104,7 +104,7 @@ queue.add(Model.confirmation());
   /** Lets whatever is under way come to rest, as though each cluster answered. */
   void conclude(List<Output> underWay, List<Command> inFlight, long now) {
     play(underWay, now);
-play(List.of(Model.confirmation()), now);
+    play(List.of(Model.confirmation()), now);
     inFlight.forEach(command -> play(model.answer(command, world, now), now));
     for (MemberView member : members()) {
       if (member.isUnreachable()) {

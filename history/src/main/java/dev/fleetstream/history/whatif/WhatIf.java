@@ -234,7 +234,10 @@ public final class WhatIf {
       }
     }
     instead.stream()
-        .filter(output -> (output.topic() == Topic.RENDERS || output.topic() == Topic.WATCHES) && !outputs.contains(output))
+        .filter(
+            output ->
+                (output.topic() == Topic.RENDERS || output.topic() == Topic.WATCHES)
+                    && !outputs.contains(output))
         .forEach(loose::add);
     loose.addAll(open.pair(outputs, instead, now));
     return loose;

@@ -71,6 +71,11 @@ final class AuditTrail {
     if (outcome.getCommand().getAction() == Action.Inspect) {
       return;
     }
+    if (outcome.getSkipped() && !outcome.getUncertain()) {
+      // Nobody has tried to write.
+      noLongerOwe(outcome.getCommand());
+      return;
+    }
     Result result = wasThereBefore(outcome, after, sentAt) ? Result.Unchanged : outcome.getResult();
     List<FieldChange> diff =
         switch (result) {
@@ -235,11 +240,7 @@ final class AuditTrail {
       @Nullable JsonNode after) {
     CommandHeader command = outcome.getCommand();
     remember(outcome, summary(outcome, after));
-    Ledger ledger = ledger(step);
-    ledger.setUnaudited(
-        ledger.getUnaudited().stream()
-            .filter(sequence -> sequence != command.getSequence())
-            .toList());
+    noLongerOwe(command);
     chain(
         command.getId(),
         AuditRecord.newBuilder()
@@ -258,6 +259,14 @@ final class AuditTrail {
             .setWrites(outcome.getWrites())
             .setUncertain(uncertain)
             .setError(error(outcome, uncertain)));
+  }
+
+  private void noLongerOwe(CommandHeader command) {
+    Ledger ledger = ledger(step);
+    ledger.setUnaudited(
+        ledger.getUnaudited().stream()
+            .filter(sequence -> sequence != command.getSequence())
+            .toList());
   }
 
   /** "Failed" and "Superseded" alone would read as if nothing had been written. */

@@ -61,9 +61,12 @@ public final class Reconcile implements Decider<ClusterEvent> {
   /** Rounding the time makes one timer of many. What else is lost has a deadline of its own. */
   @Override
   public void recover(Step step) {
-    if (Member.find(step).isPresent()) {
-      step.timers().set((step.now() / RELIST_MILLIS + 2) * RELIST_MILLIS, RELIST, "");
-    }
+    Member.find(step)
+        .ifPresent(
+            member -> {
+              member.state.setIncomplete(true);
+              step.timers().set((step.now() / RELIST_MILLIS + 2) * RELIST_MILLIS, RELIST, "");
+            });
   }
 
   @Override
@@ -121,6 +124,7 @@ public final class Reconcile implements Decider<ClusterEvent> {
     if (event.getClaim() != null) {
       member.state.setEpoch(step.position().getOffset());
       member.state.setAgentSilent(false);
+      member.state.setIncomplete(false);
       hubChecks.ask();
       step.note(Finding.Claimed, event.getClaim().getWatcher() + " watches the cluster");
     } else if (event.getFacts() != null) {
@@ -145,6 +149,9 @@ public final class Reconcile implements Decider<ClusterEvent> {
               targets.attempt(
                   Targets.idOf(target.getObject()), List.of(), () -> targetEvents.changed(target)),
           onlooker::changed);
+    } else if (event.getListed() != null && member.state.getIncomplete()) {
+      step.note(
+          Finding.Ignored, "an item of the list may have been set aside, so it will be made again");
     } else if (event.getListed() != null) {
       Listed list = event.getListed();
       route(list, list.getScope(), observations::listed, targetEvents::listed, onlooker::listed);

@@ -173,7 +173,7 @@ final class Checkpointer {
   }
 
   /** No cluster can have such a name. */
-  private String keyOfThisPartition() {
+  String keyOfThisPartition() {
     return IntStream.iterate(0, i -> i + 1)
         .mapToObj(i -> "_checkpoint-" + i)
         .filter(key -> Topic.partitionOf(key, settings.partitions()) == partition)

@@ -51,6 +51,8 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   private @Nullable DecidedOffset decided;
   private @Nullable Punctuation timers;
   private @Nullable Punctuation checkpoints;
+  private long started;
+  private boolean announced;
 
   DecidingProcessor(
       Decider<E> decider, Checkpointing checkpointing, TopicBounds bounds, MeterRegistry metrics) {
@@ -69,6 +71,8 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   @Override
   public void init(ProcessorContext<String, byte[]> context) {
     this.context = context;
+    this.started = context.currentSystemTimeMs();
+    this.announced = false;
     Checkpointer snapshots =
         new Checkpointer(
             decider,
@@ -92,6 +96,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
             requireNonNullElse(record.key(), ""),
             new Position(at.topic(), at.partition(), at.offset()),
             record.timestamp());
+    announceStart();
     if (!requireNonNull(decided).advanceTo(input)) {
       return;
     }
@@ -148,7 +153,25 @@ final class DecidingProcessor<E extends SpecificRecordBase>
     requireNonNull(checkpoints).every(Math.max(RESOLUTION_MILLIS, pause));
   }
 
+  /**
+   * It precedes this task's ticks, so no timer of an old store sends a command before the hub is
+   * listed.
+   */
+  private void announceStart() {
+    if (!announced) {
+      announced = true;
+      write(
+          new Output(
+              decider.topic(),
+              requireNonNull(checkpointer).keyOfThisPartition(),
+              decider.restart()),
+          started,
+          null);
+    }
+  }
+
   private void tick(long wallClock) {
+    announceStart();
     List<Timers.Wake> wakes = Timers.wakes(requireNonNull(store));
     for (Timers.Wake wake : alarms.ringing(wakes, wallClock)) {
       write(new Output(decider.topic(), wake.subject(), decider.tick(wake.due())), wallClock, null);
@@ -170,8 +193,9 @@ final class DecidingProcessor<E extends SpecificRecordBase>
     }
     // With the time of an old input, retention could take a new record at once, and the applier
     // would skip it. The input's time is the broker's, which helps if this host's clock is slow.
+    // But a command for input that was left from before the start is as old as that input.
     long written =
-        output.topic().keepsTime()
+        output.topic().keepsTime() || (output.topic() == Topic.COMMANDS && timestamp < started)
             ? timestamp
             : Math.max(timestamp, requireNonNull(context).currentSystemTimeMs());
     Headers headers =

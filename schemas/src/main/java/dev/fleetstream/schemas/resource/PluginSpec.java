@@ -1,7 +1,5 @@
 package dev.fleetstream.schemas.resource;
 
-import dev.fleetstream.avro.Report;
-
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
@@ -21,6 +19,10 @@ import tools.jackson.databind.node.ObjectNode;
         "(has(self.resources) && size(self.resources) > 0) || (has(self.sources) && size(self.sources) > 0)"
             + " || (has(self.hooks) && size(self.hooks) > 0)",
     message = "a plugin needs at least one of resources, sources and hooks")
+@ValidationRule(
+    value =
+        "!has(self.maxPrune) || (type(self.maxPrune) == int ? self.maxPrune >= 0 : self.maxPrune.matches('^(100|[1-9]?[0-9])%$'))",
+    message = "maxPrune must be a number of objects, or a percentage such as 50%")
 public record PluginSpec(
     @JsonPropertyDescription("Which clusters get the plugin. By default, only those that name it.")
         @Nullable InstallStrategy installStrategy,
@@ -66,10 +68,7 @@ public record PluginSpec(
             "How many clusters may lose the plugin within ten minutes; 3 by default. If more would, the"
                 + " removals are held until they are approved.")
         @Nullable Integer maxRemovals,
-    @ValidationRule(
-            value = "type(self) == int ? self >= 0 : self.matches('^(100|[1-9]?[0-9])%$')",
-            message = "must be a number of objects, or a percentage such as 50%")
-        @JsonPropertyDescription(
+    @JsonPropertyDescription(
             "How many of the plugin's objects one revision may delete on a cluster: a number, or a percentage, which always"
                 + " allows 5. The default is 50%. A revision that would delete more is held until it is approved.")
         @Nullable IntOrString maxPrune,
