@@ -3,6 +3,7 @@ package dev.fleetstream.acceptance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.fleetstream.schemas.json.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -18,6 +19,7 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import tools.jackson.databind.JsonNode;
 
 /** A command that stays up. What it prints is kept under target/logs. */
 public final class Daemon {
@@ -86,6 +88,16 @@ public final class Daemon {
       request.header("Authorization", "Bearer " + bearer);
     }
     return HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
+  }
+
+  /** Of a plugin on a cluster: "State: message", or "none". */
+  String state(String cluster, String plugin) throws IOException, InterruptedException {
+    JsonNode found =
+        Json.parse(get("/api/v1/status?cluster=" + cluster + "&plugin=" + plugin).body())
+            .at("/installations/0");
+    return found.isMissingNode()
+        ? "none"
+        : Json.text(found, "/state") + ": " + Json.text(found, "/message");
   }
 
   /** Empty while the server has none. */

@@ -175,12 +175,7 @@ final class Fleet {
 
   /** "State: message", or "none". */
   String state(String cluster, String plugin) throws IOException, InterruptedException {
-    JsonNode found =
-        Json.parse(up.get("/api/v1/status?cluster=" + cluster + "&plugin=" + plugin).body())
-            .at("/installations/0");
-    return found.isMissingNode()
-        ? "none"
-        : Json.text(found, "/state") + ": " + Json.text(found, "/message");
+    return up.state(cluster, plugin);
   }
 
   List<JsonNode> audit(String cluster, String plugin) {

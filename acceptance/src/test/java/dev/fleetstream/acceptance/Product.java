@@ -93,6 +93,14 @@ public final class Product {
     }
   }
 
+  /** Puts a copy of a folder in the place of another. The files get new times, as from a backup. */
+  static void copy(Path from, Path to) {
+    if (Files.exists(to)) {
+      Scratch.delete(to);
+    }
+    run(new ProcessBuilder("cp", "-R", from.toString(), to.toString())).succeeded();
+  }
+
   /** Below the range from which the system picks ports for outgoing connections. */
   public static String freePort() {
     while (true) {

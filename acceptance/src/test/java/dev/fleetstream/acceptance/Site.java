@@ -50,6 +50,21 @@ final class Site implements AutoCloseable {
     assertThat(cluster().kubeconfigText()).isEqualTo(kubeconfig);
   }
 
+  /** Copies etcd's data, for which the servers stop a moment. */
+  Path backUp() {
+    Path backup = folder.resolve("backup");
+    planes.close();
+    Product.copy(folder.resolve("etcd"), backup);
+    launch();
+    return backup;
+  }
+
+  void restore(Path backup) {
+    planes.close();
+    Product.copy(backup, folder.resolve("etcd"));
+    launch();
+  }
+
   /** Among this JVM's own descendants, the one that writes this cluster's audit log. */
   ProcessHandle apiServer() {
     String flag = "--audit-log-path=" + planes.auditLog(name);

@@ -23,7 +23,7 @@ class UnwantedObjectsTest {
   private static final String B = "ConfigMap default/b";
   private static final Duration LONG = Duration.ofMinutes(2);
 
-  private final Simulation fleet = new Simulation(Long.getLong("s", 3));
+  private final Simulation fleet = new Simulation(3);
   private final ModelCluster east = fleet.cluster("east", "{}");
 
   @Test

@@ -9,10 +9,12 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
 import java.util.zip.GZIPInputStream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 public final class TestGitServer implements AutoCloseable {
   private final Path folder = Scratch.create("git");
   private final LoopbackSite site;
+
+  private volatile Duration delay = Duration.ZERO;
 
   public TestGitServer() {
     this(null);
@@ -78,7 +82,13 @@ public final class TestGitServer implements AutoCloseable {
     site.start();
   }
 
+  /** From now on each request takes this much longer. */
+  public void slowDown(Duration more) {
+    delay = more;
+  }
+
   private void handle(HttpExchange exchange) throws IOException {
+    LockSupport.parkNanos(delay.toNanos());
     String protocol = Objects.toString(exchange.getRequestHeaders().getFirst("Git-Protocol"), "");
     Command git = new Command(folder, Map.of("GIT_PROTOCOL", protocol));
     switch (exchange.getRequestURI().getPath()) {

@@ -75,6 +75,11 @@ final class Apply {
                     .read()
                     .thenCompose(live -> migrate(live.orElse(null), version, error, retries));
               }
+              if (Refusals.isInvalid(error) && Refusals.isTaken(error)) {
+                // The server allocates before it validates. The holder may be deleted for this
+                // object's sake, so any other fault comes first.
+                return target.validate(manifest).thenCompose(valid -> failedFuture(error));
+              }
               return !create && Refusals.isInvalid(error)
                   ? refused(error, version, retries)
                   : failedFuture(error);
@@ -120,8 +125,7 @@ final class Apply {
   }
 
   private CompletableFuture<Ending> repair(JsonNode live, Throwable error, int retries) {
-    // A dry run would pass a port that another Service holds, and the repair would then fail.
-    if (repaired || Refusals.isTaken(error)) {
+    if (repaired) {
       return failedFuture(error);
     }
     ArrayNode narrow = new Repair(manifest, live).operations(Refusals.faults(error));

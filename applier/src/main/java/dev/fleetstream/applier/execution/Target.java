@@ -79,6 +79,12 @@ final class Target {
         .thenApply(sealing::mask);
   }
 
+  /** Fails if the server would refuse the manifest. A dry run allocates no address and no port. */
+  CompletableFuture<?> validate(ObjectNode manifest) {
+    return unmasked(fenced(manifest, null, null))
+        .thenCompose(request -> client.apply(part, request, Option.FORCE, Option.DRY_RUN));
+  }
+
   /** Whether the server would take the manifest for a new object, were this one not in the way. */
   CompletableFuture<Boolean> wouldCreate(ObjectNode manifest) {
     return unmasked(fenced(manifest, null, null))

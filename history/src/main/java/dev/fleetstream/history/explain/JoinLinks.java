@@ -128,7 +128,7 @@ record JoinLinks(Facts facts, Catalog catalog) {
             refused
                 ? "it cannot be rendered, so whatever was there stays: " + remark.message()
                 : remark.message())
-        .stoppingIf(refused);
+        .stoppingIf(refused || remark.is(Finding.Held));
   }
 
   private String labels(String cluster, long at) {

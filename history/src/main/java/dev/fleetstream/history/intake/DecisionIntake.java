@@ -34,7 +34,7 @@ public record DecisionIntake(Database database, DeadLetters deadLetters)
     implements Consumer<ConsumerRecord<String, byte[]>> {
   private static final Set<String> JOINS =
       codes(Finding.Assigned, Finding.NotSelected, Finding.Withdrawn, Finding.Held);
-  private static final Set<String> RENDERS = codes(Finding.Rendered, Finding.Refused);
+  private static final Set<String> RENDERS = codes(Finding.Rendered, Finding.Refused, Finding.Held);
   private static final Set<String> PROGRESS =
       codes(Finding.Commanded, Finding.Settled, Finding.Released, Finding.Kept);
   private static final Set<String> VERDICTS =

@@ -7,13 +7,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.reconciler.KafkaSimulation;
 import dev.fleetstream.reconciler.ModelCluster;
+import dev.fleetstream.reconciler.Yamls;
 import dev.fleetstream.reconciler.topology.Reconciler;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
+import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.testkit.TestBroker;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -25,6 +28,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartition;
@@ -33,7 +38,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
-/** Records of the real topology, read back from a real Kafka. */
+/** Records of the real topology on a real Kafka. */
 class ExportTest {
   private static final List<String> CLUSTERS = List.of("a", "b", "c", "d", "e");
 
@@ -87,6 +92,36 @@ class ExportTest {
     assertThat(rest.installations()).hasSameSizeAs(CLUSTERS);
     assertThatThrownBy(() -> export(new Excerpt(null, null, removed)))
         .hasMessageContaining("the history that can be replayed starts at");
+  }
+
+  @Test
+  void aDeletedDependencyOfManyClustersAddsNothingToTheLogWhileItWaits() {
+    start("only");
+    IntStream.range(0, 250).forEach(i -> fleet.cluster("c" + i, "{}"));
+    fleet.plugin("base", Yamls.configMaps("1", "base") + "maxRemovals: 1000");
+    fleet.plugin("app", Yamls.configMaps("1", "app") + "dependsOn: [base]");
+    awaitOnAll("app", "Healthy");
+    fleet.hub.delete(FleetKind.PLUGIN, "base");
+    awaitOnAll("base", "Waiting");
+    Counter decisions = meters.get("only").counter("fleetstream.decisions", "stage", "placement");
+
+    // Once the last statuses have been written, a second passes with no record.
+    double[] before = {-1};
+    fleet.runUntil(
+        Duration.ofSeconds(40),
+        () -> {
+          LockSupport.parkNanos(Duration.ofSeconds(1).toNanos());
+          boolean quiet = decisions.count() == before[0];
+          before[0] = decisions.count();
+          return quiet;
+        });
+  }
+
+  private void awaitOnAll(String plugin, String state) {
+    fleet.runUntil(
+        () ->
+            fleet.clusters.keySet().stream()
+                .allMatch(name -> fleet.state(name, plugin).startsWith(state)));
   }
 
   private Reconciler start(String instance) {

@@ -66,8 +66,8 @@ function progress(name, { status, installations }) {
     status.deleting && notice("warn", "It has been deleted, and stays until its objects are gone"),
     status.paused && notice("idle", "Paused", h("p.quiet", prose("nothing is written until `spec.paused` is taken out."))),
     problem && problem !== rollout?.message && notice("bad", problem),
-    held && notice("warn", `Its removal from ${count(held.count, "cluster")} is held: ${held.clusters.join(", ")}${held.count > held.clusters.length ? ", …" : ""}`,
-      command("approve", name, "--removals")),
+    held && notice("warn", `Deletions or a step back are held on ${count(held.count, "cluster")}: ${held.clusters.join(", ")}${held.count > held.clusters.length ? ", …" : ""}`,
+      command("approve", name, "--removals", "--id", held.id)),
     rollout && [
       headline(name, status, installations),
       h("ol.waves", { "aria-label": "Waves" }, rollout.waves.map((each) => wave(each, status))),
