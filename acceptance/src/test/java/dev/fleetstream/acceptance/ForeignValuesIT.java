@@ -29,7 +29,7 @@ class ForeignValuesIT {
         selector: {matchLabels: {app: tuned}}
         template:
           metadata: {labels: {app: tuned}}
-          spec: {containers: [{name: c, image: c, args: [%s], env: [%s]}]}
+          spec: {containers: [{name: c, image: c, resources: {limits: {cpu: 1}}, args: [%s], env: [%s]}]}
       """;
 
   private final Fleet fleet = Fleet.shared();
@@ -73,7 +73,7 @@ class ForeignValuesIT {
   @SideBySide
   @Test
   void ignoredValuesOfAnAdoptedWorkloadStayWhetherEqualOrInsideAListOrNotInTheManifest() {
-    String theirs = WORKLOAD.formatted(2, "one, tuned", "{name: TUNED, value: x}");
+    String theirs = WORKLOAD.formatted(2, "one, tuned", "{name: TUNED, value: x}").replace("limits", "requests");
     east.kubectl("apply", "-f", Product.file("tuned.yaml", theirs));
     JsonNode before = live("deployment", "tuned").path("spec");
     try (Addon addon = new Addon(fleet, "tuned").text(WORKLOAD.formatted(2, "one, stock", ""))) {
@@ -84,6 +84,7 @@ class ForeignValuesIT {
                 ignore:
                   - paths:
                       - /spec/replicas
+                      - /spec/template/spec/containers/*/resources
                       - /spec/template/spec/containers/0/args/1
                       - /spec/template/spec/containers/*/env/*/value
               """)
@@ -97,7 +98,22 @@ class ForeignValuesIT {
       assertThat(after.path("replicas").intValue()).isEqualTo(2);
       assertThat(after.at("/template/spec/containers/0/args"))
           .isEqualTo(Json.tree(List.of("three", "tuned")));
+      assertThat(after.at("/template/spec/containers/0/resources").propertyNames()).containsExactly("requests");
       assertThat(Json.text(after, "/template/spec/containers/0/env/0/value")).isEqualTo("x");
+    }
+  }
+
+  @SideBySide
+  @Test
+  void aMapThatIsIgnoredWholeGainsNoKeyByAForcedAdoption() {
+    String text = "---\n{apiVersion: v1, kind: Secret, metadata: {name: whole}, stringData: %s}";
+    east.kubectl("apply", "-f", Product.file("whole.yaml", text.formatted("{a: x, b: x}")));
+    JsonNode before = live("secret", "whole").path("data");
+    try (Addon addon = new Addon(fleet, "whole").text(text.formatted("{b: z, c: z}"))) {
+      addon.spec("adoption: Always\ndrift: {ignore: [{paths: [/data]}]}").healthy();
+      addon.text(text.formatted("{d: z}")).healthy();
+
+      assertThat(live("secret", "whole").path("data")).isEqualTo(before);
     }
   }
 

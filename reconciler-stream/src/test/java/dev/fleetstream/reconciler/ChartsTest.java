@@ -2,6 +2,8 @@ package dev.fleetstream.reconciler;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.avro.Action;
+import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.Topic;
@@ -97,6 +99,28 @@ class ChartsTest {
     fleet.hub.delete(FleetKind.PLUGIN, "p");
     fleet.pass(WHILE);
     assertThat(east.objects).isEmpty();
+  }
+
+  @Test
+  void aHookThatIsAnnotatedAfterItsDeleteWasCommandedStaysAndTheReleaseSettles() {
+    fleet.untaken = command -> command.getHeader().getAction() == Action.Delete;
+    release("1");
+    finish("b-first", "a-second", "after");
+    Command delete =
+        fleet.all(Command.class).stream().filter(fleet.untaken).findFirst().orElseThrow();
+    fleet.untaken = command -> false;
+
+    east.edit(
+        "Job default/after",
+        job -> job.withObject("/metadata/annotations").put(Marks.PRUNE, "false"));
+    fleet.repeat(east.execute(delete));
+    fleet.pass(WHILE);
+
+    assertThat(east.objects).containsKey("Job default/after");
+    assertThat(fleet.state("east", "p")).startsWith("Healthy");
+    assertThat(fleet.all(Command.class))
+        .filteredOn(command -> command.getHeader().getAction() == Action.Delete)
+        .hasSize(1);
   }
 
   @Test

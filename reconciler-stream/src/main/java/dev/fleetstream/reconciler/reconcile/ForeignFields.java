@@ -81,7 +81,8 @@ final class ForeignFields {
 
   /** Returns the fields that were left, as JSON Pointers. */
   List<String> finish() {
-    if (hasData && manifest.get("data") instanceof ObjectNode data) {
+    if (hasData) {
+      ObjectNode data = manifest.withObjectProperty("data");
       for (String key : List.copyOf(stringData.propertyNames())) {
         if (stringData.get(key).equals(data.get(key))) {
           data.remove(key);
@@ -132,13 +133,21 @@ final class ForeignFields {
           || IDENTITY.contains(field.inManifest().toString())) {
         return;
       }
-      if (manifest.at(field.inManifest()).isContainer() && isMerged(field.inObject())) {
-        visitParts(field);
-        return;
-      }
       List<Holder> holders = FieldHolders.of(live, field.inObject());
       boolean ours = holders.stream().anyMatch(Holder::isFleetstream);
       boolean theirs = !holders.stream().allMatch(Holder::isFleetstream);
+      // Even a key that is added would change a map or list that is all theirs.
+      boolean allTheirs =
+          (theirs || inDoubt)
+              && !ours
+              && paths.covers(field.inManifest())
+              && !MAPS.contains(field.inManifest().toString());
+      if (!allTheirs
+          && manifest.at(field.inManifest()).isContainer()
+          && isMerged(field.inObject())) {
+        visitParts(field);
+        return;
+      }
       if (!paths.covers(field.inManifest())
           && holders.stream().map(Holder::manager).noneMatch(managers::contains)) {
         if (theirs || inDoubt) {
