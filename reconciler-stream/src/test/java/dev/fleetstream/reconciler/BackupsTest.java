@@ -30,7 +30,7 @@ class BackupsTest {
     apply("p", configMaps("1", "a"));
     fleet.lost = record -> record instanceof WatchPlan plan && plan.getConnection() == null;
 
-    fleet.restartTopology();
+    fleet.restartTopology(false);
     east.delete("ConfigMap default/a");
     fleet.pass(LONG);
     assertThat(fleet.state("east", "p")).endsWith("once the event source has listed the hub");

@@ -115,7 +115,7 @@ final class FaultySimulation extends Simulation {
    * has done.
    */
   void loseOffsets() {
-    restartTopology();
+    restartTopology(true);
     Stream.concat(
             delivered.stream().skip(Math.max(0, delivered.size() - 5)),
             takeWaitingCommands().stream())

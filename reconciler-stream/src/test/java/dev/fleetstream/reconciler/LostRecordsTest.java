@@ -14,6 +14,7 @@ import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
+import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Duration;
 import java.util.List;
@@ -114,6 +115,21 @@ class LostRecordsTest {
 
     assertThat(east.objects).isEmpty();
     assertThat(fleet.hub.objects).containsOnlyKeys("FleetCluster/east");
+  }
+
+  @Test
+  void afterALossOfInputTheWatchersAreAskedToListAgain() {
+    fleet.plugin("p", configMaps("1", "a"));
+    fleet.pass(LONG);
+    int plans = fleet.all(WatchPlan.class).size();
+    WatchPlan member = fleet.all(WatchPlan.class).get(plans - 1);
+
+    fleet.restartTopology(true);
+    fleet.pass(Duration.ofMinutes(1));
+
+    assertThat(fleet.all(WatchPlan.class).stream().skip(plans))
+        .anyMatch(plan -> plan.getIncarnation() > member.getIncarnation())
+        .anyMatch(plan -> plan.getConnection() == null && plan.getEpoch() > 0);
   }
 
   @Test

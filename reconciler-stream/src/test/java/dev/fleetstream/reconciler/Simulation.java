@@ -133,7 +133,7 @@ public class Simulation extends ModelFleet {
 
   /** All services start again: the topology, and then the watchers, those of the members first. */
   public void restart() {
-    restartTopology();
+    restartTopology(false);
     for (ModelCluster cluster : clusters.values()) {
       cluster.watch.clear();
       inject(cluster.name, ClusterEvent.newBuilder().setClaim(new Claim("watcher")).build());
@@ -145,8 +145,8 @@ public class Simulation extends ModelFleet {
     hub.list();
   }
 
-  public void restartTopology() {
-    tasks.forEach(task -> task.append("_restart", task.decider.restart()));
+  public void restartTopology(boolean inputLost) {
+    tasks.forEach(task -> task.append("_restart", task.decider.restart(inputLost)));
   }
 
   /** Returns a way to put the stores back as they are now. */

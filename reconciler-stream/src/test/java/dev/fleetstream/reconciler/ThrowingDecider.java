@@ -39,8 +39,8 @@ record ThrowingDecider<E extends SpecificRecordBase>(Decider<E> decider, Set<Pos
   }
 
   @Override
-  public E restart() {
-    return decider.restart();
+  public E restart(boolean inputLost) {
+    return decider.restart(inputLost);
   }
 
   @Override

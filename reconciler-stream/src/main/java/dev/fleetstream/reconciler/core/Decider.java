@@ -19,7 +19,7 @@ public interface Decider<E extends SpecificRecordBase> {
   E tick(long due);
 
   /** What the topology writes to each partition when it starts on it. */
-  E restart();
+  E restart(boolean inputLost);
 
   void decide(Step step, E event);
 

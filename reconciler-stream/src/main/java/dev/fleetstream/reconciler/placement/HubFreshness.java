@@ -20,7 +20,7 @@ record HubFreshness(Fleet fleet) {
   /** A timer: ask the watcher again. */
   static final String REPEAT = "confirmation";
 
-  /** A timer: have the watcher list again what a record that was set aside may have told. */
+  /** A timer: have the watcher list again what lost records may have told. */
   static final String RELIST = "relist";
 
   private static final long PATIENCE_MILLIS = 30_000;
@@ -63,7 +63,7 @@ record HubFreshness(Fleet fleet) {
   }
 
   /** Rounding the time makes one timer of many. */
-  void recordSetAside() {
+  void recordsLost() {
     fleet.hub().setIncomplete(true);
     fleet.hub().getVersions().clear();
     fleet.step.timers().set((fleet.step.now() / PATIENCE_MILLIS + 2) * PATIENCE_MILLIS, RELIST, "");

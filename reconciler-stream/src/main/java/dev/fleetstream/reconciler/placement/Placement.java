@@ -72,13 +72,13 @@ public final class Placement implements Decider<HubEvent> {
   }
 
   @Override
-  public HubEvent restart() {
-    return HubEvent.newBuilder().setRestart(new Restart()).build();
+  public HubEvent restart(boolean inputLost) {
+    return HubEvent.newBuilder().setRestart(new Restart(inputLost)).build();
   }
 
   @Override
   public void recover(Step step) {
-    new HubFreshness(new Fleet(step)).recordSetAside();
+    new HubFreshness(new Fleet(step)).recordsLost();
   }
 
   @Override
@@ -106,6 +106,9 @@ public final class Placement implements Decider<HubEvent> {
       step.note(Finding.Claimed, event.getClaim().getWatcher() + " watches the hub");
     } else if (event.getRestart() != null) {
       freshness.started();
+      if (event.getRestart().getInputLost()) {
+        freshness.recordsLost();
+      }
       step.note(Finding.Observed, "the topology has started");
     } else if (event.getConfirmation() != null) {
       freshness.confirmed();

@@ -1,10 +1,14 @@
 package dev.fleetstream.reconciler.reconcile;
 
+import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.HubCheck;
 import dev.fleetstream.avro.Report;
+import dev.fleetstream.avro.Restart;
+import dev.fleetstream.avro.Tick;
 import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Step;
+import dev.fleetstream.schemas.kafka.Topic;
 
 /**
  * Holds a cluster's commands back after a start, until placement says that its assignments reflect
@@ -17,14 +21,28 @@ record HubChecks(Member member) {
   private static final long PATIENCE_MILLIS = 60_000;
 
   /** The topology has started on the partition. Each of its clusters asks at its next step. */
-  static void restarted(Step step) {
+  static void restarted(Step step, Restart restart) {
     restart(step).setValue(step.position().getOffset() + 1);
+    if (restart.getInputLost()) {
+      loss(step).setValue(restart(step).getValue());
+      // A cluster at rest may have no next step.
+      Member.names(step)
+          .forEach(
+              cluster ->
+                  step.emit(
+                      Topic.EVENTS,
+                      cluster,
+                      ClusterEvent.newBuilder().setTick(new Tick(step.now())).build()));
+    }
     step.note(Finding.Observed, "the topology has started");
   }
 
   void askIfRestarted() {
     long restart = restart(member.step).getValue();
     if (member.state.getRestart() != restart) {
+      if (loss(member.step).getValue() > member.state.getRestart()) {
+        member.relist();
+      }
       member.state.setRestart(restart);
       ask();
     }
@@ -59,5 +77,10 @@ record HubChecks(Member member) {
 
   private static Count restart(Step step) {
     return step.counter("restart");
+  }
+
+  /** The last restart at which input was lost. */
+  private static Count loss(Step step) {
+    return step.counter("input-lost");
   }
 }

@@ -133,6 +133,11 @@ final class Member {
         .map(state -> new Member(step, state));
   }
 
+  /** Those of the partition. */
+  static List<String> names(Step step) {
+    return members(step).ids();
+  }
+
   /** The cluster joins the fleet, is reached or observed in another way, or leaves. */
   static void enrol(Step step, Membership membership) {
     Connection connection = membership.getConnection();

@@ -54,8 +54,8 @@ public final class Reconcile implements Decider<ClusterEvent> {
   }
 
   @Override
-  public ClusterEvent restart() {
-    return ClusterEvent.newBuilder().setRestart(new Restart()).build();
+  public ClusterEvent restart(boolean inputLost) {
+    return ClusterEvent.newBuilder().setRestart(new Restart(inputLost)).build();
   }
 
   /** Rounding the time makes one timer of many. What else is lost has a deadline of its own. */
@@ -72,7 +72,7 @@ public final class Reconcile implements Decider<ClusterEvent> {
   @Override
   public void decide(Step step, ClusterEvent event) {
     if (event.getRestart() != null) {
-      HubChecks.restarted(step);
+      HubChecks.restarted(step, event.getRestart());
     } else if (event.getChunk() != null) {
       new Content(step).receive(event.getChunk());
     } else if (event.getRelease() != null) {

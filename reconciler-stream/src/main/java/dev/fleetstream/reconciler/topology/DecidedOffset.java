@@ -66,7 +66,7 @@ final class DecidedOffset {
       if (start > last.offset() + 1) {
         onReset.accept(
             at,
-            "retention removed offsets %d to %d before the reconciler read them. Restart the event sources, so that they list the hub and the members again"
+            "retention removed offsets %d to %d before the reconciler read them. The hub and the members are listed again"
                 .formatted(last.offset() + 1, start - 1));
       }
     }

@@ -145,6 +145,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
 
   private void offsetReset(Position at, String what) {
     write(new Output(Topic.DEAD_LETTERS, decider.name(), resets.report(at, what)), 0, null);
+    writeRestart(true);
   }
 
   private void checkpoint(long wallClock) {
@@ -160,14 +161,18 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   private void announceStart() {
     if (!announced) {
       announced = true;
-      write(
-          new Output(
-              decider.topic(),
-              requireNonNull(checkpointer).keyOfThisPartition(),
-              decider.restart()),
-          started,
-          null);
+      writeRestart(false);
     }
+  }
+
+  private void writeRestart(boolean inputLost) {
+    write(
+        new Output(
+            decider.topic(),
+            requireNonNull(checkpointer).keyOfThisPartition(),
+            decider.restart(inputLost)),
+        started,
+        null);
   }
 
   private void tick(long wallClock) {
