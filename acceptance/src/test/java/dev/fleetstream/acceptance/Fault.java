@@ -17,7 +17,11 @@ enum Fault {
   COMPACT_ETCD,
   WIPE_FOLDER,
   ADD_INSTANCE,
-  REMOVE_INSTANCE;
+  REMOVE_INSTANCE,
+  LOSE_OFFSETS,
+  LOSE_COMMANDS,
+  OLD_FOLDER,
+  DROP_CONNECTIONS;
 
   @Override
   public String toString() {

@@ -73,7 +73,10 @@ class ForeignValuesIT {
   @SideBySide
   @Test
   void ignoredValuesOfAnAdoptedWorkloadStayWhetherEqualOrInsideAListOrNotInTheManifest() {
-    String theirs = WORKLOAD.formatted(2, "one, tuned", "{name: TUNED, value: x}").replace("limits", "requests");
+    String theirs =
+        WORKLOAD
+            .formatted(2, "one, tuned", "{name: TUNED, value: x}")
+            .replace("limits", "requests");
     east.kubectl("apply", "-f", Product.file("tuned.yaml", theirs));
     JsonNode before = live("deployment", "tuned").path("spec");
     try (Addon addon = new Addon(fleet, "tuned").text(WORKLOAD.formatted(2, "one, stock", ""))) {
@@ -98,7 +101,8 @@ class ForeignValuesIT {
       assertThat(after.path("replicas").intValue()).isEqualTo(2);
       assertThat(after.at("/template/spec/containers/0/args"))
           .isEqualTo(Json.tree(List.of("three", "tuned")));
-      assertThat(after.at("/template/spec/containers/0/resources").propertyNames()).containsExactly("requests");
+      assertThat(after.at("/template/spec/containers/0/resources").propertyNames())
+          .containsExactly("requests");
       assertThat(Json.text(after, "/template/spec/containers/0/env/0/value")).isEqualTo("x");
     }
   }

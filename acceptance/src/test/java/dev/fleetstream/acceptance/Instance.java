@@ -86,6 +86,15 @@ final class Instance {
     Scratch.delete(home.resolve("data"));
   }
 
+  /** Goes back to the data folder that it had the last time, and keeps this one for the next. */
+  void swapFolderWithBackup() {
+    Product.copy(home.resolve("data"), home.resolve("next-backup"));
+    if (Files.exists(home.resolve("backup"))) {
+      Product.copy(home.resolve("backup"), home.resolve("data"));
+    }
+    Product.copy(home.resolve("next-backup"), home.resolve("backup"));
+  }
+
   @Override
   public String toString() {
     return home.getFileName() + (daemon == null ? "" : " (" + daemon.log.getFileName() + ")");

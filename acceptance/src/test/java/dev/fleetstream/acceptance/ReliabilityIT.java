@@ -69,7 +69,7 @@ class ReliabilityIT {
   }
 
   @AfterAll
-  void stop() {
+  void stop() throws IOException {
     bed.close();
   }
 
@@ -256,6 +256,7 @@ class ReliabilityIT {
   /** Every member equals its desired state, nothing is left over, and Fleetstream says so too. */
   private void awaitConvergence() {
     Testbed.patiently()
+        .atMost(Testbed.AFTER_A_LOSS)
         .pollInterval(Duration.ofMillis(400))
         .failFast(bed::assertAllAlive)
         .ignoreExceptionsInstanceOf(IOException.class)

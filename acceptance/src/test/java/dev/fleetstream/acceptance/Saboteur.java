@@ -5,10 +5,16 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
 
 /** Turns a kind of fault into a blow at one server or service. */
 final class Saboteur {
@@ -50,6 +56,12 @@ final class Saboteur {
       case ADD_INSTANCE ->
           at(fault, Collections.min(services, byInstances), pick, peer -> bed.add(peer.service));
       case REMOVE_INSTANCE -> at(fault, Collections.max(services, byInstances), pick, this::remove);
+      case LOSE_OFFSETS ->
+          at(fault, pick % 2 == 0 ? "applier" : "reconciler", pick, this::loseOffsets);
+      case LOSE_COMMANDS -> at(fault, "applier", pick, this::loseCommands);
+      case OLD_FOLDER ->
+          at(fault, pick % 2 == 0 ? "reconciler" : services.get(0), pick, this::restoreFolder);
+      case DROP_CONNECTIONS -> new Blow(fault, "east", bed.proxy::dropConnections);
     };
   }
 
@@ -78,6 +90,68 @@ final class Saboteur {
     bed.remove(victim);
     if (bed.instances(victim.service).isEmpty()) {
       bed.add(victim.service);
+    }
+  }
+
+  private void restoreFolder(Instance victim) throws IOException {
+    victim.daemon().kill();
+    victim.swapFolderWithBackup();
+    victim.start();
+  }
+
+  private void loseOffsets(Instance victim) throws IOException {
+    withEmptyGroup(
+        victim.service, (admin, group) -> admin.deleteConsumerGroups(List.of(group)).all().get());
+  }
+
+  /** The appliers' offsets move past them, which leaves the log whole for the replay. */
+  private void loseCommands(Instance victim) throws IOException {
+    withEmptyGroup(
+        victim.service,
+        (admin, group) -> {
+          Map<TopicPartition, OffsetSpec> partitions = new HashMap<>();
+          admin
+              .listConsumerGroupOffsets(group)
+              .partitionsToOffsetAndMetadata()
+              .get()
+              .keySet()
+              .forEach(partition -> partitions.put(partition, OffsetSpec.latest()));
+          Map<TopicPartition, OffsetAndMetadata> ends = new HashMap<>();
+          admin
+              .listOffsets(partitions)
+              .all()
+              .get()
+              .forEach(
+                  (partition, end) -> ends.put(partition, new OffsetAndMetadata(end.offset())));
+          admin.alterConsumerGroupOffsets(group, ends).all().get();
+        });
+  }
+
+  private interface GroupChange {
+    void make(Admin admin, String group) throws ExecutionException, InterruptedException;
+  }
+
+  /** Kafka refuses the change until the killed instances' sessions have ended. */
+  private void withEmptyGroup(String service, GroupChange change) throws IOException {
+    bed.instances(service).forEach(instance -> instance.daemon().kill());
+    try (Admin admin = bed.kafka.admin()) {
+      Testbed.patiently()
+          .ignoreExceptionsInstanceOf(ExecutionException.class)
+          .until(
+              () -> {
+                try {
+                  change.make(admin, bed.kafka.group(service));
+                } catch (ExecutionException e) {
+                  // An earlier try has deleted it, and its answer was lost.
+                  if (!(e.getCause() instanceof GroupIdNotFoundException)) {
+                    throw e;
+                  }
+                }
+                return true;
+              });
+    }
+    for (Instance instance : bed.instances(service)) {
+      instance.start();
     }
   }
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.sandbox.KubeBinaries;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.testkit.LossyProxy;
 import dev.fleetstream.testkit.Scratch;
 import java.io.IOException;
 import java.net.http.HttpResponse;
@@ -38,6 +39,9 @@ final class Testbed implements AutoCloseable {
   /** Of the services that face the clusters. */
   static final int HEAP_MEGABYTES = 96;
 
+  /** A lost command is sent again within two minutes, and a later fault may take that one too. */
+  static final Duration AFTER_A_LOSS = Duration.ofMinutes(4);
+
   // A process that is frozen or gone is given up on sooner than by default, so that a fault is over
   // sooner.
   private static final String KAFKA_CONFIG =
@@ -53,6 +57,9 @@ final class Testbed implements AutoCloseable {
 
   /** The hub, which is a member too, and two that share a partition. */
   final List<Site> members = new ArrayList<>();
+
+  /** Fleetstream reaches the member east through it. */
+  LossyProxy proxy;
 
   private final List<Instance> instances = new CopyOnWriteArrayList<>();
   private final AtomicInteger instancesMade = new AtomicInteger();
@@ -89,8 +96,9 @@ final class Testbed implements AutoCloseable {
     for (Future<Site> site : sites) {
       members.add(site.get());
     }
+    proxy = new LossyProxy(member("east").cluster());
     together(SERVICES.stream().<Task>map(service -> () -> add(service)).toList());
-    hub().cluster().apply(members.stream().map(Testbed::registration).collect(joining()));
+    hub().cluster().apply(members.stream().map(this::registration).collect(joining()));
   }
 
   Site hub() {
@@ -183,6 +191,7 @@ final class Testbed implements AutoCloseable {
   void awaitWriteOf(int revision) {
     patiently()
         .alias("revision " + revision + " reaches a member")
+        .atMost(AFTER_A_LOSS)
         .pollInterval(Duration.ofMillis(20))
         .until(() -> members.stream().anyMatch(member -> member.log.latestRevision() >= revision));
   }
@@ -212,7 +221,7 @@ final class Testbed implements AutoCloseable {
     }
   }
 
-  private static String registration(Site member) {
+  private String registration(Site member) {
     return """
         ---
         apiVersion: v1
@@ -225,14 +234,22 @@ final class Testbed implements AutoCloseable {
         metadata: {name: %1$s, labels: {site: %1$s}}
         spec: {connection: {kubeconfigSecret: {namespace: fleetstream, name: %1$s}}}
         """
-        .formatted(member.name, Fleet.base64(member.cluster().kubeconfigText()));
+        .formatted(
+            member.name,
+            Fleet.base64(
+                member.name.equals("east")
+                    ? proxy.kubeconfigText()
+                    : member.cluster().kubeconfigText()));
   }
 
   @Override
-  public void close() {
+  public void close() throws IOException {
     threads.shutdownNow();
     instances.forEach(instance -> instance.daemon().kill());
     broker.kill();
     members.forEach(Site::close);
+    if (proxy != null) {
+      proxy.close();
+    }
   }
 }
