@@ -63,7 +63,7 @@ groups:
         annotations:
           summary: "Clusters that cannot be reached: {{ $value }}."
 
-      # A quiet watch hears from its server at least every 75 s, and is replaced after 150 s.
+      # A quiet watch hears from its server every 18 s, and is resumed after 24 s.
       - alert: FleetstreamWatchStale
         expr: min by (cluster) (fleetstream_watch_age_seconds{cluster!="_hub"}) > 300
         for: 5m

@@ -165,6 +165,8 @@ class ReconcilerRestartTest {
         new Reconciler(
             kafka, dir.resolve("state"), "one", 1, Duration.ofDays(1), new SimpleMeterRegistry());
     reconciler.start();
+    // It may decide before it is ready, and a stop at that moment would not vouch for its stores.
+    await(() -> reconciler.notReady().isEmpty());
   }
 
   private long tick() throws Exception {

@@ -112,6 +112,12 @@ public final class Engine<E extends SpecificRecordBase> {
   private static String reason(Throwable cause) {
     return cause instanceof FleetstreamException
         ? summary(cause)
-        : cause + " at " + Arrays.stream(cause.getStackTrace()).limit(5).toList();
+        : cause
+            + " at "
+            + Arrays.stream(cause.getStackTrace())
+                // The callers differ in a replay.
+                .takeWhile(frame -> !frame.getClassName().equals(Engine.class.getName()))
+                .limit(5)
+                .toList();
   }
 }

@@ -177,7 +177,7 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
     HeldPrune excess =
         assignment.getOccasion() == Action.Rollback
             ? null
-            : new PruneLimit(member, inventory)
+            : new PruneLimit(member, inventory, book)
                 .judge(assignment, recipe, hooks, rendering)
                 .orElse(null);
     boolean approved = excess != null && excess.getKey().equals(assignment.getApprovedPrune());

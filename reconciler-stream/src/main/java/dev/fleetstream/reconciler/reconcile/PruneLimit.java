@@ -6,6 +6,7 @@ import dev.fleetstream.avro.Assignment;
 import dev.fleetstream.avro.state.HeldPrune;
 import dev.fleetstream.avro.state.HookRole;
 import dev.fleetstream.avro.state.HookSet;
+import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.reconciler.hooks.ActiveHook;
@@ -25,7 +26,7 @@ import java.util.stream.Stream;
 /**
  * spec.maxPrune: a render that would delete too many of a plugin's objects does not take effect.
  */
-record PruneLimit(Member member, Inventory inventory) {
+record PruneLimit(Member member, Inventory inventory, HookBook book) {
   private static final int EXAMPLES = 3;
 
   /** Empty if the render is within the limit. */
@@ -38,13 +39,13 @@ record PruneLimit(Member member, Inventory inventory) {
     rendering.unserved().forEach(unserved -> dropped.remove(Identity.of(unserved.ref())));
     HookSet before = member.hookSets.get(plugin);
     boolean sameHooks = before == null || before.getHooks().equals(Json.write(Json.tree(hooks)));
+    List<ActiveHook> next = hooks.stream().map(hook -> new ActiveHook(recipe, hook, true)).toList();
     List<String> deleted =
         dropped.stream()
             .filter(id -> wouldBeDeleted(member.objects.require(id), plugin))
             .filter(
                 id ->
-                    parents(plugin, id).isEmpty()
-                        || !(sameHooks || isStillGenerated(id, recipe, hooks)))
+                    parents(plugin, id).isEmpty() || !(sameHooks || isGenerated(id, plugin, next)))
             .toList();
     if (deleted.isEmpty()) {
       return Optional.empty();
@@ -97,11 +98,21 @@ record PruneLimit(Member member, Inventory inventory) {
 
   private boolean wouldBeDeleted(TrackedObject object, String plugin) {
     return counts(object, plugin)
-        && object.getClaims().stream().filter(Claims::isLive).count() == 1
+        && object.getClaims().stream()
+            .noneMatch(claim -> !claim.getPlugin().equals(plugin) && keeps(claim, object))
         && object.getLive() != null
         && object.getLive().getUid() != null
         && !Need.isForeign(object)
         && inventory.isPrunable(object);
+  }
+
+  /** A plugin whose hooks have just changed may be about to let go of what they generated. */
+  private boolean keeps(PluginClaim claim, TrackedObject object) {
+    return Claims.isLive(claim)
+        && (claim.getDepth() == 0
+            || !Sweeps.isUnderWay(member, claim.getPlugin())
+            || isGenerated(
+                Identity.of(object.getRef()), claim.getPlugin(), book.of(claim.getPlugin())));
   }
 
   /** The keys of the hooks' targets for which an object was generated. */
@@ -111,13 +122,10 @@ record PruneLimit(Member member, Inventory inventory) {
         .toList();
   }
 
-  private boolean isStillGenerated(String id, Recipe recipe, List<BoundHook> hooks) {
-    return parents(recipe.plugin(), id).stream()
+  private boolean isGenerated(String id, String plugin, List<ActiveHook> hooks) {
+    return parents(plugin, id).stream()
         .flatMap(parent -> Stream.ofNullable(member.targetsLive.get(parent)))
         .map(parent -> Json.parseObject(parent.getValue()))
-        .anyMatch(
-            parent ->
-                hooks.stream()
-                    .anyMatch(hook -> new ActiveHook(recipe, hook, true).mayGenerate(id, parent)));
+        .anyMatch(parent -> hooks.stream().anyMatch(hook -> hook.mayGenerate(id, parent)));
   }
 }

@@ -11,6 +11,7 @@ import dev.fleetstream.avro.Chunk;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.ClusterFacts;
 import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.Confirmation;
 import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.avro.Failure;
@@ -100,6 +101,7 @@ class FleetTopologyTest {
         ClusterEvent.newBuilder()
             .setFacts(new ClusterFacts(true, null, "v1.34.0", "id", apis, List.of()))
             .build());
+    send(Topic.HUB, HubEvent.newBuilder().setConfirmation(new Confirmation()).build());
   }
 
   @AfterEach
@@ -143,7 +145,7 @@ class FleetTopologyTest {
             kafka.name(Topic.EVENTS), new StringSerializer(), new ByteArraySerializer())
         .pipeInput(null, new byte[] {0, 1}, START);
 
-    assertThat(before).isEqualTo(4 + read(Topic.EVENTS).size() + read(Topic.HUB).size());
+    assertThat(before).isEqualTo(5 + read(Topic.EVENTS).size() + read(Topic.HUB).size());
     assertThat(read(Topic.DECISIONS)).hasSize(1);
     assertThat(read(Topic.DEAD_LETTERS)).hasSize(1);
   }
@@ -285,6 +287,19 @@ class FleetTopologyTest {
         .filteredOn(record -> record.key().equals("east"))
         .extracting(TestRecord::getRecordTime)
         .containsExactly(START.plus(Duration.ofHours(9)));
+  }
+
+  @Test
+  void aCommandForInputFromBeforeTheStartIsAsOldAsThatInput() {
+    Outcome created = create();
+    answer(created, 1);
+
+    vanish(created, -3_600);
+
+    assertThat(read(Topic.COMMANDS))
+        .filteredOn(record -> record.key().equals("east"))
+        .extracting(TestRecord::getRecordTime)
+        .containsExactly(START.minusSeconds(3_600));
   }
 
   @Test
