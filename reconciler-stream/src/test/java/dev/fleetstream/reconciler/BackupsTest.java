@@ -63,6 +63,27 @@ class BackupsTest {
   }
 
   @Test
+  void oldStoresDoNotGoByAnOldSelectorWhileASourceIsFetched() {
+    apply("p", configMaps("1", "a"));
+    Runnable restore = fleet.backUpStores();
+    apply(
+        "p",
+        configMaps("1", "a")
+            + "installStrategy: {type: Selector, clusterSelector: {matchLabels: {env: test}}}");
+    int writes = writes();
+
+    restore.run();
+    fleet.hub.fetching.add("p");
+    fleet.restart();
+    fleet.pass(LONG);
+    fleet.hub.fetched("p");
+    fleet.pass(LONG);
+
+    assertThat(writes()).isEqualTo(writes);
+    assertThat(fleet.installations).containsOnlyKeys("installation/east/p");
+  }
+
+  @Test
   void oldStoresLeaveEachWaveAtTheRevisionThatItHasReached() {
     for (String value : List.of("1", "2")) {
       apply("p", configMaps(value, "a") + WAVES);

@@ -85,7 +85,7 @@ class UnwantedObjectsTest {
   void aPluginThatLetsGoBeforeItHasLookedLeavesItReported() {
     leaveBehindB();
     east.loseContact();
-    fleet.settle();
+    fleet.pass(LONG);
     fleet.plugin("q", maps("b"));
     fleet.settle();
     assertThat(unwanted()).isEmpty();

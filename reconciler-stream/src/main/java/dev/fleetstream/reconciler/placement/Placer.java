@@ -65,6 +65,10 @@ record Placer(Fleet fleet, Selection selection, Messages messages, Delivery deli
           && !Messages.Leave.ORPHAN.wasSent(pairing)) {
         remove(plugin, pair, unwanted.why(), cause);
       } else {
+        if (Pairings.isInstalled(pairing) && pairing.getRecoveredAt() != 0) {
+          messages.withdraw(
+              pair, Messages.Leave.WAIT, "it may have left after this store's time", cause, null);
+        }
         fleet.removals(name).remove(pair.clusterName());
         fleet.step.note(Finding.NotSelected, unwanted.why(), pair.clusterName(), name, null);
       }

@@ -1,31 +1,22 @@
 package dev.fleetstream.reconciler.placement;
 
-import static java.util.Objects.requireNonNullElse;
-
-import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.Edition;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubListed;
 import dev.fleetstream.avro.Rendered;
-import dev.fleetstream.avro.SharedSecrets;
 import dev.fleetstream.avro.state.HubWrites;
 import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
-import dev.fleetstream.avro.state.Revision;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.reconciler.render.Expressions;
-import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.resource.Editions;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ObjectNode;
 
 /** Takes in FleetPlugins, numbers their revisions, and carries each change over the fleet. */
 final class Plugins implements Roster {
@@ -34,19 +25,6 @@ final class Plugins implements Roster {
 
   /** A timer: forget a deleted plugin if it has left every cluster. */
   static final String RETIRE = "retire";
-
-  /** The parts that take effect even while the rest cannot. */
-  private static final List<String> CONTROLS =
-      List.of(
-          "paused",
-          "drift",
-          "deletionPolicy",
-          "maxRemovals",
-          "maxPrune",
-          "serviceAccount",
-          "health",
-          "dependsOn",
-          "rollout");
 
   private static final List<String> DIRECTIVES =
       List.of(Marks.LIFECYCLE, Marks.APPROVED_WAVES, Marks.RESUMED, Marks.UNDO);
@@ -89,7 +67,8 @@ final class Plugins implements Roster {
       return;
     }
     JsonNode json = Json.parse(change.getJson());
-    String stood = known == null ? "" : requireNonNullElse(known.getBeforeRestore(), intent(known));
+    RestoreHolds holds = new RestoreHolds(fleet, name);
+    String stood = known == null ? "" : holds.intentBeforeRestore(known);
     PluginEntry plugin = known != null && same ? known : newEntry(change, json);
     JsonNode selector = Json.parse(plugin.getSpec()).path("installStrategy");
     boolean ahead =
@@ -98,7 +77,7 @@ final class Plugins implements Roster {
             && change.getListId() != null
             && Recovery.isAhead(json.path("status"), plugin);
     if (ahead) {
-      Recovery.catchUp(fleet, plugin, json.path("status"));
+      Recovery.catchUp(fleet, plugin, json);
     }
     List<Object> before = same ? inputs(plugin) : List.of();
     String approved = approval(plugin);
@@ -115,10 +94,7 @@ final class Plugins implements Roster {
     plugin.setOrphan(plugin.getOrphan() || (plugin.getLeaving() && change.getDefinitionDeleted()));
     // A watcher that starts has fetched nothing yet, which is no news.
     if (!change.getFetching() || generation != plugin.getObject().getGeneration()) {
-      fleet.step.attempt(
-          "the spec of the plugin " + name,
-          () -> takeSpec(plugin, change, json.path("spec")),
-          why -> plugin.setProblem(why));
+      new PluginSpecs(fleet, shipments, expressions).take(plugin, change, json.path("spec"));
     }
     if (same && !selector.equals(Json.parse(plugin.getSpec()).path("installStrategy"))) {
       new RemovalGuard(fleet, plugin).selectorChanged();
@@ -126,14 +102,9 @@ final class Plugins implements Roster {
     new Rollouts(fleet, plugin).heed();
     new Dependencies(fleet).declare(plugin, !same);
     if (wentBack) {
-      plugin.setBeforeRestore(stood);
+      holds.holdAll(plugin, stood);
     }
-    if (intent(plugin).equals(plugin.getBeforeRestore()) || (!same && !wentBack)) {
-      plugin.setBeforeRestore(null);
-      new RestoreHolds(fleet, name).releaseAll();
-    } else if (wentBack) {
-      new RestoreHolds(fleet, name).holdAll();
-    }
+    holds.releaseIfUndone(plugin, !same && !wentBack);
     boolean released =
         !approval(plugin).equals(approved)
             && !wentBack
@@ -162,8 +133,8 @@ final class Plugins implements Roster {
             listed.getDefinitionDeleted()
                 || !listed.getDefinitionUid().equals(plugin.getObject().getDefinitionUid());
         if (!withItsDefinition && restores.tookAway(plugin)) {
-          plugin.setBeforeRestore(intent(plugin));
-          new RestoreHolds(fleet, name).holdAll();
+          RestoreHolds holds = new RestoreHolds(fleet, name);
+          holds.holdAll(plugin, holds.intentBeforeRestore(plugin));
         }
         deleted(plugin, withItsDefinition);
       }
@@ -278,66 +249,6 @@ final class Plugins implements Roster {
     return plugin;
   }
 
-  private void takeSpec(PluginEntry plugin, HubChange change, JsonNode spec) {
-    String name = change.getName();
-    List<ContentPart> content = change.getContent();
-    String problem =
-        content == null
-            ? requireNonNullElse(change.getContentError(), "its content is missing")
-            : problemWith(name, spec, content);
-    plugin.setProblem(problem);
-    plugin.setFetching(change.getFetching());
-    // Other calls belong to a spec that is not in force.
-    SharedSecrets secrets = change.getSecrets();
-    if (secrets != null
-        && (problem == null
-            || (plugin.getSecrets() != null
-                && plugin.getSecrets().getCalls().equals(secrets.getCalls())))) {
-      plugin.setSecrets(secrets);
-    }
-    if (content != null && problem == null) {
-      plugin.setSpec(Json.write(spec));
-      plugin.setContent(content);
-      new Revisions(fleet, plugin).take(Editions.of(change, spec), change.getCommit());
-    } else {
-      fleet.step.note(
-          change.getFetching() ? Finding.Deferred : Finding.Refused,
-          String.valueOf(problem),
-          null,
-          name,
-          null);
-      // A pause is most wanted when something else is wrong.
-      ObjectNode lastGood = Json.parseObject(plugin.getSpec()).remove(CONTROLS);
-      plugin.setSpec(
-          Json.write(
-              plugin.getContent() == null
-                  ? spec
-                  : lastGood.setAll(((ObjectNode) spec).deepCopy().retain(CONTROLS))));
-    }
-    new Revisions(fleet, plugin)
-        .edition(plugin.getRevision())
-        .filter(latest -> plugin.getSecrets() != null)
-        .ifPresent(latest -> latest.setSecrets(plugin.getSecrets()));
-    if (content != null) {
-      new Stock(fleet, shipments, plugin).discardChunksBut(content);
-    }
-  }
-
-  private @Nullable String problemWith(String name, JsonNode spec, List<ContentPart> content) {
-    if (!shipments.holdsAll(name, content)) {
-      return "part of its content did not arrive through Kafka; restart the event source";
-    }
-    JsonNode when = spec.at("/installStrategy/when");
-    try {
-      if (when.isString()) {
-        expressions.check(when.asString());
-      }
-      return null;
-    } catch (FleetstreamException e) {
-      return "spec.installStrategy.when: " + e.getMessage();
-    }
-  }
-
   private void deleted(PluginEntry plugin, boolean withItsDefinition) {
     boolean orphan = plugin.getOrphan() || withItsDefinition;
     plugin.setLeaving(true);
@@ -353,25 +264,6 @@ final class Plugins implements Roster {
     plugin.setCause(fleet.step.position());
     plugin.setChangedBy(changedBy);
     fleet.spread(plugin);
-  }
-
-  /** A hash of what the plugin asks of the clusters, whatever its revision's number. */
-  private String intent(PluginEntry plugin) {
-    return Sha256.of(
-        Json.array()
-            .add(plugin.getSpec())
-            .add(
-                new Revisions(fleet, plugin)
-                    .find(plugin.getProgress().getTarget())
-                    .map(Revision::getHash)
-                    .orElse(""))
-            .add(
-                plugin.getSecrets() == null
-                    ? Json.object()
-                    : Json.tree(plugin.getSecrets().getValues()))
-            .add(plugin.getProblem() != null)
-            .add(plugin.getLeaving())
-            .add(plugin.getObject().getAnnotations().getOrDefault(Marks.LIFECYCLE, "managed")));
   }
 
   private static String approval(PluginEntry plugin) {

@@ -44,19 +44,26 @@ final class Recovery {
             .toList());
   }
 
-  /** Whether a later store than this one has moved the plugin's rollout on. */
+  /**
+   * Whether a later store than this one has seen a newer spec, or moved the plugin's rollout on.
+   */
   static boolean isAhead(JsonNode status, PluginEntry plugin) {
     HubWrites writes = plugin.getWrites();
     return status.path("rollout").isObject()
         && status.path("revision").asInt(0) >= plugin.getRevision()
-        && !writes.getRollouts().contains(hash(status))
-        && !hash(Json.parse(writes.getStatus())).equals(hash(status));
+        && (status.path("observedGeneration").asLong(0) > plugin.getObject().getGeneration()
+            || (!writes.getRollouts().contains(hash(status))
+                && !hash(Json.parse(writes.getStatus())).equals(hash(status))));
   }
 
   /** What the clusters were last sent may be long outdated, so none is healed to it. */
-  static void catchUp(Fleet fleet, PluginEntry plugin, JsonNode status) {
+  static void catchUp(Fleet fleet, PluginEntry plugin, JsonNode resource) {
     String name = plugin.getObject().getName();
-    restore(plugin, status);
+    restore(plugin, resource.path("status"));
+    if (resource.at("/metadata/generation").asLong(0) != plugin.getObject().getGeneration()) {
+      // The old spec must not stay in force while the new one's sources are fetched.
+      plugin.setContent(null);
+    }
     Table<Pairing> pairings = fleet.pairings(name);
     for (String cluster : pairings.ids()) {
       pairings.require(cluster).setRunning(0);

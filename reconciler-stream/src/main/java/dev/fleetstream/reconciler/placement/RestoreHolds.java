@@ -1,10 +1,16 @@
 package dev.fleetstream.reconciler.placement;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.avro.state.Removal;
+import dev.fleetstream.avro.state.Revision;
 import dev.fleetstream.reconciler.core.Table;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kube.Marks;
 import java.util.List;
 import java.util.OptionalLong;
 
@@ -20,7 +26,9 @@ record RestoreHolds(Fleet fleet, String plugin) {
     }
   }
 
-  void holdAll() {
+  /** For a plugin that a restore has changed, taken away or brought back. */
+  void holdAll(PluginEntry entry, String intentBefore) {
+    entry.setBeforeRestore(intentBefore);
     fleet.clusters.ids().forEach(this::hold);
   }
 
@@ -33,8 +41,21 @@ record RestoreHolds(Fleet fleet, String plugin) {
     numbers().remove(cluster);
   }
 
-  /** The plugin is again what it was. A cluster that is not stays held. */
-  void releaseAll() {
+  String intentBeforeRestore(PluginEntry entry) {
+    return requireNonNullElse(entry.getBeforeRestore(), intent(entry));
+  }
+
+  /**
+   * Ends the holds if the plugin is again what it was. A cluster that is not stays held.
+   *
+   * @param anew the FleetPlugin has been created since
+   */
+  void releaseIfUndone(PluginEntry entry, boolean anew) {
+    if (!anew
+        && (entry.getBeforeRestore() == null || !intent(entry).equals(entry.getBeforeRestore()))) {
+      return;
+    }
+    entry.setBeforeRestore(null);
     for (String name : numbers().ids()) {
       ClusterEntry cluster = fleet.clusters.get(name);
       if (cluster == null || cluster.getBeforeRestore() == null) {
@@ -77,6 +98,25 @@ record RestoreHolds(Fleet fleet, String plugin) {
                     ? "has this plugin as it was earlier"
                     : "has this cluster as it was earlier",
             plugin);
+  }
+
+  /** A hash of what the plugin asks of the clusters, whatever its revision's number. */
+  private String intent(PluginEntry entry) {
+    return Sha256.of(
+        Json.array()
+            .add(entry.getSpec())
+            .add(
+                new Revisions(fleet, entry)
+                    .find(entry.getProgress().getTarget())
+                    .map(Revision::getHash)
+                    .orElse(""))
+            .add(
+                entry.getSecrets() == null
+                    ? Json.object()
+                    : Json.tree(entry.getSecrets().getValues()))
+            .add(entry.getProblem() != null)
+            .add(entry.getLeaving())
+            .add(entry.getObject().getAnnotations().getOrDefault(Marks.LIFECYCLE, "managed")));
   }
 
   private Table<Count> numbers() {
