@@ -26,7 +26,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
  * One "up" with a hub and a member of its own, whose data comes back from backups or loses its end.
- * Much of it is waiting, so it runs beside the other classes.
+ 
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
