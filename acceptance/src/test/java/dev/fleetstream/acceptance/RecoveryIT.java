@@ -26,7 +26,6 @@ import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
  * One "up" with a hub and a member of its own, whose data comes back from backups or loses its end.
- 
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
@@ -114,6 +113,37 @@ class RecoveryIT {
 
   @Test
   @Order(3)
+  void aDataFolderFromTheMiddleOfARolloutDoesNotFinishIt() throws InterruptedException {
+    maps("gone", "1", IntStream.range(0, 200).mapToObj(i -> "gone-" + i).toArray(String[]::new));
+    eventually().pollInterval(Duration.ofMillis(10)).until(() -> gone() > 0);
+    up.kill();
+    Product.copy(data, folder.resolve("backup"));
+    start();
+    awaitState("gone", "Healthy");
+    hub.cluster().kubectl("delete", "fleetplugin", "gone");
+    assertThat(gone()).isZero();
+    up.stop();
+
+    Product.copy(folder.resolve("backup"), data);
+    Instant restored = Instant.now();
+    start();
+    awaitState("gone", "none");
+    awaitState("app", "Healthy");
+    Fleet.pause(2);
+
+    assertThat(Fleet.changedSince(member, restored)).noneMatch(write -> write.contains("gone-"));
+  }
+
+  private long gone() {
+    return member
+        .kubectl("get", "configmaps", "-n", "default", "-o", "name")
+        .lines()
+        .filter(name -> name.contains("gone-"))
+        .count();
+  }
+
+  @Test
+  @Order(4)
   void aRestoredHubTakesNothingAwayOrBackUntilThatIsApproved() throws InterruptedException {
     Path backup = hub.backUp();
     maps("app", "4", "kept", "new");
@@ -144,7 +174,7 @@ class RecoveryIT {
   }
 
   @Test
-  @Order(4)
+  @Order(5)
   void afterAPowerCutHasTakenTheLastCommandsTheFleetConvergesAndTheAuditShowsTheGap()
       throws Exception {
     String[] names = IntStream.range(0, 300).mapToObj(i -> "cut-" + i).toArray(String[]::new);

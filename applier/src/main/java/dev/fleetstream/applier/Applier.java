@@ -10,6 +10,7 @@ import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Remit;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Optional;
 import java.util.Set;
@@ -41,6 +42,7 @@ public final class Applier implements Service {
       Executors.newFixedThreadPool(
           Math.max(2, Runtime.getRuntime().availableProcessors()), Applier::worker);
 
+  private Instant notBefore = Instant.EPOCH;
   private volatile @Nullable CommandLoop loop;
 
   /**
@@ -84,6 +86,12 @@ public final class Applier implements Service {
     this.meters = meters;
   }
 
+  /** For a log that is in a data folder, which may be an old copy with commands still waiting. */
+  public synchronized Applier skippingBefore(Instant time) {
+    notBefore = time;
+    return this;
+  }
+
   @Override
   public synchronized void start() {
     if (loop != null || workers.isShutdown()) {
@@ -93,7 +101,7 @@ public final class Applier implements Service {
     CommandLoop started =
         new CommandLoop(
             kafka, remit, instance, actions::run, workers, InstantSource.system(), meters, failure);
-    started.start();
+    started.start(notBefore);
     loop = started;
     if (!remit.isCentral()) {
       // A new agent has no offset, and gets commands as soon as its watcher reports.

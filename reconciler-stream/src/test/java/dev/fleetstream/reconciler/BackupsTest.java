@@ -138,6 +138,9 @@ class BackupsTest {
     fleet.approveRemovals("revoked");
     String id =
         fleet.hub.objects.get("FleetCluster/east").at("/status/heldRemovals/newer").asString();
+    assertThat(
+            fleet.hub.objects.get("FleetCluster/west").at("/status/heldRemovals/newer").asString())
+        .isEqualTo(id);
     fleet.hub.annotate(FleetKind.CLUSTER, "east", Marks.APPROVED_REMOVALS, "newer:" + id);
     fleet.pass(LONG);
     assertThat(east.objects).containsOnlyKeys("ConfigMap default/a", "ConfigMap default/r");

@@ -11,6 +11,7 @@ import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Collection;
 import java.util.HashMap;
@@ -68,6 +69,7 @@ public final class CommandLoop implements AutoCloseable {
   private final Map<TopicPartition, Backlog> backlogs = new HashMap<>();
   private final Map<TopicPartition, OffsetAndMetadata> committed = new HashMap<>();
 
+  private volatile long notBefore;
   private volatile boolean joined;
   private volatile boolean stopping;
   private volatile boolean failed;
@@ -98,7 +100,9 @@ public final class CommandLoop implements AutoCloseable {
     this.lanes = new Lanes(runner, clock, outcomes::write, this::fail, workers);
   }
 
-  public void start() {
+  /** Commands that were written before this time are not started. */
+  public void start(Instant notBefore) {
+    this.notBefore = notBefore.toEpochMilli();
     workers.execute(outcomes::askForTheTime);
     thread.start();
   }
@@ -226,7 +230,9 @@ public final class CommandLoop implements AutoCloseable {
             backlog,
             record.offset(),
             record.timestamp(),
-            inheritance.covers(source, record.offset())));
+            inheritance.covers(source, record.offset()),
+            record.timestamp() < notBefore
+                || record.headers().lastHeader(Topic.UNCONFIRMED_HEADER) != null));
   }
 
   private Backlog backlog(TopicPartition partition) {

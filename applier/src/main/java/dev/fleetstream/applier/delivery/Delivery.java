@@ -9,8 +9,15 @@ import java.util.Optional;
  *
  * @param timestamp the record's
  * @param inherited an earlier owner of the partition may have carried it out and never reported
+ * @param unconfirmed it was decided before a start, on a state that may have come from a backup
  */
-record Delivery(Command command, Backlog backlog, long offset, long timestamp, boolean inherited) {
+record Delivery(
+    Command command,
+    Backlog backlog,
+    long offset,
+    long timestamp,
+    boolean inherited,
+    boolean unconfirmed) {
   /** Less than the time after which the topology gives a command up and decides afresh. */
   static final Duration MAX_AGE = Duration.ofSeconds(60);
 
@@ -23,6 +30,10 @@ record Delivery(Command command, Backlog backlog, long offset, long timestamp, b
     if (backlog.precedesReset(offset)) {
       return Optional.of(
           "the applier has lost its offset in Kafka, and did not start a command that may have been carried out before");
+    }
+    if (unconfirmed) {
+      return Optional.of(
+          "the applier did not start the command, as it was decided before the hub had been listed after a start");
     }
     return now - timestamp > MAX_AGE.toMillis()
         ? Optional.of(

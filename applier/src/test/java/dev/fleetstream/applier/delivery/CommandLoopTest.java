@@ -23,6 +23,7 @@ import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
@@ -343,7 +344,7 @@ class CommandLoopTest {
               meters,
               failure);
       started.add(this);
-      loop.start();
+      loop.start(Instant.EPOCH);
     }
 
     void awaitStart(Command command) {

@@ -45,6 +45,7 @@ class OldCommandsTest {
   private TopicPartition partition = new TopicPartition(topics.kafka.name(Topic.COMMANDS), 0);
   private Remit remit = Remit.CENTRAL;
   private volatile Duration skew = Duration.ZERO;
+  private Instant notBefore = Instant.EPOCH;
   private CommandLoop loop;
 
   @AfterEach
@@ -144,6 +145,25 @@ class OldCommandsTest {
     assertThat(topics.awaitOutcome(send(Duration.ZERO)).getResult()).isEqualTo(Result.Created);
   }
 
+  @Test
+  void whatWasDecidedBeforeAStartIsSkipped() {
+    notBefore = Instant.now().minusSeconds(5);
+    Command copied = send(Duration.ofSeconds(10));
+    start();
+    Command unconfirmed = Commands.command("east", Action.Apply, configMapRef("b"));
+    ProducerRecord<String, byte[]> record =
+        new ProducerRecord<>(
+            partition.topic(), partition.partition(), "east", WireFormat.encode(unconfirmed));
+    record.headers().add(Topic.UNCONFIRMED_HEADER, new byte[0]);
+    topics.send(record);
+    Command current = send(Duration.ZERO);
+
+    assertSkipped(copied, /* uncertain= */ true);
+    assertSkipped(unconfirmed, /* uncertain= */ false);
+    topics.awaitOutcome(current);
+    assertThat(started).containsExactly(current);
+  }
+
   private void assertSkipped(Command command, boolean uncertain) {
     Outcome outcome = topics.awaitOutcome(command);
     assertThat(outcome.getSkipped()).isTrue();
@@ -192,7 +212,7 @@ class OldCommandsTest {
             () -> Instant.now().plus(skew),
             meters,
             new CompletableFuture<>());
-    loop.start();
+    loop.start(notBefore);
     loop.awaitAssignment(Duration.ofMinutes(1));
   }
 }

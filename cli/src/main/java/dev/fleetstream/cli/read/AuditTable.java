@@ -36,6 +36,9 @@ public final class AuditTable {
     if (record.hasNonNull("error")) {
       lines.add("error: " + Json.text(record, "/error"));
     }
+    if (record.path("uncertain").asBoolean(false) && record.hasNonNull("error")) {
+      lines.add("uncertain: the write may have been made");
+    }
     if (diffs) {
       if (record.hasNonNull("commit")) {
         lines.add("commit " + Cells.commit(Json.text(record, "/commit")));

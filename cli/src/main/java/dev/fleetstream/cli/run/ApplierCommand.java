@@ -4,6 +4,7 @@ import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.MemberOptions;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import java.time.Instant;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -19,6 +20,7 @@ public final class ApplierCommand extends CentralService {
 
   @Override
   void start(Node node, KafkaSettings kafka, DataFolder data) {
-    node.startApplier(kafka, node.hold(hub.client(), kafka, data), members.allowedExec(), data);
+    node.startApplier(
+        kafka, node.hold(hub.client(), kafka, data), members.allowedExec(), data, Instant.EPOCH);
   }
 }

@@ -39,6 +39,7 @@ import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.net.URI;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -116,12 +117,13 @@ public final class Node {
       Set<String> clusterApi,
       Duration checkpointEvery,
       DataFolder data) {
+    Instant begun = Instant.now();
     TopicSetup.ensure(kafka);
     // After a crash it takes the longest, as it reads its stores back.
     startReconciler(kafka, CORES / 2, checkpointEvery, data);
     HubSetup.installDefinitions(hub);
     startHistory(kafka, hub, data);
-    startApplier(kafka, hub, exec, data);
+    startApplier(kafka, hub, exec, data, begun);
     startEventSource(kafka, hub, exec, clusterApi, data);
   }
 
@@ -149,8 +151,11 @@ public final class Node {
     measure.groupLag(kafka, "reconciler", Topic.HUB, Topic.EVENTS);
   }
 
-  void startApplier(KafkaSettings kafka, ApiClient hub, Set<String> exec, DataFolder data) {
-    start("applier", new Applier(kafka, hub, exec, data.instance(), meters));
+  void startApplier(
+      KafkaSettings kafka, ApiClient hub, Set<String> exec, DataFolder data, Instant notBefore) {
+    start(
+        "applier",
+        new Applier(kafka, hub, exec, data.instance(), meters).skippingBefore(notBefore));
     measure.groupLag(kafka, "applier", Topic.COMMANDS);
   }
 

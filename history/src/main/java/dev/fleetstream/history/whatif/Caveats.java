@@ -34,9 +34,12 @@ final class Caveats {
                                 .formatted(plugin, scope.getWatch().getKind())))
         .distinct()
         .forEach(caveats::add);
-    rehearsal.kept.forEach(
-        (what, clusters) ->
-            caveats.add("on " + clusters.first() + Phrases.andMore(clusters.size()) + ", " + what));
+    rehearsal
+        .leftBehind()
+        .forEach(
+            (what, clusters) ->
+                caveats.add(
+                    "on " + clusters.first() + Phrases.andMore(clusters.size()) + ", " + what));
     proposal
         .pruned(recorded.fleet())
         .forEach(

@@ -38,7 +38,10 @@ public record Findings(
   private static final Set<InstallationState> IN_PLACE =
       Set.of(InstallationState.Applied, InstallationState.Healthy);
 
-  /** With each failure of the plugins that are to be judged, even if it is no news. */
+  private static final Set<InstallationState> STOPPED =
+      Set.of(InstallationState.Failed, InstallationState.Held);
+
+  /** With each failure and hold of the plugins that are to be judged, even if it is no news. */
   static List<State> states(World recorded, World other, Predicate<String> judged) {
     Map<String, State> states = new TreeMap<>();
     recorded
@@ -66,7 +69,7 @@ public record Findings(
                     && (!gist(state.recorded()).equals(gist(state.other()))
                         || (judged.test(state.plugin())
                             && state.other() != null
-                            && state.other().getState() == InstallationState.Failed)))
+                            && STOPPED.contains(state.other().getState()))))
         .toList();
   }
 

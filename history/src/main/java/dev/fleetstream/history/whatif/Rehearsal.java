@@ -2,6 +2,7 @@ package dev.fleetstream.history.whatif;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Decision;
@@ -19,6 +20,7 @@ import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,6 +30,7 @@ import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 
 /** A world that goes on by itself, against the model, where the record has nothing to say. */
 final class Rehearsal {
@@ -37,8 +40,10 @@ final class Rehearsal {
   final World world;
   final Model model = new Model();
 
-  /** What no plugin wants any more and is not deleted, and where. */
-  final SortedMap<String, SortedSet<String>> kept = new TreeMap<>();
+  /** What no plugin wants any more and is not deleted, by cluster and object. */
+  private final Map<String, Kept> kept = new HashMap<>();
+
+  private record Kept(String cluster, String what) {}
 
   private final Map<Lane, Position> reached;
   private final BiConsumer<Command, Long> onCommand;
@@ -66,7 +71,7 @@ final class Rehearsal {
     Deque<Output> queue = new ArrayDeque<>(outputs);
     for (Output output = queue.poll(); output != null; output = queue.poll()) {
       if (output.value() instanceof Command command) {
-        onCommand.accept(command, now);
+        onCommand.accept(takeUp(command), now);
         queue.addAll(model.answer(command, world, now));
       } else if (output.value() instanceof RenderRequest request && !request.getAnswered()) {
         reader
@@ -135,14 +140,38 @@ final class Rehearsal {
   private void noteKept(String cluster, Decision decision) {
     for (Note note : decision.getNotes()) {
       if (note.getCode().equals(Finding.Kept.name()) && note.getObject() != null) {
-        kept.computeIfAbsent(
+        kept.put(
+            Writes.objectOf(cluster, note.getObject()),
+            new Kept(
+                cluster,
                 ObjectRefs.describe(note.getObject())
                     + " would be left behind: "
-                    + note.getMessage(),
-                what -> new TreeSet<>())
-            .add(cluster);
+                    + note.getMessage()));
       }
     }
+  }
+
+  /**
+   * Reconcile has forgotten a kept object, but the cluster still has it: to apply it is a change.
+   */
+  private Command takeUp(Command command) {
+    if (command.getHeader().getAction() != Action.Apply
+        || kept.remove(Writes.objectOf(command)) == null) {
+      return command;
+    }
+    Command change = Command.newBuilder(command).setUid("kept").build();
+    change.getHeader().setReason("taken over as it was left");
+    return change;
+  }
+
+  /** What would be left behind, and on which clusters. */
+  SortedMap<String, SortedSet<String>> leftBehind() {
+    return kept.values().stream()
+        .collect(
+            Collectors.groupingBy(
+                Kept::what,
+                TreeMap::new,
+                Collectors.mapping(Kept::cluster, Collectors.toCollection(TreeSet::new))));
   }
 
   private boolean isCovered(Output output) {

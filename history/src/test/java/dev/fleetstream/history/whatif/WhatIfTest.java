@@ -267,6 +267,41 @@ class WhatIfTest {
         .allMatch(state -> state.other().getState() == InstallationState.Failed);
   }
 
+  @Test
+  void whatIsKeptAndThenTakenByAnotherPluginIsPlannedAsAChange() {
+    clusters(1);
+    String kept =
+        spec("{}", "x", "one")
+            .replace("{name: x}", "{name: x, annotations: {fleetstream.dev/prune: 'false'}}");
+    fleet.plugin("p", kept);
+    fleet.settle();
+
+    Findings findings =
+        WhatIf.plan(
+            open(archive()),
+            new Proposal(proposal("q", kept).resources(), true, READER),
+            fleet.now());
+
+    assertThat(others(findings))
+        .contains("c0 change ConfigMap n/x")
+        .noneMatch(line -> line.contains("create"));
+    assertThat(findings.caveats()).noneMatch(note -> note.contains("left behind"));
+  }
+
+  @Test
+  void aPlanTellsOfARevisionThatIsHeldAlreadyAndNamesItsDeletions() {
+    clusters(1);
+    fleet.plugin("p", spec("{}", "a b c d e f g h", "one"));
+    fleet.settle();
+    fleet.plugin("p", spec("{}", "a", "one"));
+    fleet.settle();
+
+    assertThat(plan("p", spec("{}", "a", "one")).states())
+        .singleElement()
+        .satisfies(
+            state -> assertThat(state.other().getMessage()).contains("is held", "n/b", "n/h"));
+  }
+
   private static String spec(String selector, String names, String value) {
     return "{installStrategy: {type: Selector, clusterSelector: %s}, namespace: n, resources: [%s]}"
         .formatted(

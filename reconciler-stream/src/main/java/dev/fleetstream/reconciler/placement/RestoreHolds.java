@@ -29,7 +29,8 @@ record RestoreHolds(Fleet fleet, String plugin) {
   /** For a plugin that a restore has changed, taken away or brought back. */
   void holdAll(PluginEntry entry, String intentBefore) {
     entry.setBeforeRestore(intentBefore);
-    fleet.clusters.ids().forEach(this::hold);
+    long number = Holds.number(fleet, entry);
+    fleet.clusters.ids().forEach(cluster -> numbers().put(cluster, new Count(number)));
   }
 
   OptionalLong number(String cluster) {

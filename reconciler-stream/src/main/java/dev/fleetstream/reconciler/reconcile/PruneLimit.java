@@ -27,7 +27,7 @@ import java.util.stream.Stream;
  * spec.maxPrune: a render that would delete too many of a plugin's objects does not take effect.
  */
 record PruneLimit(Member member, Inventory inventory, HookBook book) {
-  private static final int EXAMPLES = 3;
+  private static final int EXAMPLES = 20;
 
   /** Empty if the render is within the limit. */
   Optional<HeldPrune> judge(
@@ -57,19 +57,19 @@ record PruneLimit(Member member, Inventory inventory, HookBook book) {
     }
     String objects = Sha256.of(String.join(" ", deleted));
     String message =
-        ("revision %s is held, as it would delete %s of the plugin's %s objects, and spec.maxPrune allows %s: %s%s."
-                + " If that is intended, run `fleetstream approve %s --removals`")
+        ("revision %s is held, as it would delete %s of the plugin's %s objects, and spec.maxPrune allows %s."
+                + " If that is intended, run `fleetstream approve %s --removals`. They are %s%s")
             .formatted(
                 assignment.getRevision(),
                 deleted.size(),
                 total,
                 allowed,
+                plugin,
                 deleted.stream()
                     .limit(EXAMPLES)
                     .map(id -> ObjectRefs.describe(member.objects.require(id).getRef()))
                     .collect(joining(", ")),
-                Phrases.andMore(deleted.size() - EXAMPLES + 1),
-                plugin);
+                Phrases.andMore(deleted.size() - EXAMPLES + 1));
     return Optional.of(
         new HeldPrune(key(assignment, objects, deleted.size(), total), objects, message));
   }

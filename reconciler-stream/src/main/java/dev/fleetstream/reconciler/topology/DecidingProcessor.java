@@ -52,7 +52,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   private @Nullable Punctuation timers;
   private @Nullable Punctuation checkpoints;
   private long started;
-  private boolean announced;
+  private StartMarker marker = new StartMarker();
 
   DecidingProcessor(
       Decider<E> decider, Checkpointing checkpointing, TopicBounds bounds, MeterRegistry metrics) {
@@ -72,7 +72,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   public void init(ProcessorContext<String, byte[]> context) {
     this.context = context;
     this.started = context.currentSystemTimeMs();
-    this.announced = false;
+    this.marker = new StartMarker();
     Checkpointer snapshots =
         new Checkpointer(
             decider,
@@ -96,6 +96,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
             requireNonNullElse(record.key(), ""),
             new Position(at.topic(), at.partition(), at.offset()),
             record.timestamp());
+    marker.read(record.headers());
     announceStart();
     if (!requireNonNull(decided).advanceTo(input)) {
       return;
@@ -159,8 +160,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
    * listed.
    */
   private void announceStart() {
-    if (!announced) {
-      announced = true;
+    if (marker.isDue(requireNonNull(context).currentSystemTimeMs())) {
       writeRestart(false);
     }
   }
@@ -172,7 +172,8 @@ final class DecidingProcessor<E extends SpecificRecordBase>
             requireNonNull(checkpointer).keyOfThisPartition(),
             decider.restart(inputLost)),
         started,
-        null);
+        null,
+        marker.written(requireNonNull(context).currentSystemTimeMs()));
   }
 
   private void tick(long wallClock) {
@@ -190,6 +191,17 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   }
 
   private void write(Output output, long timestamp, @Nullable Position input) {
+    Headers headers =
+        output.value() instanceof AuditRecord audit
+            ? CloudEvents.headers(audit)
+            : new RecordHeaders();
+    if (output.topic() == Topic.COMMANDS && !marker.hasPassed()) {
+      headers.add(Topic.UNCONFIRMED_HEADER, new byte[0]);
+    }
+    write(output, timestamp, input, headers);
+  }
+
+  private void write(Output output, long timestamp, @Nullable Position input, Headers headers) {
     SpecificRecordBase value = output.value();
     byte[] bytes = value == null ? null : WireFormat.encode(value);
     if (bytes != null && output.key().length() + bytes.length > bounds.maxRecordBytes()) {
@@ -198,13 +210,12 @@ final class DecidingProcessor<E extends SpecificRecordBase>
     }
     // With the time of an old input, retention could take a new record at once, and the applier
     // would skip it. The input's time is the broker's, which helps if this host's clock is slow.
-    // But a command for input that was left from before the start is as old as that input.
+
     long written =
-        output.topic().keepsTime() || (output.topic() == Topic.COMMANDS && timestamp < started)
+        output.topic().keepsTime()
             ? timestamp
             : Math.max(timestamp, requireNonNull(context).currentSystemTimeMs());
-    Headers headers =
-        value instanceof AuditRecord audit ? CloudEvents.headers(audit) : new RecordHeaders();
+
     ApplyLatency.stamp(output, timestamp, headers);
     if (output.topic() == Topic.STATUS) {
       new ApplyingTimes(requireNonNull(checkpointer).store()).stamp(output, written, headers);

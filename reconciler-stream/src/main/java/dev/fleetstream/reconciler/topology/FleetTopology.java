@@ -39,7 +39,7 @@ final class FleetTopology {
     return topology;
   }
 
-  private static <E extends SpecificRecordBase> void addHalf(
+  static <E extends SpecificRecordBase> void addHalf(
       Topology topology,
       KafkaSettings kafka,
       Checkpointing checkpointing,

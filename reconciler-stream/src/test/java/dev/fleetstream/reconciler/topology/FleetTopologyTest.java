@@ -290,19 +290,6 @@ class FleetTopologyTest {
   }
 
   @Test
-  void aCommandForInputFromBeforeTheStartIsAsOldAsThatInput() {
-    Outcome created = create();
-    answer(created, 1);
-
-    vanish(created, -3_600);
-
-    assertThat(read(Topic.COMMANDS))
-        .filteredOn(record -> record.key().equals("east"))
-        .extracting(TestRecord::getRecordTime)
-        .containsExactly(START.minusSeconds(3_600));
-  }
-
-  @Test
   void theStatusTellsSinceWhenAnInstallationIsApplyingThroughANewRevision() {
     assertThat(applyingSince()).containsOnly(START);
     driver.advanceWallClockTime(Duration.ofSeconds(30));

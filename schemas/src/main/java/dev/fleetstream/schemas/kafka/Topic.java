@@ -37,6 +37,11 @@ public enum Topic {
    */
   public static final String INPUT_HEADER = "fleetstream-input";
 
+  /**
+   * On a command that was decided after a start, before the hub was listed. No applier starts it.
+   */
+  public static final String UNCONFIRMED_HEADER = "fleetstream-unconfirmed";
+
   private final String suffix;
 
   @SuppressWarnings("ImmutableEnumChecker") // Nothing changes a generated schema.
