@@ -105,7 +105,7 @@
     <profile>
       <id>faults</id>
       <properties>
-        <faults.count>200</faults.count>
+        <faults.count>300</faults.count>
         <faults.outage>60</faults.outage>
       </properties>
       <build>

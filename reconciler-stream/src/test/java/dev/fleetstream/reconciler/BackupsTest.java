@@ -3,6 +3,8 @@ package dev.fleetstream.reconciler;
 import static dev.fleetstream.reconciler.Yamls.configMaps;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.avro.Failure;
+import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.reconciler.core.Finding;
@@ -175,6 +177,28 @@ class BackupsTest {
     assertThat(fleet.installations.values())
         .hasSize(6)
         .allMatch(status -> status.getState() == InstallationState.Healthy);
+  }
+
+  @Test
+  void aStatusThatIsDueDoesNotHideARestore() {
+    apply("p", configMaps("1", "a"));
+    Consumer<Boolean> restore =
+        fleet.hub.backUp(
+            () -> {
+              fleet.hub.refusal = command -> null;
+              fleet.pass(LONG);
+            });
+    fleet.hub.refusal = command -> new Failure(FailureKind.Unreachable, 0, "it is down", false);
+    apply("p", configMaps("2", "a"));
+    assertThat(east.value("a")).isEqualTo("2");
+
+    restore.accept(true);
+    fleet.pass(LONG);
+
+    assertThat(east.value("a")).isEqualTo("2");
+    assertThat(fleet.state("east", "p")).startsWith("Held");
+    assertThat(fleet.hub.objects.get("FleetPlugin/p").at("/status/heldRemovals").isObject())
+        .isTrue();
   }
 
   @Test

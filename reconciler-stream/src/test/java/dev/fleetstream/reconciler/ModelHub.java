@@ -121,6 +121,11 @@ public final class ModelHub {
 
   /** Returns a way to restore the hub as it is now, after which its watcher lists it again. */
   public Consumer<Boolean> backUp() {
+    return backUp(() -> {});
+  }
+
+  /** The same, with something that happens before the list and that no watch tells of. */
+  public Consumer<Boolean> backUp(Runnable meanwhile) {
     Map<String, ObjectNode> copies = new TreeMap<>();
     objects.forEach((key, object) -> copies.put(key, object.deepCopy()));
     long then = version;
@@ -128,6 +133,8 @@ public final class ModelHub {
       objects.clear();
       objects.putAll(copies);
       version = bumpRevision ? version + 1_000 : then;
+      watch.clear();
+      meanwhile.run();
       watch.clear();
       list();
     };

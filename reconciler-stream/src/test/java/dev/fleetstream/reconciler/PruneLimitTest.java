@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -140,6 +141,22 @@ class PruneLimitTest {
             + "installStrategy: {type: Selector, clusterSelector: {matchLabels: {env: test}}}");
 
     assertThat(west.objects).isEmpty();
+  }
+
+  @Test
+  void aDeletionThatIsSeenTogetherWithANewSelectorIsADeletion() {
+    apply(maps("1", 1));
+
+    fleet.plugin(
+        "p",
+        maps("1", 1)
+            + "installStrategy: {type: Selector, clusterSelector: {matchLabels: {env: test}}}");
+    fleet.hub.delete(FleetKind.PLUGIN, "p");
+    fleet.hub.watch.clear();
+    fleet.hub.list();
+    fleet.pass(LONG);
+
+    assertThat(east.objects).isEmpty();
   }
 
   private void apply(String spec) {

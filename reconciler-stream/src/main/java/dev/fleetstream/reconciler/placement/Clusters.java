@@ -62,6 +62,9 @@ final class Clusters implements Roster {
       fleet.clusters.put(change.getName(), cluster);
     }
     cluster.getWrites().setStatus(HubObjects.status(json));
+    if (change.getListId() != null) {
+      HubWriter.listed(cluster.getWrites());
+    }
 
     Membership membership = membership(cluster);
     if (!membership.equals(told)) {

@@ -10,6 +10,7 @@ import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Result;
 import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.HubObject;
 import dev.fleetstream.avro.state.HubWrites;
@@ -49,6 +50,12 @@ final class HubWriter {
 
   HubWriter(Fleet fleet) {
     this.fleet = fleet;
+  }
+
+  /** The object has been listed. After a restore, its versions may never reach those written. */
+  static void listed(HubWrites writes) {
+    writes.setWritten("");
+    writes.setStatusSentFor("");
   }
 
   /** Something that the object's status tells of may have changed. */
@@ -95,7 +102,7 @@ final class HubWriter {
       plugin.getProgress().setShowing(Waves.gist(status));
       Recovery.remember(writes, status);
       writeStatus(kind, plugin.getObject(), writes, status);
-      if (writes.getInFlight() == 0) {
+      if (writes.getInFlight() == 0 && !differs(writes, status)) {
         Waves.statusWritten(fleet, plugin);
       }
     }
@@ -111,6 +118,14 @@ final class HubWriter {
     }
     fleet.step.timers().cancel(writes.getDue(), kind.kind(), object.getName());
     Failure failure = outcome.getFailure();
+    if (outcome.getResult() == Result.Superseded && !writes.getWritingMetadata()) {
+      // The watch brings the version that was in the way, and another look.
+      fleet.step.note(Finding.Settled, outcome.getResult().name(), null, null, object);
+      writes.setInFlight(0);
+      writes.setUnsure(true);
+      schedule(kind, object.getName(), writes, GATHER_MILLIS);
+      return;
+    }
     if (failure == null) {
       writes.setWritten(requireNonNullElse(outcome.getResourceVersion(), writes.getWritten()));
       fleet.step.note(Finding.Settled, outcome.getResult().name(), null, null, object);
@@ -120,6 +135,7 @@ final class HubWriter {
 
   private void end(FleetKind kind, String name, HubWrites writes, @Nullable Failure failure) {
     writes.setInFlight(0);
+    writes.setStatusSentFor("");
     writes.setFailures(failure == null ? 0 : writes.getFailures() + 1);
     noteError(kind, name, writes, failure);
     if (failure == null) {
@@ -233,14 +249,23 @@ final class HubWriter {
     return writes.getUnsure() || !Json.write(status).equals(writes.getStatus());
   }
 
+  /**
+   * Writes only to a version that is known. A write to a restored object would give it a new
+   * version before the watcher has listed it, and so hide the restore.
+   */
   private void writeStatus(FleetKind kind, HubObject object, HubWrites writes, JsonNode status) {
-    if (differs(writes, status)) {
+    String version =
+        ResourceVersions.isNewer(writes.getWritten(), object.getResourceVersion())
+            ? writes.getWritten()
+            : object.getResourceVersion();
+    if (differs(writes, status) && !version.equals(writes.getStatusSentFor())) {
+      writes.setStatusSentFor(version);
       // The watch overwrites this with what the hub really has, and that is compared again.
       writes.setStatus(Json.write(status));
       writes.setUnsure(false);
       ArrayNode patch =
           Json.array()
-              .add(operation("test", "/metadata/uid", Json.tree(object.getUid())))
+              .add(operation("replace", "/metadata/resourceVersion", Json.tree(version)))
               .add(operation("add", "/status", status));
       send(kind, object, writes, "status", patch, "the status changed");
     }

@@ -87,8 +87,7 @@ final class Plugins implements Roster {
     plugin.getWrites().setStatus(HubObjects.status(json));
     Recovery.remember(plugin.getWrites(), json.path("status"));
     if (change.getListId() != null) {
-      // After a restore of the hub, its versions may never get there.
-      plugin.getWrites().setWritten("");
+      HubWriter.listed(plugin.getWrites());
     }
     plugin.setLeaving(json.at("/metadata/deletionTimestamp").isString());
     plugin.setOrphan(plugin.getOrphan() || (plugin.getLeaving() && change.getDefinitionDeleted()));

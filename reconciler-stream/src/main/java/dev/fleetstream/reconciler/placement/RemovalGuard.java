@@ -32,11 +32,12 @@ record RemovalGuard(Fleet fleet, PluginEntry plugin) {
   Removal request(String cluster, Cause cause) {
     Removal removal = pending().get(cluster);
     if (removal == null) {
+      boolean bySelector = plugin.getSelectorChanged() && !plugin.getLeaving();
       removal =
           Removal.newBuilder()
               .setSince(fleet.step.now())
-              .setBySelector(plugin.getSelectorChanged())
-              .setCleared(!plugin.getSelectorChanged() && cannotExceedLimit())
+              .setBySelector(bySelector)
+              .setCleared(!bySelector && cannotExceedLimit())
               .setCause(cause.position())
               .setChangedBy(cause.changedBy())
               .build();

@@ -6,6 +6,7 @@ import dev.fleetstream.avro.Listed;
 import dev.fleetstream.avro.state.HubObject;
 import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ResourceVersions;
 import java.util.Map;
@@ -32,6 +33,7 @@ record RestoreDetector(Fleet fleet) {
         change.getKind() + " " + change.getName(),
         (known != null && known.getUid().equals(change.getUid()))
             ? ResourceVersions.isNewer(known.getResourceVersion(), version)
+                || generation(change) < known.getGeneration()
             : seen != null && !ResourceVersions.isNewer(version, seen));
   }
 
@@ -73,6 +75,13 @@ record RestoreDetector(Fleet fleet) {
         && (fleet.hub().getRestored()
             || (!fleet.hub().getCatchingUp()
                 && plugin.getObject().getFinalizers().contains(Marks.FINALIZER)));
+  }
+
+  /** It still tells when someone has written to the object since the restore. */
+  private static long generation(HubChange change) {
+    return change.getJson() == null
+        ? Long.MAX_VALUE
+        : Json.parse(change.getJson()).at("/metadata/generation").asLong(Long.MAX_VALUE);
   }
 
   private boolean notice(String what, boolean wentBack) {
