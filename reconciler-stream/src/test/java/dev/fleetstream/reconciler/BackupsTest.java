@@ -202,6 +202,22 @@ class BackupsTest {
   }
 
   @Test
+  void aPluginThatALaterBackupBringsBackIsLookedAfterAgain() {
+    Consumer<Boolean> tooOld = fleet.hub.backUp();
+    apply("p", configMaps("1", "a"));
+    Consumer<Boolean> right = fleet.hub.backUp();
+    tooOld.accept(true);
+    fleet.pass(LONG);
+
+    right.accept(true);
+    fleet.pass(LONG);
+    apply("p", configMaps("2", "a"));
+
+    assertThat(east.value("a")).isEqualTo("2");
+    assertThat(fleet.hub.objects.get("FleetPlugin/p").at("/status/revision").asInt()).isEqualTo(2);
+  }
+
+  @Test
   void aRestoreThatChangesNothingHoldsNothing() {
     apply("p", configMaps("1", "a"));
     Consumer<Boolean> restore = fleet.hub.backUp();

@@ -258,6 +258,9 @@ final class FaultySimulation extends Simulation {
       lose(outcome, false);
       send(failed(command, FailureKind.Transient, 504, true));
     } else {
+      if (outcome.getFailure() != null) {
+        invariants.failedOnThawing.add(command.getHeader().getId());
+      }
       send(outcome);
     }
   }

@@ -48,6 +48,8 @@ final class Invariants {
   private final Set<String> unattributable = new HashSet<>();
 
   /** How many of a command's writes may lack a record, by its id. */
+  final Set<String> failedOnThawing = new HashSet<>();
+
   private final Map<String, Integer> unrecordable = new HashMap<>();
 
   /** The times of the deliveries whose applier died before their command had any outcome. */
@@ -290,11 +292,11 @@ final class Invariants {
 
   /**
    * A documented limit: a frozen applier's successors wrote and died, and it then made the same
-   * write, knowing of none of them.
+   * write or failed, knowing of none of them.
    */
   private long hiddenByAThaw(List<Outcome> made) {
     return made.stream().allMatch(Outcome::getUncertain)
-        ? 0
+        ? (failedOnThawing.contains(made.get(0).getCommand().getId()) ? made.size() : 0)
         : made.stream()
             .takeWhile(Outcome::getUncertain)
             .filter(each -> diedEarly.contains(each.getTime()))

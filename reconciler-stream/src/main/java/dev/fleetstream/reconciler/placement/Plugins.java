@@ -70,6 +70,10 @@ final class Plugins implements Roster {
     RestoreHolds holds = new RestoreHolds(fleet, name);
     String stood = known == null ? "" : holds.intentBeforeRestore(known);
     PluginEntry plugin = known != null && same ? known : newEntry(change, json);
+    // A restore brings a plugin back with its UID.
+    boolean back = plugin.getDeleted();
+    plugin.setOrphan(plugin.getOrphan() && !back);
+    plugin.setDeleted(false);
     JsonNode selector = Json.parse(plugin.getSpec()).path("installStrategy");
     boolean ahead =
         same
@@ -99,7 +103,7 @@ final class Plugins implements Roster {
       new RemovalGuard(fleet, plugin).selectorChanged();
     }
     new Rollouts(fleet, plugin).heed();
-    new Dependencies(fleet).declare(plugin, !same);
+    new Dependencies(fleet).declare(plugin, !same || back);
     if (wentBack) {
       holds.holdAll(plugin, stood);
     }
