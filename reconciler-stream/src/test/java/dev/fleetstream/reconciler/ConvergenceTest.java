@@ -8,6 +8,8 @@ import dev.fleetstream.schemas.kafka.WireFormat;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Holds {@link RandomFleet}s to the {@link Invariants}. The properties {@code histories}, {@code
@@ -24,6 +26,15 @@ class ConvergenceTest {
     LongStream.range(first, first + fleets)
         .parallel()
         .forEach(seed -> new RandomFleet(seed).live(HISTORIES_OF_A_FLEET, moves));
+  }
+
+  /**
+   * Rare stalls: a plugin that came back, a lost chunk, and a cluster with nothing to probe with.
+   */
+  @ParameterizedTest
+  @ValueSource(longs = {120, 1482, 2177, 2464})
+  void fleetsThatCouldStallComeToRest(long seed) {
+    new RandomFleet(seed).live(HISTORIES_OF_A_FLEET, 6);
   }
 
   @Test

@@ -258,8 +258,8 @@ final class FaultySimulation extends Simulation {
       lose(outcome, false);
       send(failed(command, FailureKind.Transient, 504, true));
     } else {
-      if (outcome.getFailure() != null) {
-        invariants.failedOnThawing.add(command.getHeader().getId());
+      if (outcome.getFailure() != null || outcome.getResult() == Result.Superseded) {
+        invariants.wroteNothingOnThawing.add(command.getHeader().getId());
       }
       send(outcome);
     }

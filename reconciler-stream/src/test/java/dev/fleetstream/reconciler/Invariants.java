@@ -48,7 +48,7 @@ final class Invariants {
   private final Set<String> unattributable = new HashSet<>();
 
   /** How many of a command's writes may lack a record, by its id. */
-  final Set<String> failedOnThawing = new HashSet<>();
+  final Set<String> wroteNothingOnThawing = new HashSet<>();
 
   private final Map<String, Integer> unrecordable = new HashMap<>();
 
@@ -66,6 +66,12 @@ final class Invariants {
   /** For each step of reconcile. */
   void decided(String cluster, ClusterEvent event, List<Output> outputs) {
     for (Note note : ((Decision) outputs.get(outputs.size() - 1).value()).getNotes()) {
+      if (note.getMessage().startsWith("another cluster stands")) {
+        // The hooks' targets went with the old cluster.
+        inFlight
+            .keySet()
+            .removeIf(key -> key.startsWith(cluster + " ") && key.endsWith(" as a target"));
+      }
       // Also a command that is given up.
       if (note.getCode().equals(Finding.Settled.name())
           && !note.getMessage().startsWith("a late")) {
@@ -292,11 +298,11 @@ final class Invariants {
 
   /**
    * A documented limit: a frozen applier's successors wrote and died, and it then made the same
-   * write or failed, knowing of none of them.
+   * write or none, knowing of none of them.
    */
   private long hiddenByAThaw(List<Outcome> made) {
     return made.stream().allMatch(Outcome::getUncertain)
-        ? (failedOnThawing.contains(made.get(0).getCommand().getId()) ? made.size() : 0)
+        ? (wroteNothingOnThawing.contains(made.get(0).getCommand().getId()) ? made.size() : 0)
         : made.stream()
             .takeWhile(Outcome::getUncertain)
             .filter(each -> diedEarly.contains(each.getTime()))

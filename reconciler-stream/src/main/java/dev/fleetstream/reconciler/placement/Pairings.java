@@ -115,6 +115,10 @@ final class Pairings {
         clusterName,
         plugin,
         null);
+    if (report.getIncomplete() && report.getState() == InstallationState.Applying) {
+      // It may lack content, which only its last reports show.
+      StatusRequests.expectReport(fleet, cluster);
+    }
     update(
         plugin,
         cluster,

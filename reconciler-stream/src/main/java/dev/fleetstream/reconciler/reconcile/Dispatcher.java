@@ -55,9 +55,19 @@ final class Dispatcher {
       }
     }
     state.setBusy(busy);
-    if (busy.isEmpty() && state.getInFlight() == 0) {
+    // With nothing to send, no command would ever show that the cluster can be written again.
+    if (state.getUnwritable() != null
+        && state.getInFlight() == 0
+        && (busy.isEmpty()
+            || (settled && line.room() > 0 && busy.stream().allMatch(this::waitsToPrune)))) {
       line.forgive();
     }
+  }
+
+  private boolean waitsToPrune(String plugin) {
+    Installation installation = member.installations.get(plugin);
+    return installation != null
+        && (PruneGate.awaited(installation).isPresent() || holdsBackPruning(installation));
   }
 
   /** While the new content is not all in place, the old may be what still works. */
