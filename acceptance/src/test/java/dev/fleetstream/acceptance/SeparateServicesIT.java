@@ -146,8 +146,12 @@ class SeparateServicesIT {
                 "guarded",
                 "/metadata/annotations/fleetstream.dev~1lifecycle"))
         .isEqualTo("managed");
-    assertThat(fleet.run("status", "--plugin", "guarded").succeeded().out())
-        .doesNotContain("plugin guarded: cannot");
+    // The hub has the status before the outcome of that write has reached the log.
+    eventually()
+        .untilAsserted(
+            () ->
+                assertThat(fleet.run("status", "--plugin", "guarded").succeeded().out())
+                    .doesNotContain("plugin guarded: cannot"));
   }
 
   @Test
