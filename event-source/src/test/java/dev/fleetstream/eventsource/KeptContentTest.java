@@ -57,7 +57,8 @@ class KeptContentTest {
               .getVersion();
       request =
           new RenderRequest(
-              name, "id", version, "web", "web", "{}", Map.of(), null, List.of(), false);
+              name, "id", version, "web", "web", "{}", Map.of(), null, List.of(), false, null,
+              false);
       fleet.ask(request);
       first = feed.next(HubEvent::getRendered);
       assertThat(feed.all(HubEvent::getChunk).toString())

@@ -73,7 +73,8 @@ public final class ModelCluster {
     watch.add(
         ClusterEvent.newBuilder()
             .setFacts(
-                new ClusterFacts(true, null, "v1.34.3", identity, List.copyOf(apis), List.of()))
+                new ClusterFacts(
+                    true, null, "v1.34.3", identity, List.copyOf(apis), List.of(), List.of()))
             .build());
   }
 
@@ -89,7 +90,8 @@ public final class ModelCluster {
     watch.add(
         ClusterEvent.newBuilder()
             .setFacts(
-                new ClusterFacts(false, "connection refused", null, null, List.of(), List.of()))
+                new ClusterFacts(
+                    false, "connection refused", null, null, List.of(), List.of(), List.of()))
             .build());
   }
 

@@ -176,14 +176,23 @@ public final class ModelHub {
                   Yamls.object("list:\n" + helm.apply(request).indent(2)).get("list");
               String hash = Sha256.of(objects);
               List<ContentPart> content =
-                  List.of(new ContentPart(hash, false, "the chart", request.getRelease()));
+                  List.of(
+                      new ContentPart(
+                          hash, false, "the chart", request.getRelease(), false, List.of()));
               return List.of(
                   HubEvent.newBuilder()
                       .setChunk(new Chunk(request.getPlugin(), hash, Json.write(objects)))
                       .build(),
                   HubEvent.newBuilder()
                       .setRendered(
-                          new Rendered(request.getPlugin(), request.getId(), content, null))
+                          new Rendered(
+                              request.getPlugin(),
+                              request.getId(),
+                              content,
+                              null,
+                              0,
+                              null,
+                              List.of()))
                       .build());
             }));
   }
@@ -240,7 +249,8 @@ public final class ModelHub {
                 .setChunk(
                     new Chunk(name, hash, garbled.contains(name) ? "[{" : Json.write(resources)))
                 .build());
-        change.setContent(List.of(new ContentPart(hash, true, "spec.resources", null)));
+        change.setContent(
+            List.of(new ContentPart(hash, true, "spec.resources", null, false, List.of())));
       }
       watch.addAll(records);
       Edition edition = Editions.of(change.build(), json.get("spec"));
@@ -259,6 +269,8 @@ public final class ModelHub {
         Map.of(),
         false,
         List.of(),
-        List.of());
+        List.of(),
+        true,
+        true);
   }
 }

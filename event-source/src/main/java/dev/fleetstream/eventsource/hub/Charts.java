@@ -48,7 +48,15 @@ record Charts(Fetcher fetcher, Sealing sealing) {
             content.pieces().stream().map(piece -> piece.event(request.getPlugin())).toList());
     records.add(
         HubEvent.newBuilder()
-            .setRendered(new Rendered(request.getPlugin(), request.getId(), content.parts(), null))
+            .setRendered(
+                new Rendered(
+                    request.getPlugin(),
+                    request.getId(),
+                    content.parts(),
+                    null,
+                    0,
+                    null,
+                    List.of()))
             .build());
     return records;
   }
@@ -66,7 +74,14 @@ record Charts(Fetcher fetcher, Sealing sealing) {
         ? List.of(
             HubEvent.newBuilder()
                 .setRendered(
-                    new Rendered(request.getPlugin(), request.getId(), null, failure.message()))
+                    new Rendered(
+                        request.getPlugin(),
+                        request.getId(),
+                        null,
+                        failure.message(),
+                        0,
+                        null,
+                        List.of()))
                 .build())
         : records;
   }

@@ -67,6 +67,7 @@ record Chunker(Sealing sealing, boolean template) {
 
   private Content.Piece piece(String origin, List<String> objects) {
     String text = "[" + String.join(",", objects) + "]";
-    return new Content.Piece(new ContentPart(Sha256.of(text), template, origin, null), text);
+    return new Content.Piece(
+        new ContentPart(Sha256.of(text), template, origin, null, false, List.of()), text);
   }
 }

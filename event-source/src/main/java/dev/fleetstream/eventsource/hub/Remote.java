@@ -121,7 +121,9 @@ record Remote(String plugin, Source source) implements PreparedSpec.Use {
             Map.of(),
             info.readsVersion(),
             info.apis(),
-            info.apiGroups()));
+            info.apiGroups(),
+            true,
+            true));
   }
 
   /** Adds to a fetched chart what the spec says of its release. */

@@ -167,7 +167,8 @@ final class Survey {
               found.version(),
               found.identity(),
               found.discovery().apis(),
-              found.discovery().failedApiVersions()));
+              found.discovery().failedApiVersions(),
+              List.of()));
       if (last == null || !last.concern(found.client(), found.identity())) {
         connect(found.client());
       }
@@ -183,7 +184,7 @@ final class Survey {
     }
     known = null;
     contact.close();
-    publish(new ClusterFacts(false, problem, null, null, List.of(), List.of()));
+    publish(new ClusterFacts(false, problem, null, null, List.of(), List.of(), List.of()));
     runAgain(backoff.next());
   }
 

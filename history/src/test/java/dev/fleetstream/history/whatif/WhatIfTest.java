@@ -348,7 +348,9 @@ class WhatIfTest {
             .setChange(
                 HubChange.newBuilder(recorded)
                     .setJson(Json.write(plugin))
-                    .setContent(List.of(new ContentPart(hash, true, "spec.resources", null)))
+                    .setContent(
+                        List.of(
+                            new ContentPart(hash, true, "spec.resources", null, false, List.of())))
                     .build())
             .build());
   }

@@ -67,6 +67,8 @@ record Renders(Fleet fleet, String plugin) {
             secrets,
             version,
             apis,
+            false,
+            null,
             false);
     ChartRender render = renders().get(id);
     // A mended repository or credential has to reach a request that fails.

@@ -63,6 +63,6 @@ record Agent(Member member, Facts facts) {
   }
 
   private void lose(String why) {
-    facts.learn(new ClusterFacts(false, why, null, null, List.of(), List.of()));
+    facts.learn(new ClusterFacts(false, why, null, null, List.of(), List.of(), List.of()));
   }
 }

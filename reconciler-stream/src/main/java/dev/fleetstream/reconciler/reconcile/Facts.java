@@ -138,7 +138,8 @@ final class Facts {
         state.getUnreachable(),
         state.getVersion(),
         served(member),
-        state.getIdentity());
+        state.getIdentity(),
+        List.of());
   }
 
   /** As expressions see them in cluster.apis. */

@@ -60,6 +60,7 @@ public record MemberView(Store store, String cluster) {
                     state.getVersion(),
                     state.getIdentity(),
                     apis.ids().stream().map(apis::require).toList(),
+                    List.of(),
                     List.of()));
   }
 

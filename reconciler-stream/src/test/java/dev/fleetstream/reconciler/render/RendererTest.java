@@ -60,7 +60,7 @@ class RendererTest {
                 APIS::get));
     return renderer
         .render(
-            List.of(new ContentPart("h", template, "file.yaml", null)),
+            List.of(new ContentPart("h", template, "file.yaml", null, false, List.of())),
             hash -> Json.write(Yamls.tree(objects)))
         .objects()
         .stream()

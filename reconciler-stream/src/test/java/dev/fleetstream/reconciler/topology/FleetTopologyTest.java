@@ -92,14 +92,14 @@ class FleetTopologyTest {
         HubEvent.newBuilder()
             .setChange(
                 change("FleetPlugin", "p", "{}")
-                    .setContent(List.of(new ContentPart("h", false, "x", null)))
+                    .setContent(List.of(new ContentPart("h", false, "x", null, false, List.of())))
                     .build())
             .build());
     List<ApiResource> apis = List.of(new ApiResource("v1", "ConfigMap", "configmaps", true));
     send(
         Topic.EVENTS,
         ClusterEvent.newBuilder()
-            .setFacts(new ClusterFacts(true, null, "v1.34.0", "id", apis, List.of()))
+            .setFacts(new ClusterFacts(true, null, "v1.34.0", "id", apis, List.of(), List.of()))
             .build());
     send(Topic.HUB, HubEvent.newBuilder().setConfirmation(new Confirmation()).build());
   }
@@ -165,7 +165,7 @@ class FleetTopologyTest {
     HubChange.Builder revised =
         change("FleetPlugin", "p", "{}")
             .setResourceVersion("2")
-            .setContent(List.of(new ContentPart("h2", false, "x", null)));
+            .setContent(List.of(new ContentPart("h2", false, "x", null, false, List.of())));
     send(Topic.HUB, HubEvent.newBuilder().setChange(revised.build()).build());
 
     DeadLetter letter =
@@ -266,7 +266,7 @@ class FleetTopologyTest {
     HubChange.Builder reporting =
         change("FleetPlugin", "p", "{drift: {mode: Report}}")
             .setResourceVersion("2")
-            .setContent(List.of(new ContentPart("h", false, "x", null)));
+            .setContent(List.of(new ContentPart("h", false, "x", null, false, List.of())));
     send(Topic.HUB, HubEvent.newBuilder().setChange(reporting.build()).build());
 
     vanish(created, 100);
@@ -300,7 +300,7 @@ class FleetTopologyTest {
     HubChange.Builder revised =
         change("FleetPlugin", "p", "{}")
             .setResourceVersion("2")
-            .setContent(List.of(new ContentPart("h2", false, "x", null)));
+            .setContent(List.of(new ContentPart("h2", false, "x", null, false, List.of())));
 
     send(Topic.HUB, HubEvent.newBuilder().setChange(revised.build()).build());
 
