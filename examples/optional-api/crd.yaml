@@ -10,6 +10,5 @@ spec:
     - name: v1
       served: true
       storage: true
-      subresources: {status: {}}
       schema:
         openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}

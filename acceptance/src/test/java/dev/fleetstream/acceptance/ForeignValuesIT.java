@@ -205,7 +205,11 @@ class ForeignValuesIT {
             .replace("{size:", "{policy: {type: string, default: deny}, size:");
     String both = head + beta.replace("storage: true", "storage: false") + stable;
     String gate = "---\n" + documents[1].replace("v1beta1", "v1").replace("size: 1", "size: %d");
-    try (Addon addon = Addon.installed(fleet, "45-crd-version")) {
+    try (Addon addon =
+        new Addon(fleet, "case-45-crd-version")
+            .text(Addon.input("45-crd-version"))
+            .spec("health: [{target: {kind: Gate}, healthy: 'true'}]")
+            .healthy()) {
       patch("gate/main", "gatekeeper", "metadata: {finalizers: [example.com/hold]}");
       patch("gate/main", "gatekeeper", "status: {seen: once}", "--subresource=status");
 

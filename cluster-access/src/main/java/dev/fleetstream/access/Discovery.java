@@ -77,7 +77,8 @@ public record Discovery(List<ApiResource> apis, List<String> failedApiVersions) 
                     apiVersion,
                     Json.text(resource, "/responseKind/kind"),
                     Json.text(resource, "/resource"),
-                    Json.text(resource, "/scope").equals("Namespaced")));
+                    Json.text(resource, "/scope").equals("Namespaced"),
+                    lists(resource.path("subresources"), "/subresource", "status")));
           }
         }
       }
@@ -109,10 +110,18 @@ public record Discovery(List<ApiResource> apis, List<String> failedApiVersions) 
                                     apiVersion,
                                     Json.text(resource, "/kind"),
                                     Json.text(resource, "/name"),
-                                    resource.path("namespaced").asBoolean(false)))
+                                    resource.path("namespaced").asBoolean(false),
+                                    lists(
+                                        answer.path("resources"),
+                                        "/name",
+                                        Json.text(resource, "/name") + "/status")))
                         .toList(),
                     List.of()))
         .exceptionally(failure -> new Discovery(List.of(), List.of(apiVersion)));
+  }
+
+  private static boolean lists(JsonNode items, String pointer, String text) {
+    return items.valueStream().anyMatch(item -> Json.text(item, pointer).equals(text));
   }
 
   private static boolean usable(JsonNode resource) {

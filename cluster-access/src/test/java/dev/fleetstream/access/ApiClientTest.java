@@ -151,8 +151,8 @@ class ApiClientTest {
 
     assertThat(discovery.apis())
         .contains(
-            new ApiResource("apps/v1", "Deployment", "deployments", true),
-            new ApiResource("v1", "Namespace", "namespaces", false));
+            new ApiResource("apps/v1", "Deployment", "deployments", true, true),
+            new ApiResource("v1", "Namespace", "namespaces", false, true));
     assertThat(discovery.find("v1", "Binding")).isEmpty();
   }
 

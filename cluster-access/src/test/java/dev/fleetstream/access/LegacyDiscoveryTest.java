@@ -61,7 +61,7 @@ class LegacyDiscoveryTest {
       assertThat(discovery)
           .isEqualTo(
               new Discovery(
-                  List.of(new ApiResource("v1", "Pod", "pods", true)),
+                  List.of(new ApiResource("v1", "Pod", "pods", true, true)),
                   List.of("broken.example/v1")));
       assertThat(requests).hasSize(4);
     } finally {

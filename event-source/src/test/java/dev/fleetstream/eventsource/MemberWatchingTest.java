@@ -140,7 +140,7 @@ class MemberWatchingTest {
           names: {kind: Widget, plural: widgets}
           versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
         """);
-    ApiResource widgets = new ApiResource("example.com/v1", "Widget", "widgets", false);
+    ApiResource widgets = new ApiResource("example.com/v1", "Widget", "widgets", false, false);
     feed.next(ClusterEvent::getFacts, facts -> facts.getApis().contains(widgets));
     feed.next(ClusterEvent::getListed, list -> list.getKind().equals("Widget"));
     EAST.apply("{apiVersion: example.com/v1, kind: Widget, metadata: {name: first}}");

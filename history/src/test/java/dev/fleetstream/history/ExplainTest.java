@@ -218,7 +218,7 @@ class ExplainTest {
           - {apiVersion: example.com/v1, kind: Probe, metadata: {name: main, annotations: {fleetstream.dev/optional: "true"}}}
         """);
     Instant waiting = chronicle.settle();
-    east.apis.add(new ApiResource("example.com/v1", "Issuer", "issuers", true));
+    east.apis.add(new ApiResource("example.com/v1", "Issuer", "issuers", true, false));
     east.discover();
     chronicle.settle();
 

@@ -12,7 +12,7 @@ class AccountTokenTest {
 
   @Test
   void aTokenIsNotCommandedWhileItsAccountIsInFlight() {
-    east.apis.add(new ApiResource("v1", "ServiceAccount", "serviceaccounts", true));
+    east.apis.add(new ApiResource("v1", "ServiceAccount", "serviceaccounts", true, false));
     east.discover();
     fleet.untaken = command -> command.getResource().equals("serviceaccounts");
     fleet.plugin(

@@ -46,18 +46,20 @@ public final class ModelCluster {
   public final List<ApiResource> apis =
       new ArrayList<>(
           List.of(
-              new ApiResource("v1", "Namespace", "namespaces", false),
-              new ApiResource("v1", "ConfigMap", "configmaps", true),
-              new ApiResource("v1", "Pod", "pods", true),
-              new ApiResource("v1", "Service", "services", true),
-              new ApiResource("v1", "Secret", "secrets", true),
-              new ApiResource("apps/v1", "Deployment", "deployments", true),
-              new ApiResource("batch/v1", "Job", "jobs", true),
-              new ApiResource("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles", false),
+              new ApiResource("v1", "Namespace", "namespaces", false, false),
+              new ApiResource("v1", "ConfigMap", "configmaps", true, false),
+              new ApiResource("v1", "Pod", "pods", true, false),
+              new ApiResource("v1", "Service", "services", true, false),
+              new ApiResource("v1", "Secret", "secrets", true, false),
+              new ApiResource("apps/v1", "Deployment", "deployments", true, false),
+              new ApiResource("batch/v1", "Job", "jobs", true, false),
+              new ApiResource(
+                  "rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles", false, false),
               new ApiResource(
                   "admissionregistration.k8s.io/v1",
                   "ValidatingWebhookConfiguration",
                   "validatingwebhookconfigurations",
+                  false,
                   false)));
   public Function<Command, Failure> refusal = command -> null;
   public String identity;

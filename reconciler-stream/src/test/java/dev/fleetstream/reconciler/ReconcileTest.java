@@ -247,7 +247,7 @@ class ReconcileTest {
         .isEqualTo("Waiting: waiting for the cluster to serve example.com/v1/Widget");
     assertThat(fleet.state("east", "q")).startsWith("Healthy");
 
-    east.apis.add(new ApiResource("example.com/v1", "Widget", "widgets", true));
+    east.apis.add(new ApiResource("example.com/v1", "Widget", "widgets", true, false));
     east.discover();
     fleet.settle();
     assertThat(east.objects).containsOnlyKeys("Widget default/needed", "Widget default/optional");
@@ -255,8 +255,8 @@ class ReconcileTest {
 
   @Test
   void aNewApiVersionIsTheSameObject() {
-    east.apis.add(new ApiResource("example.com/v1", "Widget", "widgets", true));
-    east.apis.add(new ApiResource("example.com/v2", "Widget", "widgets", true));
+    east.apis.add(new ApiResource("example.com/v1", "Widget", "widgets", true, false));
+    east.apis.add(new ApiResource("example.com/v2", "Widget", "widgets", true, false));
     install("p", "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}}");
     install("p", "{apiVersion: example.com/v2, kind: Widget, metadata: {name: w}}");
     fleet.pass(GRACE);

@@ -236,7 +236,8 @@ final class Model {
                 Json.text(definition, "/spec/group") + "/" + Json.text(version, "/name"),
                 Json.text(definition, "/spec/names/kind"),
                 Json.text(definition, "/spec/names/plural"),
-                Json.text(definition, "/spec/scope").equals("Namespaced")));
+                Json.text(definition, "/spec/scope").equals("Namespaced"),
+                version.path("subresources").has("status")));
       }
     }
     facts.setApis(apis);

@@ -26,6 +26,16 @@ public final class Health {
         .map(old -> "its controller has not seen the latest change");
   }
 
+  /**
+   * Whether it is a PersistentVolumeClaim that names no volume, and for which no Pod has been
+   * scheduled.
+   */
+  public static boolean isUnusedClaim(JsonNode object) {
+    return groupAndKind(object).equals("/PersistentVolumeClaim")
+        && Json.text(object, "/spec/volumeName").isEmpty()
+        && !object.at("/metadata/annotations").has("volume.kubernetes.io/selected-node");
+  }
+
   /** Whether it is a workload that replaces its Pods when their template changes. */
   public static boolean rollsOut(ObjectRef ref) {
     return ObjectRefs.group(ref.getApiVersion()).equals("apps")

@@ -1,5 +1,6 @@
 package dev.fleetstream.reconciler.reconcile;
 
+import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.avro.state.HookRole;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.Sighting;
@@ -7,6 +8,7 @@ import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.reconciler.health.Health;
+import dev.fleetstream.reconciler.health.StatusWait;
 import dev.fleetstream.reconciler.render.Expressions;
 import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.reconciler.render.Variables;
@@ -21,13 +23,60 @@ import tools.jackson.databind.JsonNode;
  * conventions.
  */
 record Checkups(Member member, Expressions expressions) {
+  /** A timer: the wait for an object's status ends. */
+  static final String STATUS_DUE = "status-due";
+
   Optional<String> problem(TrackedObject object, JsonNode live) {
     PluginClaim claim = Claims.winner(object).orElse(null);
     if (claim != null && claim.getHook() != HookRole.None) {
       return claim.getHook() == HookRole.Running ? Health.ofHook(live) : Optional.empty();
     }
     String rule = claim == null ? null : claim.getHealth();
-    return rule == null ? Health.problem(live) : Health.staleness(live).or(() -> test(rule, live));
+    if (rule != null) {
+      return Health.staleness(live).or(() -> test(rule, live));
+    }
+    if (new StorageClasses(member).bindsOnFirstUse(live) && Health.isUnusedClaim(live)) {
+      return Optional.empty();
+    }
+    return Health.problem(live)
+        .or(
+            () ->
+                Optional.of("its controller has not reported on it yet")
+                    .filter(unused -> object.getStatusDue() > member.step.now()));
+  }
+
+  /** Call it before the object's new version takes the place of the last seen. */
+  void awaitStatus(TrackedObject object, JsonNode next) {
+    ApiResource api = member.apis.get(Identity.api(object.getRef()));
+    if (api == null || !api.getHasStatus() || !StatusWait.appliesTo(next)) {
+      object.setStatusDue(0);
+      return;
+    }
+    String id = Identity.of(object.getRef());
+    Text last = member.live.get(id);
+    long due =
+        StatusWait.due(
+            last == null ? null : Json.parse(last.getValue()),
+            next,
+            object.getStatusDue(),
+            member.step.now());
+    if (due != 0 && due != object.getStatusDue()) {
+      member.step.timers().set(due, STATUS_DUE, id);
+    }
+    object.setStatusDue(due);
+  }
+
+  /** For when the time or another object has changed the verdict. */
+  void recheck(String id, Inventory inventory) {
+    TrackedObject object = member.objects.get(id);
+    if (object != null) {
+      inventory.attempt(
+          id,
+          () -> {
+            repeat(object);
+            inventory.review(object);
+          });
+    }
   }
 
   /** What {@link #problem} takes from the claims. */

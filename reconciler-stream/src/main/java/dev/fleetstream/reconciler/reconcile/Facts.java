@@ -116,8 +116,14 @@ final class Facts {
     for (ApiResource api : facts.getApis()) {
       String key = Identity.api(api.getApiVersion(), api.getKind());
       missing.remove(key);
-      if (!api.equals(member.apis.get(key))) {
+      ApiResource known = member.apis.get(key);
+      if (!api.equals(known)) {
         member.apis.put(key, api);
+      }
+      // No render depends on the rest.
+      if (known == null
+          || known.getNamespaced() != api.getNamespaced()
+          || !known.getResource().equals(api.getResource())) {
         changed.add(key);
       }
     }

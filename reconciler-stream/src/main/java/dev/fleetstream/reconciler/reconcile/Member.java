@@ -272,6 +272,7 @@ final class Member {
     }
     scopes.addAll(targetScopes());
     scopes.addAll(state.getObserved());
+    scopes.addAll(new StorageClasses(this).scopes());
     step.emit(
         Topic.WATCHES,
         name(),
@@ -280,6 +281,7 @@ final class Member {
 
   private void forget() {
     new UnwantedObjects(this).forgetAll();
+    new StorageClasses(this).forgetAll();
     List.of(apis, installations, assignments, objects, live, pending, manifests, slots, obstacles)
         .forEach(Table::clear);
     List.of(composed, baselines, hookSets, targets, targetsLive, targetsPending, flags, children)

@@ -318,6 +318,7 @@ final class Observations {
       return;
     }
     sighting.setRollingOut(isRollingOut(object, json, fingerprint));
+    checkups.awaitStatus(object, json);
     member.live.put(id, new Text(seen.text()));
     if (json.at("/metadata/deletionTimestamp").isString()) {
       sighting.setTerminating(

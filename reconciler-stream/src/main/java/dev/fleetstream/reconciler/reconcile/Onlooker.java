@@ -8,28 +8,40 @@ import dev.fleetstream.reconciler.render.Identity;
 import java.util.List;
 
 /**
- * Takes in what is watched only for a cluster's spec.observe. The log is the record, so nothing is
- * stored.
+ * Takes in what is only watched: for a cluster's spec.observe, where the log is the record, and for
+ * {@link StorageClasses}.
  */
 record Onlooker(Member member) {
   void changed(ObjectChange change) {
-    member.step.note(Finding.Observed, "recorded for spec.observe");
+    new StorageClasses(member).changed(change);
+    member.step.note(Finding.Observed, "recorded for " + purpose(change.getObject().getKind()));
   }
 
   void listed(Listed list) {
+    new StorageClasses(member).listed(list);
     member.step.note(
         Finding.Observed,
         "a complete list of "
             + Identity.api(list.getApiVersion(), list.getKind())
-            + " for spec.observe");
+            + " for "
+            + purpose(list.getKind()));
   }
 
   void failed(WatchFailure failure) {
     member.step.note(
         Finding.Unobserved,
-        "spec.observe: cannot watch %s: %s"
+        "%s: cannot watch %s: %s"
             .formatted(
-                Identity.api(failure.getApiVersion(), failure.getKind()), failure.getMessage()));
+                purpose(failure.getKind()),
+                Identity.api(failure.getApiVersion(), failure.getKind()),
+                failure.getMessage()));
+  }
+
+  private String purpose(String kind) {
+    return kind.equals("StorageClass")
+            && member.state.getObserved().stream().noneMatch(scope -> scope.getKind().equals(kind))
+        ? "the health of PersistentVolumeClaims"
+        : "spec.observe";
   }
 
   /** A watcher passes over a kind that is not served, so a misspelt one would go unnoticed. */

@@ -189,6 +189,11 @@ public final class Reconcile implements Decider<ClusterEvent> {
               switch (purpose) {
                 case Installer.RENDER -> installer.render(argument);
                 case Inventory.REVIEW -> inventory.reviewIfTracked(argument);
+                case Checkups.STATUS_DUE -> checkups.recheck(argument, inventory);
+                case StorageClasses.CHANGED ->
+                    new StorageClasses(member)
+                        .claims()
+                        .forEach(id -> checkups.recheck(id, inventory));
                 case Targets.REVIEW -> targets.reviewIfKnown(argument);
                 case Sweeps.SWEEP -> new Sweeps(member, inventory, targets).resume(argument);
                 case Agent.LISTEN -> agent.listen();

@@ -21,8 +21,10 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * The objects that a revision may have on a cluster, told without rendering it, and so also for one
@@ -35,6 +37,12 @@ public final class ObjectPatterns {
   private final Map<String, Set<String>> namespaces = new HashMap<>();
 
   private final List<String> withExpressions = new ArrayList<>();
+
+  /** What is taken out of the content on every cluster. */
+  private final List<Patch.Target> removed = new ArrayList<>();
+
+  /** What hooks make, which no patch reaches. */
+  private @Nullable ObjectPatterns children;
 
   private ObjectPatterns() {}
 
@@ -68,11 +76,11 @@ public final class ObjectPatterns {
     boolean renames =
         Stream.ofNullable(spec.patches())
             .flatMap(List::stream)
-            .anyMatch(patch -> sets(patch, "name"));
+            .anyMatch(patch -> sets(patch, "/metadata/name"));
     boolean moves =
         Stream.ofNullable(spec.patches())
             .flatMap(List::stream)
-            .anyMatch(patch -> sets(patch, "namespace"));
+            .anyMatch(patch -> sets(patch, "/metadata/namespace"));
     String namespace = requireNonNullElse(spec.namespace(), "default");
     content.forEach(
         part ->
@@ -88,10 +96,26 @@ public final class ObjectPatterns {
                                     ? namespace
                                     : object.path(1).asString(),
                             renames ? ANY : object.path(2).asString())));
+    for (Patch patch : requireNonNullElse(spec.patches(), List.<Patch>of())) {
+      if (Stream.of("/kind", "/metadata/name", "/metadata/namespace")
+          .anyMatch(field -> sets(patch, field))) {
+        // A removal may then see an object under another identity than its last.
+        patterns.removed.clear();
+        break;
+      }
+      if (patch.removes()
+          && patch.when() == null
+          && patch.target().selector() == null
+          && patch.target().apiVersion() == null) {
+        patterns.removed.add(patch.target());
+      }
+    }
+    ObjectPatterns children = new ObjectPatterns();
+    patterns.children = children;
     for (Hook hook : requireNonNullElse(spec.hooks(), List.<Hook>of())) {
       namesIn(requireNonNullElse(hook.resources(), List.of()), true)
           .forEach(
-              object -> patterns.add(object.path(0).asString(), ANY, object.path(2).asString()));
+              object -> children.add(object.path(0).asString(), ANY, object.path(2).asString()));
     }
     return patterns;
   }
@@ -99,6 +123,16 @@ public final class ObjectPatterns {
   /** For a key of {@link Identity#of}. */
   public boolean mayHave(String id) {
     String[] parts = id.split("/", 4);
+    return (matches(parts) && !isRemoved(parts)) || (children != null && children.matches(parts));
+  }
+
+  private boolean isRemoved(String[] parts) {
+    ObjectNode object = Json.object().put("kind", parts[1]);
+    object.putObject("metadata").put("namespace", parts[2]).put("name", parts[3]);
+    return removed.stream().anyMatch(target -> target.matches(object));
+  }
+
+  private boolean matches(String[] parts) {
     String name = parts[0] + "/" + parts[1] + "/" + parts[3];
     return Stream.concat(
             Stream.of(name),
@@ -120,14 +154,11 @@ public final class ObjectPatterns {
     namespaces.computeIfAbsent(key, unseen -> new HashSet<>()).add(namespace);
   }
 
-  private static boolean sets(Patch patch, String field) {
-    return (patch.merge() != null && patch.merge().path("metadata").has(field))
+  private static boolean sets(Patch patch, String pointer) {
+    return (patch.merge() != null && !patch.merge().at(pointer).isMissingNode())
         || Stream.ofNullable(patch.jsonPatch())
             .flatMap(List::stream)
-            .anyMatch(
-                operation ->
-                    List.of("/metadata", "/metadata/" + field)
-                        .contains(Json.text(operation, "/path")));
+            .anyMatch(operation -> (pointer + "/").startsWith(Json.text(operation, "/path") + "/"));
   }
 
   private static String pattern(String text) {

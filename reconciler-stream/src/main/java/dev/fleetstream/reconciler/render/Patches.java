@@ -5,6 +5,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.Patch;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -21,19 +22,29 @@ final class Patches {
     this.variables = variables;
   }
 
-  ObjectNode applyTo(ObjectNode object) {
+  /** Empty if a patch removes the object. */
+  Optional<ObjectNode> applyTo(ObjectNode object) {
     ObjectNode result = object;
+    boolean removed = false;
     for (int i = 0; i < patches.size(); i++) {
-      if (patches.get(i).target().matches(result)) {
-        matched.add(i);
-        try {
-          result = apply(patches.get(i), result);
-        } catch (FleetstreamException e) {
-          throw new FleetstreamException("spec.patches[" + i + "]: " + e.getMessage(), e);
+      Patch patch = patches.get(i);
+      if (!patch.target().matches(result)) {
+        continue;
+      }
+      // Also after a removal, which may hold on some clusters only.
+      matched.add(i);
+      try {
+        if (!removed
+            && (patch.when() == null
+                || expressions.test(patch.when(), variables.withObject(result)))) {
+          removed = patch.removes();
+          result = apply(patch, result);
         }
+      } catch (FleetstreamException e) {
+        throw new FleetstreamException("spec.patches[" + i + "]: " + e.getMessage(), e);
       }
     }
-    return result;
+    return removed ? Optional.empty() : Optional.of(result);
   }
 
   /** A patch that names an object which is not there is a typo, or has outlived a rename. */
@@ -49,11 +60,7 @@ final class Patches {
   }
 
   private ObjectNode apply(Patch patch, ObjectNode object) {
-    Variables withObject = variables.withObject(object);
-    if (patch.when() != null && !expressions.test(patch.when(), withObject)) {
-      return object;
-    }
-    return Alteration.of(patch.merge(), patch.jsonPatch(), new Templates(expressions, withObject))
-        .applyTo(object);
+    Templates templates = new Templates(expressions, variables.withObject(object));
+    return Alteration.of(patch.merge(), patch.jsonPatch(), templates).applyTo(object);
   }
 }

@@ -98,8 +98,11 @@ public final class Renderer {
       for (JsonNode object : Json.parse(chunks.apply(part.getHash()))) {
         try {
           ObjectNode filled = (ObjectNode) (part.getTemplate() ? templates.fill(object) : object);
-          ObjectNode patched = placed(patches.applyTo(placed(filled, namespace)), namespace);
-          images.rewriteIn(patched);
+          ObjectNode patched = patches.applyTo(placed(filled, namespace)).orElse(null);
+          if (patched == null) {
+            continue;
+          }
+          images.rewriteIn(placed(patched, namespace));
           add(patched, false, part.getRelease());
         } catch (FleetstreamException e) {
           String name = ObjectRefs.describe(ObjectRefs.of(object)).strip();

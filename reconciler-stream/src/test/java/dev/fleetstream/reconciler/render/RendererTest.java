@@ -24,12 +24,14 @@ import tools.jackson.databind.JsonNode;
 class RendererTest {
   private static final Map<String, ApiResource> APIS =
       Map.of(
-          "v1/Namespace", new ApiResource("v1", "Namespace", "namespaces", false),
-          "v1/ConfigMap", new ApiResource("v1", "ConfigMap", "configmaps", true),
-          "apps/v1/Deployment", new ApiResource("apps/v1", "Deployment", "deployments", true),
-          "rbac/v1/ClusterRole", new ApiResource("rbac/v1", "ClusterRole", "clusterroles", false),
+          "v1/Namespace", new ApiResource("v1", "Namespace", "namespaces", false, false),
+          "v1/ConfigMap", new ApiResource("v1", "ConfigMap", "configmaps", true, false),
+          "apps/v1/Deployment",
+              new ApiResource("apps/v1", "Deployment", "deployments", true, false),
+          "rbac/v1/ClusterRole",
+              new ApiResource("rbac/v1", "ClusterRole", "clusterroles", false, false),
           "admission/v1/MutatingWebhookConfiguration",
-              new ApiResource("admission/v1", "MutatingWebhookConfiguration", "m", false));
+              new ApiResource("admission/v1", "MutatingWebhookConfiguration", "m", false, false));
   private static final String DEPLOYMENT =
       """
       - apiVersion: apps/v1

@@ -95,7 +95,7 @@ class FleetTopologyTest {
                     .setContent(List.of(new ContentPart("h", false, "x", null, false, List.of())))
                     .build())
             .build());
-    List<ApiResource> apis = List.of(new ApiResource("v1", "ConfigMap", "configmaps", true));
+    List<ApiResource> apis = List.of(new ApiResource("v1", "ConfigMap", "configmaps", true, false));
     send(
         Topic.EVENTS,
         ClusterEvent.newBuilder()

@@ -11,8 +11,15 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** A change to some of a plugin's own objects. */
 @ValidationRule(
-    value = "has(self.merge) != has(self.jsonPatch)",
-    message = "set exactly one of merge and jsonPatch")
+    value =
+        "[has(self.merge), has(self.jsonPatch), has(self.remove) && self.remove].filter(set, set).size() == 1",
+    message = "set exactly one of merge, jsonPatch and remove: true")
+// The server may drop a misspelt field, and what is left of the target would match every object.
+@ValidationRule(
+    value =
+        "!has(self.remove) || !self.remove || has(self.target.apiVersion) || has(self.target.kind)"
+            + " || has(self.target.namespace) || has(self.target.name) || has(self.target.selector) || has(self.when)",
+    message = "remove needs a target with at least one field, or when")
 public record Patch(
     @Required @JsonPropertyDescription("The objects to change. All fields that are set must match.")
         Target target,
@@ -24,7 +31,13 @@ public record Patch(
                 + " appended unless they are there. String values may hold ${{ CEL }}.")
         @Nullable ObjectNode merge,
     @JsonPropertyDescription("Operations of RFC 6902. String values may hold ${{ CEL }}.")
-        @Nullable List<ObjectNode> jsonPatch) {
+        @Nullable List<ObjectNode> jsonPatch,
+    @JsonPropertyDescription("Leave the objects out, as if the plugin's sources did not have them.")
+        @Nullable Boolean remove) {
+
+  public boolean removes() {
+    return Boolean.TRUE.equals(remove);
+  }
 
   /** Selects objects. */
   public record Target(
