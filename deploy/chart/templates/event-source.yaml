@@ -24,6 +24,10 @@ rules:
   - apiGroups: ["*"]
     resources: ["*"]
     verbs: [get, list, watch]
+  # A chart's lookups have the rights of its plugin's serviceAccount.
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [impersonate]
   {{- end }}
 {{- range prepend .Values.hub.clusterApiNamespaces "fleetstream" | uniq }}
 {{ include "fleetstream.role" (list $service .) }}
@@ -32,7 +36,7 @@ rules:
   # The sealing key, and the kept revisions and renders.
   - apiGroups: [""]
     resources: [secrets]
-    verbs: [create, delete]
+    verbs: [create, patch, delete]
   # The Lease that keeps a second installation off the hub.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

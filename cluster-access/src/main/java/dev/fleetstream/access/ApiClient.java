@@ -117,6 +117,11 @@ public final class ApiClient {
         .thenApply(version -> Json.text(version, "/gitVersion"));
   }
 
+  /** The APIResourceList of an API version. */
+  public CompletableFuture<ObjectNode> resources(String apiVersion) {
+    return call(() -> Request.get(ApiPath.root(apiVersion), Request.JSON));
+  }
+
   /** False while the server reports that it is starting, stopping or cut off from its storage. */
   public CompletableFuture<Boolean> ready() {
     return transport

@@ -45,7 +45,7 @@ public record ApiPath(
   }
 
   /** The path in a URL. */
-  String text() {
+  public String text() {
     StringBuilder path = new StringBuilder(root(apiVersion));
     if (!namespace.isEmpty()) {
       path.append("/namespaces").append(segment(namespace));

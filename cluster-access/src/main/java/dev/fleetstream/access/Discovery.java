@@ -10,6 +10,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
@@ -19,8 +20,11 @@ import tools.jackson.databind.JsonNode;
  *
  * @param apis every version of every kind that can be listed, watched and patched, sorted
  * @param failedApiVersions those whose kinds are unknown, which is not the same as absent
+ * @param otherApis all else that Helm would count, as "group/version" and "group/version/Kind",
+ *     sorted
  */
-public record Discovery(List<ApiResource> apis, List<String> failedApiVersions) {
+public record Discovery(
+    List<ApiResource> apis, List<String> failedApiVersions, List<String> otherApis) {
   private static final String ACCEPT =
       "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList," + Request.JSON;
   private static final Set<String> VERBS = Set.of("list", "watch", "patch");
@@ -62,6 +66,7 @@ public record Discovery(List<ApiResource> apis, List<String> failedApiVersions) 
   private static Discovery aggregated(JsonNode answer) {
     List<ApiResource> apis = new ArrayList<>();
     List<String> failed = new ArrayList<>();
+    List<String> names = new ArrayList<>();
     for (JsonNode group : answer.path("items")) {
       String name = Json.text(group, "/metadata/name");
       for (JsonNode version : group.path("versions")) {
@@ -70,7 +75,12 @@ public record Discovery(List<ApiResource> apis, List<String> failedApiVersions) 
           failed.add(apiVersion);
           continue;
         }
+        names.add(apiVersion);
         for (JsonNode resource : version.path("resources")) {
+          Stream.concat(Stream.of(resource), resource.path("subresources").valueStream())
+              .map(each -> Json.text(each, "/responseKind/kind"))
+              .filter(kind -> !kind.isEmpty())
+              .forEach(kind -> names.add(apiVersion + "/" + kind));
           if (usable(resource)) {
             apis.add(
                 new ApiResource(
@@ -83,7 +93,7 @@ public record Discovery(List<ApiResource> apis, List<String> failedApiVersions) 
         }
       }
     }
-    return new Discovery(apis, failed);
+    return new Discovery(apis, failed, names);
   }
 
   private static CompletableFuture<Discovery> legacy(
@@ -94,7 +104,7 @@ public record Discovery(List<ApiResource> apis, List<String> failedApiVersions) 
 
   private static CompletableFuture<Discovery> legacyVersion(ApiClient client, String apiVersion) {
     return client
-        .call(() -> Request.get(ApiPath.root(apiVersion), Request.JSON))
+        .resources(apiVersion)
         .thenApply(
             answer ->
                 new Discovery(
@@ -116,8 +126,15 @@ public record Discovery(List<ApiResource> apis, List<String> failedApiVersions) 
                                         "/name",
                                         Json.text(resource, "/name") + "/status")))
                         .toList(),
-                    List.of()))
-        .exceptionally(failure -> new Discovery(List.of(), List.of(apiVersion)));
+                    List.of(),
+                    Stream.concat(
+                            Stream.of(apiVersion),
+                            answer
+                                .path("resources")
+                                .valueStream()
+                                .map(resource -> apiVersion + "/" + Json.text(resource, "/kind")))
+                        .toList()))
+        .exceptionally(failure -> new Discovery(List.of(), List.of(apiVersion), List.of()));
   }
 
   private static boolean lists(JsonNode items, String pointer, String text) {
@@ -135,19 +152,27 @@ public record Discovery(List<ApiResource> apis, List<String> failedApiVersions) 
 
   private static CompletableFuture<Discovery> merge(List<CompletableFuture<Discovery>> parts) {
     return CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new))
-        .thenApply(
-            done ->
-                new Discovery(
-                    parts.stream()
-                        .flatMap(part -> part.join().apis().stream())
-                        .sorted(
-                            Comparator.comparing(ApiResource::getApiVersion)
-                                .thenComparing(ApiResource::getKind)
-                                .thenComparing(ApiResource::getResource))
-                        .toList(),
-                    parts.stream()
-                        .flatMap(part -> part.join().failedApiVersions().stream())
-                        .sorted()
-                        .toList()));
+        .thenApply(done -> sum(parts.stream().map(CompletableFuture::join).toList()));
+  }
+
+  private static Discovery sum(List<Discovery> parts) {
+    List<ApiResource> apis =
+        parts.stream()
+            .flatMap(part -> part.apis().stream())
+            .sorted(
+                Comparator.comparing(ApiResource::getApiVersion)
+                    .thenComparing(ApiResource::getKind)
+                    .thenComparing(ApiResource::getResource))
+            .toList();
+    Set<String> others = new TreeSet<>();
+    parts.forEach(part -> others.addAll(part.otherApis()));
+    for (ApiResource api : apis) {
+      others.remove(api.getApiVersion());
+      others.remove(api.getApiVersion() + "/" + api.getKind());
+    }
+    return new Discovery(
+        apis,
+        parts.stream().flatMap(part -> part.failedApiVersions().stream()).sorted().toList(),
+        List.copyOf(others));
   }
 }

@@ -62,7 +62,8 @@ class LegacyDiscoveryTest {
           .isEqualTo(
               new Discovery(
                   List.of(new ApiResource("v1", "Pod", "pods", true, true)),
-                  List.of("broken.example/v1")));
+                  List.of("broken.example/v1"),
+                  List.of()));
       assertThat(requests).hasSize(4);
     } finally {
       server.stop(0);

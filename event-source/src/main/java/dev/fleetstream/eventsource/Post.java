@@ -47,7 +47,10 @@ sealed interface Post {
       HubSetup.installDefinitions(hub);
       Sealing sealing = Sealing.load(hub);
       return new Equipment(
-          sealing, new Workshop(hub, sealing, settings.programs()), settings.clusterApi(), null);
+          sealing,
+          new Workshop(hub, connections(), sealing, settings.programs()),
+          settings.clusterApi(),
+          null);
     }
   }
 

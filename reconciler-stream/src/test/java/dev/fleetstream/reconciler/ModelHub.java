@@ -270,7 +270,7 @@ public final class ModelHub {
         false,
         List.of(),
         List.of(),
-        true,
-        true);
+        false,
+        false);
   }
 }

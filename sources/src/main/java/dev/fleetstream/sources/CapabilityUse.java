@@ -2,6 +2,7 @@ package dev.fleetstream.sources;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.fleetstream.schemas.template.HelmTemplates;
 import java.util.List;
 import java.util.Objects;
 import java.util.SortedSet;
@@ -9,11 +10,16 @@ import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Gathers, from the text of a chart's files, which facts of a cluster it can see. */
+/**
+ * Gathers, from the text of a chart's files, which facts of a cluster and of its release it can
+ * see.
+ */
 final class CapabilityUse {
   private static final Pattern VERSION =
       Pattern.compile("KubeVersion|\\.Capabilities\\b(?!\\.\\w)|\"Capabilities\\\\?\"");
 
+  private static final Pattern WHOLE =
+      Pattern.compile("(?:Yaml|Json)\\s+\\$?\\.Capabilities\\b(?!\\.)|\\.Capabilities\\s*\\|");
   // A template within a quoted value has its quotes escaped.
   private static final Pattern API_VERSIONS =
       Pattern.compile("APIVersions(?:\\.Has\\s+\\\\?[\"`]([\\w./-]+)\\\\?[\"`])?");
@@ -25,6 +31,8 @@ final class CapabilityUse {
   private final SortedSet<String> groups = new TreeSet<>();
   private boolean readsVersion;
   private boolean computesApis;
+  private boolean perCluster;
+  private boolean readsAllApis;
 
   /** Any file may be a template, through tpl and .Files, but a README only talks about them. */
   void scan(String name, byte[] content) {
@@ -32,6 +40,8 @@ final class CapabilityUse {
       return;
     }
     String text = new String(content, ISO_8859_1);
+    perCluster |= HelmTemplates.dependsOnCluster(text);
+    readsAllApis |= WHOLE.matcher(text).find();
     readsVersion |=
         VERSION.matcher(text).find()
             || (name.endsWith("/Chart.yaml") && text.contains("kubeVersion"));
@@ -54,6 +64,8 @@ final class CapabilityUse {
         digest,
         readsVersion,
         List.copyOf(apis),
-        computesApis ? List.copyOf(groups) : List.of());
+        computesApis ? List.copyOf(groups) : List.of(),
+        perCluster,
+        readsAllApis || computesApis);
   }
 }

@@ -10,10 +10,14 @@ import java.util.List;
  * @param apis the literal arguments of {@code .Capabilities.APIVersions.Has}, sorted
  * @param apiGroups empty unless it uses {@code APIVersions} in another way; then the group of each
  *     "group/vN" in its text, sorted, with "" for the core group
+ * @param perCluster it may generate a value, call lookup or read the release's history
+ * @param readsAllApis it may ask about an API that is not among {@code apis}
  */
 public record ChartInfo(
     String version,
     String digest,
     boolean readsVersion,
     List<String> apis,
-    List<String> apiGroups) {}
+    List<String> apiGroups,
+    boolean perCluster,
+    boolean readsAllApis) {}

@@ -90,8 +90,8 @@ public final class Fetcher implements AutoCloseable {
         job -> charts.resolve(helm(job), new ChartName(repository, chart), version, c).info());
   }
 
-  /** The chart's objects, with its CRDs and hooks but without its tests. */
-  public List<ObjectNode> render(Release release, Credentials c) {
+  /** Runs helm template. */
+  public ChartOutput render(Release release, Credentials c, Lookups lookups) {
     return inJob(
         where(release.repository(), release.chart()),
         c,
@@ -99,7 +99,7 @@ public final class Fetcher implements AutoCloseable {
           Helm helm = helm(job);
           ChartArchive archive = charts.pinned(helm, release, c);
           return new SecretValues(release.secretValues())
-              .render(release.values(), values -> helm.template(archive, release, values));
+              .render(release.values(), new HelmTemplate(helm, archive, release, lookups)::run);
         });
   }
 

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.manifest.ManifestWriter;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -13,6 +12,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -25,6 +26,7 @@ import tools.jackson.databind.node.ObjectNode;
  */
 record Helm(Job job, Supplier<Path> program) {
   private static final String RANGE = "Give a version such as 1.2.3, or a range such as ^1.2.";
+  private static final Map<Path, String> VERSIONS = new ConcurrentHashMap<>();
 
   static FleetstreamException badVersion() {
     return new FleetstreamException("the version is not valid. " + RANGE);
@@ -105,24 +107,15 @@ record Helm(Job job, Supplier<Path> program) {
     return ChartArchive.read(tag.replace('_', '+'), Files.readAllBytes(file));
   }
 
-  List<ObjectNode> template(ChartArchive archive, Release release, ObjectNode values) {
-    job.conceal(release.secretValues().values());
-    List<String> args = new ArrayList<>(List.of("template", "--include-crds"));
-    args.add("--values=" + job.write("values.yaml", ManifestWriter.write(values)).getFileName());
-    args.add("--namespace=" + word("namespace", release.namespace()));
-    if (release.kubeVersion() != null) {
-      args.add("--kube-version=" + word("Kubernetes version", release.kubeVersion()));
-    }
-    release.apis().forEach(api -> args.add("--api-versions=" + word("API", api)));
-    if (!archive.validatesOffline()) {
-      args.add("--skip-schema-validation");
-    }
-    Path chart = job.write("chart.tgz", archive.bytes());
-    args.addAll(List.of("--", word("release name", release.name()), chart.toString()));
-    return HelmOutput.objects(run("Check the release's name and values.", args));
+  boolean isVersion3() {
+    return VERSIONS
+        .computeIfAbsent(
+            program.get(),
+            unused -> new String(run("Install Helm 3 or 4.", List.of("version", "--short")), UTF_8))
+        .startsWith("v3.");
   }
 
-  private byte[] run(String remedy, List<String> args) {
+  byte[] run(String remedy, List<String> args) {
     job.set("HELM_NO_PLUGINS", "1");
     for (String folder : List.of("CACHE", "CONFIG", "DATA")) {
       job.set("HELM_" + folder + "_HOME", job.path("home/helm").toString());
@@ -130,12 +123,5 @@ record Helm(Job job, Supplier<Path> program) {
     List<String> command = new ArrayList<>(List.of(program.get().toString()));
     command.addAll(args);
     return job.run(job.path(""), command, remedy);
-  }
-
-  private static String word(String what, String text) {
-    if (!text.matches("\\w[\\w./+-]*")) {
-      throw new FleetstreamException("\"%s\" is not a valid %s. Correct it.".formatted(text, what));
-    }
-    return text;
   }
 }

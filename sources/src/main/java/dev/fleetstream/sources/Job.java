@@ -9,12 +9,12 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.regex.Pattern;
 
 /** One call's folder, and the environment that shuts its programs off from the host's settings. */
@@ -26,7 +26,7 @@ final class Job {
   private final Path folder;
   private final Supervisor supervisor;
   private final Map<String, String> environment = new HashMap<>();
-  private final List<String> secrets = new ArrayList<>();
+  private final Collection<String> secrets = new ConcurrentLinkedQueue<>();
 
   Job(Path folder, Map<String, String> host, Credentials credentials, Supervisor supervisor)
       throws IOException {

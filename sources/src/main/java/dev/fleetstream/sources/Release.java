@@ -6,13 +6,15 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * All that a render depends on.
+ * All that a render depends on, but for what the chart looks up.
  *
  * @param version as in {@link ChartInfo}, like {@code digest}
  * @param secretValues texts that are laid over the values, by dotted path; {@code \.} is a dot
  *     within a key
  * @param kubeVersion null for the one that Helm was built with
- * @param apis Helm adds the built-in group versions that it knows, served or not
+ * @param exactApis if not, Helm adds to the APIs the built-in group versions that it knows, and
+ *     lookup finds nothing
+ * @param revision the first is an install, and each later one an upgrade
  */
 public record Release(
     String repository,
@@ -24,7 +26,30 @@ public record Release(
     ObjectNode values,
     Map<String, String> secretValues,
     @Nullable String kubeVersion,
-    List<String> apis) {
+    List<String> apis,
+    boolean exactApis,
+    int revision) {
+  public Release atRevision(int other) {
+    return new Release(
+        repository,
+        chart,
+        version,
+        digest,
+        name,
+        namespace,
+        values,
+        secretValues,
+        kubeVersion,
+        apis,
+        exactApis,
+        other);
+  }
+
+  /** With the secret ones. */
+  public ObjectNode allValues() {
+    return new SecretValues(secretValues).layOver(values);
+  }
+
   @Override
   public String toString() {
     return "Release[%s/%s of %s %s]".formatted(namespace, name, chart, version);

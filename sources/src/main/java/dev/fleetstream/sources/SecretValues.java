@@ -27,8 +27,9 @@ record SecretValues(Map<String, String> byPath) {
     byPath = new TreeMap<>(byPath);
   }
 
-  List<ObjectNode> render(ObjectNode values, Function<ObjectNode, List<ObjectNode>> template) {
-    List<ObjectNode> objects = template.apply(layOver(values));
+  ChartOutput render(ObjectNode values, Function<ObjectNode, ChartOutput> template) {
+    ChartOutput output = template.apply(layOver(values));
+    List<ObjectNode> objects = output.objects();
     Map<String, String> standIns = new HashMap<>();
     byPath.forEach(
         (path, secret) -> {
@@ -38,7 +39,7 @@ record SecretValues(Map<String, String> byPath) {
           }
         });
     if (standIns.isEmpty()) {
-      return objects;
+      return output;
     }
     // The password "postgres" is in many names by chance. A random one is there only if it leaks.
     Map<String, String> trial = new HashMap<>(byPath);
@@ -46,16 +47,16 @@ record SecretValues(Map<String, String> byPath) {
     SecretValues witness = new SecretValues(trial);
     List<ObjectNode> evidence;
     try {
-      evidence = template.apply(witness.layOver(values));
+      evidence = template.apply(witness.layOver(values)).objects();
     } catch (FleetstreamException rejectsStandIn) {
       refuseLeaks(objects, " (unless it is there by chance: the chart rejects a stand-in for it)");
-      return objects;
+      return output;
     }
     witness.refuseLeaks(evidence, "");
-    return objects;
+    return output;
   }
 
-  private ObjectNode layOver(ObjectNode values) {
+  ObjectNode layOver(ObjectNode values) {
     ObjectNode all = values.deepCopy();
     byPath.forEach(
         (path, secret) -> {

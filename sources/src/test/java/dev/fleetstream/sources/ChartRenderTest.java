@@ -28,20 +28,31 @@ class ChartRenderTest {
         publish(
             Map.of(
                 "crds/widgets.yaml",
-                    "---\n{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets}}",
-                "templates/plain.yaml", configMap("plain"),
-                "templates/install.yaml", hook("name: install", "pre-install"),
-                "templates/both.yaml", hook("name: both", "post-install,test"),
-                "templates/test.yaml", hook("name: test", "test"),
-                "templates/nameless.yaml", hook("generateName: test-", "test-success"),
-                "templates/NOTES.txt", "Thank you"));
+                "---\n{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets}}",
+                "templates/plain.yaml",
+                configMap("plain"),
+                "templates/install.yaml",
+                hook("name: install", "pre-install"),
+                "templates/both.yaml",
+                hook("name: both", "post-install,test"),
+                "templates/test.yaml",
+                hook("name: test", "test"),
+                "templates/nameless.yaml",
+                hook("generateName: test-", "test-success"),
+                "templates/generated.yaml",
+                hook("generateName: job-", "pre-delete"),
+                "templates/NOTES.txt",
+                "Thank you"));
 
-    assertThat(names(render(info, "{}")))
-        .containsExactlyInAnyOrder("widgets", "plain", "install", "both");
+    ChartOutput output =
+        fetcher.render(release(charts.url(), "app", info, "{}", Map.of()), NONE, Lookups.NONE);
+    assertThat(names(output.crds())).containsExactly("widgets");
+    assertThat(names(output.objects()))
+        .containsExactlyInAnyOrder("plain", "install", "both", "job-00001");
   }
 
   @Test
-  void chartSeesItsReleaseAndTheClustersVersionAndApis() throws IOException {
+  void withNoApiServerAChartSeesItsReleaseTheVersionAndHelmsOwnApisToo() throws IOException {
     ChartInfo info =
         publish(
             Map.of(
@@ -67,9 +78,12 @@ class ChartRenderTest {
             Json.object(),
             Map.of(),
             "v1.31.4",
-            List.of("example.com/v1/Widget"));
+            List.of("example.com/v1/Widget"),
+            false,
+            1);
 
-    assertThat(Json.strings(fetcher.render(release, NONE).get(0).path("data")))
+    assertThat(
+            Json.strings(fetcher.render(release, NONE, Lookups.NONE).objects().get(0).path("data")))
         .isEqualTo(
             Map.of(
                 "release",
@@ -99,7 +113,9 @@ class ChartRenderTest {
                 "templates/map.yaml",
                 configMap("map")));
 
-    assertThat(info).isEqualTo(new ChartInfo("1.0.0", info.digest(), false, List.of(), List.of()));
+    assertThat(info)
+        .isEqualTo(
+            new ChartInfo("1.0.0", info.digest(), false, List.of(), List.of(), false, false));
   }
 
   @Test
@@ -142,7 +158,10 @@ class ChartRenderTest {
   @Test
   void objectWithoutANameIsTracedToItsTemplate() throws IOException {
     ChartInfo info =
-        publish(Map.of("templates/job.yaml", hook("generateName: job-", "pre-install")));
+        publish(
+            Map.of(
+                "templates/job.yaml",
+                "{apiVersion: v1, kind: Pod, metadata: {generateName: job-}}"));
 
     assertThatFailureOf(() -> render(info, "{}"))
         .contains("app/templates/job.yaml", "metadata.name");
@@ -186,7 +205,9 @@ class ChartRenderTest {
   }
 
   private static List<ObjectNode> render(ChartInfo info, String values) {
-    return fetcher.render(release(charts.url(), "app", info, values, Map.of()), NONE);
+    return fetcher
+        .render(release(charts.url(), "app", info, values, Map.of()), NONE, Lookups.NONE)
+        .objects();
   }
 
   private static String hook(String name, String events) {

@@ -60,14 +60,19 @@ class ChartRepositoryTest {
     // A fetcher that has not seen the chart, as after a restart.
     try (Fetcher fresh = new Fetcher(PROGRAMS)) {
       objects =
-          fresh.render(release(repository, "web", info, "{\"replicaCount\": 3}", Map.of()), LOGIN);
+          fresh
+              .render(
+                  release(repository, "web", info, "{\"replicaCount\": 3}", Map.of()),
+                  LOGIN,
+                  Lookups.NONE)
+              .objects();
     }
 
     assertThat(objects)
         .extracting(object -> Json.text(object, "/kind"))
-        .containsExactly("ServiceAccount", "Service", "Deployment");
+        .containsExactly("Deployment", "Service", "ServiceAccount");
     assertThat(names(objects)).containsOnly("demo-web");
-    assertThat(objects.get(2).at("/spec/replicas").asInt()).isEqualTo(3);
+    assertThat(objects.get(0).at("/spec/replicas").asInt()).isEqualTo(3);
   }
 
   @ParameterizedTest
@@ -136,7 +141,9 @@ class ChartRepositoryTest {
 
     try (Fetcher fresh = new Fetcher(PROGRAMS)) {
       assertThatFailureOf(
-              () -> fresh.render(release(charts.url(), "moving", info, "{}", Map.of()), LOGIN))
+              () ->
+                  fresh.render(
+                      release(charts.url(), "moving", info, "{}", Map.of()), LOGIN, Lookups.NONE))
           .contains("has been replaced", info.digest());
     }
   }

@@ -88,6 +88,8 @@ final class Fixtures {
         Json.parseObject(values),
         secrets,
         null,
-        List.of());
+        List.of(),
+        true,
+        1);
   }
 }

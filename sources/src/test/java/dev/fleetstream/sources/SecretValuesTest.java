@@ -100,7 +100,8 @@ class SecretValuesTest {
   void pathWithAnEmptyKeyIsExplained() {
     Release release = release(charts.url(), "app", info, "{}", Map.of("auth..password", PASSWORD));
 
-    assertThatFailureOf(() -> fetcher.render(release, NONE)).contains("has an empty key");
+    assertThatFailureOf(() -> fetcher.render(release, NONE, Lookups.NONE))
+        .contains("has an empty key");
   }
 
   @Test
@@ -112,7 +113,11 @@ class SecretValuesTest {
 
   private static List<ObjectNode> render(String place, String template, String password) {
     String values = "{\"auth\": {\"user\": \"ada\"}, \"%s\": \"%s\"}".formatted(place, template);
-    return fetcher.render(
-        release(charts.url(), "app", info, values, Map.of("auth.password", password)), NONE);
+    return fetcher
+        .render(
+            release(charts.url(), "app", info, values, Map.of("auth.password", password)),
+            NONE,
+            Lookups.NONE)
+        .objects();
   }
 }

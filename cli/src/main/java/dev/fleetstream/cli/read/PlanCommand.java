@@ -1,6 +1,7 @@
 package dev.fleetstream.cli.read;
 
 import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.shell.MemberOptions;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.history.replay.Excerpt;
 import dev.fleetstream.history.whatif.Findings;
@@ -36,6 +37,7 @@ public final class PlanCommand implements Callable<Integer> {
   private final Terminal terminal;
   @Mixin ServerOption server;
   @Mixin HubOptions hub;
+  @Mixin MemberOptions members;
 
   @Option(
       names = {"-f", "--filename"},
@@ -78,7 +80,7 @@ public final class PlanCommand implements Callable<Integer> {
   public Integer call() {
     Instant now = Instant.now();
     Plan plan;
-    try (SpecFiles files = SpecFiles.read(paths, recursive, hub, terminal)) {
+    try (SpecFiles files = SpecFiles.read(paths, recursive, hub, members, terminal)) {
       Findings findings =
           Recording.ofServer(server, new Excerpt(null, now, null), terminal)
               .readOnce("catching up", archive -> WhatIf.plan(archive, files.proposal(prune), now));

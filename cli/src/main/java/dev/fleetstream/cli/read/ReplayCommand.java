@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.Note;
 import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.shell.MemberOptions;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.history.replay.Excerpt;
 import dev.fleetstream.history.replay.Replay;
@@ -38,6 +39,7 @@ public final class ReplayCommand implements Callable<Integer> {
   @Mixin ServerOption server;
   @Mixin ExcerptOptions options;
   @Mixin HubOptions hub;
+  @Mixin MemberOptions members;
 
   @Option(
       names = "--from",
@@ -108,7 +110,7 @@ public final class ReplayCommand implements Callable<Integer> {
   }
 
   private int whatIf(Recording recording, Excerpt excerpt) {
-    try (SpecFiles files = SpecFiles.read(with, false, hub, terminal)) {
+    try (SpecFiles files = SpecFiles.read(with, false, hub, members, terminal)) {
       Findings findings =
           recording.read(
               "replaying", archives -> WhatIf.replay(archives, files.proposal(false), excerpt));

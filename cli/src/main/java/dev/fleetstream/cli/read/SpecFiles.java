@@ -7,6 +7,7 @@ import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.cli.plugin.ManifestFiles;
 import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.shell.MemberOptions;
 import dev.fleetstream.cli.shell.Names;
 import dev.fleetstream.cli.shell.SourcePrograms;
 import dev.fleetstream.cli.shell.Terminal;
@@ -35,7 +36,12 @@ record SpecFiles(Map<String, ObjectNode> resources, Drafts drafts)
     implements Proposal.Reader, AutoCloseable {
   private static final Duration PATIENCE = Duration.ofSeconds(10);
 
-  static SpecFiles read(List<Path> paths, boolean recursive, HubOptions hub, Terminal terminal) {
+  static SpecFiles read(
+      List<Path> paths,
+      boolean recursive,
+      HubOptions hub,
+      MemberOptions members,
+      Terminal terminal) {
     Map<String, ObjectNode> resources = new TreeMap<>();
     List<ObjectNode> sources = new ArrayList<>();
     for (ObjectNode object : new ManifestFiles(terminal, recursive, "").read(paths)) {
@@ -72,6 +78,7 @@ record SpecFiles(Map<String, ObjectNode> resources, Drafts drafts)
         new Drafts(
             sources,
             () -> hub.client().withTimeout(PATIENCE),
+            members.allowedExec(),
             SourcePrograms.reportingTo(terminal::note)));
   }
 

@@ -201,6 +201,25 @@ public final class Sealing {
     return new Opened(secret, clear);
   }
 
+  /** Undoes {@link #seal} of an object that is no template, so each value is where it was. */
+  public ObjectNode unseal(ObjectNode object) {
+    if (!isSecret(object)) {
+      return object;
+    }
+    ObjectNode secret = object.deepCopy();
+    for (String field : Sealer.VALUE_FIELDS) {
+      if (secret.path(field) instanceof ObjectNode values) {
+        Json.strings(values)
+            .forEach(
+                (name, value) ->
+                    values.put(
+                        name,
+                        new String(key.open(value, field.equals("data"), part -> {}), UTF_8)));
+      }
+    }
+    return secret;
+  }
+
   /** Replaces an observed Secret's values, and kubectl's copy of them, by keyed digests. */
   public ObjectNode mask(ObjectNode object) {
     if (!isSecret(object)) {

@@ -1,17 +1,25 @@
 package dev.fleetstream.eventsource.hub;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.ChartVersion;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.avro.Rendered;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.ContentParts;
+import dev.fleetstream.sources.ChartOutput;
 import dev.fleetstream.sources.Credentials;
 import dev.fleetstream.sources.Fetcher;
+import dev.fleetstream.sources.Lookups;
 import dev.fleetstream.sources.Release;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Makes of a render request the records that answer it: its chunks, and last the result. */
@@ -21,44 +29,76 @@ record Charts(Fetcher fetcher, Sealing sealing) {
     return id + "/" + sealing.fingerprint();
   }
 
-  /** Runs Helm, and blocks. */
+  /** Runs Helm for a render that clusters share, and blocks. */
   List<HubEvent> render(RenderRequest request, Credentials credentials) {
-    ChartVersion chart = request.getChart();
-    List<ObjectNode> objects =
-        fetcher.render(
-            new Release(
-                chart.getRepository(),
-                chart.getName(),
-                chart.getVersion(),
-                chart.getDigest(),
-                request.getRelease(),
-                request.getNamespace(),
-                Json.parseObject(request.getValues()),
-                sealing.openValues(request.getSecretValues()),
-                request.getKubeVersion(),
-                request.getApis()),
-            credentials);
-    Content.Read content =
-        Content.Read.NOTHING.plus(
-            new Chunker(sealing, false)
-                .cut("the chart " + chart.getName() + " " + chart.getVersion(), objects));
+    ChartOutput output = fetcher.render(release(request), credentials, Lookups.NONE);
+    Chunker chunker = new Chunker(sealing, false);
+    Content.Read crds = chunker.cut(origin(request), output.crds());
+    crds.parts().forEach(part -> part.setCrds(true));
+    Content.Read content = crds.plus(chunker.cut(origin(request), output.objects()));
     content.parts().forEach(part -> part.setRelease(request.getRelease()));
-    List<HubEvent> records =
-        new ArrayList<>(
-            content.pieces().stream().map(piece -> piece.event(request.getPlugin())).toList());
-    records.add(
-        HubEvent.newBuilder()
-            .setRendered(
-                new Rendered(
-                    request.getPlugin(),
-                    request.getId(),
-                    content.parts(),
-                    null,
-                    0,
-                    null,
-                    List.of()))
-            .build());
-    return records;
+    return records(request, content.pieces(), Rendered.newBuilder());
+  }
+
+  Release release(RenderRequest request) {
+    ChartVersion chart = request.getChart();
+    return new Release(
+        chart.getRepository(),
+        chart.getName(),
+        chart.getVersion(),
+        chart.getDigest(),
+        request.getRelease(),
+        request.getNamespace(),
+        Json.parseObject(request.getValues()),
+        sealing.openValues(request.getSecretValues()),
+        request.getKubeVersion(),
+        request.getApis(),
+        request.getExactApis(),
+        1);
+  }
+
+  /** With Secret values in the clear. */
+  ChartOutput output(List<Content.Piece> pieces) {
+    ChartOutput output = new ChartOutput(new ArrayList<>(), new ArrayList<>());
+    for (Content.Piece piece : pieces) {
+      ContentParts.objects(piece.part(), piece.objects())
+          .forEach(
+              object ->
+                  (piece.part().getCrds() ? output.crds() : output.objects())
+                      .add(sealing.unseal((ObjectNode) object)));
+    }
+    return output;
+  }
+
+  static String origin(RenderRequest request) {
+    return "the chart " + request.getChart().getName() + " " + request.getChart().getVersion();
+  }
+
+  static List<HubEvent> records(
+      RenderRequest request, List<Content.Piece> pieces, Rendered.Builder result) {
+    result
+        .setPlugin(request.getPlugin())
+        .setId(request.getId())
+        .setContent(pieces.stream().map(Content.Piece::part).toList());
+    return Stream.concat(
+            pieces.stream().map(piece -> piece.event(request.getPlugin())),
+            Stream.of(HubEvent.newBuilder().setRendered(result.build()).build()))
+        .toList();
+  }
+
+  /** The reverse of {@link #records}. */
+  static List<Content.Piece> pieces(List<HubEvent> records) {
+    Map<String, String> chunks = new HashMap<>();
+    records.stream()
+        .flatMap(record -> Stream.ofNullable(record.getChunk()))
+        .forEach(chunk -> chunks.put(chunk.getHash(), chunk.getObjects()));
+    return requireNonNull(result(records).getContent()).stream()
+        .map(part -> new Content.Piece(part, requireNonNull(chunks.get(part.getHash()))))
+        .toList();
+  }
+
+  static Rendered result(List<HubEvent> records) {
+    return requireNonNull(records.get(records.size() - 1).getRendered());
   }
 
   /** Whatever goes wrong becomes the result. */
@@ -80,7 +120,7 @@ record Charts(Fetcher fetcher, Sealing sealing) {
                         null,
                         failure.message(),
                         0,
-                        null,
+                        request.getTarget() == null ? null : request.getTarget().getCluster(),
                         List.of()))
                 .build())
         : records;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.Connections;
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.ContentPart;
@@ -13,6 +14,7 @@ import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.avro.SharedSecrets;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.Source;
 import dev.fleetstream.schemas.template.SecretCall;
 import dev.fleetstream.sources.Credentials;
@@ -40,20 +42,28 @@ import tools.jackson.databind.node.ObjectNode;
 public final class Drafts implements AutoCloseable {
   private final Map<SourceId, ObjectNode> files = new HashMap<>();
   private final Supplier<ApiClient> hub;
+  private final Set<String> allowedExec;
   private final Fetcher fetcher;
   private final Map<Remote, Content.Read> fetched = new HashMap<>();
   private final Map<String, List<HubEvent>> renders = new HashMap<>();
   private Sealing sealing = Sealing.withRandomKey();
   private boolean keyAsked;
   private @Nullable String keyProblem;
+  private @Nullable ClusterRenders clusterRenders;
 
   /**
    * Prepares to read plugins.
    *
    * @param sources ConfigMaps and Secrets that stand in for the hub's
    * @param hub may throw a FleetstreamException
+   * @param allowedExec the credential plugins that members' kubeconfigs may run
    */
-  public Drafts(List<ObjectNode> sources, Supplier<ApiClient> hub, Programs programs) {
+  public Drafts(
+      List<ObjectNode> sources,
+      Supplier<ApiClient> hub,
+      Set<String> allowedExec,
+      Programs programs) {
+    this.allowedExec = allowedExec;
     this.hub = hub;
     this.fetcher = new Fetcher(programs);
     for (ObjectNode source : sources) {
@@ -86,6 +96,10 @@ public final class Drafts implements AutoCloseable {
                 () -> {
                   fetchKey();
                   Charts charts = new Charts(fetcher, sealing);
+                  if (request.getTarget() != null) {
+                    return clusterRenders(charts)
+                        .answer(request, () -> credentials(request.getChart().getSecret()), false);
+                  }
                   return (keyProblem == null
                           ? new Shelf(hub.get())
                               .read(request.getPlugin(), charts.key(request.getId()))
@@ -254,6 +268,19 @@ public final class Drafts implements AutoCloseable {
       fetched.put(remote, content);
     }
     return content;
+  }
+
+  private ClusterRenders clusterRenders(Charts charts) {
+    if (keyProblem != null) {
+      throw new FleetstreamException(
+          "the chart is rendered for each cluster, for which the Secrets of the hub's %s namespace have to be read: %s"
+              .formatted(Marks.HUB_NAMESPACE, keyProblem));
+    }
+    if (clusterRenders == null) {
+      clusterRenders =
+          new ClusterRenders(hub.get(), new Connections(hub.get(), allowedExec), charts);
+    }
+    return clusterRenders;
   }
 
   private Credentials credentials(@Nullable String secret) {

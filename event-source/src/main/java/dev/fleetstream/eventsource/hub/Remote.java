@@ -122,8 +122,8 @@ record Remote(String plugin, Source source) implements PreparedSpec.Use {
             info.readsVersion(),
             info.apis(),
             info.apiGroups(),
-            true,
-            true));
+            info.perCluster(),
+            info.readsAllApis()));
   }
 
   /** Adds to a fetched chart what the spec says of its release. */

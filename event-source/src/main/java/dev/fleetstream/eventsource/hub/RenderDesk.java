@@ -1,28 +1,31 @@
 package dev.fleetstream.eventsource.hub;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.fleetstream.access.ApiException;
 import dev.fleetstream.access.Futures;
+import dev.fleetstream.avro.Chunk;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.eventsource.watch.Backoff;
 import dev.fleetstream.eventsource.watch.Strand;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.sources.Credentials;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Answers render requests. The first render of each is kept on the hub, and every later answer is
- * that one.
+ * Answers render requests. Each render is kept on the hub before it is published, and every later
+ * answer is that one.
  */
 final class RenderDesk {
   private static final Logger LOG = LoggerFactory.getLogger(RenderDesk.class);
@@ -32,7 +35,15 @@ final class RenderDesk {
   private final Workshop workshop;
   private final Plugins plugins;
   private final Charts charts;
+  private final HistoryCleanup cleanup;
   private final Map<String, Strand> open = new HashMap<>();
+
+  /**
+   * The chunks that clusters' own renders have brought, by "PLUGIN/HASH". Most of them have most in
+   * common.
+   */
+  private final Cache<String, Boolean> published =
+      Caffeine.newBuilder().maximumSize(10_000).build();
 
   /** A render that is dropped and then asked for again must not overtake its own removal. */
   private CompletableFuture<?> removals = completedFuture(true);
@@ -42,17 +53,22 @@ final class RenderDesk {
     this.workshop = workshop;
     this.plugins = plugins;
     this.charts = new Charts(workshop.fetcher(), workshop.sealing());
+    this.cleanup = new HistoryCleanup(strand, workshop);
   }
 
   /** Takes the latest value of a key of the renders topic. */
   void follow(String key, @Nullable RenderRequest request) {
-    Optional.ofNullable(open.remove(key)).ifPresent(Strand::close);
+    Strand earlier = open.remove(key);
+    if (earlier != null) {
+      earlier.close();
+    }
+    boolean own = cleanup.follow(key, request);
     int slash = key.indexOf('/');
-    if (request == null && slash > 0) {
+    if (request == null && slash > 0 && !own) {
       removals =
           removals
               .thenCompose(
-                  earlier ->
+                  done ->
                       workshop.atShelf(
                           shelf -> {
                             shelf.remove(
@@ -68,6 +84,10 @@ final class RenderDesk {
                     return false;
                   });
     } else if (request != null && !request.getAnswered()) {
+      if (earlier != null) {
+        // Placement asks again if it lacks a chunk.
+        published.asMap().keySet().removeIf(chunk -> chunk.startsWith(request.getPlugin() + "/"));
+      }
       Strand job = strand.child();
       open.put(key, job);
       job.when(removals, done -> answer(job, request, new Backoff(LONGEST_RETRY), null));
@@ -77,12 +97,20 @@ final class RenderDesk {
   private void answer(
       Strand job, RenderRequest request, Backoff backoff, @Nullable String lastError) {
     Shareables secrets = plugins.shareables();
+    CompletableFuture<List<HubEvent>> work =
+        workshop.render(() -> Charts.attempt(request, () -> findOrRender(request, secrets)));
+    // Work that has not started yet is then skipped.
+    job.onClose(() -> work.cancel(false));
     job.when(
-        workshop.render(() -> Charts.attempt(request, () -> findOrRender(request, secrets))),
+        work,
         records -> {
-          String error = requireNonNull(records.get(records.size() - 1).getRendered()).getError();
+          String error = Charts.result(records).getError();
           if (error == null || !error.equals(lastError)) {
-            plugins.sendRender(request.getPlugin(), records);
+            plugins.sendRender(
+                request.getPlugin(),
+                request.getTarget() == null
+                    ? records
+                    : records.stream().filter(this::isNews).toList());
           }
           if (error != null) {
             job.after(backoff.next(), () -> answer(job, request, backoff, error));
@@ -90,10 +118,23 @@ final class RenderDesk {
         });
   }
 
+  private boolean isNews(HubEvent record) {
+    Chunk chunk = record.getChunk();
+    return chunk == null
+        || published.asMap().put(chunk.getPlugin() + "/" + chunk.getHash(), true) == null;
+  }
+
   private List<HubEvent> findOrRender(RenderRequest request, Shareables secrets) {
     Shelf shelf = new Shelf(workshop.hub());
     String key = charts.key(request.getId());
+    Supplier<Credentials> credentials =
+        () -> secrets.credentials(request.getChart().getSecret(), workshop.sealing());
     try {
+      if (request.getTarget() != null) {
+        return workshop
+            .clusterRenders()
+            .answer(request, credentials, !request.getTarget().getPreview());
+      }
       return shelf
           .read(request.getPlugin(), key)
           .orElseGet(
@@ -104,11 +145,7 @@ final class RenderDesk {
                     request.getChart().getName(),
                     request.getChart().getVersion());
                 return shelf.keep(
-                    request.getPlugin(),
-                    key,
-                    charts.render(
-                        request,
-                        secrets.credentials(request.getChart().getSecret(), workshop.sealing())));
+                    request.getPlugin(), key, charts.render(request, credentials.get()));
               });
     } catch (ApiException e) {
       throw new FleetstreamException(

@@ -24,6 +24,7 @@ import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.avro.AvroRuntimeException;
@@ -41,10 +42,10 @@ import tools.jackson.databind.node.ObjectNode;
  * others. All methods block.
  */
 record Shelf(ApiClient hub) {
-  private static final String TYPE = "fleetstream.dev/kept";
+  static final String TYPE = "fleetstream.dev/kept";
   private static final String MORE = "fleetstream.dev/more";
-  private static final int PIECE_BYTES = 900 << 10;
-  private static final ApiPath SECRETS = ApiPath.SECRETS.in(Marks.HUB_NAMESPACE);
+  static final int PIECE_BYTES = 900 << 10;
+  static final ApiPath SECRETS = ApiPath.SECRETS.in(Marks.HUB_NAMESPACE);
 
   Shelf {
     hub = hub.withTimeout(Duration.ofSeconds(10));
@@ -81,6 +82,14 @@ record Shelf(ApiClient hub) {
               delete(name(plugin, key));
               more(head).forEach(this::delete);
             });
+  }
+
+  void removeAllBut(String plugin, Set<String> keys) {
+    List<String> kept = keys.stream().map(key -> name(plugin, key)).toList();
+    Futures.await(hub.list(new Query(SECRETS, Marks.KEPT_FOR + "=" + label(plugin), true))).stream()
+        .map(secret -> Json.text(secret, "/metadata/name"))
+        .filter(name -> kept.stream().noneMatch(name::startsWith))
+        .forEach(this::delete);
   }
 
   /** Removes all that is kept for these plugins, once the hub has confirmed that they are gone. */
@@ -128,7 +137,7 @@ record Shelf(ApiClient hub) {
             .put("type", TYPE)
             .put("immutable", true);
     ObjectNode metadata = secret.putObject("metadata").put("name", name);
-    metadata.putObject("labels").put(Marks.KEPT_FOR, Sha256.of(plugin).substring(0, 16));
+    metadata.putObject("labels").put(Marks.KEPT_FOR, label(plugin));
     metadata.putObject("annotations").put(Marks.PLUGINS, plugin).put(MORE, String.join(",", more));
     secret
         .putObject("data")
@@ -140,7 +149,7 @@ record Shelf(ApiClient hub) {
     return HubSetup.findOrCreate(hub, SECRETS.named(name), () -> secret);
   }
 
-  private void delete(String name) {
+  void delete(String name) {
     try {
       Futures.await(hub.delete(SECRETS.named(name), null, ApiClient.Propagation.Background));
     } catch (ApiException e) {
@@ -175,5 +184,9 @@ record Shelf(ApiClient hub) {
 
   private static String name(String plugin, String key) {
     return "kept-" + Sha256.of(plugin + "/" + key).substring(0, 24);
+  }
+
+  private static String label(String plugin) {
+    return Sha256.of(plugin).substring(0, 16);
   }
 }

@@ -1,6 +1,7 @@
 package dev.fleetstream.eventsource.hub;
 
 import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.Connections;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.sources.Fetcher;
 import dev.fleetstream.sources.Programs;
@@ -21,15 +22,17 @@ public final class Workshop implements AutoCloseable {
   private final ApiClient hub;
   private final Sealing sealing;
   private final Fetcher fetcher;
+  private final ClusterRenders clusterRenders;
   private final ExecutorService fetches = threads("fetch", 8);
   private final ExecutorService renders =
-      threads("render", Math.max(2, Runtime.getRuntime().availableProcessors()));
+      threads("render", 2 + Runtime.getRuntime().availableProcessors());
   private final ExecutorService errands = threads("shelf", 2);
 
-  public Workshop(ApiClient hub, Sealing sealing, Programs programs) {
+  public Workshop(ApiClient hub, Connections members, Sealing sealing, Programs programs) {
     this.hub = hub;
     this.sealing = sealing;
     this.fetcher = new Fetcher(programs);
+    this.clusterRenders = new ClusterRenders(hub, members, new Charts(fetcher, sealing));
   }
 
   @Override
@@ -48,6 +51,10 @@ public final class Workshop implements AutoCloseable {
 
   Fetcher fetcher() {
     return fetcher;
+  }
+
+  ClusterRenders clusterRenders() {
+    return clusterRenders;
   }
 
   <T> CompletableFuture<T> fetch(Supplier<T> work) {

@@ -24,7 +24,7 @@ final class Scopes {
   private final Map<WatchScope, Running> running = new HashMap<>();
   private Set<WatchScope> wanted = Set.of();
   private @Nullable Contact contact;
-  private Discovery discovery = new Discovery(List.of(), List.of());
+  private Discovery discovery = new Discovery(List.of(), List.of(), List.of());
 
   Scopes(MemberEvents events) {
     this.events = events;

@@ -168,7 +168,7 @@ final class Survey {
               found.identity(),
               found.discovery().apis(),
               found.discovery().failedApiVersions(),
-              List.of()));
+              found.discovery().otherApis()));
       if (last == null || !last.concern(found.client(), found.identity())) {
         connect(found.client());
       }

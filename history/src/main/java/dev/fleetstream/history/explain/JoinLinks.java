@@ -7,10 +7,12 @@ import dev.fleetstream.history.index.Brief;
 import dev.fleetstream.history.index.Catalog;
 import dev.fleetstream.history.index.Fact;
 import dev.fleetstream.history.index.Facts;
+import dev.fleetstream.history.index.Lookups;
 import dev.fleetstream.history.index.Place;
 import dev.fleetstream.history.index.Remark;
 import dev.fleetstream.history.index.Subject;
 import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Instant;
@@ -86,11 +88,36 @@ record JoinLinks(Facts facts, Catalog catalog) {
     facts
         .last(pair, Aspect.Join, brief.time())
         .ifPresent(join -> links.add(join(join, join.instant())));
+    links.addAll(lookups(brief));
     facts
         .last(pair, Aspect.Render, until)
         .filter(render -> render.time() >= brief.time())
         .ifPresent(render -> links.add(render(render)));
     return links;
+  }
+
+  private List<Link> lookups(Fact brief) {
+    List<Fact> recent = facts.latest(brief.subject(), Aspect.Lookups, brief.time(), RECENT);
+    return Stream.ofNullable(brief.as(Brief.class).releases())
+        .flatMap(List::stream)
+        .flatMap(release -> recent.stream().filter(fact -> fact.key().equals(release)).limit(1))
+        .flatMap(
+            fact ->
+                fact.as(Lookups.class).reads().stream()
+                    .map(
+                        read ->
+                            Link.of(
+                                    Link.Type.Render,
+                                    "Lookup",
+                                    fact.instant(),
+                                    "the chart looked up %s and found %s"
+                                        .formatted(
+                                            read.path(),
+                                            read.count() == 0
+                                                ? "nothing"
+                                                : Phrases.count(read.count(), "object")))
+                                .showing(read.fields())))
+        .toList();
   }
 
   private Link join(Fact fact, @Nullable Instant time) {

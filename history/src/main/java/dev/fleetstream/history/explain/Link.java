@@ -47,6 +47,10 @@ public record Link(
     return new Link(type, code, stops, time, sentence, object, changedBy, diff);
   }
 
+  Link showing(List<Difference> fields) {
+    return new Link(type, code, stopped, time, sentence, object, changedBy, fields);
+  }
+
   Link about(KnownObject subject, @Nullable String manager, List<Difference> changes) {
     return new Link(type, code, stopped, time, sentence, subject, manager, changes);
   }

@@ -18,6 +18,8 @@ public enum Aspect {
   Join(true),
   /** A {@link Brief}, keyed by its cause's place. */
   Brief(true),
+  /** What a chart looked up: {@link Lookups}, keyed by "RELEASE/REVISION". */
+  Lookups(true),
   /** How a render ended: a {@link Remark}. */
   Render(true),
   /** A plugin's state on a cluster: a {@link Remark} whose code is the state. */

@@ -1,13 +1,16 @@
 package dev.fleetstream.history.index;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a cluster was told about a plugin. A withdrawal has neither parameters nor hooks.
  *
  * @param cause the hub record behind it
+ * @param releases as {@link Lookups#key}; null in what 0.1.0 has indexed
  */
-public record Brief(Place cause, List<Parameter> parameters, List<Target> hooks) {
+public record Brief(
+    Place cause, List<Parameter> parameters, List<Target> hooks, @Nullable List<String> releases) {
   /**
    * One value of the merged parameters.
    *

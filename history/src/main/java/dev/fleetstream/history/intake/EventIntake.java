@@ -13,6 +13,7 @@ import dev.fleetstream.history.index.Catalog;
 import dev.fleetstream.history.index.Database;
 import dev.fleetstream.history.index.Facts;
 import dev.fleetstream.history.index.Filer;
+import dev.fleetstream.history.index.Lookups;
 import dev.fleetstream.history.index.Place;
 import dev.fleetstream.history.index.Remark;
 import dev.fleetstream.history.index.Source;
@@ -60,13 +61,19 @@ public record EventIntake(Database database) implements Consumer<ConsumerRecord<
       brief(
           filer,
           Subject.of(cluster, assignment.getPlugin()),
-          new Brief(Place.of(assignment.getCause()), parameters(assignment), hooks(assignment)));
+          new Brief(
+              Place.of(assignment.getCause()),
+              parameters(assignment),
+              hooks(assignment),
+              assignment.getReleases().stream()
+                  .map(release -> Lookups.key(release.getName(), release.getRevision()))
+                  .toList()));
     } else if (event.getWithdrawal() != null) {
       Withdrawal withdrawal = event.getWithdrawal();
       brief(
           filer,
           Subject.of(cluster, withdrawal.getPlugin()),
-          new Brief(Place.of(withdrawal.getCause()), List.of(), List.of()));
+          new Brief(Place.of(withdrawal.getCause()), List.of(), List.of(), List.of()));
     }
   }
 

@@ -56,6 +56,8 @@ public record HubIntake(Database database) implements Consumer<ConsumerRecord<St
       watches().claim(filer.place().offset());
     } else if (event.getChunk() != null) {
       new PluginContent(database, event.getChunk().getPlugin()).receive(event.getChunk());
+    } else if (event.getRendered() != null) {
+      LookupIntake.file(filer, event.getRendered());
     } else if (event.getChange() != null) {
       HubChange change = event.getChange();
       FleetKind.of(change.getKind()).ifPresent(kind -> changed(filer, kind, change));

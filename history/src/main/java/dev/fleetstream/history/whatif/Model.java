@@ -29,6 +29,7 @@ import dev.fleetstream.schemas.kube.Likeness;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.kube.ServedApis;
 import dev.fleetstream.schemas.resource.Patch;
 import io.fabric8.zjsonpatch.JsonPatch;
 import java.time.Instant;
@@ -229,17 +230,7 @@ final class Model {
   private static List<Output> serve(JsonNode definition, MemberView member) {
     ClusterFacts facts = member.lastFacts().orElseThrow();
     List<ApiResource> apis = new ArrayList<>(facts.getApis());
-    for (JsonNode version : definition.at("/spec/versions")) {
-      if (version.path("served").asBoolean(false)) {
-        apis.add(
-            new ApiResource(
-                Json.text(definition, "/spec/group") + "/" + Json.text(version, "/name"),
-                Json.text(definition, "/spec/names/kind"),
-                Json.text(definition, "/spec/names/plural"),
-                Json.text(definition, "/spec/scope").equals("Namespaced"),
-                version.path("subresources").has("status")));
-      }
-    }
+    apis.addAll(ServedApis.of(definition));
     facts.setApis(apis);
     return List.of(tell(member.cluster(), ClusterEvent.newBuilder().setFacts(facts)));
   }

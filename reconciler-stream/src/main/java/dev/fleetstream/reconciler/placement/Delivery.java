@@ -3,28 +3,20 @@ package dev.fleetstream.reconciler.placement;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.fleetstream.avro.Chart;
 import dev.fleetstream.avro.ClusterReport;
-import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.Edition;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.SecretValue;
-import dev.fleetstream.avro.state.ChartRender;
 import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.reconciler.render.Expressions;
 import dev.fleetstream.reconciler.render.Templates;
 import dev.fleetstream.reconciler.render.Variables;
-import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.Editions;
 import dev.fleetstream.schemas.resource.PluginSpec;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SortedSet;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -36,9 +28,13 @@ record Delivery(Fleet fleet, Messages messages, Expressions expressions) {
   void deliver(PluginEntry plugin, Messages.Pair pair, String why, Cause cause) {
     Pairing pairing = pair.pairing();
     int revision = choose(plugin, pair);
-    Optional<Messages.Cargo> cargo = revision > 0 ? pack(plugin, revision, pair) : Optional.empty();
+    Optional<Messages.Cargo> cargo =
+        revision > 0 ? pack(plugin, revision, pair, pair.paused() != null) : Optional.empty();
     if (cargo.isPresent()) {
       messages.assign(plugin, cargo.get(), pair, why, cause);
+      if (pair.paused() == null) {
+        ReleaseRenders.sent(pairing, revision, cargo.get().releases());
+      }
       return;
     }
     pairing.setBehind(true);
@@ -78,8 +74,13 @@ record Delivery(Fleet fleet, Messages messages, Expressions expressions) {
     return pairing.getGranted();
   }
 
-  /** Empty while it cannot be had, and the pairing then says why. */
-  Optional<Messages.Cargo> pack(PluginEntry plugin, int revision, Messages.Pair pair) {
+  /**
+   * Empty while it cannot be had, and the pairing then says why.
+   *
+   * @param preview it is only to be looked at
+   */
+  Optional<Messages.Cargo> pack(
+      PluginEntry plugin, int revision, Messages.Pair pair, boolean preview) {
     Revisions revisions = new Revisions(fleet, plugin);
     Edition edition = revisions.edition(revision).orElse(null);
     if (edition == null) {
@@ -96,66 +97,37 @@ record Delivery(Fleet fleet, Messages messages, Expressions expressions) {
     Variables variables = Selection.variables(pair.plugin(), spec, pair.cluster());
     Map<String, SecretValue> secrets =
         new SecretValues(expressions).of(edition.getSecrets(), variables);
-    return charts(
-            edition,
-            revision,
-            requireNonNullElse(spec.namespace(), "default"),
-            variables.withSecrets(secrets),
-            pair)
+    ClusterReport facts = pair.cluster().getFacts();
+    if ((facts == null || facts.getVersion() == null) && !edition.getCharts().isEmpty()) {
+      Selection.InDoubt doubt = Selection.unknown(facts);
+      Placer.obstruct(pair.pairing(), doubt.state(), doubt.why());
+      return Optional.empty();
+    }
+    Variables all = variables.withSecrets(secrets);
+    return new ReleaseRenders(fleet, plugin, pair, revision, preview)
+        .of(
+            edition.getCharts(),
+            chart ->
+                ChartInputs.of(
+                    chart,
+                    requireNonNullElse(spec.namespace(), "default"),
+                    new Templates(expressions, all),
+                    all,
+                    requireNonNull(facts)))
         .map(
-            rendered ->
+            releases ->
                 new Messages.Cargo(
                     revisions.find(revision).orElseThrow(),
                     json,
                     Selection.layers(pair.plugin(), spec, pair.cluster()),
-                    Stream.concat(edition.getContent().stream(), rendered.stream()).toList(),
-                    secrets));
-  }
-
-  /** Empty until each has been rendered. */
-  private Optional<List<ContentPart>> charts(
-      Edition edition, int revision, String namespace, Variables variables, Messages.Pair pair) {
-    Pairing pairing = pair.pairing();
-    ClusterReport facts = pair.cluster().getFacts();
-    if ((facts == null || facts.getVersion() == null) && !edition.getCharts().isEmpty()) {
-      Selection.InDoubt doubt = Selection.unknown(facts);
-      Placer.obstruct(pairing, doubt.state(), doubt.why());
-      return Optional.empty();
-    }
-    Renders renders = new Renders(fleet, pair.plugin());
-    SortedSet<String> ids = new TreeSet<>();
-    List<ContentPart> content = new ArrayList<>();
-    int done = 0;
-    for (Chart chart : edition.getCharts()) {
-      String name = "chart " + chart.getVersion().getName() + " " + chart.getVersion().getVersion();
-      try {
-        ChartRender render =
-            renders.of(
-                chart,
-                revision,
-                namespace,
-                new Templates(expressions, variables),
-                variables,
-                requireNonNull(facts));
-        ids.add(render.getRequest().getId());
-        if (render.getContent() != null) {
-          content.addAll(render.getContent());
-          done++;
-        } else if (render.getError() != null) {
-          Placer.obstruct(pairing, InstallationState.Failed, render.getError());
-        } else {
-          Placer.obstruct(pairing, InstallationState.Waiting, "rendering the " + name);
-        }
-      } catch (FleetstreamException e) {
-        Placer.obstruct(pairing, InstallationState.Failed, name + ": " + e.getMessage());
-      }
-    }
-    boolean complete = done == edition.getCharts().size();
-    if (complete) {
-      pairing.setRenders(List.copyOf(ids));
-      ids.clear();
-    }
-    pairing.setAwaitedRenders(List.copyOf(ids));
-    return complete ? Optional.of(content) : Optional.empty();
+                    Stream.concat(
+                            edition.getContent().stream(),
+                            releases.stream()
+                                .flatMap(
+                                    release ->
+                                        requireNonNull(release.render().getContent()).stream()))
+                        .toList(),
+                    secrets,
+                    releases));
   }
 }

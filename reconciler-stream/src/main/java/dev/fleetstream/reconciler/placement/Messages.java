@@ -69,7 +69,8 @@ record Messages(Fleet fleet, Shipments shipments) {
       ObjectNode spec,
       Layers layers,
       List<ContentPart> content,
-      Map<String, SecretValue> secrets) {}
+      Map<String, SecretValue> secrets,
+      List<ReleaseRenders.Ready> releases) {}
 
   void assign(PluginEntry plugin, Cargo cargo, Pair pair, String why, Cause cause) {
     ClusterEntry cluster = pair.cluster();
@@ -111,6 +112,7 @@ record Messages(Fleet fleet, Shipments shipments) {
             .setSecrets(cargo.secrets())
             .setApprovedPrune(pairing.getApprovedPrune())
             .setContent(content)
+            .setReleases(cargo.releases().stream().map(ReleaseRenders.Ready::release).toList())
             .setCause(new Position("", 0, 0L))
             .build();
     String sent = Sha256.of(StateCodec.encode(assignment));

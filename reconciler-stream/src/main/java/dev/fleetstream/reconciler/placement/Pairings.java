@@ -147,6 +147,7 @@ final class Pairings {
             pairing.setRevision(0);
             pairing.setCommit(null);
             pairing.setTrial(false);
+            new Renders(fleet, plugin).forget(pairing);
             place(plugin, cluster, pairing, new Cause(fleet.step.position(), null));
           }
         });
@@ -223,6 +224,7 @@ final class Pairings {
       pairings.put(name, pairing);
       paired.add(plugin);
     } else {
+      new Renders(fleet, plugin).forget(pairing);
       pairings.remove(name);
       paired.remove(plugin);
     }

@@ -203,9 +203,13 @@ final class Plugins implements Roster {
     }
     Table<Pairing> all = fleet.pairings(result.getPlugin());
     List<String> waiting =
-        all.ids().stream()
-            .filter(cluster -> all.require(cluster).getAwaitedRenders().contains(result.getId()))
-            .toList();
+        (result.getCluster() == null ? all.ids() : List.of(result.getCluster()))
+            .stream()
+                .filter(
+                    cluster ->
+                        all.get(cluster) != null
+                            && all.require(cluster).getAwaitedRenders().contains(result.getId()))
+                .toList();
     if (waiting.size() > fleet.step.room()) {
       fleet.spread(plugin);
     } else {

@@ -117,7 +117,8 @@ record PruneRequests(Fleet fleet, Selection selection, Delivery delivery, Shipme
             .pack(
                 plugin,
                 plugin.getProgress().getTarget(),
-                new Messages.Pair(name, spec, cluster, scratch))
+                new Messages.Pair(name, spec, cluster, scratch),
+                /* preview= */ true)
             .orElse(null);
     if (cargo == null) {
       return scratch.getObstacleState() == InstallationState.Failed

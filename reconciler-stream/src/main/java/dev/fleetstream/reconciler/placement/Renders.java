@@ -2,84 +2,39 @@ package dev.fleetstream.reconciler.placement;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.fleetstream.avro.Chart;
-import dev.fleetstream.avro.ClusterReport;
+import com.google.common.collect.Iterables;
 import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.RenderRequest;
+import dev.fleetstream.avro.RenderTarget;
 import dev.fleetstream.avro.Rendered;
 import dev.fleetstream.avro.state.ChartRender;
+import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.core.Table;
-import dev.fleetstream.reconciler.render.Templates;
-import dev.fleetstream.reconciler.render.Variables;
-import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kafka.Topic;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.JsonNode;
 
 /** Asks for one render of a chart for each distinct set of inputs, and keeps the results. */
 record Renders(Fleet fleet, String plugin) {
-  /**
-   * The render for a cluster, which is asked for if it is new.
-   *
-   * @throws FleetstreamException if the values cannot be worked out
-   */
-  ChartRender of(
-      Chart chart,
-      int revision,
-      String namespace,
-      Templates templates,
-      Variables variables,
-      ClusterReport facts) {
-    JsonNode values =
-        templates.fill(Json.object().set("values", Json.parse(chart.getValues()))).get("values");
-    Map<String, String> secrets = new TreeMap<>(chart.getValuesFrom());
-    secrets.replaceAll((path, call) -> variables.secret(call));
-    String version = chart.getReadsVersion() ? facts.getVersion() : null;
-    List<String> apis =
-        facts.getApis().stream().filter(api -> maySee(chart, api)).sorted().toList();
-    // The hub keeps renders under this id, so it must not depend on a release's schemas.
-    String id =
-        Sha256.of(
-                Json.array()
-                    .add(chart.getVersion().getDigest())
-                    .add(chart.getRelease())
-                    .add(namespace)
-                    .add(values)
-                    .add(Json.tree(secrets))
-                    .add(requireNonNullElse(version, ""))
-                    .add(Json.tree(apis)))
-            .substring(0, 24);
-    RenderRequest request =
-        new RenderRequest(
-            plugin,
-            id,
-            chart.getVersion(),
-            chart.getRelease(),
-            namespace,
-            Json.write(values),
-            secrets,
-            version,
-            apis,
-            false,
-            null,
-            false);
+  /** The render, which is asked for if it is new. */
+  ChartRender of(RenderRequest request, int revision) {
+    String id = request.getId();
     ChartRender render = renders().get(id);
-    // A mended repository or credential has to reach a request that fails.
+    // A mended repository, credential or account has to reach a request that fails.
     if (render == null
-        || (render.getContent() == null
-            && !render.getRequest().getChart().equals(chart.getVersion()))) {
+        || (render.getContent() == null && !access(render.getRequest()).equals(access(request)))) {
       render = ChartRender.newBuilder().setRequest(request).build();
       renders().put(id, render);
       publish(id, request);
     }
-    if (!render.getRevisions().contains(revision)) {
+    // A cluster's own earlier renders are in the release's history on the hub.
+    if (request.getTarget() == null && !render.getRevisions().contains(revision)) {
       render.setRevisions(
           Stream.concat(
                   render.getRevisions().stream()
@@ -88,6 +43,36 @@ record Renders(Fleet fleet, String plugin) {
               .toList());
     }
     return render;
+  }
+
+  /** Empty unless it is done. */
+  Optional<ChartRender> done(String id) {
+    return Optional.ofNullable(renders().get(id)).filter(render -> render.getContent() != null);
+  }
+
+  /**
+   * Sets the renders that a cluster has and waits for, and drops those of its own that it does not
+   * any more.
+   */
+  void use(Pairing pairing, Collection<String> sent, Collection<String> awaited) {
+    for (String id : Iterables.concat(pairing.getRenders(), pairing.getAwaitedRenders())) {
+      ChartRender render = renders().get(id);
+      if (render != null
+          && render.getRequest().getTarget() != null
+          && !sent.contains(id)
+          && !awaited.contains(id)) {
+        drop(id);
+      }
+    }
+    pairing.setRenders(List.copyOf(sent));
+    pairing.setAwaitedRenders(List.copyOf(awaited));
+  }
+
+  /** The plugin has left the cluster. */
+  void forget(Pairing pairing) {
+    use(pairing, List.of(), List.of());
+    pairing.setReleases(Map.of());
+    pairing.setFirstRender(0);
   }
 
   /** Returns whether it is news. A render that has been taken is never replaced. */
@@ -103,6 +88,7 @@ record Renders(Fleet fleet, String plugin) {
     }
     render.setContent(content);
     render.setError(result.getError());
+    render.setRevision(result.getRevision());
     if (content != null) {
       render.getRequest().setAnswered(true);
       publish(result.getId(), render.getRequest());
@@ -110,7 +96,7 @@ record Renders(Fleet fleet, String plugin) {
     fleet.step.note(
         content == null ? Finding.Refused : Finding.Observed,
         requireNonNullElse(result.getError(), "the render " + result.getId()),
-        null,
+        result.getCluster(),
         plugin,
         null);
     return true;
@@ -126,16 +112,22 @@ record Renders(Fleet fleet, String plugin) {
   void dropUnless(Predicate<ChartRender> kept) {
     for (String id : renders().ids()) {
       if (!kept.test(renders().require(id))) {
-        renders().remove(id);
-        publish(id, null);
+        drop(id);
       }
     }
   }
 
-  private static boolean maySee(Chart chart, String api) {
-    String first = api.split("/", -1)[0];
-    return chart.getApis().contains(api)
-        || chart.getApiGroups().contains(first.equals("v1") ? "" : first);
+  private void drop(String id) {
+    renders().remove(id);
+    publish(id, null);
+  }
+
+  private static List<Object> access(RenderRequest request) {
+    Optional<RenderTarget> target = Optional.ofNullable(request.getTarget());
+    return List.of(
+        request.getChart(),
+        target.map(RenderTarget::getConnection),
+        target.map(RenderTarget::getAccount));
   }
 
   private void publish(String id, @Nullable RenderRequest request) {

@@ -12,6 +12,7 @@ import dev.fleetstream.reconciler.render.Variables;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.kube.ServedApis;
 import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.ClusterSpec.NamedPlugin;
 import dev.fleetstream.schemas.resource.InstallStrategy;
@@ -107,7 +108,7 @@ final class Selection {
             object.getLabels(),
             object.getAnnotations(),
             facts == null ? "" : requireNonNullElse(facts.getVersion(), ""),
-            () -> facts == null ? List.of() : facts.getApis());
+            () -> facts == null ? List.of() : ServedApis.all(facts));
     return Variables.of(view, plugin, spec.namespace(), layers(plugin, spec, cluster).merged());
   }
 

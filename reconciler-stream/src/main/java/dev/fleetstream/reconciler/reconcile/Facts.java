@@ -2,6 +2,7 @@ package dev.fleetstream.reconciler.reconcile;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.collect.Sets;
 import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.avro.Clearance;
 import dev.fleetstream.avro.ClusterFacts;
@@ -11,6 +12,7 @@ import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.MemberState;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.render.Identity;
+import dev.fleetstream.schemas.kube.ServedApis;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -134,6 +136,15 @@ final class Facts {
         changed.add(key);
       }
     }
+    Set<String> others = new TreeSet<>(facts.getOtherApis());
+    member.state.getOtherApis().stream()
+        .filter(
+            api ->
+                facts.getFailedApiVersions().stream()
+                    .anyMatch(failed -> (api + "/").startsWith(failed + "/")))
+        .forEach(others::add);
+    changed.addAll(Sets.symmetricDifference(others, Set.copyOf(member.state.getOtherApis())));
+    member.state.setOtherApis(List.copyOf(others));
     return changed;
   }
 
@@ -143,13 +154,17 @@ final class Facts {
         state.getUnreachable() == null,
         state.getUnreachable(),
         state.getVersion(),
-        served(member),
+        watchable(member),
         state.getIdentity(),
-        List.of());
+        state.getOtherApis());
   }
 
   /** As expressions see them in cluster.apis. */
   static List<String> served(Member member) {
+    return ServedApis.all(watchable(member), member.state.getOtherApis());
+  }
+
+  private static List<String> watchable(Member member) {
     SortedSet<String> names = new TreeSet<>();
     for (String key : member.apis.ids()) {
       names.add(key);

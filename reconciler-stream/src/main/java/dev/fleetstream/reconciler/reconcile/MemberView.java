@@ -61,7 +61,7 @@ public record MemberView(Store store, String cluster) {
                     state.getIdentity(),
                     apis.ids().stream().map(apis::require).toList(),
                     List.of(),
-                    List.of()));
+                    state.getOtherApis()));
   }
 
   public boolean isUnreachable() {

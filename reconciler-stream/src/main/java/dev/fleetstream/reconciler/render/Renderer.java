@@ -13,6 +13,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.kube.Pruning;
+import dev.fleetstream.schemas.resource.ContentParts;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -95,7 +96,7 @@ public final class Renderer {
             recipe.variables());
     String namespace = recipe.namespace();
     for (ContentPart part : content) {
-      for (JsonNode object : Json.parse(chunks.apply(part.getHash()))) {
+      for (JsonNode object : ContentParts.objects(part, chunks.apply(part.getHash()))) {
         try {
           ObjectNode filled = (ObjectNode) (part.getTemplate() ? templates.fill(object) : object);
           ObjectNode patched = patches.applyTo(placed(filled, namespace)).orElse(null);

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.Reader;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 import tools.jackson.core.JacksonException;
@@ -25,6 +26,16 @@ public final class ManifestReader {
   private int count;
   private long size;
   private long nodes;
+  private final Consumer<ObjectNode> completion;
+
+  public ManifestReader() {
+    this(object -> {});
+  }
+
+  /** Makes a reader that lets each object be completed before it is checked. */
+  public ManifestReader(Consumer<ObjectNode> completion) {
+    this.completion = completion;
+  }
 
   /** Reads an input that stands alone. See {@link #next}. */
   public static List<ObjectNode> read(String origin, byte[] bytes) {
@@ -110,6 +121,7 @@ public final class ManifestReader {
       }
       return;
     }
+    completion.accept(object);
     requireText(origin, place, object, "apiVersion");
     requireText(origin, place, object, "metadata.name");
     checkMetadata(origin, place, object.path("metadata"));

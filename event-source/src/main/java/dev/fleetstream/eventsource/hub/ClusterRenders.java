@@ -1,0 +1,317 @@
+package dev.fleetstream.eventsource.hub;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Suppliers;
+import com.google.common.util.concurrent.Striped;
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.Connections;
+import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.Query;
+import dev.fleetstream.avro.ChartVersion;
+import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.Lookup;
+import dev.fleetstream.avro.RenderRequest;
+import dev.fleetstream.avro.RenderTarget;
+import dev.fleetstream.avro.Rendered;
+import dev.fleetstream.eventsource.hub.CommonChunks.Part;
+import dev.fleetstream.eventsource.hub.ReleaseHistories.History;
+import dev.fleetstream.eventsource.hub.ReleaseHistories.Revision;
+import dev.fleetstream.eventsource.release.MemberReader;
+import dev.fleetstream.eventsource.release.ReleaseRenderer;
+import dev.fleetstream.eventsource.release.ReleaseRevision;
+import dev.fleetstream.eventsource.release.SharedOutputs;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.sources.ChartOutput;
+import dev.fleetstream.sources.Credentials;
+import dev.fleetstream.sources.Release;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Answers the render requests that are for one cluster, from the release's history on the hub. Its
+ * methods block.
+ */
+final class ClusterRenders {
+  private final ApiClient hub;
+  private final Connections connections;
+  private final Charts charts;
+  private final ReleaseHistories histories;
+  private final CommonChunks common;
+  private final SharedOutputs shared = new SharedOutputs();
+  private final Striped<Lock> releases = Striped.lazyWeakLock(1024);
+
+  /**
+   * No base may be removed between a render's choice of it and the write of the history that names
+   * it.
+   */
+  private final ReadWriteLock removal = new ReentrantReadWriteLock();
+
+  ClusterRenders(ApiClient hub, Connections connections, Charts charts) {
+    this.hub = hub;
+    this.connections = connections;
+    this.charts = charts;
+    this.histories = new ReleaseHistories(hub, charts.sealing());
+    this.common = new CommonChunks(new Shelf(hub), charts.sealing());
+  }
+
+  String historyOf(RenderRequest request) {
+    return histories.name(request);
+  }
+
+  /**
+   * The chunks, and last the result.
+   *
+   * @param keep whether a new revision enters the history
+   */
+  List<HubEvent> answer(RenderRequest request, Supplier<Credentials> credentials, boolean keep) {
+    Lock release = releases.get(historyOf(request));
+    removal.readLock().lock();
+    release.lock();
+    try {
+      return new Answer(request, credentials).make(keep);
+    } finally {
+      release.unlock();
+      removal.readLock().unlock();
+    }
+  }
+
+  /**
+   * Removes the histories that are over, and the bases that no other needs.
+   *
+   * @param wanted whether a request stands for a history
+   * @param dropped whether its last request has been dropped
+   */
+  void removeUnused(Predicate<String> wanted, Predicate<String> dropped) {
+    removal.writeLock().lock();
+    try {
+      List<ReleaseHistories.Summary> all = histories.list();
+      Set<String> plugins = all.isEmpty() ? Set.of() : names(FleetKind.PLUGIN);
+      Set<String> clusters = all.isEmpty() ? Set.of() : names(FleetKind.CLUSTER);
+      Set<String> bases = new HashSet<>();
+      for (ReleaseHistories.Summary history : all) {
+        if (!wanted.test(history.name())
+            && (dropped.test(history.name())
+                || !plugins.contains(history.plugin())
+                || !clusters.contains(history.cluster()))) {
+          new Shelf(hub).delete(history.name());
+        } else {
+          bases.addAll(history.bases());
+        }
+      }
+      common.removeAllBut(bases);
+    } finally {
+      removal.writeLock().unlock();
+    }
+  }
+
+  private Set<String> names(FleetKind kind) {
+    return Futures.await(hub.list(Query.metadata(ApiPath.of(kind)))).stream()
+        .map(object -> Json.text(object, "/metadata/name"))
+        .collect(Collectors.toSet());
+  }
+
+  /** The work on one request. */
+  private final class Answer {
+    private final RenderRequest request;
+    private final RenderTarget target;
+    private final Supplier<Credentials> credentials;
+    private final MemberReader member;
+    private final Map<String, CommonChunks.Base> bases = new HashMap<>();
+
+    Answer(RenderRequest request, Supplier<Credentials> credentials) {
+      this.request = request;
+      this.credentials = credentials;
+      this.target = requireNonNull(request.getTarget());
+      this.member = new MemberReader(connections, target, request.getNamespace());
+    }
+
+    List<HubEvent> make(boolean keep) {
+      String name = historyOf(request);
+      // Another plugin's account may have read and made what this one's may not.
+      Optional<History> before =
+          histories
+              .read(name)
+              .filter(
+                  history ->
+                      history.plugin().equals(request.getPlugin())
+                          || Objects.equals(history.account(), target.getAccount()));
+      Map<ReleaseRevision, Revision> stored = new LinkedHashMap<>();
+      before.ifPresent(
+          history -> history.revisions().forEach(revision -> stored.put(load(revision), revision)));
+      boolean whole =
+          before
+              .map(history -> history.revisions().get(history.revisions().size() - 1))
+              .filter(this::findBases)
+              .isPresent();
+      List<ReleaseRevision> next =
+          new ReleaseRenderer(
+                  target,
+                  charts.release(request),
+                  member,
+                  shared,
+                  (inputs, lookups) -> charts.fetcher().render(inputs, credentials.get(), lookups),
+                  this::sharedRender)
+              .advance(
+                  whole ? List.copyOf(stored.keySet()) : List.of(),
+                  before
+                      .filter(history -> history.pluginUid().equals(target.getPluginUid()))
+                      .isPresent());
+      List<Lookup> lookups = member.recorded(charts.sealing());
+      History after =
+          new History(
+              request.getPlugin(),
+              target.getPluginUid(),
+              target.getAccount(),
+              next.stream()
+                  .map(
+                      revision ->
+                          stored.containsKey(revision)
+                              ? requireNonNull(stored.get(revision))
+                              : store(revision, lookups))
+                  .toList());
+      Revision last = after.revisions().get(next.size() - 1);
+      if (keep && !Optional.of(after).equals(before)) {
+        last.parts().stream()
+            .flatMap(part -> Stream.ofNullable(part.base()))
+            .distinct()
+            .forEach(key -> common.keep(requireNonNull(bases.get(key))));
+        histories.write(name, target.getCluster(), after);
+      }
+      return records(
+          last,
+          lookups.isEmpty()
+              ? last.lookups().entrySet().stream()
+                  .map(lookup -> new Lookup(lookup.getKey(), null, lookup.getValue()))
+                  .toList()
+              : lookups);
+    }
+
+    private boolean findBases(Revision revision) {
+      return revision.parts().stream()
+          .flatMap(part -> Stream.ofNullable(part.base()))
+          .allMatch(
+              key -> bases.computeIfAbsent(key, unused -> common.find(key).orElse(null)) != null);
+    }
+
+    private ReleaseRevision load(Revision revision) {
+      return new ReleaseRevision(
+          revision.number(),
+          revision.stamp(),
+          new Release(
+              revision.repository(),
+              revision.chart(),
+              revision.version(),
+              revision.digest(),
+              request.getRelease(),
+              request.getNamespace(),
+              Json.parseObject(revision.values()),
+              charts.sealing().openValues(revision.secretValues()),
+              revision.kubeVersion(),
+              revision.apis(),
+              true,
+              revision.renderedAs()),
+          Suppliers.memoize(
+              () -> {
+                if (!findBases(revision)) {
+                  throw new FleetstreamException(
+                      "the hub has lost the objects of the release's revision "
+                          + revision.number()
+                          + ". Make a new revision of the plugin");
+                }
+                return charts.output(pieces(revision));
+              }));
+    }
+
+    /** A new revision always has the request's inputs. */
+    private Revision store(ReleaseRevision revision, List<Lookup> lookups) {
+      ChartOutput output = revision.output().get();
+      Consumer<CommonChunks.Base> used = base -> bases.put(base.key(), base);
+      ChartVersion chart = request.getChart();
+      return new Revision(
+          revision.number(),
+          revision.stamp(),
+          chart.getRepository(),
+          chart.getName(),
+          chart.getVersion(),
+          chart.getDigest(),
+          request.getValues(),
+          request.getSecretValues(),
+          request.getKubeVersion(),
+          request.getApis(),
+          revision.inputs().revision(),
+          Stream.concat(
+                  common.cut(Charts.origin(request), output.crds(), true, used).stream(),
+                  common.cut(Charts.origin(request), output.objects(), false, used).stream())
+              .toList(),
+          lookups.stream()
+              .collect(
+                  Collectors.toMap(
+                      Lookup::getPath, Lookup::getCount, (one, same) -> one, TreeMap::new)));
+    }
+
+    private Optional<ChartOutput> sharedRender() {
+      return target.getSharedRenders().stream()
+          .flatMap(id -> new Shelf(hub).read(request.getPlugin(), charts.key(id)).stream())
+          .map(Charts::pieces)
+          .filter(
+              pieces ->
+                  pieces.stream()
+                      .anyMatch(piece -> request.getRelease().equals(piece.part().getRelease())))
+          .findFirst()
+          .map(charts::output);
+    }
+
+    private List<Content.Piece> pieces(Revision revision) {
+      return revision.parts().stream()
+          .map(
+              part ->
+                  new Content.Piece(
+                      new ContentPart(
+                          part.hash(),
+                          false,
+                          Charts.origin(request),
+                          request.getRelease(),
+                          part.crds(),
+                          part.skipped()),
+                      text(part)))
+          .toList();
+    }
+
+    private String text(Part part) {
+      return requireNonNull(
+          part.base() == null
+              ? part.objects()
+              : requireNonNull(bases.get(part.base())).chunks().get(part.hash()));
+    }
+
+    private List<HubEvent> records(Revision revision, List<Lookup> lookups) {
+      return Charts.records(
+          request,
+          pieces(revision),
+          Rendered.newBuilder()
+              .setRevision(revision.number())
+              .setCluster(target.getCluster())
+              .setLookups(lookups));
+    }
+  }
+}

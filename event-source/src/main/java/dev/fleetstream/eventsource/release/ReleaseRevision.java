@@ -1,0 +1,25 @@
+package dev.fleetstream.eventsource.release;
+
+import dev.fleetstream.sources.ChartOutput;
+import dev.fleetstream.sources.Release;
+import java.util.List;
+import java.util.function.Supplier;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * One revision of a release on one cluster.
+ *
+ * @param number as Helm counts
+ * @param stamp identifies the chart and the values
+ * @param inputs after a rollback, their revision is the one that was returned to
+ */
+public record ReleaseRevision(
+    int number, String stamp, Release inputs, Supplier<ChartOutput> output) {
+  static ReleaseRevision of(int number, String stamp, Release inputs, ChartOutput output) {
+    return new ReleaseRevision(number, stamp, inputs, () -> output);
+  }
+
+  List<ObjectNode> objects() {
+    return output.get().objects();
+  }
+}

@@ -1,0 +1,39 @@
+package dev.fleetstream.schemas.template;
+
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+
+/**
+ * Tells from its text what a Helm template may depend on. A chart's values may hold templates too.
+ * It errs towards yes.
+ */
+public final class HelmTemplates {
+  private static final Pattern ACTION = Pattern.compile("(?s)\\{\\{(?!-? ?/\\*)(.*?)}}");
+
+  private static final Pattern PER_CLUSTER =
+      Pattern.compile(
+          "(?<![\\w.$-])(?:lookup|rand(?:AlphaNum|Alpha|Numeric|Ascii|Bytes|Int)|uuidv4|shuffle|now|ago|htpasswd|bcrypt|encryptAES"
+              + "|gen(?:PrivateKey|(?:CA|SelfSignedCert|SignedCert)(?:WithKey)?))(?![\\w-])"
+              + "|[.\"](?:Revision|IsInstall|IsUpgrade)\\b|(?:Yaml|Json|range\\b.{0,40})\\s+\\$?\\.Release\\b(?!\\.)|\\.Release\\s*\\|");
+
+  private HelmTemplates() {}
+
+  /** Whether it may generate a value, call lookup or read the release's history. */
+  public static boolean dependsOnCluster(String text) {
+    return anyAction(text, PER_CLUSTER.asPredicate());
+  }
+
+  public static boolean readsCapabilities(String text) {
+    return anyAction(text, action -> action.contains("Capabilities"));
+  }
+
+  private static boolean anyAction(String text, Predicate<String> test) {
+    // Without this bound, each opening that is never closed would be followed to the end.
+    return ACTION
+        .matcher(text)
+        .region(0, Math.min(text.length(), text.lastIndexOf("}}") + 2))
+        .results()
+        .map(action -> action.group(1))
+        .anyMatch(test);
+  }
+}
