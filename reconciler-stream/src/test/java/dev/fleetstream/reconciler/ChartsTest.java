@@ -38,7 +38,7 @@ class ChartsTest {
                     "helm.sh/hook-delete-policy: hook-succeeded")
                 + HOOK.formatted("a-second", "pre-install", "helm.sh/hook-weight: '10'")
                 + HOOK.formatted("b-first", "pre-install, pre-upgrade", "helm.sh/hook-weight: '2'")
-                + HOOK.formatted("never", "pre-delete", "");
+                + HOOK.formatted("never", "test", "");
   }
 
   @Test

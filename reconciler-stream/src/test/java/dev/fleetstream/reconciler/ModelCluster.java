@@ -198,6 +198,9 @@ public final class ModelCluster {
     if (!outcome.getRecovered() && result != Result.Unchanged && result != Result.Superseded) {
       writes.add(result + " " + key);
     }
+    if (command.getSealValues() && live != null) {
+      outcome.setSealedValues(Json.strings(live.path("data")));
+    }
     return outcome
         .setResult(result)
         .setObject(objects.containsKey(key) ? Json.write(objects.get(key)) : null)

@@ -264,7 +264,7 @@ public final class ModelHub {
     String version = Json.text(helm, "/version");
     return new Chart(
         new ChartVersion("", "chart", version, version, null),
-        plugin,
+        helm.path("releaseName").asString(plugin),
         helm.has("values") ? Json.write(helm.get("values")) : "{}",
         Map.of(),
         false,

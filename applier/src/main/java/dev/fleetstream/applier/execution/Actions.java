@@ -88,9 +88,14 @@ public final class Actions {
     return clients
         .get(command.getConnection())
         .thenCompose(
-            client ->
-                action.apply(new Target(command, client.withTimeout(timeout), sealing, writes)))
-        .thenApply(ending -> ending.toOutcome(command.getHeader()))
+            client -> {
+              Target target = new Target(command, client.withTimeout(timeout), sealing, writes);
+              CompletableFuture<Outcome> outcome =
+                  action.apply(target).thenApply(ending -> ending.toOutcome(command.getHeader()));
+              return command.getSealValues()
+                  ? outcome.thenCompose(target::withSealedValues)
+                  : outcome;
+            })
         .exceptionally(error -> failed(command, error, scrub))
         .thenApply(writes::addTo);
   }

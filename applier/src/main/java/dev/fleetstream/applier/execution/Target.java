@@ -9,6 +9,7 @@ import dev.fleetstream.access.ApiClient.Propagation;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.SecretTokens;
 import java.util.List;
@@ -46,6 +47,21 @@ final class Target {
 
   CompletableFuture<Optional<JsonNode>> read() {
     return client.find(object).thenApply(live -> live.map(sealing::mask));
+  }
+
+  /** Reads the Secret of an outcome anew, so that the object and its sealed values agree. */
+  CompletableFuture<Outcome> withSealedValues(Outcome outcome) {
+    String known = outcome.getObject();
+    return known == null
+        ? completedFuture(outcome)
+        : client
+            .find(object)
+            .thenApply(
+                live -> {
+                  outcome.setObject(live.map(sealing::mask).map(Json::write).orElse(null));
+                  outcome.setSealedValues(live.map(sealing::sealValues).orElse(null));
+                  return outcome;
+                });
   }
 
   CompletableFuture<JsonNode> apply(

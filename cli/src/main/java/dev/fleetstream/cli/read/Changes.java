@@ -16,12 +16,14 @@ final class Changes {
 
   static ObjectNode of(Write write) {
     ObjectRef object = write.header().getObject();
-    return Json.object()
-        .put("verb", write.verb())
-        .put("plugin", write.header().getPlugin())
-        .set("object", Json.parse(object.toString()))
-        .put("reason", write.header().getReason())
-        .set("diff", of(write.diff()));
+    ObjectNode json =
+        Json.object()
+            .put("verb", write.verb())
+            .put("plugin", write.header().getPlugin())
+            .set("object", Json.parse(object.toString()))
+            .put("reason", write.header().getReason())
+            .set("diff", of(write.diff()));
+    return write.hook() == null ? json : json.put("hook", write.hook());
   }
 
   static ArrayNode of(List<FieldChange> diff) {

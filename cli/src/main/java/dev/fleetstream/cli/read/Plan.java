@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -37,12 +38,20 @@ record Plan(ObjectNode answer) {
     Map<JsonNode, SortedSet<String>> results = new LinkedHashMap<>();
     ObjectNode summary = Json.object();
     VERBS.forEach(verb -> summary.put(verb, 0));
+    summary.put("hooks", 0);
     for (Write write : findings.writes()) {
       if (write.other() != null
+          && write.hook() == null
           && results
               .computeIfAbsent(Changes.of(write), same -> new TreeSet<>())
               .add(write.header().getCluster())) {
         summary.put(write.verb(), summary.path(write.verb()).asInt() + 1);
+      }
+    }
+    for (HookRuns.Run run : HookRuns.in(findings.writes())) {
+      if (results.computeIfAbsent(run.json(), same -> new TreeSet<>()).add(run.cluster())
+          && run.json().has("event")) {
+        summary.put("hooks", summary.path("hooks").asInt() + 1);
       }
     }
     for (Findings.State state : findings.states()) {
@@ -68,8 +77,10 @@ record Plan(ObjectNode answer) {
                         Json.object()
                             .set("clusters", Json.tree(clusters))
                             .set("writes", Json.array())
+                            .set("hooks", Json.array())
                             .set("states", Json.array()))
-                .withArrayProperty(result.has("state") ? "states" : "writes")
+                .withArrayProperty(
+                    result.has("state") ? "states" : result.has("verb") ? "writes" : "hooks")
                 .add(result));
     return new Plan(
         Json.object()
@@ -148,6 +159,7 @@ record Plan(ObjectNode answer) {
       lines.add(SIGNS.getOrDefault(Json.text(write, "/verb"), "~") + " " + Changes.sentence(write));
       DiffLines.of(write.path("diff")).forEach(line -> lines.add("    " + line));
     }
+    group.path("hooks").forEach(hook -> lines.add("> " + HookRuns.sentence(hook)));
     for (JsonNode state : group.path("states")) {
       lines.add(
           "! %s would be %s: %s"
@@ -188,15 +200,21 @@ record Plan(ObjectNode answer) {
         .forEach((plugin, why) -> lines.add("Error: plugin " + plugin + ": " + why));
     answer.path("caveats").forEach(caveat -> lines.add("Note: " + caveat.asString() + "."));
     JsonNode summary = answer.path("summary");
+    int hooks = summary.path("hooks").asInt();
     String counts =
-        VERBS.stream()
-            .filter(verb -> summary.path(verb).asInt() > 0)
-            .map(verb -> summary.path(verb) + " to " + verb)
+        Stream.concat(
+                VERBS.stream()
+                    .filter(verb -> summary.path(verb).asInt() > 0)
+                    .map(verb -> summary.path(verb) + " to " + verb),
+                Stream.of(hooks + (hooks == 1 ? " hook" : " hooks") + " to run")
+                    .filter(words -> hooks > 0))
             .collect(joining(", "));
     long omitted = summary.path("omitted").asLong();
     lines.add(
         counts.isEmpty()
-            ? "Nothing would be written."
+            ? (answer.findValues("hooks").stream().allMatch(JsonNode::isEmpty)
+                ? "Nothing would be written."
+                : "Plan: only what Helm hooks have left is deleted.")
             : "Plan: " + counts + (omitted > 0 ? ", and " + omitted + " more writes." : "."));
     return lines.stream().map(Table::oneLine).toList();
   }

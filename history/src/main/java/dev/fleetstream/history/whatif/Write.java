@@ -24,6 +24,14 @@ public record Write(
     return requireNonNullElse(other, recorded).getHeader();
   }
 
+  /**
+   * For the object of a Helm hook: the event that it is written for, such as "pre-install", or
+   * empty if it is only cleaned up. Else null.
+   */
+  public @Nullable String hook() {
+    return requireNonNullElse(other, recorded).getHook();
+  }
+
   /** "create", "change", "patch", "delete" or "evict". */
   public String verb() {
     Command command = requireNonNullElse(other, recorded);

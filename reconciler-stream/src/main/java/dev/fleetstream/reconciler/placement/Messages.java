@@ -3,6 +3,7 @@ package dev.fleetstream.reconciler.placement;
 import dev.fleetstream.avro.Assignment;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.HookControls;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.SecretValue;
@@ -19,10 +20,12 @@ import dev.fleetstream.reconciler.core.StateCodec;
 import dev.fleetstream.reconciler.render.Metadata;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -111,6 +114,7 @@ record Messages(Fleet fleet, Shipments shipments) {
             .setAccount(pair.account())
             .setSecrets(cargo.secrets())
             .setApprovedPrune(pairing.getApprovedPrune())
+            .setHookControls(hookControls(pair))
             .setContent(content)
             .setReleases(cargo.releases().stream().map(ReleaseRenders.Ready::release).toList())
             .setCause(new Position("", 0, 0L))
@@ -150,7 +154,8 @@ record Messages(Fleet fleet, Shipments shipments) {
         frozen && pair.paused() == null && pairing.getRevision() != pairing.getRunning();
     String paused = leave == Leave.HAND_OVER || previewed ? why : pair.paused();
     String controls = pair.account() + " " + paused;
-    String sent = leave + " " + controls;
+    HookControls hooks = hookControls(pair);
+    String sent = leave + " " + controls + (hooks == null ? "" : " " + hooks);
     if (sent.equals(pairing.getSent())
         || (leave == Leave.WAIT && controls.equals(pairing.getControls()))) {
       return;
@@ -163,6 +168,7 @@ record Messages(Fleet fleet, Shipments shipments) {
             .setToken(pair.pairing().getToken())
             .setOrphan(leave == Leave.ORPHAN)
             .setFrozen(frozen)
+            .setHookControls(hooks)
             .setPaused(paused)
             .setAccount(pair.account())
             .setWaited(removal != null && removal.getSince() + Grace.MILLIS <= fleet.step.now())
@@ -185,6 +191,22 @@ record Messages(Fleet fleet, Shipments shipments) {
         pair.clusterName(),
         pair.plugin(),
         null);
+  }
+
+  private @Nullable HookControls hookControls(Pair pair) {
+    PluginEntry plugin = fleet.plugins.get(pair.plugin());
+    if (plugin == null) {
+      return null;
+    }
+    Map<String, String> annotations = plugin.getObject().getAnnotations();
+    HookControls controls =
+        new HookControls(
+            annotations.getOrDefault(Marks.RETRY_HOOKS, ""),
+            Stream.of(annotations.getOrDefault(Marks.SKIP_DELETE_HOOKS, "").split(",", -1))
+                .map(String::strip)
+                .anyMatch(cluster -> cluster.equals("*") || cluster.equals(pair.clusterName())),
+            plugin.getDeleted());
+    return controls.equals(HookControls.newBuilder().build()) ? null : controls;
   }
 
   private void restart(Pair pair, String sent, boolean removing, String message) {

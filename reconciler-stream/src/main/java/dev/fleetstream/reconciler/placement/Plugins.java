@@ -27,7 +27,13 @@ final class Plugins implements Roster {
   static final String RETIRE = "retire";
 
   private static final List<String> DIRECTIVES =
-      List.of(Marks.LIFECYCLE, Marks.APPROVED_WAVES, Marks.RESUMED, Marks.UNDO);
+      List.of(
+          Marks.LIFECYCLE,
+          Marks.APPROVED_WAVES,
+          Marks.RESUMED,
+          Marks.UNDO,
+          Marks.RETRY_HOOKS,
+          Marks.SKIP_DELETE_HOOKS);
 
   private final Fleet fleet;
   private final Pairings pairings;

@@ -75,7 +75,10 @@ final class Claims {
   static Optional<PluginClaim> winner(TrackedObject object) {
     return object.getClaims().stream()
         .filter(Claims::isLive)
-        .min(Comparator.comparing(PluginClaim::getImplicit).thenComparing(OLDEST_FIRST));
+        .min(
+            Comparator.comparing(PluginClaim::getImplicit)
+                .thenComparingInt(HookRoles::precedence)
+                .thenComparing(OLDEST_FIRST));
   }
 
   /** The plugin on whose behalf commands are sent. */
@@ -84,13 +87,20 @@ final class Claims {
   }
 
   static boolean disagrees(PluginClaim claim, PluginClaim winner) {
-    return !claim.getImplicit() && !claim.getHash().equals(winner.getHash());
+    return !claim.getImplicit()
+        && !HookRoles.yields(claim, winner)
+        && !claim.getHash().equals(winner.getHash());
   }
 
   /** The plugins that want the winner's manifest, as the object's annotation lists them. */
   static String sharers(TrackedObject object, PluginClaim winner) {
     return object.getClaims().stream()
-        .filter(claim -> isLive(claim) && !claim.getImplicit() && !disagrees(claim, winner))
+        .filter(
+            claim ->
+                isLive(claim)
+                    && !claim.getImplicit()
+                    && !HookRoles.yields(claim, winner)
+                    && !disagrees(claim, winner))
         .map(PluginClaim::getPlugin)
         .sorted()
         .collect(joining(","));

@@ -67,7 +67,9 @@ final class Dispatcher {
   private boolean waitsToPrune(String plugin) {
     Installation installation = member.installations.get(plugin);
     return installation != null
-        && (PruneGate.awaited(installation).isPresent() || holdsBackPruning(installation));
+        && (PruneGate.awaited(installation).isPresent()
+            || holdsBackPruning(installation)
+            || ReleaseStates.anyAwaitsPreDelete(installation));
   }
 
   /** While the new content is not all in place, the old may be what still works. */
@@ -94,6 +96,7 @@ final class Dispatcher {
     }
     if (rank >= Rank.FIRST_PRUNE
         && (holdsBackPruning(installation)
+            || ReleaseStates.anyAwaitsPreDelete(installation)
             || Flag.Queued.countIn(installation) + Flag.Writing.countIn(installation) > 0)) {
       return;
     }
@@ -128,7 +131,7 @@ final class Dispatcher {
               speaker.getPlugin(),
               act.reason(),
               new Impulse(object.getCause(), object.getChangedBy(), null),
-              draft.command());
+              HookRoles.describe(draft.command(), object));
       object.setInFlight(
           new InFlight(
               header.getSequence(),

@@ -89,6 +89,10 @@ final class Facts {
       member.step.note(Finding.Observed, "another cluster stands in this one's place");
       new UnwantedObjects(member).forgetAll();
       inventory.forgetWhatWasSeen();
+      member
+          .installations
+          .ids()
+          .forEach(plugin -> new Releases(member, inventory, plugin).forgetHistory());
       targets.forgetWhatWasSeen();
     }
     state.setIdentity(identity);

@@ -57,9 +57,13 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
     installation.setRenderedRevision(renderedRevision(installation));
     if (assignment.getRecoveredAt() >= assignment.getRevision()) {
       // Its Helm hooks ran after this store's time.
-      installation.getReleases().clear();
-      installation.setChartRun(null);
+      new Releases(member, inventory, plugin).forgetHistory();
     }
+    installation.setRollback(
+        assignment.getOccasion() == Action.Rollback
+            || (installation.getRollback()
+                && installation.getRevision() == assignment.getRevision()));
+    new ChartHooks(member, inventory, plugin).control(assignment.getHookControls());
     installation.setRevision(assignment.getRevision());
     installation.setRemoving(false);
     installation.setCommit(assignment.getCommit());
@@ -89,6 +93,7 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
     installation.setLacksContent(false);
     member.state.getHeldPrunes().remove(plugin);
     member.touched.add(plugin);
+    new ChartHooks(member, inventory, plugin).control(withdrawal.getHookControls());
     if (withdrawal.getFrozen()) {
       member.step.note(
           Finding.Withdrawn, "its objects stay as they were last rendered", null, plugin, null);
@@ -104,7 +109,6 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
     }
     installation.setRemoving(true);
     installation.setPruning(null);
-    new ChartHooks(member, inventory).forget(plugin);
     installation.setRenderError(null);
     installation.setApis(List.of());
     installation.setAwaited(List.of());
@@ -122,10 +126,16 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
     book.revisit(plugin);
     book.withdraw(plugin);
     long since = member.step.now() - (withdrawal.getWaited() ? Grace.MILLIS : 0);
+    Releases releases = new Releases(member, inventory, plugin);
+    if (withdrawal.getOrphan()) {
+      releases.forget();
+    } else {
+      releases.withdraw(since);
+    }
     for (String id : inventory.objectsOf(plugin)) {
       if (withdrawal.getOrphan()) {
         inventory.abandon(id, plugin, Impulse.of(installation));
-      } else {
+      } else if (!releases.retains(id)) {
         inventory.release(id, plugin, Impulse.of(installation), since);
       }
     }
@@ -241,9 +251,9 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
   private void claim(
       Assignment assignment, PluginSpec spec, Rendering rendering, Impulse impulse, boolean prune) {
     String plugin = assignment.getPlugin();
+    Releases releases = new Releases(member, inventory, plugin);
+    Set<String> alsoHooks = releases.register(assignment, spec, rendering, prune);
     SortedSet<String> dropped = inventory.objectsOf(plugin);
-    ChartHooks hooks = new ChartHooks(member, inventory);
-    Set<String> alsoHooks = hooks.register(assignment, spec, rendering);
     for (Rendering.Desired desired : rendering.objects()) {
       PluginClaim claim = Claims.on(desired, assignment, spec);
       if (alsoHooks.contains(Identity.of(desired.ref()))) {
@@ -252,7 +262,7 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
       dropped.remove(Identity.of(desired.ref()));
       inventory.claim(desired.ref(), desired.manifest(), claim, impulse);
     }
-    dropped.removeAll(hooks.retained(plugin));
+    dropped.removeIf(releases::retains);
     for (String id : dropped) {
       TrackedObject object = member.objects.get(id);
       if (object != null

@@ -169,10 +169,6 @@ final class Inventory {
     member.live.clear();
     member.pending.clear();
     member.baselines.clear();
-    for (String plugin : member.installations.ids()) {
-      member.installations.require(plugin).getReleases().clear();
-      member.installations.require(plugin).setChartRun(null);
-    }
     for (String id : member.objects.ids()) {
       TrackedObject object = member.objects.require(id);
       object.setLive(null);
@@ -203,7 +199,7 @@ final class Inventory {
     return Controls.of(member, object)
         .restrain(
             object,
-            ChartHooks.restrain(
+            HookRoles.restrain(
                 member, object, Need.of(object, member.step.now(), () -> isPrunable(object))),
             member.step.now());
   }

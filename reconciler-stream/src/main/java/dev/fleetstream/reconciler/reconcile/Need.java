@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.state.Applied;
-import dev.fleetstream.avro.state.HookRole;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.TrackedObject;
@@ -78,7 +77,9 @@ sealed interface Need {
             winner ->
                 object.getExpectsHooksUntil() > now
                     ? new Wait(object.getExpectsHooksUntil())
-                    : orReplace(ofWanted(object, winner), object, winner, prunable))
+                    : HookRoles.need(object, winner, prunable)
+                        .orElseGet(
+                            () -> orReplace(ofWanted(object, winner), object, winner, prunable)))
         .orElseGet(() -> ofUnwanted(object, now, prunable));
   }
 
@@ -100,15 +101,6 @@ sealed interface Need {
 
   private static Need orReplace(
       Need need, TrackedObject object, PluginClaim winner, BooleanSupplier prunable) {
-    Sighting live = object.getLive();
-    if (winner.getHook() == HookRole.Running
-        && live != null
-        && live.getHook()
-        && live.getTerminating() == null
-        && !live.getHash().equals(winner.getHash())
-        && prunable.getAsBoolean()) {
-      return new Act(Action.Delete, "left from an earlier run of the Helm hook", Motive.SPEC);
-    }
     return need instanceof Act act
             && act.action() == Action.Apply
             && winner.getRecreate()
@@ -121,9 +113,6 @@ sealed interface Need {
   private static Need ofWanted(TrackedObject object, PluginClaim winner) {
     Sighting live = object.getLive();
     Applied applied = object.getApplied();
-    if (winner.getHook() == HookRole.Ended) {
-      return new Nothing();
-    }
     if (live == null && winner.getImplicit()) {
       return new Act(Action.Inspect, "see whether the namespace exists", Motive.EXISTENCE);
     }

@@ -94,7 +94,9 @@ final class Outcomes {
     Sighting live = requireNonNull(object.getLive());
     object.setLookedAt(member.step.now());
     if (action == Action.Inspect || outcome.getResult() == Result.Superseded) {
-      if (current) {
+      if (current && HookRoles.isSought(object)) {
+        new FoundHooks(member, inventory).take(object, outcome);
+      } else if (current) {
         foundOtherwise(object, outcome);
       }
       return;

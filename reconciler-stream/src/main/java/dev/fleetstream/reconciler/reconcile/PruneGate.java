@@ -8,6 +8,7 @@ import dev.fleetstream.avro.Report;
 import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.Pruning;
 import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.reconciler.core.Grace;
 import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import java.util.List;
@@ -55,7 +56,13 @@ record PruneGate(Member member, Inventory inventory) {
     }
     Optional<String> before = awaited(installation);
     int old = Slot.unfinished(installation, Rank.FIRST_DELETE, Rank.COUNT);
-    if (old == 0) {
+    if (old == 0 && ReleaseStates.anyAwaitsPreDelete(installation)) {
+      of(installation)
+          .setAwaited(
+              Optional.ofNullable(of(installation).getRefusal())
+                  .map(why -> "the delete hooks of its Helm release will not run " + why)
+                  .orElse(null));
+    } else if (old == 0) {
       installation.setPruning(null);
     } else {
       of(installation)
@@ -83,16 +90,49 @@ record PruneGate(Member member, Inventory inventory) {
             : ids.stream()
                 .filter(id -> Need.endOfGrace(member.objects.require(id)) <= pruning.getAgreedTo())
                 .toList();
-    if (allowed.size() < ids.size() && pruning.getDue() <= now) {
+    if (allowed.size() < ids.size()) {
+      ask(plugin, pruning, List.of());
+    }
+    return allowed;
+  }
+
+  /**
+   * Whether a Helm release may go, with all these objects. If that is not known, placement is
+   * asked.
+   */
+  boolean allowsUninstall(String plugin, long released, List<String> objects) {
+    Pruning pruning = of(member.installations.require(plugin));
+    pruning.setReleased(Math.max(pruning.getReleased(), released));
+    long now = member.step.now();
+    long endOfGrace = released + Grace.MILLIS;
+    if (now < endOfGrace) {
+      member.step.timers().set(endOfGrace, Replacements.NUDGE, plugin);
+      return false;
+    }
+    boolean agreed =
+        now <= pruning.getAgreedAt() + CONSENT_MILLIS && endOfGrace <= pruning.getAgreedTo();
+    if (!agreed) {
+      ask(plugin, pruning, objects);
+    }
+    return agreed;
+  }
+
+  private void ask(String plugin, Pruning pruning, List<String> more) {
+    long now = member.step.now();
+    if (pruning.getDue() <= now) {
       pruning.setAsked(now);
       askAgainAt(now + PATIENCE_MILLIS, plugin, pruning);
       member.tellPlacement(
           Report.newBuilder()
               .setPruneRequest(
                   new PruneRequest(
-                      plugin, now, pruning.getReleased(), inventory.unwantedOf(plugin))));
+                      plugin,
+                      now,
+                      pruning.getReleased(),
+                      Stream.concat(inventory.unwantedOf(plugin).stream(), more.stream())
+                          .distinct()
+                          .toList())));
     }
-    return allowed;
   }
 
   void answered(PruneAnswer answer) {
@@ -105,6 +145,7 @@ record PruneGate(Member member, Inventory inventory) {
     }
     long now = member.step.now();
     member.step.timers().cancel(pruning.getDue(), Replacements.NUDGE, answer.getPlugin());
+    member.touched.add(answer.getPlugin());
     pruning.setRefusal(answer.getRefusal());
     if (answer.getRefusal() == null) {
       pruning.setAgreedTo(answer.getAsked());

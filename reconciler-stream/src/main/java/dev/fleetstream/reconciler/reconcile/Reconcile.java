@@ -206,7 +206,7 @@ public final class Reconcile implements Decider<ClusterEvent> {
               }
             });
     for (String plugin : List.copyOf(member.touched)) {
-      member.attempt(plugin, () -> new ChartHooks(member, inventory).advance(plugin));
+      member.attempt(plugin, () -> new ChartHooks(member, inventory, plugin).advance());
     }
     replacements.advance();
     new Dispatcher(member, inventory, targets).dispatch();

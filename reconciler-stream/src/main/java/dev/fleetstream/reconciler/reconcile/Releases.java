@@ -1,111 +1,274 @@
 package dev.fleetstream.reconciler.reconcile;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.avro.Assignment;
+import dev.fleetstream.avro.HelmRelease;
+import dev.fleetstream.avro.state.ChartHook;
 import dev.fleetstream.avro.state.ChartPhase;
-import dev.fleetstream.avro.state.ChartRun;
+import dev.fleetstream.avro.state.HookRole;
 import dev.fleetstream.avro.state.Installation;
+import dev.fleetstream.avro.state.ReleaseState;
 import dev.fleetstream.avro.state.TrackedObject;
+import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.reconciler.render.Rendering;
 import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.resource.PluginSpec;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Tells which of a plugin's Helm releases are due for hooks. A release is installed if the cluster
- * has none of its objects, and upgraded when its render changes. One that is found in place runs no
- * hook.
+ * has none of its objects, upgraded or rolled back when its stamp changes, and deleted when the
+ * plugin lets go of it. One that is found in place runs no hook.
  */
-record Releases(Member member, Inventory inventory) {
-  private static final String INSTALL = "install";
-  private static final String UPGRADE = "upgrade";
-
-  /** Leaves a run alone that is for the same renders. */
-  void plan(Installation installation, Assignment assignment, List<Rendering.Hook> hooks) {
-    Map<String, String> stamps = stamps(assignment);
-    Map<String, String> releases = installation.getReleases();
-    releases.keySet().retainAll(stamps.keySet());
-    Map<String, String> due = new TreeMap<>();
-    stamps.forEach(
-        (release, stamp) -> {
-          if (hooks.stream().noneMatch(hook -> hook.release().equals(release))) {
-            releases.put(release, stamp);
-          } else if (!stamp.equals(releases.get(release))) {
-            due.put(release, stamp);
-          }
-        });
-    ChartRun run = installation.getChartRun();
-    if (run == null || !run.getStamps().equals(due)) {
-      installation.setChartRun(
-          due.isEmpty()
-              ? null
-              : ChartRun.newBuilder()
-                  .setPhase(ChartPhase.Probing)
-                  .setSerial(member.step.position().getOffset())
-                  .setStamps(due)
-                  .build());
+record Releases(Member member, Inventory inventory, String plugin) {
+  /**
+   * Takes in a render, before its objects are claimed.
+   *
+   * @param prune false if the objects that the render lacks are left behind
+   * @return the objects that are hooks as well
+   */
+  Set<String> register(Assignment assignment, PluginSpec spec, Rendering rendering, boolean prune) {
+    Map<String, String> parts = hashesOfParts(assignment);
+    List<ReleaseState> known = states().all();
+    Set<String> both = table().replace(parts.keySet(), assignment, spec, rendering);
+    for (ReleaseState release : known) {
+      if (!parts.containsKey(release.getName())) {
+        if (prune) {
+          new Uninstalls(member, inventory, plugin).begin(release, member.step.now());
+        } else {
+          states().remove(release);
+        }
+      }
     }
+    parts.forEach(
+        (name, hash) -> {
+          String stamp =
+              assignment.getReleases().stream()
+                  .filter(each -> each.getName().equals(name))
+                  .map(HelmRelease::getStamp)
+                  .findFirst()
+                  .orElse(hash);
+          ReleaseState release = states().find(name).orElseGet(() -> states().add(name));
+          if (ReleaseStates.isLeaving(release)) {
+            new Uninstalls(member, inventory, plugin).cancel(release);
+          }
+          // The stamps of 0.1.0 are these hashes.
+          release.setStamp(release.getStamp().equals(hash) ? stamp : release.getStamp());
+          release.setFinished(release.getFinished().equals(hash) ? stamp : release.getFinished());
+          move(release, requireNonNullElse(spec.namespace(), "default"));
+          plan(release, stamp);
+          objects().update(release, spec);
+        });
+    installation().setRollback(false);
+    letGoOfStrays(member.step.now());
+    return both;
   }
 
-  /** Returns whether it is known of each release which hooks it needs. */
-  boolean probe(String plugin, Installation installation, ChartRun run) {
-    Map<String, String> events = new TreeMap<>();
-    run.getStamps()
-        .keySet()
-        .forEach(
-            release ->
-                events.put(
-                    release,
-                    installation.getReleases().getOrDefault(release, INSTALL).equals(INSTALL)
-                        ? INSTALL
-                        : UPGRADE));
-    for (String release : run.getStamps().keySet()) {
-      List<TrackedObject> witnesses =
-          installation.getReleases().containsKey(release) ? List.of() : witnesses(plugin, release);
+  /** The plugin leaves the cluster. Call it before its objects are released. */
+  void withdraw(long since) {
+    states()
+        .all()
+        .forEach(release -> new Uninstalls(member, inventory, plugin).begin(release, since));
+    letGoOfStrays(since);
+  }
+
+  /** Whether the object is a hook's, and stays in the inventory until its release has gone. */
+  boolean retains(String id) {
+    return objects().find(id).isPresent();
+  }
+
+  void forget() {
+    states().all().forEach(states()::remove);
+  }
+
+  /**
+   * What is known of the hooks' runs no longer holds: the cluster is another, or the store is old.
+   * The next render looks at the cluster, and finds each release in place or installs it.
+   */
+  void forgetHistory() {
+    for (ReleaseState release : states().all()) {
+      Set<String> rendered =
+          table().of(release).stream()
+              .map(hook -> Identity.of(hook.getRef()))
+              .collect(Collectors.toSet());
+      for (HookObjects.Claimed hook : objects().of(release)) {
+        if (ReleaseStates.isLeaving(release)) {
+          objects().letGo(hook, member.step.now());
+        } else if (hook.role() != HookRole.Lasting || rendered.contains(hook.id())) {
+          inventory.abandon(hook.id(), plugin, Impulse.of(installation()));
+        }
+      }
+    }
+    forget();
+  }
+
+  /** Settles which hooks the release needs, and returns whether that is known. */
+  boolean probe(ReleaseState release) {
+    if (!release.getInstalled() && release.getOperation() == null) {
+      List<TrackedObject> witnesses = witnesses(release);
       if (witnesses.stream().anyMatch(object -> object.getLive() == null)) {
         return false;
       }
-      if (witnesses.stream()
-          .anyMatch(object -> requireNonNull(object.getLive()).getUid() != null)) {
-        events.remove(release);
+      if (witnesses.stream().anyMatch(HookRoles::exists)) {
+        if (witnesses.stream()
+            .anyMatch(object -> HookRoles.exists(object) && !Need.isForeign(object))) {
+          restoreInstallHooks(release);
+        }
+        return true;
       }
     }
-    run.setEvents(events);
+    if (!release.getInstalled()) {
+      release.setOperation(ReleaseStates.INSTALL);
+    } else if (!ReleaseStates.INSTALL.equals(release.getOperation())) {
+      release.setOperation(release.getRollback() ? ReleaseStates.ROLLBACK : ReleaseStates.UPGRADE);
+    }
+    release.setFinished("");
+    objects().deleteLeftovers(release, release.getRollback());
     return true;
+  }
+
+  /** The release is as its stamp has it. */
+  static void finish(ReleaseState release) {
+    release.setInstalled(true);
+    release.setFinished(release.getStamp());
+    release.setPhase(null);
+    release.setOperation(null);
+    release.setRollback(false);
+    release.setDone(List.of());
+  }
+
+  /** The objects of the release that are no hooks, and no Namespaces or CRDs. */
+  List<TrackedObject> objectsOf(ReleaseState release) {
+    return inventory.objectsOf(plugin).stream()
+        .map(member.objects::require)
+        .filter(
+            object ->
+                Claims.of(object, plugin)
+                    .filter(
+                        claim ->
+                            Claims.isLive(claim)
+                                && claim.getHook() == HookRole.None
+                                && release.getName().equals(claim.getRelease()))
+                    .isPresent())
+        .toList();
+  }
+
+  /** Leaves a run alone that is for the same stamp. */
+  private void plan(ReleaseState release, String stamp) {
+    ChartPhase before = release.getPhase();
+    List<ChartHook> hooks = table().ofChanges(release);
+    boolean changed = !stamp.equals(release.getStamp());
+    release.setStamp(stamp);
+    if (changed) {
+      objects().stop(release, HookRole.Ended);
+      release.setDone(List.of());
+      release.setRollback(false);
+    }
+    if (stamp.equals(release.getFinished())) {
+      finish(release);
+    } else if (changed || before == null || before == ChartPhase.Probing) {
+      release.setPhase(ChartPhase.Probing);
+      release.setRollback(release.getRollback() || installation().getRollback());
+      if (hooks.isEmpty() && installation().getPaused() == null) {
+        objects().deleteLeftovers(release, release.getRollback());
+        finish(release);
+      } else if (!release.getSearched()) {
+        release.setSearched(true);
+        hooks.stream()
+            .filter(
+                hook -> HookTable.marks(hook).filter(marks -> marks.prefix() == null).isPresent())
+            .forEach(hook -> objects().add(hook, HookRole.Sought));
+      }
+    } else {
+      new ChartHooks(member, inventory, plugin).rendered(release);
+    }
+    if (before != null && before != release.getPhase()) {
+      // Claims that this render does not change are not reviewed by it.
+      inventory.objectsOf(plugin).forEach(inventory::reviewIfTracked);
+    }
+  }
+
+  /** In another namespace it is another release. */
+  private void move(ReleaseState release, String namespace) {
+    if (release.getNamespace() != null && !release.getNamespace().equals(namespace)) {
+      objects().stop(release, HookRole.Ended);
+      objects().of(release).forEach(hook -> objects().letGo(hook, member.step.now()));
+      release.setOperation(release.getInstalled() ? ReleaseStates.INSTALL : release.getOperation());
+      release.setSearched(false);
+      release.setStamp("");
+      release.setFinished("");
+    }
+    release.setNamespace(namespace);
+  }
+
+  /** The hooks' objects of releases that are not known, after a loss. */
+  private void letGoOfStrays(long since) {
+    objects()
+        .all()
+        .filter(hook -> states().find(hook.claim().getRelease()).isEmpty())
+        .forEach(hook -> objects().letGo(hook, since));
+  }
+
+  /**
+   * Fleetstream installed the release, so what these hooks made has been deleted while nobody
+   * watched.
+   */
+  private void restoreInstallHooks(ReleaseState release) {
+    table().ofChanges(release).stream()
+        .filter(
+            hook ->
+                HookTable.marks(hook)
+                    .filter(marks -> marks.lasts() && marks.runsOn(ReleaseStates.INSTALL))
+                    .isPresent())
+        .forEach(hook -> objects().add(hook, HookRole.Lasting));
   }
 
   /**
    * The objects that tell whether a release is installed. Those that outlast it do so only if it
    * has no others.
    */
-  private List<TrackedObject> witnesses(String plugin, String release) {
-    List<TrackedObject> all =
-        inventory.objectsOf(plugin).stream()
-            .map(member.objects::require)
-            .filter(
-                object ->
-                    Claims.winner(object)
-                        .filter(
-                            claim ->
-                                claim.getPlugin().equals(plugin)
-                                    && release.equals(claim.getRelease()))
-                        .isPresent())
-            .toList();
+  private List<TrackedObject> witnesses(ReleaseState release) {
+    List<TrackedObject> all = objectsOf(release);
     List<TrackedObject> pruned =
-        all.stream().filter(object -> Claims.winner(object).orElseThrow().getPrune()).toList();
-    return pruned.isEmpty() ? all : pruned;
+        all.stream().filter(object -> Claims.of(object, plugin).orElseThrow().getPrune()).toList();
+    if (!all.isEmpty()) {
+      return pruned.isEmpty() ? all : pruned;
+    }
+    return objects().of(release).stream()
+        .filter(hook -> hook.claim().getPrune() && !HookRoles.isSecret(hook.object().getRef()))
+        .map(HookObjects.Claimed::object)
+        .toList();
   }
 
-  private static Map<String, String> stamps(Assignment assignment) {
-    Map<String, String> stamps = new TreeMap<>();
+  private static Map<String, String> hashesOfParts(Assignment assignment) {
+    Map<String, String> hashes = new LinkedHashMap<>();
     assignment.getContent().stream()
         .filter(part -> part.getRelease() != null)
         .forEach(
             part ->
-                stamps.merge(
+                hashes.merge(
                     part.getRelease(), part.getHash(), (first, next) -> Sha256.of(first + next)));
-    return stamps;
+    return hashes;
+  }
+
+  private Installation installation() {
+    return member.installations.require(plugin);
+  }
+
+  private ReleaseStates states() {
+    return new ReleaseStates(member, plugin);
+  }
+
+  private HookTable table() {
+    return new HookTable(member, plugin);
+  }
+
+  private HookObjects objects() {
+    return new HookObjects(member, inventory, plugin);
   }
 }

@@ -54,6 +54,7 @@ record Reports(Member member, Inventory inventory, Summaries summaries) {
   private void send(String plugin, Installation installation) {
     if (installation.getRemoving()
         && installation.getTally().isEmpty()
+        && installation.getHelmReleases().isEmpty()
         && !Sweeps.isUnderWay(member, plugin)) {
       send(
           installation,

@@ -35,6 +35,12 @@ record Slot(String name) {
   /** Waits for the hooks of its Helm release. */
   static final Slot STAGED = new Slot("staged");
 
+  /** The object of a Helm hook that has run, and that is neither healed nor counted. */
+  static final Slot ENDED = new Slot("ended");
+
+  /** The object of a Helm hook whose cleanup is over. */
+  static final Slot SPENT = new Slot("spent");
+
   /** A workload whose old Pods may still run. */
   static final Slot ROLLING_OUT = new Slot("rolling-out");
 

@@ -1,5 +1,6 @@
 package dev.fleetstream.reconciler.reconcile;
 
+import dev.fleetstream.avro.state.HookRole;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.TrackedObject;
@@ -25,6 +26,11 @@ final class Standing {
         && live.getTerminating() == null
         && (!winner.getImplicit() || need instanceof Need.Nothing)) {
       return List.of(Slot.HEALTHY);
+    }
+    if (HookRoles.isPassive(claim)
+        && (!claim.equals(winner)
+            || (need instanceof Need.Nothing && object.getInFlight() == null))) {
+      return List.of(claim.getHook() == HookRole.Spent ? Slot.SPENT : Slot.ENDED);
     }
     if (Claims.disagrees(claim, winner)) {
       return List.of(Slot.STALLED, Slot.CONFLICT);

@@ -78,16 +78,18 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
         old > 0 && Dispatcher.holdsBackPruning(installation)
             ? " (until then, " + Phrases.count(old, "old object") + " will not be pruned)"
             : "";
+    HookStatus hooks = new HookStatus(member, plugin);
     return as(Failed, look.failure().map(why -> why + held))
         .or(() -> as(Drifted, look.loop()))
-        .or(() -> as(Applying, new ChartHooks(member, inventory).running(plugin)))
+        .or(() -> as(Applying, hooks.running()))
         .or(() -> as(Applying, Optional.of(writing).filter(unused -> look.isWriting())))
         .or(() -> as(Waiting, look.awaited().map(what -> what + held)))
         .or(
             () ->
                 as(
                     Applying,
-                    Optional.of(applying).filter(unused -> installation.getChartRun() != null)))
+                    Optional.of(applying)
+                        .filter(unused -> ReleaseStates.anyUnderWay(installation))))
         .or(() -> as(Drifted, look.drift()))
         .or(
             () ->
@@ -106,7 +108,8 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
             () ->
                 as(
                     Applying,
-                    Optional.of("removing what is no longer wanted").filter(unused -> leaving > 0)))
+                    Optional.of("removing what is no longer wanted")
+                        .filter(unused -> leaving > 0 || ReleaseStates.anyLeaving(installation))))
         .or(() -> as(Applied, look.unhealthy()))
         .orElseGet(() -> new Summary(Healthy, look.counts()));
   }
@@ -122,7 +125,7 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
             .equals(Optional.of(summary))
         || (summary.state() == Drifted
             && installation.getAwaited().isEmpty()
-            && installation.getChartRun() == null
+            && !ReleaseStates.anyUnderWay(installation)
             && Slot.UNHEALTHY.countIn(installation) + Slot.LOOPING.countIn(installation) == 0);
   }
 
@@ -142,10 +145,10 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
 
     Optional<String> failure() {
       return Optional.ofNullable(installation.getRenderError())
+          .or(() -> new HookStatus(member, plugin).failure())
           .or(() -> example(Slot.FAILING, object -> requireNonNull(object.getError())))
           .or(() -> example(Slot.CONFLICT, Summaries::conflict))
           .or(() -> example(Slot.UNDELETABLE, object -> requireNonNull(object.getError())))
-          .or(() -> new ChartHooks(member, inventory).failure(plugin))
           .or(() -> flagged(Flag.Failed))
           .or(() -> replacements.failure(plugin, installation))
           .or(this::blindness);

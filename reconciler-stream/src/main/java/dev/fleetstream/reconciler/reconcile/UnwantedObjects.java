@@ -183,7 +183,7 @@ record UnwantedObjects(Member member) {
 
   private static boolean hasClaimedAll(Installation installation) {
     return installation.getRemoving()
-        || (installation.getRendered() && installation.getChartRun() == null);
+        || (installation.getRendered() && !ReleaseStates.anyUnderWay(installation));
   }
 
   private void seen(

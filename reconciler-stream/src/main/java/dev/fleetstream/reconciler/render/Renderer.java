@@ -104,7 +104,8 @@ public final class Renderer {
             continue;
           }
           images.rewriteIn(placed(patched, namespace));
-          add(patched, false, part.getRelease());
+          // Helm installs crds/ before any hook, and takes nothing there for one.
+          add(patched, false, part.getCrds() ? null : part.getRelease());
         } catch (FleetstreamException e) {
           String name = ObjectRefs.describe(ObjectRefs.of(object)).strip();
           throw new FleetstreamException(
@@ -143,22 +144,42 @@ public final class Renderer {
   private void add(ObjectNode object, boolean implicit, @Nullable String release) {
     ObjectRef ref = ObjectRefs.of(object);
     HookMarks marks = release == null ? null : HookMarks.of(object);
-    if (marks != null && marks.events().isEmpty()) {
+    if (release != null && marks != null) {
+      addHook(object, release, marks);
       return;
     }
     ApiResource resource = use(Identity.api(ref), Identity.isOptional(object));
     if (resource == null) {
       unserved.add(new Rendering.Unserved(ref, Identity.isOptional(object)));
-    }
-    Desired desired = resource == null ? null : desire(object, resource, implicit, release);
-    if (release != null && marks != null) {
-      hooks.add(new Rendering.Hook(ref, release, marks, desired));
-    } else if (desired != null) {
+    } else {
+      Desired desired = desire(object, resource, implicit, release);
       Desired earlier = objects.putIfAbsent(Identity.of(ref), desired);
       if (earlier != null && !implicit && !earlier.manifest().equals(desired.manifest())) {
         throw new FleetstreamException(
             "the plugin has " + ObjectRefs.describe(ref) + " twice, with different content");
       }
+    }
+  }
+
+  /** The API of a hook that only a rollback or a deletion runs holds up no install. */
+  private void addHook(ObjectNode object, String release, HookMarks marks) {
+    if (marks.events().isEmpty()) {
+      return;
+    }
+    ObjectRef ref = ObjectRefs.of(object);
+    boolean optional = Identity.isOptional(object);
+    boolean needed = marks.runsOn("install") || marks.runsOn("upgrade");
+    ApiResource resource = use(Identity.api(ref), optional || !needed);
+    if (resource == null && needed) {
+      unserved.add(new Rendering.Unserved(ref, optional));
+    }
+    if (resource != null || !optional) {
+      hooks.add(
+          new Rendering.Hook(
+              ref,
+              release,
+              marks,
+              resource == null ? null : desire(object, resource, false, release)));
     }
   }
 

@@ -18,7 +18,7 @@ public record Rendering(
     List<Unserved> unserved,
     List<Hook> hooks) {
   /**
-   * A hook of a Helm chart that runs on an install or an upgrade.
+   * A hook of a Helm chart, other than a test.
    *
    * @param desired null while its API is not served
    */

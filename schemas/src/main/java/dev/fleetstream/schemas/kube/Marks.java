@@ -54,6 +54,15 @@ public final class Marks {
    */
   public static final String UNDO = "fleetstream.dev/undo";
 
+  /** Annotation on a FleetPlugin: each new value runs its failed Helm hooks again. */
+  public static final String RETRY_HOOKS = "fleetstream.dev/retry-hooks";
+
+  /**
+   * Annotation on a FleetPlugin: the clusters on which no Helm delete hook runs, with commas
+   * between, or "*".
+   */
+  public static final String SKIP_DELETE_HOOKS = "fleetstream.dev/skip-delete-hooks";
+
   /**
    * Annotation on a FleetCluster that was made for Cluster API: a hash of what was last written.
    */
