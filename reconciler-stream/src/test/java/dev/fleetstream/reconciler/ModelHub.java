@@ -58,6 +58,9 @@ public final class ModelHub {
   /** Stands in for Helm, and gives a YAML list. */
   public Function<RenderRequest, String> helm = request -> "[]";
 
+  /** Charts say that they may generate values. */
+  public boolean perCluster;
+
   public final List<RenderRequest> rendered = new ArrayList<>();
   private final Map<String, List<HubEvent>> shelf = new HashMap<>();
   private long version = 1;
@@ -260,7 +263,7 @@ public final class ModelHub {
     watch.add(HubEvent.newBuilder().setChange(change.build()).build());
   }
 
-  private static Chart chart(String plugin, JsonNode helm) {
+  private Chart chart(String plugin, JsonNode helm) {
     String version = Json.text(helm, "/version");
     return new Chart(
         new ChartVersion("", "chart", version, version, null),
@@ -270,7 +273,7 @@ public final class ModelHub {
         false,
         List.of(),
         List.of(),
-        false,
-        false);
+        perCluster,
+        perCluster);
   }
 }
