@@ -4,6 +4,7 @@ import dev.fleetstream.cli.cluster.ClusterAddCommand;
 import dev.fleetstream.cli.demo.DemoCommand;
 import dev.fleetstream.cli.plugin.ApproveCommand;
 import dev.fleetstream.cli.plugin.PluginApplyCommand;
+import dev.fleetstream.cli.plugin.PluginReleaseCommand;
 import dev.fleetstream.cli.plugin.RolloutCommand;
 import dev.fleetstream.cli.read.AuditCommand;
 import dev.fleetstream.cli.read.DoctorCommand;
@@ -55,7 +56,10 @@ final class Commands {
   @Command(name = "cluster", description = "Register members.", synopsisSubcommandLabel = "COMMAND")
   static final class Cluster {}
 
-  @Command(name = "plugin", description = "Define plugins.", synopsisSubcommandLabel = "COMMAND")
+  @Command(
+      name = "plugin",
+      description = "Define and release plugins.",
+      synopsisSubcommandLabel = "COMMAND")
   static final class Plugin {}
 
   private Commands() {}
@@ -76,7 +80,9 @@ final class Commands {
       case "cluster" ->
           new CommandLine(new Cluster()).addSubcommand(new ClusterAddCommand(terminal));
       case "plugin" ->
-          new CommandLine(new Plugin()).addSubcommand(new PluginApplyCommand(terminal));
+          new CommandLine(new Plugin())
+              .addSubcommand(new PluginApplyCommand(terminal))
+              .addSubcommand(new PluginReleaseCommand(terminal));
       case "approve" -> new ApproveCommand(terminal);
       case "rollout" ->
           new CommandLine(new RolloutCommand(terminal))

@@ -475,7 +475,7 @@ components:
               plugin: {type: string}
               revision: {type: integer}
               commit: {$ref: "#/components/schemas/Text"}
-              action: {type: string, examples: [Apply, Patch, Delete, Evict, DriftDetected, Approve, Rollback]}
+              action: {type: string, examples: [Apply, Patch, Delete, Evict, Release, RecordRelease, DriftDetected, Approve, Rollback]}
               commandId: {$ref: "#/components/schemas/Text"}
               object: {$ref: "#/components/schemas/ObjectRef"}
               reason: {type: string}

@@ -20,6 +20,7 @@ import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.kube.Ownership;
 import dev.fleetstream.schemas.kube.Pruning;
+import dev.fleetstream.schemas.kube.ReleasedObjects;
 import dev.fleetstream.schemas.resource.Patch;
 import io.fabric8.zjsonpatch.JsonPatch;
 import java.util.ArrayDeque;
@@ -187,11 +188,13 @@ public final class ModelCluster {
           case Apply -> apply(command, live, outcome);
           case Delete, Evict -> delete(command, key, live, outcome);
           case Patch -> patch(command, live);
+          case Release -> release(command, live);
           default -> Result.Unchanged;
         };
     if (live != null
         && command.getBody() != null
         && command.getHeader().getAction() != Action.Patch
+        && command.getHeader().getAction() != Action.Release
         && (result == Result.Superseded || command.getHeader().getAction() == Action.Inspect)) {
       outcome.setDiff(ObjectDiff.between(live, applied(command, live)));
     }
@@ -246,6 +249,14 @@ public final class ModelCluster {
       return Result.Superseded;
     }
     save((ObjectNode) JsonPatch.apply(Json.parse(command.getBody()), live));
+    return Result.Configured;
+  }
+
+  private Result release(Command command, ObjectNode live) {
+    if (live == null || !Ownership.isOurs(live)) {
+      return Result.Unchanged;
+    }
+    save(ReleasedObjects.of(live, command));
     return Result.Configured;
   }
 

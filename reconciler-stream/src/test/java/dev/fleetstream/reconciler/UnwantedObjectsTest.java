@@ -172,7 +172,7 @@ class UnwantedObjectsTest {
             + maps(IntStream.range(0, 250).mapToObj(i -> "m" + i).toArray(String[]::new)));
     fleet.settle();
     fleet.hub.delete(FleetKind.PLUGIN, "p");
-    fleet.pass(Duration.ofSeconds(12));
+    fleet.pass(Duration.ofSeconds(17));
 
     assertThat(counts()).containsExactly(200, 250);
     assertThat(unwanted().path("examples")).hasSize(5);

@@ -12,7 +12,14 @@ import java.util.List;
 /** Counts outcomes. Each count starts at zero, or a rate would miss its first outcome. */
 final class OutcomeMeters {
   private static final List<Action> COMMANDS =
-      List.of(Action.Apply, Action.Patch, Action.Delete, Action.Evict, Action.Inspect);
+      List.of(
+          Action.Apply,
+          Action.Patch,
+          Action.Delete,
+          Action.Evict,
+          Action.Inspect,
+          Action.Release,
+          Action.RecordRelease);
 
   private static final String SKIPPED = "Skipped";
 

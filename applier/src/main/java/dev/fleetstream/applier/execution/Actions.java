@@ -1,7 +1,9 @@
 package dev.fleetstream.applier.execution;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.Connections;
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.secrets.Opened;
@@ -14,9 +16,12 @@ import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.HelmHandover;
+import dev.fleetstream.schemas.kube.HelmMarks;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -54,12 +59,29 @@ public final class Actions {
       case Apply -> {
         Opened manifest = manifest(command);
         yield perform(
-            command, manifest, target -> new Apply(command, manifest.object(), target).run());
+            command,
+            manifest,
+            target ->
+                leniently(
+                    command,
+                    manifest.object(),
+                    target,
+                    (body, at) -> new Apply(command, body, at).run()));
       }
       case Inspect -> {
         Opened manifest = command.getBody() == null ? null : manifest(command);
         ObjectNode wanted = manifest == null ? null : manifest.object();
-        yield perform(command, manifest, target -> new Inspect(command, wanted, target).run());
+        yield perform(
+            command,
+            manifest,
+            target ->
+                wanted == null
+                    ? new Inspect(command, null, target).run()
+                    : leniently(
+                        command,
+                        wanted,
+                        target,
+                        (body, at) -> new Inspect(command, body, at).run()));
       }
       case Patch -> {
         JsonNode operations = body(command);
@@ -72,6 +94,22 @@ public final class Actions {
                     : new FencedPatch(command, operations, target).run());
       }
       case Delete, Evict -> perform(command, null, target -> new Delete(command, target).run());
+      case Release -> perform(command, null, target -> new Release(command, target).run());
+      case RecordRelease -> {
+        HelmHandover handover = Json.bind(body(command), HelmHandover.class);
+        yield request(
+            command,
+            RecordRelease::scrub,
+            (client, writes) ->
+                new RecordRelease(
+                        handover,
+                        command.getHeader().getObject().getNamespace(),
+                        client.as(command.getAccount()).withFieldManager(HelmMarks.FIELD_MANAGER),
+                        sealing,
+                        writes)
+                    .run()
+                    .thenApply(ending -> ending.toOutcome(command.getHeader())));
+      }
       default ->
           throw new FleetstreamException(
               "this applier cannot carry out the action %s. Upgrade it to the reconciler's release."
@@ -79,23 +117,48 @@ public final class Actions {
     };
   }
 
+  private static CompletableFuture<Ending> leniently(
+      Command command,
+      ObjectNode manifest,
+      Target target,
+      BiFunction<ObjectNode, Target, CompletableFuture<Ending>> action) {
+    return action
+        .apply(manifest, target)
+        .exceptionallyCompose(
+            error ->
+                command.getLenient()
+                    ? Leniency.after(error, manifest, target)
+                        .thenCompose(
+                            found ->
+                                action
+                                    .apply(found.manifest(), target.with(found.duplicates()))
+                                    .thenApply(ending -> ending.withWarnings(found.warnings())))
+                    : failedFuture(error));
+  }
+
   private CompletableFuture<Outcome> perform(
       Command command,
       @Nullable Opened manifest,
       Function<Target, CompletableFuture<Ending>> action) {
-    UnaryOperator<String> scrub = manifest == null ? UnaryOperator.identity() : manifest::scrub;
+    return request(
+        command,
+        manifest == null ? UnaryOperator.identity() : manifest::scrub,
+        (client, writes) -> {
+          Target target = new Target(command, client, sealing, writes);
+          CompletableFuture<Outcome> outcome =
+              action.apply(target).thenApply(ending -> ending.toOutcome(command.getHeader()));
+          return command.getSealValues() ? outcome.thenCompose(target::withSealedValues) : outcome;
+        });
+  }
+
+  private CompletableFuture<Outcome> request(
+      Command command,
+      UnaryOperator<String> scrub,
+      BiFunction<ApiClient, Writes, CompletableFuture<Outcome>> action) {
     Writes writes = new Writes();
     return clients
         .get(command.getConnection())
-        .thenCompose(
-            client -> {
-              Target target = new Target(command, client.withTimeout(timeout), sealing, writes);
-              CompletableFuture<Outcome> outcome =
-                  action.apply(target).thenApply(ending -> ending.toOutcome(command.getHeader()));
-              return command.getSealValues()
-                  ? outcome.thenCompose(target::withSealedValues)
-                  : outcome;
-            })
+        .thenCompose(client -> action.apply(client.withTimeout(timeout), writes))
         .exceptionally(error -> failed(command, error, scrub))
         .thenApply(writes::addTo);
   }

@@ -9,9 +9,12 @@ import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.ObjectDiff;
+import dev.fleetstream.schemas.kube.HelmMarks;
+import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.Ownership;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
@@ -57,7 +60,52 @@ final class Apply {
     }
     return create
         ? TokenAccount.require(manifest, target).thenCompose(present -> write(version, null, 0))
-        : write(version, null, 0);
+        : command.getPredecessors().contains(HelmMarks.FIELD_MANAGER)
+                && DeploymentAnnotations.countFor(manifest)
+            ? annotateFirst(version)
+            : write(version, null, 0);
+  }
+
+  /** Adopting a Helm release raises no generation. */
+  private CompletableFuture<Ending> annotateFirst(String version) {
+    return target
+        .read()
+        .thenCompose(
+            found -> {
+              JsonNode live = found.orElse(null);
+              if (live == null
+                  || !version(live).equals(version)
+                  || !isTheObjectMeant(live)
+                  || Ownership.isOurs(live)) {
+                return write(version, null, 0);
+              }
+              ObjectNode annotations = Json.object();
+              live.at("/metadata/annotations").forEachEntry(annotations::set);
+              Stream.of(Marks.PLUGINS, Marks.HASH)
+                  .forEach(
+                      key -> annotations.set(key, manifest.at("/metadata/annotations").path(key)));
+              // If the apply is refused, the object is not to have the marks either.
+              return target
+                  .dryRun(manifest, live)
+                  .handle((applied, error) -> error == null)
+                  .thenCompose(
+                      valid ->
+                          valid
+                              ? DeploymentAnnotations.set(target, live, annotations)
+                              : completedFuture(live))
+                  .thenApply(Optional::of)
+                  .exceptionallyCompose(
+                      error ->
+                          Refusals.isConflict(error)
+                              ? completedFuture(Optional.<JsonNode>empty())
+                              : failedFuture(error))
+                  .thenCompose(
+                      marked ->
+                          marked
+                              .filter(object -> !version(object).equals(version))
+                              .map(object -> writeAfterPatch(live, object, 0))
+                              .orElseGet(() -> write(version, null, 0)));
+            });
   }
 
   private CompletableFuture<Ending> write(String version, @Nullable JsonNode before, int retries) {

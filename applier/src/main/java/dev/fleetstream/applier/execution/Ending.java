@@ -11,17 +11,25 @@ import tools.jackson.databind.JsonNode;
 
 /** How a command ended, if it did not fail. The parts are those of an {@link Outcome}. */
 record Ending(
-    Result result, boolean recovered, @Nullable JsonNode object, @Nullable List<FieldChange> diff) {
+    Result result,
+    boolean recovered,
+    @Nullable JsonNode object,
+    @Nullable List<FieldChange> diff,
+    List<String> warnings) {
   static Ending of(Result result, @Nullable JsonNode object) {
-    return new Ending(result, false, object, null);
+    return new Ending(result, false, object, null, List.of());
   }
 
   static Ending alreadyInPlace(Result result, @Nullable JsonNode object) {
-    return new Ending(result, true, object, null);
+    return new Ending(result, true, object, null, List.of());
   }
 
   Ending withDiff(@Nullable List<FieldChange> changes) {
-    return new Ending(result, recovered, object, changes);
+    return new Ending(result, recovered, object, changes, warnings);
+  }
+
+  Ending withWarnings(List<String> told) {
+    return new Ending(result, recovered, object, diff, told);
   }
 
   Outcome toOutcome(CommandHeader command) {
@@ -31,6 +39,7 @@ record Ending(
         .setRecovered(recovered)
         .setObject(object == null ? null : Json.write(object))
         .setDiff(diff)
+        .setWarnings(warnings)
         .setTime(System.currentTimeMillis())
         .build();
   }

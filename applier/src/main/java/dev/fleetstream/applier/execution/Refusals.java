@@ -106,6 +106,13 @@ final class Refusals {
         .isPresent();
   }
 
+  /** The manifest does not fit its kind's schema. */
+  static boolean isUntyped(Throwable error) {
+    return aboutTheObject(error)
+        .filter(status -> Futures.message(status).contains("failed to create typed patch object"))
+        .isPresent();
+  }
+
   static boolean lacksRights(Throwable error) {
     return aboutTheObject(error)
         .filter(status -> status.code() == 403 && RBAC.matcher(Futures.message(status)).find())

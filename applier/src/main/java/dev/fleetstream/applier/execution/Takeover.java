@@ -46,7 +46,7 @@ record Takeover(List<String> predecessors, SparedFields spared, Target target) {
 
   private CompletableFuture<JsonNode> complete(JsonNode live, int retries) {
     ArrayNode staying = staying(live, entries(live));
-    staying.removeIf(Takeover::isOurPatch);
+    staying.removeIf(Takeover::isOurLeftover);
     // The server reads an empty list as no change.
     if (staying.equals(entries(live)) || staying.isEmpty()) {
       return completedFuture(live);
@@ -132,11 +132,14 @@ record Takeover(List<String> predecessors, SparedFields spared, Target target) {
         && !entry.has("subresource");
   }
 
-  /** The server counts a patch of ours, such as a {@link Repair}, as another manager's. */
-  private static boolean isOurPatch(JsonNode entry) {
-    return Json.text(entry, "/manager").equals(Marks.FIELD_MANAGER)
-        && Json.text(entry, "/operation").equals("Update")
-        && !entry.has("subresource");
+  /**
+   * The server counts a patch of ours, such as a {@link Repair}, as another manager's. A {@link
+   * Release} leaves an entry too.
+   */
+  private static boolean isOurLeftover(JsonNode entry) {
+    return List.of(Marks.FIELD_MANAGER, Marks.RELEASED_MANAGER)
+            .contains(Json.text(entry, "/manager"))
+        && Json.text(entry, "/operation").equals("Update");
   }
 
   private static JsonNode entries(JsonNode object) {

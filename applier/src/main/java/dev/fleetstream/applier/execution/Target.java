@@ -32,6 +32,7 @@ final class Target {
   private final ApiPath part;
   private final String name;
   private final Writes writes;
+  private final Duplicates duplicates;
 
   Target(Command command, ApiClient client, Sealing sealing, Writes writes) {
     this.writes = writes;
@@ -43,6 +44,30 @@ final class Target {
     this.collection = object.named("");
     this.accounts = ApiPath.of("v1", "serviceaccounts").in(object.namespace());
     this.part = object.subresource(command.getSubresource());
+    this.duplicates = Duplicates.NONE;
+  }
+
+  private Target(Target base, String name, Duplicates duplicates) {
+    this.writes = base.writes;
+    this.client = base.client;
+    this.others = base.others;
+    this.sealing = base.sealing;
+    this.name = name;
+    this.object = base.object.named(name);
+    this.collection = base.collection;
+    this.accounts = base.accounts;
+    this.part = base.part.named(name);
+    this.duplicates = duplicates;
+  }
+
+  /** The same object, for a manifest that has these. */
+  Target with(Duplicates duplicates) {
+    return new Target(this, name, duplicates);
+  }
+
+  /** Another object of the same kind and namespace. */
+  Target named(String other) {
+    return new Target(this, other, duplicates);
   }
 
   CompletableFuture<Optional<JsonNode>> read() {
@@ -66,6 +91,9 @@ final class Target {
 
   CompletableFuture<JsonNode> apply(
       ObjectNode manifest, @Nullable String uid, String resourceVersion) {
+    if (!duplicates.keys().isEmpty()) {
+      return new ApplyWithDuplicates(duplicates, manifest, this).run(uid, resourceVersion);
+    }
     return unmasked(fenced(manifest, uid, resourceVersion))
         .thenCompose(
             request ->
@@ -90,15 +118,29 @@ final class Target {
   /** What an apply would make of the live object. */
   CompletableFuture<JsonNode> dryRun(ObjectNode manifest, JsonNode live) {
     // With the resourceVersion too, a busy status would fail every dry run.
-    return unmasked(fenced(manifest, Json.text(live, "/metadata/uid"), null))
+    return duplicates.keys().isEmpty()
+        ? dryApply(manifest, Json.text(live, "/metadata/uid"), null)
+        : new ApplyWithDuplicates(duplicates, manifest, this).dryRun(live);
+  }
+
+  CompletableFuture<JsonNode> dryApply(
+      ObjectNode manifest, @Nullable String uid, @Nullable String resourceVersion) {
+    return unmasked(fenced(manifest, uid, resourceVersion))
         .thenCompose(request -> client.apply(part, request, Option.FORCE, Option.DRY_RUN))
         .thenApply(sealing::mask);
   }
 
   /** Fails if the server would refuse the manifest. A dry run allocates no address and no port. */
   CompletableFuture<?> validate(ObjectNode manifest) {
-    return unmasked(fenced(manifest, null, null))
-        .thenCompose(request -> client.apply(part, request, Option.FORCE, Option.DRY_RUN));
+    return dryApply(duplicates.removedFrom(manifest), null, null);
+  }
+
+  CompletableFuture<JsonNode> create(ObjectNode manifest) {
+    ObjectNode request = fenced(manifest, null, null);
+    return eachOther(other -> other.create(collection, request, Option.DRY_RUN))
+        .thenCompose(
+            allowed ->
+                writes.ofObject(client.create(collection, request).thenApply(sealing::mask)));
   }
 
   /** Whether the server would take the manifest for a new object, were this one not in the way. */
@@ -116,25 +158,49 @@ final class Target {
 
   /** Patches that very version of the object, or fails with a conflict. */
   CompletableFuture<JsonNode> patch(JsonNode known, ArrayNode operations) {
+    return patch(fencedBy(known, operations));
+  }
+
+  /** The same, through the status subresource. */
+  CompletableFuture<JsonNode> patchStatus(JsonNode known, ArrayNode operations) {
+    return writes.ofObject(
+        client
+            .patch(object.subresource("status"), fencedBy(known, operations))
+            .thenApply(sealing::mask));
+  }
+
+  /** The same, and the fields that it sets go to that field manager. */
+  CompletableFuture<JsonNode> patchAs(String manager, JsonNode known, ArrayNode operations) {
+    return writes.ofObject(
+        client
+            .withFieldManager(manager)
+            .patch(object, fencedBy(known, operations))
+            .thenApply(sealing::mask));
+  }
+
+  static ArrayNode fencedBy(JsonNode known, ArrayNode operations) {
     ArrayNode fenced = Json.array();
     fenced
         .addObject()
         .put("op", "replace")
         .put("path", "/metadata/resourceVersion")
         .put("value", Json.text(known, "/metadata/resourceVersion"));
-    return patch(fenced.addAll(operations));
+    return fenced.addAll(operations);
   }
 
   /** What a patch would make of the live object; empty if the result would be invalid. */
   CompletableFuture<Optional<JsonNode>> tryPatch(JsonNode operations) {
-    return client
-        .patch(part, operations, Option.DRY_RUN)
-        .thenApply(result -> Optional.<JsonNode>of(sealing.mask(result)))
+    return dryPatch(operations)
+        .thenApply(Optional::<JsonNode>of)
         .exceptionallyCompose(
             error ->
                 Refusals.isInvalid(error)
                     ? completedFuture(Optional.empty())
                     : failedFuture(error));
+  }
+
+  CompletableFuture<ObjectNode> dryPatch(JsonNode operations) {
+    return client.patch(part, operations, Option.DRY_RUN).thenApply(sealing::mask);
   }
 
   JsonNode masked(ObjectNode manifest) {

@@ -29,9 +29,7 @@ final class UnwantedChecks {
 
   private static final int EXAMPLES = 5;
   private static final String REMEDY =
-      "Delete them, add them to a plugin, or keep them as your own by removing the label "
-          + Marks.MANAGED
-          + ".";
+      "Add them to a plugin, or keep them as your own by removing the label " + Marks.MANAGED + ".";
 
   private final JsonNode cluster;
   private final String subject;

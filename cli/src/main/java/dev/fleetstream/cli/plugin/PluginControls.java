@@ -106,7 +106,7 @@ public record PluginControls(Cluster hub, JsonNode plugin) {
     Annotations.set(hub, FleetKind.PLUGIN, plugin, values);
   }
 
-  private static ApiPath path(String name) {
+  static ApiPath path(String name) {
     return ApiPath.of(FleetKind.PLUGIN).named(name);
   }
 }

@@ -23,12 +23,14 @@ import dev.fleetstream.reconciler.reconcile.MemberView;
 import dev.fleetstream.reconciler.render.HookMarks;
 import dev.fleetstream.reconciler.render.Merge;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.JsonPatches;
 import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kube.Likeness;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.kube.ReleasedObjects;
 import dev.fleetstream.schemas.kube.ServedApis;
 import dev.fleetstream.schemas.resource.Patch;
 import io.fabric8.zjsonpatch.JsonPatch;
@@ -76,6 +78,12 @@ final class Model {
         after = applied((ObjectNode) requireNonNull(body), live, now);
       }
       case Patch -> after = live == null ? null : patched(requireNonNull(body), live);
+      case Release ->
+          after =
+              live == null
+                  ? null
+                  : patched(JsonPatches.between(live, ReleasedObjects.of(live, command)), live);
+      case RecordRelease -> outcome.setResult(Result.Unchanged);
       case Inspect -> {
         after = live == null ? namespace(header.getObject(), member, now) : live;
         outcome

@@ -3,6 +3,7 @@ package dev.fleetstream.reconciler.placement;
 import dev.fleetstream.avro.Assignment;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.Handover;
 import dev.fleetstream.avro.HookControls;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.Position;
@@ -34,7 +35,14 @@ record Messages(Fleet fleet, Shipments shipments) {
   /** The ways in which placement lets go of a cluster. Stores hold these names. */
   enum Leave {
     REMOVE,
+    /** The objects are forgotten, and not written. */
     ORPHAN,
+    /** The objects stay with their marks, and their fields are given up. */
+    DISOWN,
+    /** Like that, and the marks go. */
+    RELEASE,
+    /** Like that, and Helm gets the releases. */
+    TO_HELM,
     HAND_OVER,
     /** The removal is pending. The objects are still healed, but follow no new revision. */
     HOLD,
@@ -43,6 +51,15 @@ record Messages(Fleet fleet, Shipments shipments) {
      * be.
      */
     WAIT;
+
+    Handover handover() {
+      return switch (this) {
+        case DISOWN -> Handover.Orphan;
+        case RELEASE -> Handover.Release;
+        case TO_HELM -> Handover.Helm;
+        case REMOVE, ORPHAN, HAND_OVER, HOLD, WAIT -> Handover.None;
+      };
+    }
 
     boolean wasSent(Pairing pairing) {
       return pairing.getSent().startsWith(name());
@@ -147,7 +164,8 @@ record Messages(Fleet fleet, Shipments shipments) {
    */
   void withdraw(Pair pair, Leave leave, String why, Cause cause, @Nullable Removal removal) {
     Pairing pairing = pair.pairing();
-    boolean frozen = leave != Leave.REMOVE && leave != Leave.ORPHAN;
+    boolean orphan = leave == Leave.ORPHAN || leave.handover() != Handover.None;
+    boolean frozen = leave != Leave.REMOVE && !orphan;
     // What was sent only to be previewed must not be written once the pause ends, nor what may be
     // out of date.
     boolean previewed =
@@ -166,7 +184,8 @@ record Messages(Fleet fleet, Shipments shipments) {
         Withdrawal.newBuilder()
             .setPlugin(pair.plugin())
             .setToken(pair.pairing().getToken())
-            .setOrphan(leave == Leave.ORPHAN)
+            .setOrphan(orphan)
+            .setHandover(leave.handover())
             .setFrozen(frozen)
             .setHookControls(hooks)
             .setPaused(paused)
@@ -183,7 +202,7 @@ record Messages(Fleet fleet, Shipments shipments) {
           case REMOVE -> "";
           case HOLD -> "; its removal is pending";
           case WAIT -> "; its objects stay as they are";
-          case ORPHAN, HAND_OVER -> "; its objects stay";
+          case ORPHAN, DISOWN, RELEASE, TO_HELM, HAND_OVER -> "; its objects stay";
         };
     fleet.step.note(
         leave == Leave.WAIT ? Finding.Deferred : Finding.Withdrawn,

@@ -13,6 +13,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what one cluster is told about one plugin. */
@@ -144,9 +145,16 @@ record Placer(Fleet fleet, Selection selection, Messages messages, Delivery deli
             InstallationState.Waiting,
             "the cluster names this plugin, but the hub has no such FleetPlugin");
       }
-    } else if (plugin == null
-        || plugin.getOrphan()
-        || Messages.Leave.HAND_OVER.wasSent(pairing)
+    } else if (plugin == null || plugin.getOrphan()) {
+      leaveAlone(pair, Messages.Leave.ORPHAN, why, cause);
+    } else if (plugin.getObject().getAnnotations().containsKey(Marks.RELEASE)) {
+      boolean toHelm = Marks.TO_HELM.equals(plugin.getObject().getAnnotations().get(Marks.RELEASE));
+      leaveAlone(
+          pair,
+          toHelm ? Messages.Leave.TO_HELM : Messages.Leave.RELEASE,
+          "the plugin was released",
+          cause);
+    } else if (Messages.Leave.HAND_OVER.wasSent(pairing)
         || Messages.Leave.ORPHAN.wasSent(pairing)) {
       leaveAlone(pair, Messages.Leave.ORPHAN, why, cause);
     } else {
@@ -156,7 +164,13 @@ record Placer(Fleet fleet, Selection selection, Messages messages, Delivery deli
 
   private void remove(PluginEntry plugin, Messages.Pair pair, String why, Cause cause) {
     if (requireNonNull(pair.spec()).deletionPolicy() == PluginSpec.DeletionPolicy.Orphan) {
-      leaveAlone(pair, Messages.Leave.ORPHAN, why + ", and spec.deletionPolicy is Orphan", cause);
+      leaveAlone(pair, Messages.Leave.DISOWN, why + ", and spec.deletionPolicy is Orphan", cause);
+      return;
+    }
+    if (Stream.of(Messages.Leave.DISOWN, Messages.Leave.RELEASE, Messages.Leave.TO_HELM)
+        .anyMatch(leave -> leave.wasSent(pair.pairing()))) {
+      // Some objects may have been let go of already.
+      leaveAlone(pair, Messages.Leave.DISOWN, why, cause);
       return;
     }
     if (Messages.Leave.REMOVE.wasSent(pair.pairing())) {

@@ -33,7 +33,8 @@ final class Plugins implements Roster {
           Marks.RESUMED,
           Marks.UNDO,
           Marks.RETRY_HOOKS,
-          Marks.SKIP_DELETE_HOOKS);
+          Marks.SKIP_DELETE_HOOKS,
+          Marks.RELEASE);
 
   private final Fleet fleet;
   private final Pairings pairings;

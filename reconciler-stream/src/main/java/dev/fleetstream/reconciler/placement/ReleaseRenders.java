@@ -185,7 +185,8 @@ record ReleaseRenders(
             render.getRevision() > 0 ? render.getRevision() : count,
             chart.getName(),
             chart.getVersion(),
-            Json.write(inputs.values())),
+            Json.write(inputs.values()),
+            inputs.secrets()),
         count,
         render);
   }

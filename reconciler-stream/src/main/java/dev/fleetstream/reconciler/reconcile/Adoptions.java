@@ -9,6 +9,7 @@ import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.core.Phrases;
+import dev.fleetstream.schemas.kube.HelmMarks;
 import dev.fleetstream.schemas.kube.KeyPatterns;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ObjectRefs;
@@ -26,11 +27,19 @@ import tools.jackson.databind.JsonNode;
 /** Says why an object that someone else made stands in a plugin's way. */
 final class Adoptions {
   private static final int EXAMPLES = 3;
+  private static final String LEAVE_OUT =
+      "leave the object out with spec.patches and `remove: true`";
+
+  /** Not spec.adoption Always, which would overwrite the plugin's Secrets too. */
+  private static final String REMEDY =
+      "Give the plugin the cluster's values, keep them with spec.drift.ignore, or " + LEAVE_OUT;
+
   private static final Set<String> MARKS =
       Set.of(
           path("labels", Marks.MANAGED),
           path("annotations", Marks.PLUGINS),
           path("annotations", Marks.HOOKED_BY),
+          path("annotations", Marks.CHART),
           path("annotations", Marks.HASH));
 
   /** The names under which kubectl has applied on the client side. */
@@ -62,7 +71,15 @@ final class Adoptions {
           .toList();
     }
     return object.getAdopting() || live == null || live.getFingerprint().isEmpty()
-        ? Stream.concat(CLIENT_SIDE.stream(), claim.getAdoptFrom().stream()).toList()
+        ? Stream.of(
+                CLIENT_SIDE,
+                claim.getAdoptFrom(),
+                claim.getChartRelease() == null
+                    ? List.<String>of()
+                    : List.of(HelmMarks.FIELD_MANAGER))
+            .flatMap(List::stream)
+            .distinct()
+            .toList()
         : List.of();
   }
 
@@ -85,16 +102,14 @@ final class Adoptions {
                 .map(manager -> ", managed by " + manager)
                 .orElse("");
     if (Claims.speaker(object).getAdoption().equals(PluginSpec.Adoption.Never.name())) {
-      return Optional.of(exists + ", and spec.adoption is Never. Delete it, or allow adoption");
+      return Optional.of(
+          exists + ", and spec.adoption is Never. Set that to IfNoDiff, or " + LEAVE_OUT);
     }
     if (preview == null) {
       return Optional.of(exists + ", and it is not known yet whether adopting it would change it");
     }
     return spell(preview)
-        .map(
-            changes ->
-                "%s, and differs: %s. Make them equal, delete it, or set spec.adoption to Always"
-                    .formatted(exists, changes));
+        .map(changes -> "%s, and differs: %s. %s".formatted(exists, changes, REMEDY));
   }
 
   /**

@@ -20,6 +20,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.kube.ResourceVersions;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -249,7 +250,11 @@ final class AuditTrail {
             .setCommit(command.getCommit())
             .setAction(command.getAction())
             .setCommandId(command.getId())
-            .setObject(command.getObject())
+            // Only the applier knows which of a release's Secrets was due.
+            .setObject(
+                command.getAction() == Action.RecordRelease && after != null
+                    ? ObjectRefs.of(after)
+                    : command.getObject())
             .setReason(command.getReason())
             .setCause(command.getCause())
             .setChangedBy(command.getChangedBy())

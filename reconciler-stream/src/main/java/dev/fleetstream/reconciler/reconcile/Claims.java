@@ -56,6 +56,12 @@ final class Claims {
         .setPrune(desired.prune())
         .setHealth(desired.health())
         .setRelease(desired.release())
+        .setChartRelease(
+            desired.chart() == null
+                    || (desired.isChartCrd() && !ChartCrds.isDefinition(desired.ref()))
+                ? null
+                : desired.chart().getRelease())
+        .setCrdChart(ChartCrds.chartOf(desired, assignment))
         .build();
   }
 
@@ -70,7 +76,8 @@ final class Claims {
   }
 
   /**
-   * The claim whose manifest counts: the oldest plugin's, and a real manifest before a bare need.
+   * The claim whose manifest counts: the oldest plugin's, and a real manifest before a bare need or
+   * a copy under a chart's crds/.
    */
   static Optional<PluginClaim> winner(TrackedObject object) {
     return object.getClaims().stream()
@@ -78,6 +85,7 @@ final class Claims {
         .min(
             Comparator.comparing(PluginClaim::getImplicit)
                 .thenComparingInt(HookRoles::precedence)
+                .thenComparing(ChartCrds.precedence(object))
                 .thenComparing(OLDEST_FIRST));
   }
 
@@ -90,6 +98,11 @@ final class Claims {
     return !claim.getImplicit()
         && !HookRoles.yields(claim, winner)
         && !claim.getHash().equals(winner.getHash());
+  }
+
+  /** A copy under a chart's crds/ gives way. */
+  static boolean conflicts(PluginClaim claim, PluginClaim winner) {
+    return claim.getCrdChart() == null && disagrees(claim, winner);
   }
 
   /** The plugins that want the winner's manifest, as the object's annotation lists them. */

@@ -80,6 +80,7 @@ record Controls(boolean paused, Drift.Mode mode) {
     Need preview = preview(object, act, name);
     return preview instanceof Held held
             && act.action() != Action.Delete
+            && held.write() != Withheld.RELEASE
             && nextLook(object) != 0
             && nextLook(object) <= now
         ? new Act(Action.Inspect, held.why(), Motive.SECOND_LOOK)
@@ -92,6 +93,11 @@ record Controls(boolean paused, Drift.Mode mode) {
       return new Held(
           (Claims.winner(object).isPresent() ? "would recreate " : "would delete ") + name,
           Withheld.DELETE);
+    }
+    if (Handovers.includes(act.action())) {
+      return new Held(
+          (act.action() == Action.Release ? "would let go of " : "would write ") + name,
+          Withheld.RELEASE);
     }
     if (live != null && live.getUid() == null) {
       return new Held("would create " + name, Withheld.CREATE);

@@ -119,7 +119,7 @@ final class Dispatcher {
   private void send(String id) {
     TrackedObject object = member.objects.require(id);
     if (inventory.need(object) instanceof Need.Act act) {
-      Draft draft = Draft.of(member, object, act);
+      Draft draft = Draft.of(member, inventory, object, act);
       PluginClaim speaker = Claims.speaker(object);
       if (act.action() == Action.Apply && Need.isForeign(object) && object.getApplied() == null) {
         object.setAdopting(true);

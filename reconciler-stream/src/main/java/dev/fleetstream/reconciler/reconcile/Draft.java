@@ -13,11 +13,13 @@ import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.ObjectDiff;
+import dev.fleetstream.schemas.kube.HelmMarks;
 import dev.fleetstream.schemas.kube.Marks;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonPointer;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -35,7 +37,7 @@ record Draft(Command.Builder command, @Nullable Tolerance yielded) {
    */
   private record Left(List<String> fields, boolean ignored, boolean versionBound) {}
 
-  static Draft of(Member member, TrackedObject object, Need.Act act) {
+  static Draft of(Member member, Inventory inventory, TrackedObject object, Need.Act act) {
     Command.Builder command = Command.newBuilder().setResource(object.getResource());
     PluginClaim claim = Claims.speaker(object);
     // An account that is confined to a namespace may not even read that namespace.
@@ -61,10 +63,14 @@ record Draft(Command.Builder command, @Nullable Tolerance yielded) {
           ObjectDiff.contentHash(Json.parse(member.live.require(id).getValue())));
       return new Draft(command.setBody(Json.write(removals)), null);
     }
+    if (Handovers.includes(act.action())) {
+      return new Draft(new Handovers(member, inventory).complete(command, object, claim), null);
+    }
     if (!act.carriesManifest()) {
       return new Draft(command, null);
     }
     command.setPredecessors(Adoptions.predecessors(object, claim));
+    command.setLenient(claim.getChartRelease() != null);
     ObjectNode manifest = manifest(member, object, claim);
     Tolerance tolerance = claim.getTolerance();
     List<String> ignored = tolerance == null ? List.of() : Ignoring.paths(tolerance, manifest);
@@ -73,7 +79,11 @@ record Draft(Command.Builder command, @Nullable Tolerance yielded) {
       command.setFingerprint(null);
     }
     command.setSpared(
-        Stream.of(ignored, left.fields(), Placeholders.absentBundles(manifest))
+        Stream.of(
+                ignored,
+                left.fields(),
+                Placeholders.absentBundles(manifest),
+                claim.getChartRelease() == null ? List.<String>of() : HelmMarks.PATHS)
             .flatMap(List::stream)
             .distinct()
             .toList());
@@ -107,8 +117,12 @@ record Draft(Command.Builder command, @Nullable Tolerance yielded) {
     Text seen = member.live.get(Identity.of(object.getRef()));
     Tolerance tolerance = claim.getTolerance();
     List<JsonPointer> placeholders = seen == null ? List.of() : Placeholders.in(manifest);
+    List<String> helmLabel =
+        seen == null || claim.getChartRelease() == null
+            ? List.of()
+            : leaveHelmLabel(manifest, seen);
     if (seen == null || (tolerance == null && placeholders.isEmpty())) {
-      return new Left(List.of(), false, false);
+      return new Left(helmLabel, false, false);
     }
     Applied applied = object.getApplied();
     boolean inDoubt = applied == null || applied.getYielded() != null || Need.isForeign(object);
@@ -116,7 +130,24 @@ record Draft(Command.Builder command, @Nullable Tolerance yielded) {
     boolean ignored = tolerance != null && foreign.leaveIgnored(tolerance, inDoubt);
     foreign.leaveFilled(placeholders);
     // We hold nothing of a foreign object, so its fingerprint tells of no change.
-    return new Left(foreign.finish(), ignored, foreign.isVersionBound() || Need.isForeign(object));
+    return new Left(
+        Stream.concat(helmLabel.stream(), foreign.finish().stream()).toList(),
+        ignored,
+        foreign.isVersionBound() || Need.isForeign(object));
+  }
+
+  /** Helm overwrites a chart's own value of its label, so an adopted object has Helm's. */
+  private static List<String> leaveHelmLabel(ObjectNode manifest, Text seen) {
+    if (manifest.at(HelmMarks.LABEL).asString(HelmMarks.HELM).equals(HelmMarks.HELM)) {
+      return List.of();
+    }
+    JsonNode live = Json.parse(seen.getValue());
+    if (HelmMarks.releaseOf(live).isEmpty()
+        || !live.at(HelmMarks.LABEL).asString("").equals(HelmMarks.HELM)) {
+      return List.of();
+    }
+    manifest.withObject("/metadata/labels").remove(HelmMarks.MANAGED_BY);
+    return List.of(HelmMarks.LABEL.toString());
   }
 
   private static void mark(ObjectNode manifest, TrackedObject object, PluginClaim claim) {
@@ -128,5 +159,6 @@ record Draft(Command.Builder command, @Nullable Tolerance yielded) {
       annotations.put(Marks.PLUGINS, Claims.sharers(object, claim));
     }
     annotations.put(Marks.HASH, claim.getHash());
+    ChartCrds.annotation(object, claim).ifPresent(chart -> annotations.put(Marks.CHART, chart));
   }
 }

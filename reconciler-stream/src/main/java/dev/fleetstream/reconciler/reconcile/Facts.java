@@ -136,6 +136,7 @@ final class Facts {
     for (String key : missing) {
       if (!facts.getFailedApiVersions().contains(member.apis.require(key).getApiVersion())) {
         new UnwantedObjects(member).unserved(member.apis.require(key));
+        ChartCrds.unserved(member, inventory, member.apis.require(key));
         member.apis.remove(key);
         changed.add(key);
       }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.Assignment;
+import dev.fleetstream.avro.Handover;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.Withdrawal;
 import dev.fleetstream.avro.state.HeldPrune;
@@ -65,6 +66,7 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
                 && installation.getRevision() == assignment.getRevision()));
     new ChartHooks(member, inventory, plugin).control(assignment.getHookControls());
     installation.setRevision(assignment.getRevision());
+    new Handovers(member, inventory).cancel(plugin);
     installation.setRemoving(false);
     installation.setCommit(assignment.getCommit());
     if (assignment.getOccasion() != null) {
@@ -109,6 +111,7 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
     }
     installation.setRemoving(true);
     installation.setPruning(null);
+    new Handovers(member, inventory).begin(withdrawal);
     installation.setRenderError(null);
     installation.setApis(List.of());
     installation.setAwaited(List.of());
@@ -133,9 +136,9 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
       releases.withdraw(since);
     }
     for (String id : inventory.objectsOf(plugin)) {
-      if (withdrawal.getOrphan()) {
+      if (withdrawal.getOrphan() && withdrawal.getHandover() == Handover.None) {
         inventory.abandon(id, plugin, Impulse.of(installation));
-      } else if (!releases.retains(id)) {
+      } else if (withdrawal.getOrphan() || !releases.retains(id)) {
         inventory.release(id, plugin, Impulse.of(installation), since);
       }
     }
@@ -225,6 +228,7 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
         null);
     new Obstacles(member).ofRender(plugin, rendering.unserved());
     book.register(assignment, hooks);
+    new Handovers(member, inventory).rendered(assignment);
     claim(
         assignment, recipe.spec(), rendering, Impulse.of(installation), excess == null || approved);
     // What this plugin has taken over, a held one would no longer delete.

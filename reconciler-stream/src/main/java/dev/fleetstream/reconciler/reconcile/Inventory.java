@@ -1,6 +1,7 @@
 package dev.fleetstream.reconciler.reconcile;
 
 import dev.fleetstream.avro.CommandHeader;
+import dev.fleetstream.avro.Handover;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.PluginClaim;
@@ -122,7 +123,9 @@ final class Inventory {
     if (Claims.isLive(claim)) {
       claim.setReleased(since);
       PruneGate.of(member.installations.require(plugin)).setReleased(member.step.now());
-      member.manifests.under(plugin).remove(id);
+      if (claim.getHandover() != Handover.Helm) {
+        member.manifests.under(plugin).remove(id);
+      }
       member.step.note(
           Finding.Released, "the plugin no longer has it", null, plugin, object.getRef());
       claimsChanged(object, impulse);

@@ -101,7 +101,9 @@ record Line(Member member) {
 
     return "cannot %s %s: %s"
         .formatted(
-            command.getAction().name().toLowerCase(Locale.ROOT),
+            command.getAction() == Action.RecordRelease
+                ? "write Helm's record,"
+                : command.getAction().name().toLowerCase(Locale.ROOT),
             ObjectRefs.describe(command.getObject()),
             failure.getMessage());
   }

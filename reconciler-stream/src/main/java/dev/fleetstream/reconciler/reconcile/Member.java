@@ -5,6 +5,7 @@ import dev.fleetstream.avro.Assignment;
 import dev.fleetstream.avro.Clearance;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Connection;
+import dev.fleetstream.avro.HelmRelease;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.Membership;
 import dev.fleetstream.avro.ObjectRef;
@@ -91,6 +92,9 @@ final class Member {
   /** By plugin, then in the order in which they run. */
   final Table<ChartHook> chartHooks;
 
+  /** Those of the last good render: by plugin, then name. */
+  final Table<HelmRelease> helmReleases;
+
   /** Whether the objects that are reported as unwanted have changed in this step. */
   boolean unwantedChanged;
 
@@ -124,6 +128,7 @@ final class Member {
     this.children = table("child", Child.class);
     this.obstacles = table("obstacle", Obstacle.class);
     this.chartHooks = table("chart-hook", ChartHook.class);
+    this.helmReleases = table("helm-release", HelmRelease.class);
     this.plannedAtStart = planned();
     this.scopesAtStart = Set.copyOf(state.getScopes().keySet());
   }
@@ -287,6 +292,7 @@ final class Member {
     List.of(composed, baselines, hookSets, targets, targetsLive, targetsPending, flags, children)
         .forEach(Table::clear);
     chartHooks.clear();
+    helmReleases.clear();
     step.timers().clear();
     members(step).remove(name());
   }

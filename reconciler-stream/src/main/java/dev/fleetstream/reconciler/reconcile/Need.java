@@ -129,6 +129,9 @@ sealed interface Need {
           ? new AwaitDeletion()
           : new Act(Action.Inspect, "see whether it has gone", Motive.EXISTENCE);
     }
+    if (ChartCrds.isLeftAsItIs(object, winner)) {
+      return new Nothing();
+    }
     // A namespace that was made for another reason keeps the metadata that it was given.
     if (winner.getImplicit()
         && (isForeign(object) || !live.getHash().startsWith(Identity.IMPLICIT))) {
@@ -174,10 +177,13 @@ sealed interface Need {
 
   private static Need ofForeign(TrackedObject object, PluginClaim winner) {
     PluginSpec.Adoption adoption = PluginSpec.Adoption.valueOf(winner.getAdoption());
+    if (requireNonNull(object.getLive()).getOrphaned()) {
+      return new Act(Action.Apply, "taken up again", Motive.SPEC);
+    }
     if (adoption == PluginSpec.Adoption.Never) {
       return new Act(Action.Inspect, "see whether it has gone", Motive.EXISTENCE);
     }
-    if (object.getApplied() != null) {
+    if (object.getApplied() != null && winner.getCrdChart() == null) {
       return repair(object, "replaced on the cluster");
     }
     return adoption == PluginSpec.Adoption.Always
@@ -189,6 +195,9 @@ sealed interface Need {
   private static Need ofUnwanted(TrackedObject object, long now, BooleanSupplier prunable) {
     Sighting live = object.getLive();
     boolean exists = live != null && live.getUid() != null;
+    if (Handovers.isDue(object)) {
+      return endOfGrace(object) > now ? new Wait(endOfGrace(object)) : Handovers.act(object);
+    }
     if (object.getClaims().isEmpty() || (!exists && object.getDoubtedAt() == 0)) {
       return new Forget("nothing of it is left to delete", false);
     }

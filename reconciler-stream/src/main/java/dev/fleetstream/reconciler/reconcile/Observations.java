@@ -27,6 +27,7 @@ import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.kube.ReleasedObjects;
 import dev.fleetstream.schemas.kube.ResourceVersions;
 import java.util.List;
 import java.util.Objects;
@@ -340,6 +341,8 @@ final class Observations {
                 json.at("/metadata/labels").path(Marks.MANAGED).asString("").equals("true"))
             .setUnhealthy(checkups.problem(object, json).orElse(null))
             .setFailed(Health.hasFailed(json))
+            .setOrphaned(fingerprint.isEmpty() && ReleasedObjects.isOrphaned(json))
+            .setDefinitionOwner(ChartCrds.ownerOf(object.getRef(), json))
             .setHook(hook)
             .build());
     Tolerances.judge(member, object);

@@ -20,6 +20,7 @@ import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.kube.Pruning;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -70,6 +71,12 @@ final class Outcomes {
       if (command.getAction() == Action.Apply) {
         doubt(object);
       }
+    } else if (command.getAction() == Action.RecordRelease) {
+      // The answer is one of several Secrets, and none of them is tracked.
+      Inventory.forgive(object);
+      if (outcome.getResult() == Result.Unchanged) {
+        Handovers.done(object);
+      }
     } else {
       observations.answered(object, answer);
       if (command.getSequence() > object.getDoubtedAt()) {
@@ -104,7 +111,10 @@ final class Outcomes {
     Inventory.forgive(object);
     object.setExpectsHooksUntil(0);
     Pacing.wrote(object.getPace(), member.step.now());
-    if (live.getUid() == null) {
+    if (action == Action.Release) {
+      Handovers.done(object);
+    }
+    if (live.getUid() == null || action == Action.Release) {
       object.setApplied(null);
     } else if (action == Action.Apply) {
       object.setApplied(
@@ -115,6 +125,7 @@ final class Outcomes {
               sent.getYielded(),
               sent.getAdoptFrom()));
       object.setAdopting(false);
+      object.setWarnings(outcome.getWarnings());
       object.setImmutableFor(null);
       member.baselines.remove(Identity.of(object.getRef()));
       Tolerances.judge(member, object);
@@ -163,7 +174,15 @@ final class Outcomes {
       default ->
           Adoptions.refusal(object, observations.lastSeen(object), preview)
               .ifPresentOrElse(
-                  why -> backOff(object, why, false),
+                  why -> {
+                    if (motive == Need.Motive.ADOPTION
+                        && preview != null
+                        && Claims.speaker(object).getCrdChart() != null) {
+                      inspected(object, Need.Motive.PREVIEW, preview);
+                    } else {
+                      backOff(object, why, false);
+                    }
+                  },
                   () -> object.setAdoptable(Claims.desired(object)));
     }
   }
@@ -214,6 +233,9 @@ final class Outcomes {
   }
 
   private String remedyForImmutable(TrackedObject object) {
+    if (Pruning.losesData(object.getRef())) {
+      return ". Only a new object can have that: undo the change, or give the object another name";
+    }
     return inventory.isPrunable(object)
         ? ". Only a new object can have that: undo the change, delete the object, or set spec.onImmutable to Recreate"
         : ". Only a new object can have that, and this one is never deleted (see %s): undo the change, or delete it yourself"
@@ -262,7 +284,9 @@ final class Outcomes {
         command.getPlugin(),
         command.getObject());
     ApiResource api = member.apis.get(Identity.api(command.getObject()));
-    if (outcome.getResult() != Result.Created || outcome.getRecovered()) {
+    if (command.getAction() != Action.Apply
+        || outcome.getResult() != Result.Created
+        || outcome.getRecovered()) {
       return;
     }
     if (tracked != null) {

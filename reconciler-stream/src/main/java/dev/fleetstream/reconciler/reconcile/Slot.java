@@ -44,6 +44,9 @@ record Slot(String name) {
   /** A workload whose old Pods may still run. */
   static final Slot ROLLING_OUT = new Slot("rolling-out");
 
+  /** Is well, and has one of the {@link Notices}. */
+  static final Slot NOTICED = new Slot("noticed");
+
   /** Needs a command. */
   static Slot queued(int rank) {
     return new Slot("queued" + rank);

@@ -1,5 +1,8 @@
 package dev.fleetstream.reconciler.reconcile;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.avro.Handover;
 import dev.fleetstream.avro.state.HookRole;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.Sighting;
@@ -32,7 +35,10 @@ final class Standing {
             || (need instanceof Need.Nothing && object.getInFlight() == null))) {
       return List.of(claim.getHook() == HookRole.Spent ? Slot.SPENT : Slot.ENDED);
     }
-    if (Claims.disagrees(claim, winner)) {
+    if (ChartCrds.givesWay(object, claim, winner)) {
+      return List.of(Slot.HEALTHY, Slot.NOTICED);
+    }
+    if (Claims.conflicts(claim, winner)) {
       return List.of(Slot.STALLED, Slot.CONFLICT);
     }
     int rank = Rank.forApplying(object.getRef(), winner.getAccountToken());
@@ -72,15 +78,18 @@ final class Standing {
       slots.add(Slot.LOOPING);
     }
     if (!claim.getImplicit()
-        && object.getClaims().stream().anyMatch(other -> Claims.disagrees(other, winner))) {
+        && object.getClaims().stream().anyMatch(other -> Claims.conflicts(other, winner))) {
       slots.add(Slot.CONFLICT);
+    }
+    if (Notices.of(object, claim).isPresent()) {
+      slots.add(Slot.NOTICED);
     }
     return slots;
   }
 
   private static List<Slot> ofUnwanted(TrackedObject object, Need need, long now) {
-    if (need instanceof Need.Held && object.getInFlight() == null) {
-      return List.of(Slot.WITHHELD, Withheld.DELETE.slot());
+    if (need instanceof Need.Held held && object.getInFlight() == null) {
+      return List.of(Slot.WITHHELD, requireNonNullElse(held.write(), Withheld.DELETE).slot());
     }
     int rank = deletionRank(object);
     List<Slot> slots = new ArrayList<>();
@@ -109,6 +118,9 @@ final class Standing {
 
   private static int deletionRank(TrackedObject object) {
     return Rank.forDeleting(
-        object.getRef(), Claims.speaker(object).getDepth() > 0 || object.getBlocks() != null);
+        object.getRef(),
+        Claims.speaker(object).getDepth() > 0
+            || object.getBlocks() != null
+            || Claims.speaker(object).getHandover() == Handover.HelmRecord);
   }
 }

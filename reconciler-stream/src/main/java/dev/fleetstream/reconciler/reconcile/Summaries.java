@@ -51,10 +51,12 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
     if (installation.getPaused() != null) {
       return new Summary(Paused, installation.getPaused() + "; " + look.withheld());
     }
+    String removing =
+        installation.getReleasing()
+            ? "letting go of its objects, which stay"
+            : "removing what is no longer wanted";
     String applying =
-        installation.getRemoving()
-            ? "removing what is no longer wanted"
-            : "applying revision " + installation.getRevision();
+        installation.getRemoving() ? removing : "applying revision " + installation.getRevision();
     if (installation.getLacksContent()) {
       return new Summary(
           Applying,
@@ -108,10 +110,10 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
             () ->
                 as(
                     Applying,
-                    Optional.of("removing what is no longer wanted")
+                    Optional.of(removing)
                         .filter(unused -> leaving > 0 || ReleaseStates.anyLeaving(installation))))
         .or(() -> as(Applied, look.unhealthy()))
-        .orElseGet(() -> new Summary(Healthy, look.counts()));
+        .orElseGet(() -> new Summary(Healthy, look.counts() + look.notice()));
   }
 
   /**
@@ -220,6 +222,15 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
           : objects + ", " + Phrases.count(Flag.Hooked.countIn(installation), "target");
     }
 
+    String notice() {
+      return example(
+              Slot.NOTICED,
+              object ->
+                  Notices.of(object, Claims.of(object, plugin).orElseThrow()).orElse(name(object)))
+          .map(notice -> "; " + notice)
+          .orElse("");
+    }
+
     Optional<String> flagged(Flag flag) {
       return new Flags(member).example(plugin, flag);
     }
@@ -306,7 +317,7 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
     PluginClaim winner = Claims.speaker(object);
     String others =
         object.getClaims().stream()
-            .filter(claim -> Claims.disagrees(claim, winner))
+            .filter(claim -> Claims.conflicts(claim, winner))
             .map(PluginClaim::getPlugin)
             .collect(joining(", "));
     return "the plugins %s and %s want %s with different content. That of the older, %s, stays. Make them equal, or take it out of one"

@@ -26,6 +26,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.kube.Pruning;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -256,10 +257,11 @@ record UnwantedObjects(Member member) {
 
   private static String advice(ObjectRef ref) {
     return ("%s has the label %s, but no plugin wants it, so it is neither healed nor deleted."
-            + " Delete it, add it to a plugin, or keep it as your own with `kubectl label %s %s%s %s-`")
+            + " %s it to a plugin, or keep it as your own with `kubectl label %s %s%s %s-`")
         .formatted(
             ObjectRefs.describe(ref),
             Marks.MANAGED,
+            Pruning.losesData(ref) ? "Add" : "Delete it, add",
             ObjectRefs.qualifiedKind(ref.getApiVersion(), ref.getKind()).toLowerCase(Locale.ROOT),
             ref.getName(),
             ref.getNamespace().isEmpty() ? "" : " -n " + ref.getNamespace(),

@@ -7,7 +7,8 @@ enum Withheld {
   DELETE("to delete"),
   CHANGE("to change"),
   CREATE("to create"),
-  ADOPT("to adopt unchanged");
+  ADOPT("to adopt unchanged"),
+  RELEASE("to let go of");
 
   final String words;
 

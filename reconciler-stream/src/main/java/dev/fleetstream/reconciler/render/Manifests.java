@@ -86,6 +86,7 @@ final class Manifests {
               Marks.HASH,
               Marks.HOOKS,
               Marks.HOOKED_BY,
+              Marks.CHART,
               "deployment.kubernetes.io/revision"));
     }
     TEMPLATES.forEach(template -> dropEmptyMaps(object.at(template + "/metadata")));

@@ -1,6 +1,7 @@
 package dev.fleetstream.reconciler.render;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.avro.ApiResource;
@@ -104,8 +105,7 @@ public final class Renderer {
             continue;
           }
           images.rewriteIn(placed(patched, namespace));
-          // Helm installs crds/ before any hook, and takes nothing there for one.
-          add(patched, false, part.getCrds() ? null : part.getRelease());
+          add(patched, false, part.getRelease() == null ? null : part);
         } catch (FleetstreamException e) {
           String name = ObjectRefs.describe(ObjectRefs.of(object)).strip();
           throw new FleetstreamException(
@@ -141,20 +141,28 @@ public final class Renderer {
     return object;
   }
 
-  private void add(ObjectNode object, boolean implicit, @Nullable String release) {
+  private void add(ObjectNode object, boolean implicit, @Nullable ContentPart chart) {
+
     ObjectRef ref = ObjectRefs.of(object);
-    HookMarks marks = release == null ? null : HookMarks.of(object);
-    if (release != null && marks != null) {
-      addHook(object, release, marks);
+    // Helm installs crds/ before any hook, and takes nothing there for one.
+    HookMarks marks = chart == null || chart.getCrds() ? null : HookMarks.of(object);
+    if (chart != null && marks != null) {
+      addHook(object, chart, marks);
       return;
     }
     ApiResource resource = use(Identity.api(ref), Identity.isOptional(object));
     if (resource == null) {
       unserved.add(new Rendering.Unserved(ref, Identity.isOptional(object)));
     } else {
-      Desired desired = desire(object, resource, implicit, release);
+      Desired desired = desire(object, resource, implicit, chart);
       Desired earlier = objects.putIfAbsent(Identity.of(ref), desired);
-      if (earlier != null && !implicit && !earlier.manifest().equals(desired.manifest())) {
+      if (earlier == null || implicit || desired.isChartCrd()) {
+        // As under Helm, the first of the copies under crds/ counts.
+        return;
+      }
+      if (earlier.isChartCrd()) {
+        objects.put(Identity.of(ref), desired);
+      } else if (!earlier.manifest().equals(desired.manifest())) {
         throw new FleetstreamException(
             "the plugin has " + ObjectRefs.describe(ref) + " twice, with different content");
       }
@@ -162,7 +170,7 @@ public final class Renderer {
   }
 
   /** The API of a hook that only a rollback or a deletion runs holds up no install. */
-  private void addHook(ObjectNode object, String release, HookMarks marks) {
+  private void addHook(ObjectNode object, ContentPart chart, HookMarks marks) {
     if (marks.events().isEmpty()) {
       return;
     }
@@ -177,14 +185,14 @@ public final class Renderer {
       hooks.add(
           new Rendering.Hook(
               ref,
-              release,
+              requireNonNull(chart.getRelease()),
               marks,
-              resource == null ? null : desire(object, resource, false, release)));
+              resource == null ? null : desire(object, resource, false, chart)));
     }
   }
 
   private Desired desire(
-      ObjectNode object, ApiResource resource, boolean implicit, @Nullable String release) {
+      ObjectNode object, ApiResource resource, boolean implicit, @Nullable ContentPart chart) {
     ObjectRef ref = ObjectRefs.of(object);
     PodShape.check(object);
     Manifests.normalise(object);
@@ -214,7 +222,8 @@ public final class Renderer {
         implicit,
         Pruning.allows(object),
         health,
-        foundation ? null : release);
+        foundation || chart == null || chart.getCrds() ? null : chart.getRelease(),
+        chart);
   }
 
   private List<PluginSpec.HealthRule> healthRules() {

@@ -1,5 +1,6 @@
 package dev.fleetstream.reconciler.render;
 
+import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.ObjectRef;
 import java.util.List;
 import java.util.SortedSet;
@@ -37,6 +38,7 @@ public record Rendering(
    * @param prune whether to delete it once it is no longer wanted
    * @param health the CEL of the first rule of spec.health that matches it
    * @param release the Helm release whose hooks come before it
+   * @param chart the part of a chart's render that it is in
    */
   public record Desired(
       ObjectRef ref,
@@ -46,5 +48,11 @@ public record Rendering(
       boolean implicit,
       boolean prune,
       @Nullable String health,
-      @Nullable String release) {}
+      @Nullable String release,
+      @Nullable ContentPart chart) {
+    /** Whether it is under a chart's crds/. */
+    public boolean isChartCrd() {
+      return chart != null && chart.getCrds();
+    }
+  }
 }

@@ -13,6 +13,12 @@ public final class Marks {
   /** Annotation: a hash of the desired content. */
   public static final String HASH = "fleetstream.dev/hash";
 
+  /** Annotation on a CRD from a chart's crds/: the "name@version" that brought its content. */
+  public static final String CHART = "fleetstream.dev/chart";
+
+  /** The field manager of an entry that holds nothing, on an object that a plugin has let go of. */
+  public static final String RELEASED_MANAGER = "released";
+
   /** Annotation, by users: "true" or "false" overrides whether the object is pruned. */
   public static final String PRUNE = "fleetstream.dev/prune";
 
@@ -33,6 +39,14 @@ public final class Marks {
 
   /** Annotation on a FleetPlugin: "managed", or "self" if someone else places it. */
   public static final String LIFECYCLE = "fleetstream.dev/lifecycle";
+
+  /**
+   * Annotation on a FleetPlugin: once it is deleted, its objects stay and lose their marks. With
+   * {@link #TO_HELM}, Helm gets its releases.
+   */
+  public static final String RELEASE = "fleetstream.dev/release";
+
+  public static final String TO_HELM = "helm";
 
   /** Annotation on a FleetPlugin: the id of the held removals that may go ahead. */
   public static final String APPROVED_REMOVALS = "fleetstream.dev/approved-removals";

@@ -81,6 +81,7 @@ public final class Ownership {
     List<JsonNode> earlier = before == null ? List.of() : entries(before).toList();
     return entries(after)
         .filter(entry -> !Marks.FIELD_MANAGER.equals(entry.path("manager").asString("")))
+        .filter(entry -> !Marks.RELEASED_MANAGER.equals(entry.path("manager").asString("")))
         .filter(entry -> earlier.stream().noneMatch(old -> explains(old, entry)))
         .max(
             Comparator.comparing((JsonNode entry) -> !isStatus(entry))

@@ -1,6 +1,6 @@
 package dev.fleetstream.schemas.kube;
 
-import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.avro.ObjectRef;
 import java.util.Set;
 import tools.jackson.databind.JsonNode;
 
@@ -20,7 +20,17 @@ public final class Pruning {
       return annotations.path(Marks.PRUNE).asString("").equals("true");
     }
     return !annotations.path(Marks.HELM_POLICY).asString("").equals("keep")
-        && !HOLD_USERS_DATA.contains(
-            ObjectRefs.group(Json.text(object, "/apiVersion")) + "/" + Json.text(object, "/kind"));
+        && !HOLD_USERS_DATA.contains(groupAndKind(ObjectRefs.of(object)));
+  }
+
+  /**
+   * Whether deleting such an object may lose what no manifest brings back. No message advises it.
+   */
+  public static boolean losesData(ObjectRef object) {
+    return HOLD_USERS_DATA.contains(groupAndKind(object)) || groupAndKind(object).equals("/Secret");
+  }
+
+  private static String groupAndKind(ObjectRef object) {
+    return ObjectRefs.group(object.getApiVersion()) + "/" + object.getKind();
   }
 }

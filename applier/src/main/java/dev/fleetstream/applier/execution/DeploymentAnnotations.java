@@ -1,0 +1,35 @@
+package dev.fleetstream.applier.execution;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.JsonPatches;
+import java.util.concurrent.CompletableFuture;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Changes a Deployment's annotations and leaves its generation, which they otherwise raise. It goes
+ * through the status subresource, as the Deployment's own controller does.
+ */
+final class DeploymentAnnotations {
+  private DeploymentAnnotations() {}
+
+  static boolean countFor(JsonNode object) {
+    return Json.text(object, "/apiVersion").equals("apps/v1")
+        && Json.text(object, "/kind").equals("Deployment");
+  }
+
+  /** Completes with the object afterwards, or as it was if the account lacks that right. */
+  static CompletableFuture<JsonNode> set(Target target, JsonNode live, JsonNode annotations) {
+    ObjectNode wanted = (ObjectNode) live.deepCopy();
+    wanted.withObjectProperty("metadata").set("annotations", annotations);
+    return !countFor(live) || annotations.isMissingNode() || wanted.equals(live)
+        ? completedFuture(live)
+        : target
+            .patchStatus(live, JsonPatches.between(live, wanted))
+            .exceptionallyCompose(
+                error -> Refusals.lacksRights(error) ? completedFuture(live) : failedFuture(error));
+  }
+}

@@ -1,0 +1,193 @@
+package dev.fleetstream.applier.execution;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.schemas.Limits;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.HelmHandover;
+import dev.fleetstream.schemas.manifest.ManifestWriter;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** A release as Helm 3 and 4 store it. It has Secret values in the clear. */
+record HelmRecord(ObjectNode release) {
+  static final String DEPLOYED = "deployed";
+  private static final String HOOK = "helm.sh/hook";
+  private static final Pattern DOT = Pattern.compile("(?<!\\\\)\\.");
+
+  /** Empty if the Secret holds no record that can be read. */
+  static Optional<HelmRecord> in(JsonNode secret) {
+    try (InputStream text =
+        new GZIPInputStream(
+            new ByteArrayInputStream(
+                Base64.getDecoder()
+                    .decode(Base64.getDecoder().decode(Json.text(secret, "/data/release")))))) {
+      return Optional.of(
+          new HelmRecord(
+              Json.parseObject(new String(text.readNBytes(Limits.PLUGIN_BYTES), UTF_8))));
+    } catch (IOException | IllegalArgumentException | JacksonException damaged) {
+      return Optional.empty();
+    }
+  }
+
+  static HelmRecord of(
+      HelmHandover handover,
+      String namespace,
+      int revision,
+      String firstDeployed,
+      Sealing sealing) {
+    ObjectNode release =
+        Json.object()
+            .put("name", handover.name())
+            .put("namespace", namespace)
+            .put("version", revision)
+            // Helm 4 goes on as the last revision did. Helm 3 ignores this.
+            .put("apply_method", "ssa");
+    String now = Instant.now().toString();
+    release
+        .putObject("info")
+        .put("first_deployed", firstDeployed.isEmpty() ? now : firstDeployed)
+        .put("last_deployed", now)
+        .put("status", DEPLOYED)
+        .put("description", description(handover));
+    release
+        .putObject("chart")
+        .putObject("metadata")
+        .put("apiVersion", "v2")
+        .put("name", handover.chart())
+        .put("version", handover.version());
+    release.set("config", values(handover, sealing));
+    StringBuilder manifest = new StringBuilder();
+    ArrayNode hooks = release.putArray("hooks");
+    for (ObjectNode sealed : handover.objects()) {
+      ObjectNode object = opened(sealed, sealing);
+      String path =
+          "%s/templates/%s-%s.yaml"
+              .formatted(
+                  handover.chart(),
+                  Json.text(object, "/kind").toLowerCase(Locale.ROOT),
+                  Json.text(object, "/metadata/name"));
+      if (object.at("/metadata/annotations").has(HOOK)) {
+        hooks.add(hook(object, path));
+      } else {
+        manifest
+            .append("---\n# Source: ")
+            .append(path)
+            .append('\n')
+            .append(ManifestWriter.write(object));
+      }
+    }
+    return new HelmRecord(release.put("manifest", manifest.toString()));
+  }
+
+  boolean isOf(HelmHandover handover) {
+    return Json.text(release, "/info/description").equals(description(handover));
+  }
+
+  String firstDeployed() {
+    return Json.text(release, "/info/first_deployed");
+  }
+
+  HelmRecord withStatus(String status) {
+    ObjectNode changed = release.deepCopy();
+    changed.withObjectProperty("info").put("status", status);
+    return new HelmRecord(changed);
+  }
+
+  /** For the Secret's data, whose base64 comes on top of Helm's own. */
+  String encoded() {
+    ByteArrayOutputStream packed = new ByteArrayOutputStream();
+    try (GZIPOutputStream out = new GZIPOutputStream(packed)) {
+      out.write(Json.write(release).getBytes(UTF_8));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return Base64.getEncoder().encodeToString(Base64.getEncoder().encode(packed.toByteArray()));
+  }
+
+  @Override
+  public String toString() {
+    return "the Helm release " + Json.text(release, "/name");
+  }
+
+  /**
+   * It is all of a record that outlasts Helm's own writes, and that Helm passes to no later one.
+   */
+  private static String description(HelmHandover handover) {
+    return "Handed over by Fleetstream (" + handover.id() + ")";
+  }
+
+  private static ObjectNode values(HelmHandover handover, Sealing sealing) {
+    ObjectNode values = handover.values().deepCopy();
+    sealing
+        .openValues(handover.secretValues())
+        .forEach(
+            (path, secret) -> {
+              List<String> keys =
+                  DOT.splitAsStream(path).map(key -> key.replace("\\.", ".")).toList();
+              ObjectNode map = values;
+              for (String key : keys.subList(0, keys.size() - 1)) {
+                map = map.get(key) instanceof ObjectNode inner ? inner : map.putObject(key);
+              }
+              map.put(keys.get(keys.size() - 1), secret);
+            });
+    return values;
+  }
+
+  /**
+   * With stringData folded into data, Helm 3 would take all of data for dropped, others' keys too.
+   */
+  private static ObjectNode opened(ObjectNode sealed, Sealing sealing) {
+    ObjectNode object = sealing.open(sealed).object();
+    if (!object.has("stringData") && object.get("data") instanceof ObjectNode data) {
+      for (String key : sealed.path("stringData").propertyNames()) {
+        object
+            .withObjectProperty("stringData")
+            .put(key, new String(Base64.getDecoder().decode(data.remove(key).asString()), UTF_8));
+      }
+      if (data.isEmpty()) {
+        object.remove("data");
+      }
+    }
+    return object;
+  }
+
+  private static ObjectNode hook(ObjectNode object, String path) {
+    JsonNode annotations = object.at("/metadata/annotations");
+    String weight = annotations.path("helm.sh/hook-weight").asString("").strip();
+    ObjectNode hook =
+        Json.object()
+            .put("name", Json.text(object, "/metadata/name"))
+            .put("kind", Json.text(object, "/kind"))
+            .put("path", path)
+            .put("manifest", ManifestWriter.write(object))
+            .put("weight", weight.matches("[-+]?\\d{1,9}") ? Integer.parseInt(weight) : 0);
+    hook.set("events", words(annotations.path(HOOK)));
+    return hook.set("delete_policies", words(annotations.path("helm.sh/hook-delete-policy")));
+  }
+
+  private static JsonNode words(JsonNode annotation) {
+    return Json.tree(
+        Stream.of(annotation.asString("").toLowerCase(Locale.ROOT).split(",", -1))
+            .map(String::strip)
+            .filter(word -> !word.isEmpty())
+            .toList());
+  }
+}
