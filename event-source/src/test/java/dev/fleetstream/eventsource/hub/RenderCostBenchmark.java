@@ -50,14 +50,13 @@ class RenderCostBenchmark {
 
   @Test
   void measure() throws Exception {
+    Programs programs =
+        new Programs(
+            () -> Tools.helm(System.err::println), () -> Tools.kustomize(System.err::println));
     int clusters = Integer.getInteger("clusters", 200);
     ExecutorService threads = Executors.newFixedThreadPool(4);
     try (TestChartRepository repository = new TestChartRepository();
-        Fetcher fetcher =
-            new Fetcher(
-                new Programs(
-                    () -> Tools.helm(System.err::println),
-                    () -> Tools.kustomize(System.err::println)))) {
+        Fetcher fetcher = new Fetcher(programs)) {
       repository.publish(
           "chart", "1.0.0", Files.readAllBytes(Path.of(System.getProperty("chart"))));
       ChartVersion chart =
