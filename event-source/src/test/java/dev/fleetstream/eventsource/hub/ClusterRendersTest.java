@@ -21,6 +21,7 @@ import dev.fleetstream.avro.RenderTarget;
 import dev.fleetstream.avro.Rendered;
 import dev.fleetstream.sandbox.Tools;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.WireFormat;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.sources.Credentials;
 import dev.fleetstream.sources.Fetcher;
@@ -100,6 +101,7 @@ data: {text: "{{ range until 2000 }}{{ print . | sha256sum }}{{ end }}"}
 
   @BeforeEach
   void namespaceAndConnection() throws IOException {
+    WireFormat.trustGeneratedClasses();
     HubSetup.installDefinitions(CLIENT);
     EAST.kubectl("create", "namespace", name);
     connect(EAST.kubeconfigText());

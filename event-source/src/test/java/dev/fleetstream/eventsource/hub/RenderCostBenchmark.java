@@ -15,6 +15,7 @@ import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.avro.RenderTarget;
 import dev.fleetstream.sandbox.Tools;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.WireFormat;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ServedApis;
 import dev.fleetstream.sources.ChartOutput;
@@ -50,6 +51,7 @@ class RenderCostBenchmark {
 
   @Test
   void measure() throws Exception {
+    WireFormat.trustGeneratedClasses();
     Programs programs =
         new Programs(
             () -> Tools.helm(System.err::println), () -> Tools.kustomize(System.err::println));
