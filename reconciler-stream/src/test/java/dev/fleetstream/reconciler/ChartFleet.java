@@ -17,7 +17,11 @@ class ChartFleet extends Simulation {
   final ModelCluster east = cluster("east", "{}");
 
   ChartFleet() {
-    super(1);
+    this(1);
+  }
+
+  ChartFleet(long seed) {
+    super(seed);
   }
 
   /** A line of a chart. VERSION stands for the chart's version. */

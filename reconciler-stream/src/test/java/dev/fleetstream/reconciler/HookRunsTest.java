@@ -97,6 +97,37 @@ class HookRunsTest {
   }
 
   @Test
+  void aJobThatHasNotSucceededHoldsAnUpgradeBackAcrossALossOfKafka() {
+    fleet.chart(MAIN, hook("Job", "a", "pre-upgrade"), hook("Job", "b", "pre-upgrade"));
+    fleet.release("p", "1");
+    fleet.release("p", "2");
+    fleet.finish("a");
+    fleet.drain();
+
+    fleet.loseKafka();
+    fleet.rest();
+    assertThat(fleet.state("east", "p"))
+        .isEqualTo("Applying: running the pre-upgrade hook Job default/b");
+    fleet.end("b", "Failed");
+    fleet.loseKafka();
+    fleet.rest();
+    assertThat(fleet.state("east", "p")).startsWith("Failed: the pre-upgrade hook Job default/b");
+    assertThat(fleet.drain()).isEmpty();
+
+    fleet.delete("Job default/b");
+    fleet.finish("b");
+    assertThat(fleet.drain()).containsExactly("Created b", "Configured main");
+  }
+
+  @Test
+  void aSuspendedJobHasNotSucceeded() {
+    fleet.chart(MAIN, hook("Job", "a", "pre-install").replace("}}}", "}}, spec: {suspend: true}}"));
+    fleet.release("p", "1");
+
+    assertThat(fleet.drain()).containsExactly("Created a");
+  }
+
+  @Test
   void aPatchThatMendsAFailedHookRunsIt() {
     fleet.chart(MAIN, hook("Job", "a", "pre-install"));
     fleet.release("p", "1");

@@ -14,13 +14,13 @@ import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.reconciler.health.Health;
 import dev.fleetstream.reconciler.render.HookMarks;
 import dev.fleetstream.reconciler.render.Identity;
-import dev.fleetstream.schemas.json.Json;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /**
  * Runs the hooks of each of a plugin's Helm releases one at a time, before and after its objects.
@@ -98,7 +98,8 @@ record ChartHooks(Member member, Inventory inventory, String plugin) {
         Releases.finish(release);
         reviewAll();
       } else {
-        enter(ChartPhase.Before, release);
+        release.setPhase(ChartPhase.Before);
+        noteFailure(release);
       }
     }
     if (release.getPhase() == ChartPhase.Before && runHooks(release, installation)) {
@@ -196,8 +197,15 @@ record ChartHooks(Member member, Inventory inventory, String plugin) {
   }
 
   private boolean hasSucceeded(HookObjects.Claimed hook) {
-    return Claims.speaker(hook.object()).getPlugin().equals(plugin)
-        && hook.claim().getSlots().contains(Slot.HEALTHY.name());
+    if (!Claims.speaker(hook.object()).getPlugin().equals(plugin)
+        || !hook.claim().getSlots().contains(Slot.HEALTHY.name())) {
+      return false;
+    }
+    // A queue may suspend a Job until there is room for it. That is healthy, but no success.
+    JsonNode live = objects().live(hook);
+    return !hook.is(HookMarks::task)
+        || !live.at("/spec/suspend").asBoolean(false)
+        || live.path("status").has("completionTime");
   }
 
   /** The failure is kept apart from its object, which may go at any time. */
@@ -215,8 +223,7 @@ record ChartHooks(Member member, Inventory inventory, String plugin) {
     }
     boolean deleted = hook.is(HookMarks::deletedOnFailure);
     running.setFailure(requireNonNullElse(live.getUnhealthy(), "it has failed"));
-    running.setStays(
-        !deleted && !Health.deletesItself(Json.parse(member.live.require(hook.id()).getValue())));
+    running.setStays(!deleted && !Health.deletesItself(objects().live(hook)));
     objects().become(hook, deleted ? HookRole.Spent : HookRole.Ended);
     objects().deleteSucceeded(release);
   }

@@ -67,6 +67,23 @@ record HookObjects(Member member, Inventory inventory, String plugin) {
     return inventory.objectsOf(plugin).stream().flatMap(id -> find(id).stream()).toList().stream();
   }
 
+  /** Empty if it does not exist. */
+  JsonNode live(Claimed hook) {
+    Text text = member.live.get(hook.id());
+    return text == null ? Json.object() : Json.parse(text.getValue());
+  }
+
+  /** Awaits an object that was found, as though this store had started it. */
+  void resume(Claimed hook, String event) {
+    PluginClaim claim =
+        PluginClaim.newBuilder(hook.claim())
+            .setHook(HookRole.Running)
+            .setHookEvent(event)
+            .setHash(requireNonNull(hook.object().getLive()).getHash())
+            .build();
+    inventory.claim(hook.object().getRef(), hook.manifest(), claim, impulse());
+  }
+
   /** Has the hook's object made anew, and returns it. */
   ObjectRef start(ChartHook hook, ReleaseState release) {
     String event = ReleaseStates.event(release);
@@ -149,8 +166,7 @@ record HookObjects(Member member, Inventory inventory, String plugin) {
    */
   void deleteLeftovers(ReleaseState release, boolean rollback) {
     for (Claimed hook : of(release)) {
-      Text text = member.live.get(hook.id());
-      JsonNode live = text == null ? Json.object() : Json.parse(text.getValue());
+      JsonNode live = live(hook);
       if (hook.role() == HookRole.Ended
           && (Health.hasFailed(live)
               || (rollback

@@ -10,6 +10,7 @@ import dev.fleetstream.avro.state.ReleaseState;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.render.Identity;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
@@ -87,15 +88,19 @@ final class HookRoles {
 
   /** Adds to a command what it has to do with a hook. */
   static Command.Builder describe(Command.Builder command, TrackedObject object) {
-    PluginClaim claim = Claims.winner(object).orElse(null);
-    return claim == null
-        ? command
-        : switch (claim.getHook()) {
-          case Running -> command.setHook(claim.getHookEvent());
-          case Spent -> command.setHook("");
-          case Sought -> command.setSealValues(isSecret(object.getRef()));
-          case None, Lasting, Ended -> command;
-        };
+    PluginClaim claim = Claims.speaker(object);
+    if (!Claims.isLive(claim)) {
+      boolean onlyARun =
+          claim.getHookEvent().endsWith(ReleaseStates.DELETE)
+              || List.of("Job", "Pod").contains(object.getRef().getKind());
+      return claim.getHook() != HookRole.None && onlyARun ? command.setHook("") : command;
+    }
+    return switch (claim.getHook()) {
+      case Running -> command.setHook(claim.getHookEvent());
+      case Spent -> command.setHook("");
+      case Sought -> command.setSealValues(isSecret(object.getRef()));
+      case None, Lasting, Ended -> command;
+    };
   }
 
   static boolean isSecret(ObjectRef ref) {

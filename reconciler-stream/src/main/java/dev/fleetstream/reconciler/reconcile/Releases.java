@@ -1,5 +1,6 @@
 package dev.fleetstream.reconciler.reconcile;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.avro.Assignment;
@@ -9,7 +10,9 @@ import dev.fleetstream.avro.state.ChartPhase;
 import dev.fleetstream.avro.state.HookRole;
 import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.ReleaseState;
+import dev.fleetstream.avro.state.RunningHook;
 import dev.fleetstream.avro.state.TrackedObject;
+import dev.fleetstream.reconciler.health.Health;
 import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.reconciler.render.Rendering;
 import dev.fleetstream.schemas.json.Sha256;
@@ -118,6 +121,9 @@ record Releases(Member member, Inventory inventory, String plugin) {
         if (witnesses.stream()
             .anyMatch(object -> HookRoles.exists(object) && !Need.isForeign(object))) {
           restoreInstallHooks(release);
+          if (witnesses.stream().anyMatch(this::isOutdated)) {
+            resumeUpgrade(release);
+          }
         }
         return true;
       }
@@ -243,6 +249,45 @@ record Releases(Member member, Inventory inventory, String plugin) {
         .filter(hook -> hook.claim().getPrune() && !HookRoles.isSecret(hook.object().getRef()))
         .map(HookObjects.Claimed::object)
         .toList();
+  }
+
+  /**
+   * Kafka's data may have been lost during an upgrade. A pre-upgrade Job that has not succeeded
+   * then still holds the objects back.
+   */
+  private void resumeUpgrade(ReleaseState release) {
+    String event = "pre-" + ReleaseStates.UPGRADE;
+    List<ChartHook> hooks =
+        table().of(release).stream().filter(hook -> hook.getEvents().contains(event)).toList();
+    for (int i = 0; i < hooks.size(); i++) {
+      ChartHook hook = hooks.get(i);
+      HookObjects.Claimed found = objects().find(Identity.of(hook.getRef())).orElse(null);
+      if (found != null
+          && found.role() == HookRole.Ended
+          && !Need.isForeign(found.object())
+          && Health.ofHook(objects().live(found)).isPresent()) {
+        release.setInstalled(true);
+        release.setOperation(ReleaseStates.UPGRADE);
+        release.setDone(hooks.subList(0, i).stream().map(ChartHook::getKey).toList());
+        release.setRunning(
+            new RunningHook(
+                hook.getKey(),
+                hook.getRef(),
+                found.claim().getHash(),
+                Installer.renderedRevision(installation()),
+                member.step.now(),
+                null,
+                false));
+        objects().resume(found, event);
+        return;
+      }
+    }
+  }
+
+  private boolean isOutdated(TrackedObject object) {
+    return !requireNonNull(object.getLive())
+        .getHash()
+        .equals(Claims.of(object, plugin).orElseThrow().getHash());
   }
 
   private static Map<String, String> hashesOfParts(Assignment assignment) {
