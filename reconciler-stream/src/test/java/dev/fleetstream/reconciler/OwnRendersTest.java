@@ -102,6 +102,25 @@ class OwnRendersTest {
     assertThat(targets()).extracting(RenderTarget::getSent).containsExactly(0, 0);
   }
 
+  @Test
+  void aClusterThatTakesAnothersPlaceGetsNothingThatWasRenderedForThatOne() {
+    fleet.hub.helm =
+        request ->
+            "- {apiVersion: v1, kind: ConfigMap, metadata: {name: main}, data: {k: '%s'}}"
+                .formatted(east.identity);
+    release("1");
+    east.writes.clear();
+
+    east.rebuild();
+    east.discover();
+    east.list();
+    fleet.pass(WHILE);
+
+    assertThat(east.value("main")).isEqualTo(east.identity);
+    assertThat(east.writes).hasSize(1);
+    assertThat(targets()).extracting(RenderTarget::getSent).containsExactly(0, 0);
+  }
+
   private void release(String version, String... more) {
     fleet.plugin(
         "p",

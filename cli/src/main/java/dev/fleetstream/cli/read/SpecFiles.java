@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -88,14 +89,7 @@ record SpecFiles(Map<String, ObjectNode> resources, Drafts drafts)
 
   /** Those of the findings, and those of reading the files. */
   List<String> caveats(Findings findings) {
-    return Stream.concat(
-            findings.caveats().stream(),
-            drafts.keyProblem().stream()
-                .map(
-                    why ->
-                        "every Secret in the files counts as changed, as the hub's key cannot be read: "
-                            + why))
-        .toList();
+    return Stream.concat(findings.caveats().stream(), drafts.caveats().stream()).toList();
   }
 
   @Override
@@ -110,7 +104,7 @@ record SpecFiles(Map<String, ObjectNode> resources, Drafts drafts)
   }
 
   @Override
-  public List<HubEvent> render(RenderRequest request) {
+  public CompletableFuture<List<HubEvent>> render(RenderRequest request) {
     return drafts.render(request);
   }
 

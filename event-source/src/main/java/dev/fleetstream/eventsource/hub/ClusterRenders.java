@@ -38,6 +38,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -55,6 +56,8 @@ final class ClusterRenders {
   private final ApiClient hub;
   private final Connections connections;
   private final Charts charts;
+  private final boolean dryRun;
+  private final Map<String, History> unwritten = new ConcurrentHashMap<>();
   private final ReleaseHistories histories;
   private final CommonChunks common;
   private final SharedOutputs shared = new SharedOutputs();
@@ -66,7 +69,13 @@ final class ClusterRenders {
    */
   private final ReadWriteLock removal = new ReentrantReadWriteLock();
 
-  ClusterRenders(ApiClient hub, Connections connections, Charts charts) {
+  /**
+   * Prepares to answer.
+   *
+   * @param dryRun it writes nothing, and remembers the histories that it would have written
+   */
+  ClusterRenders(ApiClient hub, Connections connections, Charts charts, boolean dryRun) {
+    this.dryRun = dryRun;
     this.hub = hub;
     this.connections = connections;
     this.charts = charts;
@@ -78,17 +87,13 @@ final class ClusterRenders {
     return histories.name(request);
   }
 
-  /**
-   * The chunks, and last the result.
-   *
-   * @param keep whether a new revision enters the history
-   */
-  List<HubEvent> answer(RenderRequest request, Supplier<Credentials> credentials, boolean keep) {
+  /** The chunks, and last the result. */
+  List<HubEvent> answer(RenderRequest request, Supplier<Credentials> credentials) {
     Lock release = releases.get(historyOf(request));
     removal.readLock().lock();
     release.lock();
     try {
-      return new Answer(request, credentials).make(keep);
+      return new Answer(request, credentials).make();
     } finally {
       release.unlock();
       removal.readLock().unlock();
@@ -145,12 +150,12 @@ final class ClusterRenders {
       this.member = new MemberReader(connections, target, request.getNamespace());
     }
 
-    List<HubEvent> make(boolean keep) {
+    List<HubEvent> make() {
       String name = historyOf(request);
       // Another plugin's account may have read and made what this one's may not.
       Optional<History> before =
-          histories
-              .read(name)
+          Optional.ofNullable(unwritten.get(name))
+              .or(() -> histories.read(name))
               .filter(
                   history ->
                       history.plugin().equals(request.getPlugin())
@@ -190,7 +195,10 @@ final class ClusterRenders {
                               : store(revision, lookups))
                   .toList());
       Revision last = after.revisions().get(next.size() - 1);
-      if (keep && !Optional.of(after).equals(before)) {
+      boolean news = !target.getPreview() && !Optional.of(after).equals(before);
+      if (news && dryRun) {
+        unwritten.put(name, after);
+      } else if (news) {
         last.parts().stream()
             .flatMap(part -> Stream.ofNullable(part.base()))
             .distinct()
@@ -230,6 +238,7 @@ final class ClusterRenders {
               revision.apis(),
               true,
               revision.renderedAs()),
+          revision.inherited(),
           Suppliers.memoize(
               () -> {
                 if (!findBases(revision)) {
@@ -259,6 +268,7 @@ final class ClusterRenders {
           request.getKubeVersion(),
           request.getApis(),
           revision.inputs().revision(),
+          revision.inherited(),
           Stream.concat(
                   common.cut(Charts.origin(request), output.crds(), true, used).stream(),
                   common.cut(Charts.origin(request), output.objects(), false, used).stream())

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.Connections;
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.ContentPart;
@@ -14,7 +13,6 @@ import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.avro.SharedSecrets;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.Source;
 import dev.fleetstream.schemas.template.SecretCall;
 import dev.fleetstream.sources.Credentials;
@@ -27,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -45,11 +44,11 @@ public final class Drafts implements AutoCloseable {
   private final Set<String> allowedExec;
   private final Fetcher fetcher;
   private final Map<Remote, Content.Read> fetched = new HashMap<>();
-  private final Map<String, List<HubEvent>> renders = new HashMap<>();
+
   private Sealing sealing = Sealing.withRandomKey();
   private boolean keyAsked;
   private @Nullable String keyProblem;
-  private @Nullable ClusterRenders clusterRenders;
+  private @Nullable DraftRenders renders;
 
   /**
    * Prepares to read plugins.
@@ -73,9 +72,16 @@ public final class Drafts implements AutoCloseable {
     }
   }
 
-  /** Why Secret values could not be sealed as the recorded ones were, and so seem to differ. */
-  public Optional<String> keyProblem() {
-    return Optional.ofNullable(keyProblem);
+  /** What seems to differ from the recorded content, and may not. */
+  public List<String> caveats() {
+    return Stream.concat(
+            Stream.ofNullable(keyProblem)
+                .map(
+                    why ->
+                        "every Secret in the files counts as changed, as the hub's key cannot be read: "
+                            + why),
+            renders == null ? Stream.of() : renders.caveats().stream())
+        .toList();
   }
 
   /** Whether the files hold a source of this plugin spec. */
@@ -87,31 +93,22 @@ public final class Drafts implements AutoCloseable {
   /**
    * What the watcher would answer: the render that the hub keeps, or else one that is made here.
    */
-  public List<HubEvent> render(RenderRequest request) {
-    return renders.computeIfAbsent(
-        request.getPlugin() + "/" + request.getId(),
-        unused ->
-            Charts.attempt(
-                request,
-                () -> {
-                  fetchKey();
-                  Charts charts = new Charts(fetcher, sealing);
-                  if (request.getTarget() != null) {
-                    return clusterRenders(charts)
-                        .answer(request, () -> credentials(request.getChart().getSecret()), false);
-                  }
-                  return (keyProblem == null
-                          ? new Shelf(hub.get())
-                              .read(request.getPlugin(), charts.key(request.getId()))
-                          : Optional.<List<HubEvent>>empty())
-                      .orElseGet(
-                          () ->
-                              charts.render(request, credentials(request.getChart().getSecret())));
-                }));
+  public CompletableFuture<List<HubEvent>> render(RenderRequest request) {
+    if (renders == null) {
+      fetchKey();
+      renders =
+          new DraftRenders(
+              new Charts(fetcher, sealing),
+              keyProblem == null ? hub.get() : null,
+              allowedExec,
+              each -> credentials(each.getChart().getSecret()));
+    }
+    return renders.answer(request);
   }
 
   @Override
   public void close() {
+    Optional.ofNullable(renders).ifPresent(DraftRenders::close);
     fetcher.close();
   }
 
@@ -268,19 +265,6 @@ public final class Drafts implements AutoCloseable {
       fetched.put(remote, content);
     }
     return content;
-  }
-
-  private ClusterRenders clusterRenders(Charts charts) {
-    if (keyProblem != null) {
-      throw new FleetstreamException(
-          "the chart is rendered for each cluster, for which the Secrets of the hub's %s namespace have to be read: %s"
-              .formatted(Marks.HUB_NAMESPACE, keyProblem));
-    }
-    if (clusterRenders == null) {
-      clusterRenders =
-          new ClusterRenders(hub.get(), new Connections(hub.get(), allowedExec), charts);
-    }
-    return clusterRenders;
   }
 
   private Credentials credentials(@Nullable String secret) {

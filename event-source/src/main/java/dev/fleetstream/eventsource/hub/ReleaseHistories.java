@@ -65,6 +65,7 @@ record ReleaseHistories(ApiClient hub, Sealing sealing) {
       @Nullable String kubeVersion,
       List<String> apis,
       int renderedAs,
+      boolean inherited,
       List<CommonChunks.Part> parts,
       Map<String, Integer> lookups) {}
 

@@ -131,9 +131,7 @@ final class RenderDesk {
         () -> secrets.credentials(request.getChart().getSecret(), workshop.sealing());
     try {
       if (request.getTarget() != null) {
-        return workshop
-            .clusterRenders()
-            .answer(request, credentials, !request.getTarget().getPreview());
+        return workshop.clusterRenders().answer(request, credentials);
       }
       return shelf
           .read(request.getPlugin(), key)

@@ -32,7 +32,8 @@ public final class Workshop implements AutoCloseable {
     this.hub = hub;
     this.sealing = sealing;
     this.fetcher = new Fetcher(programs);
-    this.clusterRenders = new ClusterRenders(hub, members, new Charts(fetcher, sealing));
+    this.clusterRenders =
+        new ClusterRenders(hub, members, new Charts(fetcher, sealing), /* dryRun= */ false);
   }
 
   @Override

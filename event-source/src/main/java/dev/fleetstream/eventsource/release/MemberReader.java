@@ -1,5 +1,7 @@
 package dev.fleetstream.eventsource.release;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Suppliers;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.ApiException;
@@ -44,6 +46,8 @@ public final class MemberReader implements Lookups {
 
   /** Of all that a render has looked up, so much is recorded. */
   private static final int RECORDED_CHARS = 256 << 10;
+
+  private static final int RECORDED_OBJECTS = 500;
 
   /** Whether a cluster has a release's objects. */
   enum Presence {
@@ -106,16 +110,18 @@ public final class MemberReader implements Lookups {
     List<Lookup> all = new ArrayList<>();
     int room = RECORDED_CHARS;
     for (Map.Entry<ApiPath, List<ObjectNode>> lookup : lookups.entrySet()) {
-      ArrayNode objects = Json.array();
-      for (ObjectNode object : lookup.getValue()) {
-        ObjectNode sealed = sealing.seal(object, false);
-        sealed.withObjectProperty("metadata").remove("managedFields");
-        objects.add(sealed);
+      List<ObjectNode> found = lookup.getValue();
+      String text = null;
+      if (found.size() <= RECORDED_OBJECTS) {
+        ArrayNode objects = Json.array();
+        found.forEach(object -> objects.add(sealing.seal(object, false)));
+        objects.forEach(
+            object -> ((ObjectNode) object).withObjectProperty("metadata").remove("managedFields"));
+        text = Json.write(objects);
       }
-      String text = Json.write(objects);
-      all.add(
-          new Lookup(lookup.getKey().text(), text.length() > room ? null : text, objects.size()));
-      room -= text.length() > room ? 0 : text.length();
+      boolean fits = text != null && text.length() <= room;
+      all.add(new Lookup(lookup.getKey().text(), fits ? text : null, found.size()));
+      room -= fits ? requireNonNull(text).length() : 0;
     }
     return all;
   }

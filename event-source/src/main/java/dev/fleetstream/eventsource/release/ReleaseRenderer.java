@@ -98,9 +98,11 @@ public record ReleaseRenderer(
   private ReleaseRevision upgrade(ReleaseRevision last) {
     int number = last.number() + 1;
     Release inputs = wanted.atRevision(number);
-    return target.getRevised() && !target.getRollback()
-        ? revision(number, inputs, render(inputs))
-        : amend(last, number, number);
+    if (!target.getRevised() || target.getRollback()) {
+      return amend(last, number, number);
+    }
+    return revision(
+        number, inputs, last.inherited() ? keeping(inputs, last.objects(), false) : render(inputs));
   }
 
   /** Makes to a revision only those changes that follow from the change of its inputs. */
@@ -125,7 +127,7 @@ public record ReleaseRenderer(
     }
     return number == earlier.number() && output.equals(earlier.output().get())
         ? earlier
-        : revision(number, inputs, output);
+        : revision(number, inputs, output).inherited(earlier.inherited());
   }
 
   /**
@@ -151,11 +153,12 @@ public record ReleaseRenderer(
       // With nothing sent, Kafka's data has been lost, and that render was found by these very
       // inputs.
       return revision(
-          number,
-          inputs,
-          target.getSent() == 0
-              ? running.get()
-              : keeping(inputs, running.get().objects(), !upgrade));
+              number,
+              inputs,
+              target.getSent() == 0
+                  ? running.get()
+                  : keeping(inputs, running.get().objects(), !upgrade))
+          .inherited(!target.getRevised());
     }
     ChartOutput first = render(inputs);
     if (shared.of(inputs, helm).isPresent()
@@ -164,7 +167,8 @@ public record ReleaseRenderer(
     }
     List<ObjectNode> live =
         first.objects().stream().flatMap(manifest -> member.live(manifest).stream()).toList();
-    return revision(number, inputs, first.withObjects(carryOver(inputs, first, live, !upgrade)));
+    return revision(number, inputs, first.withObjects(carryOver(inputs, first, live, !upgrade)))
+        .inherited(!target.getRevised());
   }
 
   private ReleaseRevision adopt(HelmRecord record) {

@@ -12,11 +12,17 @@ import tools.jackson.databind.node.ObjectNode;
  * @param number as Helm counts
  * @param stamp identifies the chart and the values
  * @param inputs after a rollback, their revision is the one that was returned to
+ * @param inherited it has come from a render that clusters shared, where lookup found nothing. So
+ *     its generated values last through one more revision
  */
 public record ReleaseRevision(
-    int number, String stamp, Release inputs, Supplier<ChartOutput> output) {
+    int number, String stamp, Release inputs, boolean inherited, Supplier<ChartOutput> output) {
   static ReleaseRevision of(int number, String stamp, Release inputs, ChartOutput output) {
-    return new ReleaseRevision(number, stamp, inputs, () -> output);
+    return new ReleaseRevision(number, stamp, inputs, false, () -> output);
+  }
+
+  ReleaseRevision inherited(boolean is) {
+    return new ReleaseRevision(number, stamp, inputs, is, output);
   }
 
   List<ObjectNode> objects() {

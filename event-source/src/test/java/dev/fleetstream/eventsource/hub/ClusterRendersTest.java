@@ -208,20 +208,15 @@ data: {text: "{{ range until 2000 }}{{ print . | sha256sum }}{{ end }}"}
     Map<String, JsonNode> shared = data(records);
     write(records);
 
-    assertThat(
-            data(
-                renders.answer(
-                    request(target("red").setSharedRenders(List.of("offline")).build()),
-                    () -> Credentials.NONE,
-                    false)))
-        .isEqualTo(shared);
+    assertThat(render(target("red").setSharedRenders(List.of("offline")))).isEqualTo(shared);
 
     sent = 1;
     sentStamp = "red";
-    Map<String, JsonNode> upgraded =
-        render(target("blue").setRevised(true).setSharedRenders(List.of("offline")));
+    Map<String, JsonNode> upgraded = apply(target("blue").setRevised(true));
     assertThat(secrets(upgraded)).isEqualTo(secrets(shared));
     assertThat(Json.text(upgraded.get("settings"), "/release")).isEqualTo("2 false");
+    assertThat(render(target("green").setRevised(true)).get("fresh"))
+        .isNotEqualTo(shared.get("fresh"));
   }
 
   @Test
@@ -325,7 +320,7 @@ data: {own: "{{ .Capabilities.APIVersions.Has "own.example/v1/One" }} {{ len (lo
   }
 
   private List<HubEvent> answer(RenderTarget.Builder target) {
-    List<HubEvent> records = renders.answer(request(target.build()), () -> Credentials.NONE, true);
+    List<HubEvent> records = renders.answer(request(target.build()), () -> Credentials.NONE);
     last = Charts.result(records);
     return records;
   }
@@ -369,7 +364,8 @@ data: {own: "{{ .Capabilities.APIVersions.Has "own.example/v1/One" }} {{ len (lo
   }
 
   private ClusterRenders restarted() {
-    return new ClusterRenders(CLIENT, new Connections(CLIENT, Set.of()), charts);
+    return new ClusterRenders(
+        CLIENT, new Connections(CLIENT, Set.of()), charts, /* dryRun= */ false);
   }
 
   private void connect(String kubeconfig) {

@@ -70,7 +70,8 @@ class RenderCostBenchmark {
               null);
       Charts charts = new Charts(fetcher, Sealing.load(client));
       ClusterRenders renders =
-          new ClusterRenders(client, new Connections(client, Set.of()), charts);
+          new ClusterRenders(
+              client, new Connections(client, Set.of()), charts, /* dryRun= */ false);
       Discovery served = Futures.await(Discovery.of(client));
       List<String> apis =
           ServedApis.all(
@@ -113,7 +114,7 @@ class RenderCostBenchmark {
                             () -> {
                               RenderRequest own = RenderRequest.newBuilder(request).build();
                               own.getTarget().setCluster("cluster-" + i);
-                              return renders.answer(own, () -> Credentials.NONE, true);
+                              return renders.answer(own, () -> Credentials.NONE);
                             })
                     .toList())) {
           last = answer.get();

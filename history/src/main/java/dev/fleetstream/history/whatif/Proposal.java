@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -38,8 +39,8 @@ public record Proposal(Map<String, ObjectNode> resources, boolean prune, Reader 
         HubChange recorded,
         Function<String, Optional<String>> chunks);
 
-    /** The records that answer a request. */
-    List<HubEvent> render(RenderRequest request);
+    /** The records that answer a request. Asking again gives the same. */
+    CompletableFuture<List<HubEvent>> render(RenderRequest request);
   }
 
   public static String key(String kind, String name) {

@@ -68,7 +68,7 @@ final class Rehearsal {
 
   /** Delivers these outputs, and all that follows from them at once. */
   void play(List<Output> outputs, long now) {
-    Deque<Output> queue = new ArrayDeque<>(outputs);
+    Deque<Output> queue = new ArrayDeque<>(startRenders(outputs));
     for (Output output = queue.poll(); output != null; output = queue.poll()) {
       if (output.value() instanceof Command command) {
         onCommand.accept(takeUp(command), now);
@@ -76,6 +76,7 @@ final class Rehearsal {
       } else if (output.value() instanceof RenderRequest request && !request.getAnswered()) {
         reader
             .render(request)
+            .join()
             .forEach(event -> queue.add(new Output(Topic.HUB, request.getPlugin(), event)));
       } else if (output.topic() == Topic.WATCHES && output.key().equals(Topic.HUB_KEY)) {
         queue.add(Model.confirmation());
@@ -84,9 +85,10 @@ final class Rehearsal {
       } else if (output.topic() == Topic.HUB
           || (output.topic() == Topic.EVENTS && isCovered(output))) {
         queue.addAll(
-            world.decide(
-                new Input(output.key(), requireNonNull(reached.get(world.laneOf(output))), now),
-                Model.assumeHealth(requireNonNull(output.value()))));
+            startRenders(
+                world.decide(
+                    new Input(output.key(), requireNonNull(reached.get(world.laneOf(output))), now),
+                    Model.assumeHealth(requireNonNull(output.value())))));
       }
     }
   }
@@ -135,6 +137,16 @@ final class Rehearsal {
                     && world.covers(resource.getName()))
         .map(cluster -> world.member(cluster.getName()))
         .toList();
+  }
+
+  /** Many clusters' renders then run side by side. */
+  private List<Output> startRenders(List<Output> outputs) {
+    for (Output output : outputs) {
+      if (output.value() instanceof RenderRequest request && !request.getAnswered()) {
+        var unused = reader.render(request);
+      }
+    }
+    return outputs;
   }
 
   private void noteKept(String cluster, Decision decision) {

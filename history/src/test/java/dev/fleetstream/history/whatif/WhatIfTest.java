@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -48,7 +49,7 @@ class WhatIfTest {
         }
 
         @Override
-        public List<HubEvent> render(RenderRequest request) {
+        public CompletableFuture<List<HubEvent>> render(RenderRequest request) {
           throw new AssertionError("these plugins have no charts");
         }
       };

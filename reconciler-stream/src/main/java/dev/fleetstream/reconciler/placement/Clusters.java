@@ -142,9 +142,18 @@ final class Clusters implements Roster {
       fleet.step.note(Finding.Stale, "the cluster has left the fleet", name, null, null);
       return;
     }
-    new Identities(fleet).move(name, identity(cluster), facts.getIdentity());
+    String before = identity(cluster);
+    if (before != null && facts.getIdentity() != null && !before.equals(facts.getIdentity())) {
+      cluster
+          .getPaired()
+          .forEach(
+              plugin ->
+                  new Renders(fleet, plugin).clusterReplaced(fleet.pairings(plugin).require(name)));
+    }
     cluster.setFacts(facts);
     pairings.placeAllOn(cluster, new Cause(fleet.step.position(), null));
+    // Last, so that nothing is written that was rendered for the cluster before this one.
+    new Identities(fleet).move(name, before, facts.getIdentity());
     announce(cluster);
   }
 

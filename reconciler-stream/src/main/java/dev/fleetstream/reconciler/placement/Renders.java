@@ -68,6 +68,14 @@ record Renders(Fleet fleet, String plugin) {
     pairing.setAwaitedRenders(List.copyOf(awaited));
   }
 
+  /** Its own renders are of what the chart found on the old one, and the release starts anew. */
+  void clusterReplaced(Pairing pairing) {
+    if (pairing.getFirstRender() != 0) {
+      forget(pairing);
+      pairing.setRunning(0);
+    }
+  }
+
   /** The plugin has left the cluster. */
   void forget(Pairing pairing) {
     use(pairing, List.of(), List.of());
