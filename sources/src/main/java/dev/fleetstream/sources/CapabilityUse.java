@@ -18,8 +18,6 @@ final class CapabilityUse {
   private static final Pattern VERSION =
       Pattern.compile("KubeVersion|\\.Capabilities\\b(?!\\.\\w)|\"Capabilities\\\\?\"");
 
-  private static final Pattern WHOLE =
-      Pattern.compile("(?:Yaml|Json)\\s+\\$?\\.Capabilities\\b(?!\\.)|\\.Capabilities\\s*\\|");
   // A template within a quoted value has its quotes escaped.
   private static final Pattern API_VERSIONS =
       Pattern.compile("APIVersions(?:\\.Has\\s+\\\\?[\"`]([\\w./-]+)\\\\?[\"`])?");
@@ -41,7 +39,7 @@ final class CapabilityUse {
     }
     String text = new String(content, ISO_8859_1);
     perCluster |= HelmTemplates.dependsOnCluster(text);
-    readsAllApis |= WHOLE.matcher(text).find();
+    readsAllApis |= HelmTemplates.readsUnnamedApis(text);
     readsVersion |=
         VERSION.matcher(text).find()
             || (name.endsWith("/Chart.yaml") && text.contains("kubeVersion"));
@@ -66,6 +64,6 @@ final class CapabilityUse {
         List.copyOf(apis),
         computesApis ? List.copyOf(groups) : List.of(),
         perCluster,
-        readsAllApis || computesApis);
+        readsAllApis);
   }
 }

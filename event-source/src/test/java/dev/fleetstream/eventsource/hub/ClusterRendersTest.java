@@ -172,10 +172,13 @@ data: {text: "{{ range until 2000 }}{{ print . | sha256sum }}{{ end }}"}
   @Test
   void aReleaseThatHasLeftTheClusterIsInstalledAnew() {
     Map<String, JsonNode> installed = install("red");
-    apply(target("blue").setRevised(true));
+    Map<String, JsonNode> upgraded = apply(target("blue").setRevised(true));
     EAST.kubectl("delete", "secrets,configmaps", "--namespace", name, "--selector", Marks.MANAGED);
 
     sent = 0;
+    assertThat(secrets(render(target("blue"))))
+        .as("on a cluster that has been replaced")
+        .containsAllEntriesOf(secrets(upgraded));
     Map<String, JsonNode> again = render(target("blue").setPluginUid("another"));
 
     assertThat(Json.text(again.get("settings"), "/release")).isEqualTo("1 true");

@@ -146,8 +146,16 @@ record ReleaseRenders(
     Pairing pairing = pair.pairing();
     Connection connection = requireNonNull(Clusters.membership(pair.cluster()).getConnection());
     RenderRequest offline = inputs.offline(pair.plugin());
-    if (connection.getType() == ConnectionType.Agent || sent.getRender().equals(offline.getId())) {
+    if (sent.getRender().equals(offline.getId())) {
       return offline;
+    }
+    if (connection.getType() == ConnectionType.Agent) {
+      // A cluster that has been given an agent keeps the values that were generated for it.
+      return renders()
+          .done(sent.getRender())
+          .map(ChartRender::getRequest)
+          .filter(last -> last.getExactApis() && sent.getStamp().equals(inputs.stamp()))
+          .orElse(offline);
     }
     if (!inputs.isPerCluster()) {
       return inputs.shared(pair.plugin());

@@ -16,11 +16,20 @@ public final class HelmTemplates {
               + "|gen(?:PrivateKey|(?:CA|SelfSignedCert|SignedCert)(?:WithKey)?))(?![\\w-])"
               + "|[.\"](?:Revision|IsInstall|IsUpgrade)\\b|(?:Yaml|Json|range\\b.{0,40})\\s+\\$?\\.Release\\b(?!\\.)|\\.Release\\s*\\|");
 
+  private static final Pattern UNNAMED_APIS =
+      Pattern.compile(
+          "APIVersions(?!\\.Has\\s+\\\\?[\"`][\\w./-]+\\\\?[\"`])|(?:Yaml|Json)\\s+\\$?\\.Capabilities\\b(?!\\.)|\\.Capabilities\\s*\\|");
+
   private HelmTemplates() {}
 
   /** Whether it may generate a value, call lookup or read the release's history. */
   public static boolean dependsOnCluster(String text) {
     return anyAction(text, PER_CLUSTER.asPredicate());
+  }
+
+  /** Whether it may ask about an API that it does not spell out. */
+  public static boolean readsUnnamedApis(String text) {
+    return anyAction(text, UNNAMED_APIS.asPredicate());
   }
 
   public static boolean readsCapabilities(String text) {
