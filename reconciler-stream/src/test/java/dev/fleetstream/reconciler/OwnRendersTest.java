@@ -130,7 +130,7 @@ class OwnRendersTest {
         FleetKind.CLUSTER,
         "east",
         Yamls.object("{size: s}"),
-        Yamls.object("{connection: {agent: {}}}"));
+        Yamls.object("{connection: {agent: true}}"));
     fleet.pass(WHILE);
     assertThat(fleet.hub.rendered).hasSize(1);
 
