@@ -300,6 +300,11 @@
         <artifactId>snakeyaml</artifactId>
         <version>2.7</version>
       </dependency>
+      <dependency>
+        <groupId>org.snakeyaml</groupId>
+        <artifactId>snakeyaml-engine</artifactId>
+        <version>3.1.1</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

@@ -11,6 +11,7 @@ import dev.fleetstream.schemas.resource.Definitions;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -88,8 +89,26 @@ public final class HubSetup {
                 found
                     .filter(live -> isCurrent(kind, live))
                     .map(CompletableFuture::completedFuture)
-                    .orElseGet(() -> hub.apply(path, wanted, ApiClient.Option.FORCE)))
+                    .orElseGet(() -> hub.apply(path, wanted, ApiClient.Option.FORCE))
+                    .thenCompose(live -> dated(hub, path, live, found.isPresent())))
         .thenCompose(live -> established(hub, path, live, deadline));
+  }
+
+  /**
+   * Sets {@link Marks#NULLS_SINCE} once. It is no part of the apply, so that no later one drops it.
+   */
+  private static CompletableFuture<ObjectNode> dated(
+      ApiClient hub, ApiPath path, ObjectNode live, boolean upgraded) {
+    if (live.at("/metadata/annotations").has(Marks.NULLS_SINCE)) {
+      return completedFuture(live);
+    }
+    Instant since = upgraded ? Instant.now().truncatedTo(ChronoUnit.SECONDS) : Instant.EPOCH;
+    ObjectNode operation =
+        Json.object()
+            .put("op", "add")
+            .put("path", "/metadata/annotations/" + Marks.NULLS_SINCE.replace("/", "~1"))
+            .put("value", since.toString());
+    return hub.patch(path, Json.array().add(operation));
   }
 
   private static CompletableFuture<ObjectNode> established(

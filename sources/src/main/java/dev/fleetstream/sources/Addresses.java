@@ -9,7 +9,10 @@ import java.util.regex.Pattern;
 /** Checks the addresses that users and servers give. */
 final class Addresses {
   private static final Pattern SCP_LIKE =
-      Pattern.compile("(\\w[\\w.-]*@)?\\w[\\w.-]*:[\\w/~.][\\w/~.+-]*");
+      Pattern.compile("(\\w[\\w.-]*@)?\\w[\\w.-]*:[\\w/~.][\\w/~.+%-]*");
+
+  private static final Pattern WITH_ACCOUNT =
+      Pattern.compile("^(https?://)([\\w.-]+)@(?=(?i:bitbucket\\.org/|[^/@]+/\\2/))");
 
   private Addresses() {}
 
@@ -43,6 +46,14 @@ final class Addresses {
       throw new FleetstreamException("the address holds a login. Move that to a Secret.");
     }
     return uri;
+  }
+
+  /**
+   * Azure DevOps and Bitbucket put an account's name in the address that they offer for cloning.
+   * Any other name there may be a token, and is left to be refused.
+   */
+  static String withoutAccount(String address) {
+    return WITH_ACCOUNT.matcher(address).replaceFirst("$1");
   }
 
   /** Git's short form, user@host:path, comes back as the ssh address of its host. */

@@ -17,6 +17,7 @@ final class Charts {
   private record Key(ChartName name, String digest) {}
 
   private final Downloader downloader;
+  private final HelmVersions helmVersions = new HelmVersions();
   private final Cache<Key, ChartArchive> archives =
       Caffeine.newBuilder()
           .maximumWeight(CACHE_BYTES)
@@ -33,6 +34,7 @@ final class Charts {
     if (!wanted.matches("(?!-)[\\w .,+*^~<>=!|-]*")) {
       throw Helm.badVersion();
     }
+    helmVersions.requireSupported(helm);
     ChartArchive archive =
         name.isOci()
             ? helm.pull(name.resolve(name.chart()), wanted, credentials)
@@ -53,6 +55,7 @@ final class Charts {
                   + " change as a new version.")
               .formatted(release.version(), archive.info().digest(), release.digest()));
     }
+    helmVersions.requireFitFor(helm, archive);
     return archive;
   }
 
@@ -71,7 +74,7 @@ final class Charts {
     if (known != null && known.info().version().equals(version)) {
       return known;
     }
-    URI address = Downloader.follow(index, entry.url(), List.of("https", "http", "oci"));
+    URI address = addressOf(entry, index);
     Credentials sent =
         Addresses.sameServer(index, address) ? credentials : credentials.withoutLogin();
     if (address.getScheme().equals("oci")) {
@@ -84,6 +87,15 @@ final class Charts {
     }
     return ChartArchive.read(
         version, download("version " + version, address, sent, Limits.PLUGIN_BYTES));
+  }
+
+  /** As in Helm, a relative address gets the repository's query, which may be a signature. */
+  private static URI addressOf(ChartIndex.Entry entry, URI index) {
+    URI address = Downloader.follow(index, entry.url(), List.of("https", "http", "oci"));
+    boolean relative = !entry.url().matches("(?s)(\\p{Alpha}[\\w+.-]*:|//).*");
+    return relative && index.getRawQuery() != null
+        ? URI.create(address.toString().replaceFirst("[?#].*", "") + "?" + index.getRawQuery())
+        : address;
   }
 
   private byte[] download(String what, URI address, Credentials credentials, int limit) {

@@ -4,6 +4,7 @@ import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.manifest.ManifestReader;
+import dev.fleetstream.schemas.resource.Source;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -60,21 +61,43 @@ public final class Fetcher implements AutoCloseable {
     return inJob(Addresses.shown(url), c, job -> new GitRemote(job, url, c).resolve(ref).commit());
   }
 
-  /** The objects at a path: one file, a kustomization, or all the manifests under a folder. */
-  public Checkout git(String url, @Nullable String ref, @Nullable String path, Credentials c) {
+  /** The remote bases of a source's last checkout, each at the commit that its ref names now. */
+  public List<RemoteInputs.Base> bases(String url, List<RemoteInputs.Base> bases, Credentials c) {
+    return bases.isEmpty()
+        ? bases
+        : inJob(
+            Addresses.shown(url),
+            c,
+            job -> new RemoteBases(job, new GitRemote(job, url, c)).refresh(bases));
+  }
+
+  /**
+   * The objects at a path: one file, a kustomization, or all the manifests under a folder.
+   *
+   * @param expected what {@link #bases} has just given, or none
+   */
+  public Checkout git(Source.Git source, List<RemoteInputs.Base> expected, Credentials c) {
     return inJob(
-        Addresses.shown(url),
+        Addresses.shown(source.url()),
         c,
         job -> {
           Path folder = job.path("repository");
-          String commit = new GitRemote(job, url, c).checkOut(ref, folder);
-          WorkTree tree = new WorkTree(folder);
-          Path start = tree.find(Objects.toString(path, ""));
-          return new Checkout(
-              commit,
-              Kustomization.isIn(start)
-                  ? new Kustomization(tree, start).build(job, find(programs.kustomize()))
-                  : tree.manifests(start));
+          GitRemote remote = new GitRemote(job, source.url(), c);
+          String commit = remote.checkOut(source.ref(), folder);
+          WorkTree tree = new WorkTree(folder, new Submodules(remote, folder));
+          Path start = tree.find(Objects.toString(source.path(), ""));
+          Exclusions exclusions =
+              new Exclusions(start, Objects.requireNonNullElse(source.exclude(), List.of()));
+          return Kustomization.files(start).stream().allMatch(exclusions::cover)
+              ? new Checkout(
+                  commit, new ManifestFolder(tree, start, exclusions).objects(), RemoteInputs.NONE)
+              : new Kustomization(tree, start)
+                  .build(
+                      job,
+                      find(programs.kustomize()),
+                      new RemoteBases(job, remote),
+                      commit,
+                      expected);
         });
   }
 

@@ -3,13 +3,13 @@ package dev.fleetstream.sources;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fleetstream.schemas.FleetstreamException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,15 +28,55 @@ final class GitRemote {
 
   GitRemote(Job job, String url, Credentials credentials) {
     this.job = job;
-    this.url = url;
-    GitSettings.apply(job, Addresses.git(url), credentials);
+    this.url = Addresses.withoutAccount(url);
+    GitSettings.apply(job, Addresses.git(this.url), credentials);
   }
 
   Target resolve(@Nullable String ref) {
     String name = ref == null || ref.isEmpty() ? "HEAD" : ref;
+    return find(url, name).orElseThrow(() -> missing(name));
+  }
+
+  /** For a repository that kustomize has cloned. Git also takes a ref such as pull/1/head. */
+  String commitOfBase(String base, String ref) {
+    try {
+      return find(base, ref)
+          .or(() -> find(base, "refs/" + ref))
+          .orElseThrow(() -> missing(ref))
+          .commit();
+    } catch (FleetstreamException e) {
+      throw new FleetstreamException(
+          "the remote base " + Addresses.shown(base) + ": " + e.getMessage(), e);
+    }
+  }
+
+  /** The paths of a repository's own, fetched or not. */
+  List<String> submodules(Path repository) {
+    return Stream.of(git(repository, REACH, "ls-files", "--stage", "-z").split("\0", -1))
+        .filter(entry -> entry.startsWith("160000 "))
+        .map(entry -> entry.substring(entry.indexOf('\t') + 1))
+        .toList();
+  }
+
+  void fetchSubmodule(Path repository, String path) {
+    git(
+        repository,
+        "Check the address of the submodule %s in .gitmodules, which may use https, http, ssh or git, or add the submodule to exclude."
+            .formatted(path),
+        "--literal-pathspecs",
+        "submodule",
+        "--quiet",
+        "update",
+        "--init",
+        "--depth=1",
+        "--",
+        path);
+  }
+
+  private Optional<Target> find(String repository, String name) {
     if (COMMIT_ID.matcher(name).matches()) {
       String id = name.toLowerCase(Locale.ROOT);
-      return new Target(id, id);
+      return Optional.of(new Target(id, id));
     }
     if (!REF.matcher(name).matches()) {
       throw new FleetstreamException(
@@ -50,7 +90,7 @@ final class GitRemote {
       // These spare the server from listing every pull request.
       args.addAll(List.of("--tags", "--heads"));
     }
-    args.addAll(List.of("--", url));
+    args.addAll(List.of("--", repository));
     names.forEach(candidate -> args.addAll(List.of(candidate, candidate + "^{}")));
     Map<String, String> ids = new HashMap<>();
     git(job.path("tmp"), REACH, args.toArray(String[]::new))
@@ -61,10 +101,14 @@ final class GitRemote {
     for (String candidate : names) {
       String commit = ids.getOrDefault(candidate + "^{}", ids.get(candidate));
       if (commit != null) {
-        return new Target(candidate, commit);
+        return Optional.of(new Target(candidate, commit));
       }
     }
-    throw new FleetstreamException(
+    return Optional.empty();
+  }
+
+  private static FleetstreamException missing(String name) {
+    return new FleetstreamException(
         name.equals("HEAD")
             ? "the repository has no default branch. Push a commit, or give a ref."
             : "there is no branch or tag \"%s\". Give one that exists, or a full commit id."
@@ -92,17 +136,6 @@ final class GitRemote {
         "--detach",
         fetched,
         "--");
-    if (Files.exists(folder.resolve(".gitmodules"))) {
-      git(
-          folder,
-          "Check the addresses in .gitmodules; they may use https, http, ssh or git.",
-          "submodule",
-          "--quiet",
-          "update",
-          "--init",
-          "--recursive",
-          "--depth=1");
-    }
     return git(folder, REACH, "rev-parse", "HEAD").strip();
   }
 

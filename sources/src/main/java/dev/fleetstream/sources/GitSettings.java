@@ -51,7 +51,9 @@ final class GitSettings {
     job.set("GIT_ALLOW_PROTOCOL", "https:http:ssh:git");
     job.set("GIT_CONFIG_NOSYSTEM", "1");
     job.set("GIT_ATTR_NOSYSTEM", "1");
-    job.set("GIT_CONFIG_GLOBAL", job.write("home/.gitconfig", CONFIG).toString());
+    job.set(
+        "GIT_CONFIG_GLOBAL",
+        job.write("home/.gitconfig", CONFIG + inPlaceOfSsh(remote, credentials)).toString());
     job.set("GIT_CEILING_DIRECTORIES", job.path("").toString());
     job.set("GIT_TERMINAL_PROMPT", "0");
     job.variable("SSL_CERT_FILE").ifPresent(file -> job.set("GIT_SSL_CAINFO", file));
@@ -77,6 +79,18 @@ final class GitSettings {
     job.write("home/ssh_config", SSH_CONFIG.formatted(key, hosts));
     job.set("GIT_SSH_COMMAND", "ssh -F \"$HOME/ssh_config\"");
     job.set("GIT_SSH_VARIANT", "ssh");
+  }
+
+  /** With no key, a submodule or base on the same host is reached as the source is. */
+  private static String inPlaceOfSsh(URI remote, Credentials credentials) {
+    return remote.getScheme().startsWith("http") && credentials.get("ssh-privatekey").isBlank()
+        ? """
+          [url "%s://%s/"]
+          insteadOf = git@%3$s:
+          insteadOf = ssh://git@%3$s/
+          """
+            .formatted(remote.getScheme(), remote.getRawAuthority(), remote.getHost())
+        : "";
   }
 
   private static String escape(String text) {

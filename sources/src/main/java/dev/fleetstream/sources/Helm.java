@@ -62,14 +62,30 @@ record Helm(Job job, Supplier<Path> program) {
     return version;
   }
 
-  ChartArchive pull(URI chart, String version, Credentials credentials) {
-    // Even with no login: given a file that lists no registry, Helm asks the host's keychain.
-    ObjectNode config = Json.object();
-    ObjectNode login = config.putObject("auths").putObject(chart.getRawAuthority());
+  /** Such as v3.19.0. */
+  String version() {
+    return new String(
+            run("Install Helm 3.13 or later.", List.of("version", "--template={{.Version}}")),
+            UTF_8)
+        .strip();
+  }
+
+  /** Even with no login: given a file that lists no registry, Helm asks the host's keychain. */
+  static ObjectNode registryConfig(URI chart, Credentials credentials) {
+    ObjectNode login = Json.object();
     if (!credentials.password().isEmpty()) {
       login.put("auth", credentials.basic());
     }
-    Path file = job.write("registry/config.json", Json.write(config));
+    ObjectNode auths = Json.object().set(chart.getRawAuthority(), login);
+    // Helm looks Docker Hub's login up under the key that "docker login" gives it.
+    if (chart.getHost().matches("((index|registry-1)\\.)?docker\\.io")) {
+      auths.set("https://index.docker.io/v1/", login);
+    }
+    return Json.object().set("auths", auths);
+  }
+
+  ChartArchive pull(URI chart, String version, Credentials credentials) {
+    Path file = job.write("registry/config.json", Json.write(registryConfig(chart, credentials)));
     job.set("HELM_REGISTRY_CONFIG", file.toString());
     job.set("DOCKER_CONFIG", job.path("registry").toString());
 

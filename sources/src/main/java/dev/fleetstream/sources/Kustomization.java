@@ -1,72 +1,49 @@
 package dev.fleetstream.sources;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.manifest.Ciphertext;
 import dev.fleetstream.schemas.manifest.ManifestReader;
-import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
-import org.yaml.snakeyaml.Yaml;
-import org.yaml.snakeyaml.error.YAMLException;
-import org.yaml.snakeyaml.nodes.MappingNode;
-import org.yaml.snakeyaml.nodes.Node;
-import org.yaml.snakeyaml.nodes.NodeTuple;
-import org.yaml.snakeyaml.nodes.ScalarNode;
-import org.yaml.snakeyaml.nodes.SequenceNode;
-import org.yaml.snakeyaml.nodes.Tag;
-import org.yaml.snakeyaml.reader.UnicodeReader;
-import tools.jackson.databind.node.ObjectNode;
 
 /**
  * A folder that kustomize builds. Kustomize keeps a kustomization's files within its folder, and a
  * remote base within its clone, but lets a local base be anywhere. So those are checked here first.
+ *
+ * <p>A file from elsewhere in the repository is linked into the folder. Lifting kustomize's
+ * restriction instead would let a path that is made during the build name any file of the host.
  */
-record Kustomization(WorkTree tree, Path folder) {
-  private static final List<String> FILES =
+final class Kustomization {
+  static final List<String> FILES =
       List.of("kustomization.yaml", "kustomization.yml", "Kustomization");
-  private static final List<String> FIELDS_WITH_FOLDERS =
-      List.of("resources", "bases", "components", "generators", "transformers", "validators");
+  private static final int BUILDS = 4;
 
-  static boolean isIn(Path folder) {
-    return !files(folder).isEmpty();
+  private final WorkTree tree;
+  private final Path folder;
+  private final Set<Path> inputs = new LinkedHashSet<>();
+  private final List<String> addresses = new ArrayList<>();
+  private int links;
+
+  Kustomization(WorkTree tree, Path folder) {
+    this.tree = tree;
+    this.folder = folder;
   }
 
-  List<ObjectNode> build(Job job, Path kustomize) {
-    confine();
-    byte[] output =
-        job.run(
-            folder,
-            List.of(
-                kustomize.toString(), "build", "--load-restrictor=LoadRestrictionsRootOnly", "."),
-            "Mend the kustomization. Plugins, functions and helmCharts are switched off.");
-    return ManifestReader.read("the output of kustomize", output);
-  }
-
-  private void confine() {
-    Set<Path> seen = new HashSet<>(Set.of(folder));
-    Deque<Path> pending = new ArrayDeque<>(seen);
-    while (!pending.isEmpty()) {
-      Path current = pending.remove();
-      for (Path file : files(current)) {
-        // Addresses and inline plugins too: kustomize takes for a path what it cannot parse as one.
-        for (String entry : entries(file)) {
-          String shown = Addresses.shown(entry.lines().findFirst().orElse(""));
-          tree.confine(current, entry, tree.name(file) + ": \"" + shown + "\"")
-              .filter(Files::isDirectory)
-              .filter(seen::add)
-              .ifPresent(pending::add);
-        }
-      }
-    }
-  }
-
-  private static List<Path> files(Path folder) {
+  static List<Path> files(Path folder) {
     return FILES.stream()
         .map(folder::resolve)
         .filter(file -> Files.exists(file, LinkOption.NOFOLLOW_LINKS))
@@ -74,49 +51,114 @@ record Kustomization(WorkTree tree, Path folder) {
   }
 
   /**
-   * Errs on the side of too many, where Go's parser might choose differently: it takes keys in any
-   * case, and every one of the keys that are repeated or merged.
+   * Kustomize does not say which commit of a base it took. So a build counts once the bases have
+   * had the same commits before and after it.
+   *
+   * @param expected commits that were looked up before this call, which may spare a build
    */
-  private List<String> entries(Path file) {
-    Deque<Node> pending = new ArrayDeque<>();
-    try {
-      new Yaml()
-          .composeAll(new UnicodeReader(new ByteArrayInputStream(tree.read(file))))
-          .forEach(pending::add);
-    } catch (YAMLException e) {
-      throw new FleetstreamException(
-          tree.name(file) + " is not valid YAML, or is too large. Run kustomize build to see why.");
-    }
-    List<String> entries = new ArrayList<>();
-    Set<Node> seen = new HashSet<>();
-    while (!pending.isEmpty()) {
-      Node node = pending.remove();
-      if (!seen.add(node)) {
-        continue;
+  Checkout build(
+      Job job, Path kustomize, RemoteBases bases, String commit, List<RemoteInputs.Base> expected) {
+    prepare();
+    List<RemoteInputs.Base> before = expected;
+    for (int i = 0; i < BUILDS; i++) {
+      Instant started = Instant.now();
+      RemoteBases.Build build = bases.trace(() -> run(job, kustomize));
+      RemoteInputs remote = new RemoteInputs(build.bases(), false, started);
+      if (!remote.canChange() || build.bases().equals(before)) {
+        boolean files = addresses.stream().anyMatch(address -> isFile(address, build.bases()));
+        return new Checkout(
+            commit,
+            ManifestReader.read("the output of kustomize", build.output()),
+            files || !build.bases().isEmpty()
+                ? new RemoteInputs(build.bases(), files, started)
+                : RemoteInputs.NONE);
       }
-      if (node instanceof SequenceNode merged) {
-        pending.addAll(merged.getValue());
-      } else if (node instanceof MappingNode fields) {
-        for (NodeTuple field : fields.getValue()) {
-          String key = text(file, field.getKeyNode());
-          if (key.equals("<<")) {
-            pending.add(field.getValueNode());
-          } else if (FIELDS_WITH_FOLDERS.stream().anyMatch(key::equalsIgnoreCase)
-              && field.getValueNode() instanceof SequenceNode list) {
-            list.getValue().forEach(item -> entries.add(text(file, item)));
-          }
+      before = build.bases();
+    }
+    throw new FleetstreamException(
+        "a remote base got a new commit during each of %s builds. Give it a ref that moves less often."
+            .formatted(BUILDS));
+  }
+
+  private static boolean isFile(String address, List<RemoteInputs.Base> bases) {
+    return address.matches("[^?]*\\.(yaml|yml|json)(\\?.*)?")
+        || bases.stream().noneMatch(base -> address.startsWith(base.url()));
+  }
+
+  private byte[] run(Job job, Path kustomize) {
+    try {
+      return job.run(
+          folder,
+          List.of(kustomize.toString(), "build", "--load-restrictor=LoadRestrictionsRootOnly", "."),
+          "Fix the kustomization. Plugins, functions and helmCharts are switched off.");
+    } catch (FleetstreamException e) {
+      throw inputs.stream()
+          .filter(file -> Ciphertext.isIn(new String(tree.read(file), ISO_8859_1)))
+          .findFirst()
+          .map(
+              file ->
+                  new FleetstreamException(
+                      "%s is encrypted with SOPS. %s. %s"
+                          .formatted(tree.name(file), Ciphertext.REMEDY, e.getMessage())))
+          .orElse(e);
+    }
+  }
+
+  private void prepare() {
+    Set<Path> seen = new HashSet<>(Set.of(folder));
+    Deque<Path> pending = new ArrayDeque<>(seen);
+    List<KustomizationFile> kustomizations = new ArrayList<>();
+    while (!pending.isEmpty()) {
+      Path current = pending.remove();
+      for (Path path : files(current)) {
+        KustomizationFile file = new KustomizationFile(tree, path);
+        kustomizations.add(file);
+        inputs.add(path);
+        for (KustomizationFile.Reference reference : file.references()) {
+          follow(current, tree.name(path), reference).filter(seen::add).ifPresent(pending::add);
+        }
+        if (file.configuresPlugins()) {
+          // Their own paths are not known before the build.
+          tree.submodules().fetchUnder(current, any -> true);
         }
       }
     }
-    return entries;
+    // Last, as one of them may be a link to another.
+    kustomizations.forEach(KustomizationFile::saveIfChanged);
   }
 
-  private String text(Path file, Node node) {
-    if (node instanceof ScalarNode scalar && !scalar.getTag().equals(Tag.BINARY)) {
-      return scalar.getValue();
+  /** Returns the folder, if the reference is to a local base. */
+  private Optional<Path> follow(Path from, String origin, KustomizationFile.Reference reference) {
+    String text = reference.path();
+    if (text.matches("https?://.*")) {
+      addresses.add(text);
     }
-    throw new FleetstreamException(
-        "%s: line %s: a field's name or a path is not plain text. Write it as a string."
-            .formatted(tree.name(file), node.getStartMark().getLine() + 1));
+    // Addresses and inline plugins too: kustomize takes for a path what it cannot parse as one.
+    String shown = Addresses.shown(text.lines().findFirst().orElse(""));
+    Optional<Path> target = tree.confine(from, text, origin + ": \"" + shown + "\"");
+    target
+        .filter(Files::isRegularFile)
+        .ifPresent(
+            file -> {
+              inputs.add(file);
+              if (!file.startsWith(from)) {
+                reference.replace().accept(link(from, file, Path.of(text).getFileName()));
+              }
+            });
+    return target.filter(path -> reference.mayBeFolder() && Files.isDirectory(path));
+  }
+
+  /** It keeps its name, which a generator takes for the key. */
+  private String link(Path from, Path file, Path name) {
+    Path holder;
+    do {
+      holder = from.resolve(".linked-" + ++links);
+    } while (Files.exists(holder, LinkOption.NOFOLLOW_LINKS));
+    try {
+      return from.relativize(Files.createLink(Files.createDirectory(holder).resolve(name), file))
+          .toString();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }

@@ -2,24 +2,16 @@ package dev.fleetstream.sources;
 
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Limits;
-import dev.fleetstream.schemas.manifest.ManifestReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import tools.jackson.databind.node.ObjectNode;
 
 /** The files of a checkout. Every path goes through {@link #confine} before it is read. */
-record WorkTree(Path root) {
-  private static final Pattern MANIFEST = Pattern.compile("(?s).*\\.(yaml|yml|json)");
-
+record WorkTree(Path root, Submodules submodules) {
   /** What a source's path names. A leading slash stands for the top of the repository. */
   Path find(String path) {
     String what = "the path \"" + path + "\"";
@@ -45,6 +37,7 @@ record WorkTree(Path root) {
 
   private Optional<Path> confine(Path path, String what) {
     requireInside(path, what);
+    submodules.fetchTowards(path);
     Path real;
     try {
       real = path.toRealPath();
@@ -53,18 +46,6 @@ record WorkTree(Path root) {
     }
     requireInside(real, what);
     return Optional.of(real);
-  }
-
-  /** The objects in a file, or in the manifests under a folder. Hidden names are passed over. */
-  List<ObjectNode> manifests(Path start) {
-    List<Path> files = Files.isDirectory(start) ? manifestsUnder(start) : List.of(start);
-    if (files.isEmpty()) {
-      throw new FleetstreamException(
-          "\"%s\" has no kustomization and no .yaml, .yml or .json file. Check the path."
-              .formatted(name(start)));
-    }
-    ManifestReader reader = new ManifestReader();
-    return files.stream().flatMap(file -> reader.next(name(file), read(file)).stream()).toList();
   }
 
   /** Stops one byte over the limit of a plugin, which is enough for a parser to refuse it. */
@@ -80,18 +61,6 @@ record WorkTree(Path root) {
 
   String name(Path path) {
     return path.equals(root) ? "." : root.relativize(path).toString();
-  }
-
-  private List<Path> manifestsUnder(Path folder) {
-    try (Stream<Path> tree = Files.walk(folder)) {
-      return tree.filter(file -> MANIFEST.matcher(file.toString()).matches())
-          .filter(file -> !("/" + folder.relativize(file)).contains("/."))
-          .filter(file -> !Files.isDirectory(file, LinkOption.NOFOLLOW_LINKS))
-          .sorted()
-          .toList();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 
   private void requireInside(Path path, String what) {

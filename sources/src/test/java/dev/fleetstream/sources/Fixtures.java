@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import dev.fleetstream.sandbox.Tools;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.Source;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.HashMap;
@@ -32,6 +33,17 @@ final class Fixtures {
       new Credentials(Map.of("username", "bob", "password", PASSWORD));
 
   private Fixtures() {}
+
+  static Checkout checkout(
+      Fetcher fetcher,
+      String url,
+      String ref,
+      String path,
+      Credentials credentials,
+      String... exclude) {
+    return fetcher.git(
+        new Source.Git(url, ref, path, List.of(exclude), null, null), List.of(), credentials);
+  }
 
   static String configMap(String name) {
     return "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: " + name + "\n";

@@ -4,6 +4,7 @@ import static dev.fleetstream.sources.Credentials.NONE;
 import static dev.fleetstream.sources.Fixtures.LOGIN;
 import static dev.fleetstream.sources.Fixtures.PROGRAMS;
 import static dev.fleetstream.sources.Fixtures.assertThatFailureOf;
+import static dev.fleetstream.sources.Fixtures.checkout;
 import static dev.fleetstream.sources.Fixtures.configMap;
 import static dev.fleetstream.sources.Fixtures.names;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -53,7 +54,7 @@ class GitOverSshTest {
 
   @Test
   void keyAndKnownHostGiveAccess() throws Exception {
-    assertThat(names(fetcher.git(url, "main", null, secret(user, host)).objects()))
+    assertThat(names(checkout(fetcher, url, "main", null, secret(user, host)).objects()))
         .containsExactly("app");
   }
 

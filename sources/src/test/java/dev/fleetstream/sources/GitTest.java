@@ -7,6 +7,7 @@ import static dev.fleetstream.sources.Fixtures.PROGRAMS;
 import static dev.fleetstream.sources.Fixtures.USER;
 import static dev.fleetstream.sources.Fixtures.WRONG_LOGIN;
 import static dev.fleetstream.sources.Fixtures.assertThatFailureOf;
+import static dev.fleetstream.sources.Fixtures.checkout;
 import static dev.fleetstream.sources.Fixtures.configMap;
 import static dev.fleetstream.sources.Fixtures.names;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -77,7 +78,7 @@ class GitTest {
   @ParameterizedTest
   @CsvSource({",last", "main,last", "team/stable,third", "v1,second", "refs/heads/v1,third"})
   void refNamesTheDefaultBranchABranchOrFirstOfAllATag(String ref, String expected) {
-    Checkout checkout = fetcher.git(server.url(), ref, "app.yaml", NONE);
+    Checkout checkout = checkout(fetcher, server.url(), ref, "app.yaml", NONE);
 
     assertThat(names(checkout.objects())).containsExactly(expected);
     assertThat(checkout.commit())
@@ -87,7 +88,7 @@ class GitTest {
 
   @Test
   void commitThatNoRefNamesIsFetchedByItsId() {
-    assertThat(names(fetcher.git(server.url(), commits.get("first"), null, NONE).objects()))
+    assertThat(names(checkout(fetcher, server.url(), commits.get("first"), null, NONE).objects()))
         .containsExactly("first");
   }
 
@@ -142,7 +143,7 @@ class GitTest {
       outer.git("submodule", "add", server.url(), "vendor");
       outer.commit(Map.of());
 
-      assertThat(names(fetcher.git(outer.url(), null, "vendor/app.yaml", NONE).objects()))
+      assertThat(names(checkout(fetcher, outer.url(), null, "vendor/app.yaml", NONE).objects()))
           .containsExactly("last");
     }
   }
@@ -152,7 +153,7 @@ class GitTest {
     try (TestGitServer locked = new TestGitServer(USER, PASSWORD)) {
       locked.commit(Map.of("app.yaml", configMap("private")));
 
-      assertThat(names(fetcher.git(locked.url(), null, null, LOGIN).objects()))
+      assertThat(names(checkout(fetcher, locked.url(), null, null, LOGIN).objects()))
           .containsExactly("private");
       assertThatFailureOf(() -> fetcher.commit(locked.url(), null, NONE)).contains("credentials");
       assertThatFailureOf(() -> fetcher.commit(locked.url(), null, WRONG_LOGIN))
@@ -186,7 +187,8 @@ class GitTest {
       String url =
           site.serve("/old.git", Site.redirect(moved + "/info/refs?service=git-upload-pack"));
 
-      assertThat(fetcher.git(url, null, "app.yaml", LOGIN).commit()).isEqualTo(commits.get("last"));
+      assertThat(checkout(fetcher, url, null, "app.yaml", LOGIN).commit())
+          .isEqualTo(commits.get("last"));
     }
   }
 
@@ -226,7 +228,7 @@ class GitTest {
   }
 
   private static List<ObjectNode> at(String path) {
-    return fetcher.git(server.url(), commits.get("last"), path, NONE).objects();
+    return checkout(fetcher, server.url(), commits.get("last"), path, NONE).objects();
   }
 
   private static String fromWindows(String text) {

@@ -4,6 +4,7 @@ import static dev.fleetstream.sources.Credentials.NONE;
 import static dev.fleetstream.sources.Fixtures.PROGRAMS;
 import static dev.fleetstream.sources.Fixtures.archive;
 import static dev.fleetstream.sources.Fixtures.assertThatFailureOf;
+import static dev.fleetstream.sources.Fixtures.checkout;
 import static dev.fleetstream.sources.Fixtures.configMap;
 import static dev.fleetstream.sources.Fixtures.names;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -59,6 +60,11 @@ class HostFilesTest {
         "remote-link", "resources: ['%s//linked-folder?ref=main']".formatted(server.url()));
     kustomization("generator", "configMapGenerator: [{name: a, files: ['%s']}]".formatted(canary));
     kustomization("linked-generator", "configMapGenerator: [{name: a, files: [file]}]");
+    kustomization("patch", "patches: [{path: '%s/map.yaml'}]".formatted(up));
+    kustomization(
+        "plugin-patch",
+        "transformers: ['{apiVersion: builtin, kind: PatchTransformer, metadata: {name: a}, path: %s}']"
+            .formatted(canary));
     kustomization("chart", "helmCharts: [{name: app}]");
     kustomization("plugin", "generators: [plugin.yaml]");
     Files.setPosixFilePermissions(
@@ -86,7 +92,7 @@ class HostFilesTest {
   void addressOfAFileIsRefused() {
     for (String scheme : List.of("", "file:", "file://", "file://localhost")) {
       assertThatFailureOf(() -> fetcher.url(scheme + canary, null, NONE)).contains("not allowed");
-      assertThatFailureOf(() -> fetcher.git(scheme + neighbour.folder(), null, null, NONE))
+      assertThatFailureOf(() -> checkout(fetcher, scheme + neighbour.folder(), null, null, NONE))
           .contains("not allowed");
       assertThatFailureOf(() -> fetcher.chart(scheme + host, "app", null, NONE))
           .contains("not allowed");
@@ -124,25 +130,27 @@ class HostFilesTest {
     "cloned-base, transport 'file' not allowed",
     "remote-base, is outside",
     "remote-link, outside of repo",
-    "generator, is not in or below",
-    "linked-generator, is not in or below",
+    "generator, leads outside",
+    "linked-generator, leads outside",
+    "patch, leads outside",
+    "plugin-patch, is not in or below",
     "chart, must specify --enable-helm"
   })
   void pathLinkOrKustomizationCannotLeaveTheRepository(String path, String reason) {
-    assertThatFailureOf(() -> fetcher.git(server.url(), commit, path, NONE))
+    assertThatFailureOf(() -> checkout(fetcher, server.url(), commit, path, NONE))
         .contains(reason)
         .doesNotContain(CANARY);
   }
 
   @Test
   void linkWithinTheRepositoryIsFollowed() {
-    assertThat(names(fetcher.git(server.url(), commit, "linked-inside", NONE).objects()))
+    assertThat(names(checkout(fetcher, server.url(), commit, "linked-inside", NONE).objects()))
         .containsExactly("inside");
   }
 
   @Test
   void pluginOfAKustomizationDoesNotRun() {
-    assertThatFailureOf(() -> fetcher.git(server.url(), commit, "plugin", NONE))
+    assertThatFailureOf(() -> checkout(fetcher, server.url(), commit, "plugin", NONE))
         .contains("plugins disabled");
     assertThat(host.resolve("ran")).doesNotExist();
   }
@@ -159,7 +167,7 @@ class HostFilesTest {
           "vendor");
       outer.commit(Map.of());
 
-      assertThatFailureOf(() -> fetcher.git(outer.url(), null, "vendor", NONE))
+      assertThatFailureOf(() -> checkout(fetcher, outer.url(), null, "vendor", NONE))
           .contains("transport 'file' not allowed");
     }
   }

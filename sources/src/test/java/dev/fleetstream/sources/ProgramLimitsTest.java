@@ -3,6 +3,7 @@ package dev.fleetstream.sources;
 import static dev.fleetstream.sources.Credentials.NONE;
 import static dev.fleetstream.sources.Fixtures.PROGRAMS;
 import static dev.fleetstream.sources.Fixtures.assertThatFailureOf;
+import static dev.fleetstream.sources.Fixtures.checkout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -111,6 +112,6 @@ class ProgramLimitsTest {
   }
 
   private static void build(Fetcher fetcher) {
-    fetcher.git(server.url(), commit, null, NONE);
+    checkout(fetcher, server.url(), commit, null, NONE);
   }
 }

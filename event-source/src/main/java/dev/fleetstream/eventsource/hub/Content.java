@@ -8,7 +8,9 @@ import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Limits;
+import dev.fleetstream.sources.RemoteInputs;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -25,6 +27,8 @@ sealed interface Content {
    * Never more than a plugin may hold.
    *
    * @param secretCalls the arguments of the calls of secret() in it
+   * @param commits of a Git source its own, and then those of its remote bases
+   * @param remote of a single Git source
    */
   record Read(
       List<Piece> pieces,
@@ -32,21 +36,37 @@ sealed interface Content {
       long bytes,
       List<String> secretCalls,
       List<Chart> charts,
-      List<String> commits)
+      List<String> commits,
+      RemoteInputs remote)
       implements Content {
     static final Read NOTHING = new Read(List.of(), 0, 0, List.of());
 
     Read(List<Piece> pieces, int objects, long bytes, List<String> secretCalls) {
-      this(pieces, objects, bytes, secretCalls, List.of(), List.of());
+      this(pieces, objects, bytes, secretCalls, List.of(), List.of(), RemoteInputs.NONE);
     }
 
     static Read ofChart(Chart chart) {
       return new Read(
-          List.of(), 0, 0, List.copyOf(chart.getValuesFrom().values()), List.of(chart), List.of());
+          List.of(),
+          0,
+          0,
+          List.copyOf(chart.getValuesFrom().values()),
+          List.of(chart),
+          List.of(),
+          RemoteInputs.NONE);
     }
 
-    Read at(String commit) {
-      return new Read(pieces, objects, bytes, secretCalls, charts, List.of(commit));
+    Read at(String commit, RemoteInputs inputs) {
+      List<String> all =
+          Stream.concat(Stream.of(commit), inputs.bases().stream().map(RemoteInputs.Base::commit))
+              .distinct()
+              .toList();
+      return new Read(pieces, objects, bytes, secretCalls, charts, all, inputs);
+    }
+
+    /** Of a single Git source. */
+    Optional<String> ownCommit() {
+      return commits.stream().findFirst();
     }
 
     List<ContentPart> parts() {
@@ -67,7 +87,8 @@ sealed interface Content {
               bytes + more.bytes,
               Stream.concat(secretCalls.stream(), more.secretCalls.stream()).toList(),
               Stream.concat(charts.stream(), more.charts.stream()).toList(),
-              Stream.concat(commits.stream(), more.commits.stream()).distinct().toList());
+              Stream.concat(commits.stream(), more.commits.stream()).distinct().toList(),
+              RemoteInputs.NONE);
       if (sum.charts.stream().map(Chart::getRelease).distinct().count() < sum.charts.size()) {
         throw new FleetstreamException(
             "two Helm sources have the same release name; give each a releaseName");

@@ -18,6 +18,7 @@ import dev.fleetstream.schemas.template.SecretCall;
 import dev.fleetstream.sources.Credentials;
 import dev.fleetstream.sources.Fetcher;
 import dev.fleetstream.sources.Programs;
+import dev.fleetstream.sources.RemoteInputs;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -254,7 +255,7 @@ public final class Drafts implements AutoCloseable {
             read ->
                 remote.source().git() == null || change.getCommit() == null
                     ? read
-                    : read.at(change.getCommit()));
+                    : read.at(change.getCommit(), RemoteInputs.NONE));
   }
 
   private Content.Read fetch(Remote remote) {
@@ -302,9 +303,7 @@ public final class Drafts implements AutoCloseable {
     fetchKey();
     Map<String, Shareables.Secret> secrets = new HashMap<>();
     for (ObjectNode secret : Futures.await(hub.get().list(ShareableListener.QUERY))) {
-      secrets.put(
-          Json.text(secret, "/metadata/name"),
-          new Shareables.Secret("", sealing.sealValues(secret)));
+      secrets.put(Json.text(secret, "/metadata/name"), Shareables.Secret.of("", secret, sealing));
     }
     return new Shareables(true, secrets);
   }

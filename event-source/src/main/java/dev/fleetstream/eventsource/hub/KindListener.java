@@ -12,6 +12,7 @@ import dev.fleetstream.eventsource.watch.Strand;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -29,10 +30,12 @@ final class KindListener implements ListWatch.Listener {
   private final HubEvents events;
   private final Strand strand;
   private final KindPublisher publisher;
+  private final DroppedNulls nulls;
   private final Runnable onListed;
   private final Consumer<String> onFailing;
   private Definition definition = new Definition("", false);
   private boolean replaced;
+  private Instant nullsSince = Instant.EPOCH;
 
   KindListener(
       FleetKind kind,
@@ -46,6 +49,7 @@ final class KindListener implements ListWatch.Listener {
     this.events = events;
     this.strand = events.term().strand();
     this.publisher = publisher;
+    this.nulls = new DroppedNulls(kind);
     this.onListed = onListed;
     this.onFailing = onFailing;
   }
@@ -53,15 +57,17 @@ final class KindListener implements ListWatch.Listener {
   @Override
   public CompletableFuture<?> listing() {
     publisher.listing();
-    return fetchDefinition()
+    return findDefinition()
         .thenAcceptAsync(
             found -> {
-              definition =
+              ObjectNode live =
                   found.orElseThrow(
                       () ->
                           new FleetstreamException(
                               "the CustomResourceDefinition %s has been deleted; restart the event source to install it again"
                                   .formatted(kind.definitionName())));
+              definition = definitionOf(live);
+              nullsSince = DroppedNulls.since(live);
               replaced = false;
             },
             strand);
@@ -114,11 +120,12 @@ final class KindListener implements ListWatch.Listener {
       ObjectNode object, boolean inDoubt, @Nullable String listId) {
     boolean check = inDoubt || object.path("metadata").has("deletionTimestamp");
     return (check ? checkDefinition() : completedFuture(definition))
-        .thenApply(current -> new Sighting(object, current, listId));
+        .thenApply(current -> new Sighting(nulls.restore(object, nullsSince), current, listId));
   }
 
   private CompletableFuture<Definition> checkDefinition() {
-    return fetchDefinition()
+    return findDefinition()
+        .thenApply(found -> found.map(KindListener::definitionOf))
         .thenApplyAsync(
             found -> {
               replaced = found.isPresent() && !found.get().uid().equals(definition.uid());
@@ -137,14 +144,12 @@ final class KindListener implements ListWatch.Listener {
     }
   }
 
-  private CompletableFuture<Optional<Definition>> fetchDefinition() {
-    return hub.find(ApiPath.DEFINITIONS.named(kind.definitionName()))
-        .thenApply(
-            found ->
-                found.map(
-                    crd ->
-                        new Definition(
-                            Json.text(crd, "/metadata/uid"),
-                            crd.path("metadata").has("deletionTimestamp"))));
+  private CompletableFuture<Optional<ObjectNode>> findDefinition() {
+    return hub.find(ApiPath.DEFINITIONS.named(kind.definitionName()));
+  }
+
+  private static Definition definitionOf(ObjectNode live) {
+    return new Definition(
+        Json.text(live, "/metadata/uid"), live.path("metadata").has("deletionTimestamp"));
   }
 }

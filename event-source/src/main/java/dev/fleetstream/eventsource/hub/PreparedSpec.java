@@ -7,11 +7,15 @@ import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.eventsource.watch.Destination;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.manifest.Ciphertext;
 import dev.fleetstream.schemas.manifest.ManifestReader;
 import dev.fleetstream.schemas.resource.Source;
 import dev.fleetstream.schemas.template.SecretCall;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -35,8 +39,15 @@ record PreparedSpec(String generation, Content inline, ObjectNode sealed, List<U
 
   record OnHub(SourceId id, boolean template) implements Use {}
 
+  /** An annotation can change what a spec means, and does not raise the generation. */
   static String generationOf(JsonNode plugin) {
-    return Json.text(plugin, "/metadata/uid") + "/" + plugin.at("/metadata/generation").asLong(0);
+    JsonNode annotations = plugin.at("/metadata/annotations");
+    return String.join(
+        "/",
+        Json.text(plugin, "/metadata/uid"),
+        Json.text(plugin, "/metadata/generation"),
+        annotations.path(Marks.ENCRYPTED).asString(""),
+        Sha256.of(annotations.path(Marks.LAST_APPLIED).asString("")));
   }
 
   static PreparedSpec of(ObjectNode plugin, Sealing sealing) {
@@ -44,6 +55,17 @@ record PreparedSpec(String generation, Content inline, ObjectNode sealed, List<U
     List<Use> sources = uses(Json.text(plugin, "/metadata/name"), spec);
     ObjectNode sealed = Json.object();
     try {
+      ObjectNode written = Json.object().set("spec", spec);
+      // Not kubectl's copy of the spec, which may be outdated.
+      written
+          .withObject("/metadata/annotations")
+          .put(
+              Marks.ENCRYPTED,
+              plugin.at("/metadata/annotations").path(Marks.ENCRYPTED).asString(""));
+      Optional<String> encrypted = Ciphertext.problem(written);
+      if (encrypted.isPresent()) {
+        throw new FleetstreamException(encrypted.get());
+      }
       SEALED.stream()
           .filter(spec::has)
           .forEach(field -> sealed.set(field, seal("spec." + field, spec.path(field), sealing)));

@@ -14,6 +14,7 @@ import dev.fleetstream.sources.ChartInfo;
 import dev.fleetstream.sources.Checkout;
 import dev.fleetstream.sources.Credentials;
 import dev.fleetstream.sources.Fetcher;
+import dev.fleetstream.sources.RemoteInputs;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -81,20 +82,28 @@ record Remote(String plugin, Source source) implements PreparedSpec.Use {
   }
 
   /** Empty if what it names cannot change. */
-  Optional<Duration> interval() {
+  Optional<Duration> interval(Content.Read fetched) {
     boolean fixed =
         field("sha256").isPresent()
             || field("ref").filter(ref -> ref.matches("[0-9a-f]{40}|[0-9a-f]{64}")).isPresent()
             || field("version")
                 .filter(version -> version.matches("v?\\d+\\.\\d+\\.\\d+([-+]\\S+)?"))
                 .isPresent();
-    return fixed
+    // Each look at a range pulls the chart, and Docker Hub allows 100 pulls in six hours.
+    boolean rationed =
+        field("repository")
+            .filter(url -> url.matches("oci://([\\w-]+\\.)?docker\\.io(/.*)?"))
+            .isPresent();
+    return fixed && !fetched.remote().canChange()
         ? Optional.empty()
-        : Optional.of(
-            Durations.parse(field("interval").orElse(source.git() == null ? "5m" : "30s")));
+        : Optional.of(intervalOr(source.git() != null ? "30s" : rationed ? "30m" : "5m"));
   }
 
-  /** It blocks. A Git source that still has the commit of the last fetch is not fetched again. */
+  private Duration intervalOr(String usual) {
+    return Durations.parse(field("interval").orElse(usual));
+  }
+
+  /** It blocks. A Git source that still has the commits of the last fetch is not fetched again. */
   Content.Read fetch(
       Fetcher fetcher, Credentials credentials, Sealing sealing, Content.@Nullable Read last) {
     Source.Url url = source.url();
@@ -103,12 +112,7 @@ record Remote(String plugin, Source source) implements PreparedSpec.Use {
       return cut(fetcher.url(url.address(), url.sha256(), credentials), sealing);
     }
     if (git != null) {
-      if (last != null
-          && last.commits().contains(fetcher.commit(git.url(), git.ref(), credentials))) {
-        return last;
-      }
-      Checkout checkout = fetcher.git(git.url(), git.ref(), git.path(), credentials);
-      return cut(checkout.objects(), sealing).at(checkout.commit());
+      return fetch(git, fetcher, credentials, sealing, last);
     }
     Source.Helm helm = requireNonNull(source.helm());
     ChartInfo info = fetcher.chart(helm.repository(), helm.chart(), helm.version(), credentials);
@@ -124,6 +128,26 @@ record Remote(String plugin, Source source) implements PreparedSpec.Use {
             info.apiGroups(),
             info.perCluster(),
             info.readsAllApis()));
+  }
+
+  private Content.Read fetch(
+      Source.Git git,
+      Fetcher fetcher,
+      Credentials credentials,
+      Sealing sealing,
+      Content.@Nullable Read last) {
+    List<RemoteInputs.Base> bases = List.of();
+    // A new commit may have dropped a base that no longer answers.
+    if (last != null
+        && last.ownCommit()
+            .equals(Optional.of(fetcher.commit(git.url(), git.ref(), credentials)))) {
+      bases = fetcher.bases(git.url(), last.remote().bases(), credentials);
+      if (bases.equals(last.remote().bases()) && !last.remote().areDue(intervalOr("5m"))) {
+        return last;
+      }
+    }
+    Checkout checkout = fetcher.git(git, bases, credentials);
+    return cut(checkout.objects(), sealing).at(checkout.commit(), checkout.remote());
   }
 
   /** Adds to a fetched chart what the spec says of its release. */

@@ -11,6 +11,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -72,19 +73,19 @@ final class Remotes {
 
     void take(Content result) {
       fetching = false;
-      List<String> known = lastGood == null ? List.of() : lastGood.commits();
+      Optional<String> known = lastGood == null ? Optional.empty() : lastGood.ownCommit();
       if (result instanceof Content.Read read) {
         lastGood = read;
         backoff.reset();
         remote
-            .interval()
+            .interval(read)
             .ifPresent(
                 interval ->
                     cancelNext =
                         own.after(
                             Collections.max(List.of(interval, Duration.ofSeconds(1))),
                             this::fetch));
-        if (!read.commits().equals(known) && !asked) {
+        if (!read.ownCommit().equals(known) && !asked) {
           onSameRef(remote)
               .filter(other -> other != this)
               .forEach(other -> other.catchUpWith(read));
@@ -102,7 +103,7 @@ final class Remotes {
     }
 
     void catchUpWith(Content.Read other) {
-      if (lastGood != null && lastGood.commits().equals(other.commits())) {
+      if (lastGood != null && lastGood.ownCommit().equals(other.ownCommit())) {
         return;
       }
       asked = true;

@@ -81,8 +81,7 @@ final class ShareableListener implements ListWatch.Listener {
     if (!name.equals(Sealing.KEYS_SECRET)) {
       secrets.put(
           name,
-          new Shareables.Secret(
-              Json.text(secret, "/metadata/resourceVersion"), sealing.sealValues(secret)));
+          Shareables.Secret.of(Json.text(secret, "/metadata/resourceVersion"), secret, sealing));
     }
   }
 

@@ -3,7 +3,9 @@ package dev.fleetstream.eventsource.hub;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.SharedSecrets;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.manifest.Ciphertext;
 import dev.fleetstream.schemas.template.SecretCall;
 import dev.fleetstream.sources.Credentials;
 import java.util.List;
@@ -11,6 +13,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * The hub Secrets that plugins may read, at one moment.
@@ -23,8 +27,20 @@ record Shareables(boolean known, Map<String, Shareables.Secret> byName) {
   /** They travel in the plugin's own record, beside its spec. */
   private static final int MAX_CHARS = 3 << 20;
 
-  /** Its values are sealed. */
-  record Secret(String version, Map<String, String> values) {
+  /**
+   * Its values are sealed.
+   *
+   * @param encrypted it was put on the hub as SOPS left it
+   */
+  record Secret(String version, Map<String, String> values, boolean encrypted) {
+    static Secret of(String version, JsonNode secret, Sealing sealing) {
+      ObjectNode data = Json.object().put("kind", "Secret").set("data", secret.path("data"));
+      boolean intended =
+          secret.at("/metadata/annotations").path(Marks.ENCRYPTED).asString("").equals("true");
+      return new Secret(
+          version, sealing.sealValues(secret), !intended && Ciphertext.problem(data).isPresent());
+    }
+
     int chars() {
       return values.values().stream().mapToInt(String::length).sum();
     }
@@ -62,6 +78,13 @@ record Shareables(boolean known, Map<String, Shareables.Secret> byName) {
 
   /** Why these calls cannot be answered, if so. */
   Optional<String> problem(List<String> calls) {
+    for (Map.Entry<String, Secret> named : namedBy(calls).entrySet()) {
+      if (named.getValue().encrypted()) {
+        return Optional.of(
+            "the hub's Secret %s/%s is still encrypted with SOPS. Apply it decrypted"
+                .formatted(Marks.HUB_NAMESPACE, named.getKey()));
+      }
+    }
     return namedBy(calls).values().stream().mapToLong(Secret::chars).sum() > MAX_CHARS
         ? Optional.of(
             "the Secrets that secret() may name exceed the limit of %s MiB once they are sealed. A computed name counts every shareable Secret; spell the names out"

@@ -14,12 +14,14 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.kube.Pruning;
+import dev.fleetstream.schemas.manifest.Ciphertext;
 import dev.fleetstream.schemas.resource.ContentParts;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
@@ -201,6 +203,12 @@ public final class Renderer {
     String hash = (implicit ? Identity.IMPLICIT : "") + Sha256.of(object).substring(0, 32);
     recipe.inherited().addTo(object);
     String manifest = Manifests.write(object);
+    // Sources were checked when they were read, but not a cluster's parameters.
+    Optional<String> encrypted =
+        Ciphertext.isIn(manifest) ? Ciphertext.problem(object) : Optional.empty();
+    if (encrypted.isPresent()) {
+      throw new FleetstreamException(encrypted.get());
+    }
     bytes += manifest.getBytes(UTF_8).length;
     if (bytes > Limits.PLUGIN_BYTES) {
       throw new FleetstreamException("the rendered plugin is larger than the limit of 32 MiB");

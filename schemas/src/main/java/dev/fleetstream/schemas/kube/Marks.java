@@ -100,6 +100,18 @@ public final class Marks {
    */
   public static final String KEPT_FOR = "fleetstream.dev/kept-for";
 
+  /**
+   * Annotation: "true" lets an object hold SOPS ciphertext, which something on the cluster
+   * decrypts.
+   */
+  public static final String ENCRYPTED = "fleetstream.dev/encrypted";
+
+  /**
+   * Annotation on Fleetstream's CustomResourceDefinitions: the time from which the nulls of a
+   * client-side apply take effect.
+   */
+  public static final String NULLS_SINCE = "fleetstream.dev/nulls-since";
+
   /** The hub namespace of the sealing key, and of what the commands store. */
   public static final String HUB_NAMESPACE = "fleetstream";
 

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.Reader;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.yaml.snakeyaml.reader.UnicodeReader;
@@ -52,7 +53,11 @@ public final class ManifestReader {
     Origin origin = new Origin(name);
     String text = withoutByteOrderMarks(decode(origin, bytes));
     List<ObjectNode> objects = new ArrayList<>();
-    for (Document document : documents(origin, text)) {
+    for (Document document : documentsUnlessEncrypted(origin, text)) {
+      Optional<String> encrypted = Ciphertext.problem(document.tree());
+      if (encrypted.isPresent()) {
+        throw origin.fault(document.line(), encrypted.get());
+      }
       if (!document.tree().isNull()) {
         collect(origin, "line " + document.line(), document.tree(), objects);
       }
@@ -77,6 +82,17 @@ public final class ManifestReader {
   /** Files that were joined into one stream each bring their own. */
   private static String withoutByteOrderMarks(String text) {
     return text.indexOf('\uFEFF') < 0 ? text : text.replaceAll("(?md)^\uFEFF+", "");
+  }
+
+  /** SOPS also writes env and INI files, whose syntax is not the fault to report. */
+  private List<Document> documentsUnlessEncrypted(Origin origin, String text) {
+    try {
+      return documents(origin, text);
+    } catch (FleetstreamException e) {
+      throw Ciphertext.isIn(text)
+          ? origin.fault("it is encrypted with SOPS. " + Ciphertext.REMEDY)
+          : e;
+    }
   }
 
   private List<Document> documents(Origin origin, String text) {

@@ -58,6 +58,10 @@ public record Source(
           @Nullable String ref,
       @JsonPropertyDescription("A folder or a file. The default is the root.")
           @Nullable String path,
+      @Size(max = 256)
+          @JsonPropertyDescription(
+              "Files and folders under path that are no manifests, as globs such as renovate.json or ci/**.")
+          @Nullable List<String> exclude,
       @JsonPropertyDescription(CREDENTIALS + "; or with ssh-privatekey and known_hosts.")
           @Nullable String secret,
       @Pattern(Durations.PATTERN) @JsonPropertyDescription(INTERVAL + " The default is 30s.")
@@ -85,7 +89,7 @@ public record Source(
       @JsonPropertyDescription(CREDENTIALS + ".") @Nullable String secret,
       @Pattern(Durations.PATTERN)
           @JsonPropertyDescription(
-              "How often to look for a newer version within a range. The default is 5m.")
+              "How often to look for a newer version within a range. The default is 5m, and 30m for Docker Hub.")
           @Nullable String interval) {}
 
   /** One of a chart's values that is secret. */
