@@ -85,6 +85,11 @@ record HelmRecord(ObjectNode release) {
                   Json.text(object, "/kind").toLowerCase(Locale.ROOT),
                   Json.text(object, "/metadata/name"));
       if (object.at("/metadata/annotations").has(HOOK)) {
+        if (hasGeneratedName(object)) {
+          // Each run is to get a name of its own, which a server-side apply cannot ask for.
+          object.withObjectProperty("metadata").remove("name");
+          release.put("apply_method", "csa");
+        }
         hooks.add(hook(object, path));
       } else {
         manifest
@@ -167,6 +172,15 @@ record HelmRecord(ObjectNode release) {
       }
     }
     return object;
+  }
+
+  /** A render has ended the name in five characters, as a server would. */
+  private static boolean hasGeneratedName(ObjectNode hook) {
+    String prefix = Json.text(hook, "/metadata/generateName");
+    String name = Json.text(hook, "/metadata/name");
+    return !prefix.isEmpty()
+        && name.length() > 5
+        && prefix.startsWith(name.substring(0, name.length() - 5));
   }
 
   private static ObjectNode hook(ObjectNode object, String path) {
