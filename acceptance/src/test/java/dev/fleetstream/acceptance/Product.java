@@ -76,7 +76,7 @@ public final class Product {
         .directory(SCRATCH.toFile())
         .environment()
         .keySet()
-        .removeIf(name -> name.startsWith("FLEETSTREAM_") || name.equals("KUBECONFIG"));
+        .removeIf(name -> name.matches("FLEETSTREAM_(?!HELM$).*|KUBECONFIG"));
 
     builder.environment().put("JAVA_OPTS", QUICK_START + " -Xmx512m " + ClassArchive.options());
     builder.environment().put("JAVA_HOME", System.getProperty("java.home"));

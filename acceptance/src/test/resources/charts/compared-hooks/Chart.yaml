@@ -1,0 +1,3 @@
+apiVersion: v2
+name: compared-hooks
+version: 1.0.0
