@@ -110,7 +110,13 @@ class ChartManifestsIT {
     theirs.plugin(CHARTS, "untidy", "3.0.0", "");
     assertThat(theirs.live("deployment/app").at(ENV).findValuesAsString("name"))
         .containsExactly("B");
-    fleet.remove("untidy", "untidy-adopted");
+    fleet.remove("untidy-adopted");
+
+    fleet.run("plugin", "release", "untidy", "--to-helm").succeeded();
+    HelmUser helm4 = new HelmUser(fleet, HelmUser.Version.HELM4, "untidy");
+    helm4.run("upgrade", "untidy", FIRST.toString(), "--disable-openapi-validation");
+    assertThat(ours.live("deployment/app").at(TEMPLATE)).isEqualTo(template);
+    helm4.run("uninstall", "untidy");
   }
 
   @SideBySide

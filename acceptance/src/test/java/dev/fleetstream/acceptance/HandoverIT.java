@@ -4,6 +4,7 @@ import static dev.fleetstream.acceptance.Fleet.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kube.HelmMarks;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.Ownership;
@@ -101,7 +102,13 @@ class HandoverIT {
   }
 
   @AfterAll
-  static void stop() {
+  static void noTopicHasASecretValueOrARecord() {
+    Traces traces = new Traces();
+    traces.addTopics(Fleet.shared().kafka(KafkaSettings.DEFAULT_PREFIX));
+    assertThat(traces.placesWith("sh.helm.release.v1.")).isNotEmpty();
+    assertThat(traces.placesWith(PASSWORD)).isEmpty();
+    // How each of Helm's records starts: gzip's header, twice in base64.
+    assertThat(traces.placesWith("SDRzSUFBQUFBQUF")).isEmpty();
     CHARTS.close();
   }
 

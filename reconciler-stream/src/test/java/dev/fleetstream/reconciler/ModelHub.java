@@ -178,10 +178,16 @@ public final class ModelHub {
               JsonNode objects =
                   Yamls.object("list:\n" + helm.apply(request).indent(2)).get("list");
               String hash = Sha256.of(objects);
+              // A chart that has only CRDs has them under crds/.
+              boolean crds =
+                  objects
+                      .valueStream()
+                      .allMatch(
+                          object -> Json.text(object, "/kind").equals("CustomResourceDefinition"));
               List<ContentPart> content =
                   List.of(
                       new ContentPart(
-                          hash, false, "the chart", request.getRelease(), false, List.of()));
+                          hash, false, "the chart", request.getRelease(), crds, List.of()));
               return List.of(
                   HubEvent.newBuilder()
                       .setChunk(new Chunk(request.getPlugin(), hash, Json.write(objects)))
@@ -266,7 +272,7 @@ public final class ModelHub {
   private Chart chart(String plugin, JsonNode helm) {
     String version = Json.text(helm, "/version");
     return new Chart(
-        new ChartVersion("", "chart", version, version, null),
+        new ChartVersion("", Json.text(helm, "/chart"), version, version, null),
         helm.path("releaseName").asString(plugin),
         helm.has("values") ? Json.write(helm.get("values")) : "{}",
         Map.of(),

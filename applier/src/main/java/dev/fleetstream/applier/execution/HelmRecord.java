@@ -59,7 +59,7 @@ record HelmRecord(ObjectNode release) {
             .put("namespace", namespace)
             .put("version", revision)
             // Helm 4 goes on as the last revision did. Helm 3 ignores this.
-            .put("apply_method", "ssa");
+            .put("apply_method", handover.clientSide() ? "csa" : "ssa");
     String now = Instant.now().toString();
     release
         .putObject("info")

@@ -21,7 +21,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** What a proposal would do, with each result stated once for all the clusters that have it. */
 record Plan(ObjectNode answer) {
-  private static final List<String> VERBS = List.of("create", "change", "patch", "delete", "evict");
+  private static final List<String> VERBS =
+      List.of("create", "change", "patch", "delete", "evict", "release");
   private static final Map<String, String> SIGNS =
       Map.of("create", "+", "delete", "-", "evict", "-");
   private static final int NAMED = 10;

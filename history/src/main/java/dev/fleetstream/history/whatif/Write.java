@@ -32,7 +32,7 @@ public record Write(
     return requireNonNullElse(other, recorded).getHook();
   }
 
-  /** "create", "change", "patch", "delete" or "evict". */
+  /** "create", "change", "patch", "delete", "evict" or "release". */
   public String verb() {
     Command command = requireNonNullElse(other, recorded);
     Action action = command.getHeader().getAction();

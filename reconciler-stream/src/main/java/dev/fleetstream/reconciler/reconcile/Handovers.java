@@ -169,7 +169,8 @@ record Handovers(Member member, Inventory inventory) {
                 .filter(hook -> hook.getRelease().equals(release.getName()))
                 .flatMap(hook -> Stream.ofNullable(hook.getManifest()))
                 .map(Json::parseObject)
-                .toList());
+                .toList(),
+            /* clientSide= */ false);
     inventory.claim(
         new ObjectRef(
             "v1", "Secret", release.getNamespace(), HelmHandover.secretName(release.getName())),
@@ -192,19 +193,19 @@ record Handovers(Member member, Inventory inventory) {
   private String record(TrackedObject tracked, PluginClaim claim) {
     String plugin = claim.getPlugin();
     HelmHandover record = Json.bind(manifest(tracked, plugin), HelmHandover.class);
+    List<TrackedObject> objects =
+        objects(plugin).stream()
+            .filter(
+                object ->
+                    claim(object, plugin).getHandover() == Handover.Helm
+                        && record.name().equals(claim(object, plugin).getChartRelease()))
+            .toList();
     String body =
         Json.write(
             Json.tree(
                 record.with(
-                    objects(plugin).stream()
-                        .filter(
-                            object ->
-                                claim(object, plugin).getHandover() == Handover.Helm
-                                    && record
-                                        .name()
-                                        .equals(claim(object, plugin).getChartRelease()))
-                        .map(object -> manifest(object, plugin))
-                        .toList())));
+                    objects.stream().map(object -> manifest(object, plugin)).toList(),
+                    objects.stream().anyMatch(object -> !object.getWarnings().isEmpty()))));
     if (body.getBytes(UTF_8).length > RECORD_BYTES) {
       throw new FleetstreamException(
           "the manifests of the release %s exceed 4 MiB, the limit for a Helm record. Run `fleetstream plugin release %s`, and then `helm upgrade --install --take-ownership`"

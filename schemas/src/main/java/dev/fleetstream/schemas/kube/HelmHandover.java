@@ -12,6 +12,7 @@ import tools.jackson.databind.node.ObjectNode;
  * @param revision the least number that the record may have
  * @param secretValues sealed, by their paths in the values
  * @param objects the release's manifests and its hooks, with Secret values sealed
+ * @param clientSide some manifest has what a server-side apply refuses
  */
 public record HelmHandover(
     String id,
@@ -21,13 +22,14 @@ public record HelmHandover(
     String version,
     ObjectNode values,
     Map<String, String> secretValues,
-    List<ObjectNode> objects) {
+    List<ObjectNode> objects,
+    boolean clientSide) {
   /** The name of the release's Secrets, less their revisions. */
   public static String secretName(String release) {
     return "sh.helm.release.v1." + release;
   }
 
-  public HelmHandover with(List<ObjectNode> more) {
+  public HelmHandover with(List<ObjectNode> more, boolean clientSide) {
     return new HelmHandover(
         id,
         name,
@@ -36,6 +38,7 @@ public record HelmHandover(
         version,
         values,
         secretValues,
-        Stream.concat(objects.stream(), more.stream()).toList());
+        Stream.concat(objects.stream(), more.stream()).toList(),
+        clientSide);
   }
 }
