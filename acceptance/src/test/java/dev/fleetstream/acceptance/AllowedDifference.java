@@ -32,7 +32,9 @@ enum AllowedDifference {
     }
   },
 
-  /** Helm leaves hooks' objects behind for ever. Fleetstream keeps Secrets, and deletes the rest. */
+  /**
+   * Helm leaves hooks' objects behind for ever. Fleetstream keeps Secrets, and deletes the rest.
+   */
   REMOVED_HOOKS {
     @Override
     boolean covers(Difference difference) {

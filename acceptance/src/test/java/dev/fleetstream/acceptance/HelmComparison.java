@@ -127,22 +127,37 @@ final class HelmComparison {
       ReleaseSnapshot installed = west.after(ReleaseStep.INSTALL.name());
       try {
         fleetstream(plugin, fleet.west, ReleaseStep.INSTALL);
-        compare("adoption", installed.withoutHooks(), west.after("adoption").withoutUpdates(), FLEETSTREAM_MARKS);
+        compare(
+            "adoption",
+            installed.withoutHooks(),
+            west.after("adoption").withoutUpdates(),
+            FLEETSTREAM_MARKS);
 
         fleetstream(plugin, fleet.west, ReleaseStep.UPGRADE);
         ReleaseSnapshot expected = underHelm.get(ReleaseStep.UPGRADE);
         ReleaseSnapshot upgraded = west.after(ReleaseStep.UPGRADE.name());
-        compare("UPGRADE after adoption", expected, upgraded, FLEETSTREAM_MARKS, HELM_MARKS, JOB_LABELS);
+        compare(
+            "UPGRADE after adoption",
+            expected,
+            upgraded,
+            FLEETSTREAM_MARKS,
+            HELM_MARKS,
+            JOB_LABELS);
 
         fleet.run("plugin", "release", plugin, "--to-helm").succeeded();
-        compare("handing back", expected.withoutHooks(), west.after("handing back").withoutUpdates(), JOB_LABELS);
+        compare(
+            "handing back",
+            expected.withoutHooks(),
+            west.after("handing back").withoutUpdates(),
+            JOB_LABELS);
       } finally {
         abandon(plugin);
       }
       for (ReleaseStep step :
           List.of(ReleaseStep.REVERT, ReleaseStep.ROLLBACK, ReleaseStep.REMOVAL)) {
         helm(step);
-        compare(step + " after handing back", underHelm.get(step), west.after(step.name()), JOB_LABELS);
+        compare(
+            step + " after handing back", underHelm.get(step), west.after(step.name()), JOB_LABELS);
       }
     }
   }
@@ -160,7 +175,7 @@ final class HelmComparison {
     String values = "--values=" + chart.valuesFile(step);
     Product.Run run =
         switch (step) {
-          case INSTALL -> 
+          case INSTALL ->
               helm.helm(
                   Stream.concat(Stream.of("install", name, source, values), installOptions())
                       .toArray(String[]::new));
@@ -206,7 +221,7 @@ final class HelmComparison {
             %s"""
                 .formatted(
                     cluster.name(), name, repository, version, chart.values(step).indent(8)));
-        awaitRevision(plugin, step.ordinal() + 1);
+        awaitRevision(plugin, List.of(ReleaseStep.values()).indexOf(step) + 1);
       }
       case ROLLBACK -> {
         fleet.run("rollout", "undo", plugin, "--to", "2").succeeded();
@@ -233,7 +248,9 @@ final class HelmComparison {
             });
   }
 
-  /** With no Pods, an APIService never turns healthy. A second clause tells of pending deletions. */
+  /**
+   * With no Pods, an APIService never turns healthy. A second clause tells of pending deletions.
+   */
   private static boolean isDone(JsonNode installation) {
     String state = Json.text(installation, "/state");
     return state.equals("Healthy")
