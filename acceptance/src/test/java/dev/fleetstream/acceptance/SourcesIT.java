@@ -2,6 +2,7 @@ package dev.fleetstream.acceptance;
 
 import static dev.fleetstream.acceptance.Fleet.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.testkit.TestChartRepository;
@@ -14,6 +15,8 @@ import java.time.Instant;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SourcesIT {
   private static final String MAP =
@@ -185,6 +188,22 @@ class SourcesIT {
       east.kubectl("annotate", "pvc", "dumps", "volume.kubernetes.io/selected-node=node");
       addon.is("Applied", "PersistentVolumeClaim default/dumps: it is not bound");
     }
+  }
+
+  @SideBySide
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      {target: {}, remove: true}                   | remove needs a target
+      {target: {kind: A}, remove: true, merge: {}} | set exactly one of
+      {target: {kind: A}, remove: false}           | set exactly one of
+      """)
+  void theHubRefusesARemovalThatIsUnclear(String patch, String message) {
+    String spec = "resources: [%s]\npatches: [%s]".formatted(MAP.formatted("unclear", "a"), patch);
+
+    assertThatThrownBy(() -> fleet.plugin("unclear", spec)).hasMessageContaining(message);
   }
 
   private void report(String size) {

@@ -15,6 +15,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.yaml.snakeyaml.DumperOptions;
 import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.Node;
@@ -69,7 +70,11 @@ final class KustomizationFile {
           .forEach(documents::add);
     } catch (YAMLException e) {
       throw new FleetstreamException(
-          tree.name(file) + " is not valid YAML, or is too large. Run kustomize build to see why.");
+          e instanceof MarkedYAMLException marked && marked.getProblemMark() != null
+              ? "%s: line %s: invalid YAML. Check the indentation and quoting."
+                  .formatted(tree.name(file), marked.getProblemMark().getLine() + 1)
+              : tree.name(file)
+                  + " is not valid YAML, or is too large. Run kustomize build to see why.");
     }
   }
 

@@ -2,6 +2,7 @@ package dev.fleetstream.sources;
 
 import static dev.fleetstream.sources.Credentials.NONE;
 import static dev.fleetstream.sources.Fixtures.PROGRAMS;
+import static dev.fleetstream.sources.Fixtures.assertThatFailureOf;
 import static dev.fleetstream.sources.Fixtures.checkout;
 import static dev.fleetstream.sources.Fixtures.configMap;
 import static dev.fleetstream.sources.Fixtures.names;
@@ -90,6 +91,14 @@ class KustomizationTest {
           .map(Base::commit)
           .containsExactly(between, second);
     }
+  }
+
+  @Test
+  void syntaxErrorNamesItsLine() {
+    server.commit(Map.of("kustomization.yaml", "resources:\n\t- map.yaml"));
+
+    assertThatFailureOf(() -> checkout(fetcher, server.url(), null, null, NONE))
+        .contains("kustomization.yaml: line 2");
   }
 
   @Test
