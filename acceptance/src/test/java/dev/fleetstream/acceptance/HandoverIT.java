@@ -82,7 +82,7 @@ class HandoverIT {
         "app",
         version + ".0.0",
         "values.yaml",
-        "auth: {password: default}",
+        "{auth: {password: default}, onlyDefault: kept}",
         "templates/workload.yaml",
         WORKLOAD.formatted(version, env),
         "templates/others.yaml",
@@ -165,6 +165,7 @@ class HandoverIT {
                         "RecordRelease Configured sh.helm.release.v1." + name + ".v1",
                         "Release Configured dropped"));
 
+    assertThat(helm.run("get", "values", name, "--all")).contains("onlyDefault: kept");
     helm.upgrade(THIRD);
     assertThat(env(helm)).containsExactly("C");
     assertThat(helm.live("configmap/app").path("data").propertyNames()).containsExactly("c");

@@ -67,7 +67,7 @@ class ReleaseTest {
   void aLateRecordCommandWritesNothingOnceHelmHasGoneOn() {
     HelmHandover handover =
         new HelmHandover(
-            "id", "late", 3, "chart", "1.0.0", Json.object(), Map.of(), List.of(), false);
+            "id", "late", 3, "chart", "1.0.0", null, Json.object(), Map.of(), List.of(), false);
     Command record =
         Fleet.command(
             Action.RecordRelease,

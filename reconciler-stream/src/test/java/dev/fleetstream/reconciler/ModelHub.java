@@ -280,6 +280,7 @@ public final class ModelHub {
         List.of(),
         List.of(),
         perCluster,
-        perCluster);
+        perCluster,
+        null);
   }
 }

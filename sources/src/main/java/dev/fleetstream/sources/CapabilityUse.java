@@ -9,6 +9,7 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Gathers, from the text of a chart's files, which facts of a cluster and of its release it can
@@ -56,7 +57,7 @@ final class CapabilityUse {
         .forEach(api -> groups.add(Objects.toString(api.group(1), "")));
   }
 
-  ChartInfo info(String version, String digest) {
+  ChartInfo info(String version, String digest, ObjectNode defaults) {
     return new ChartInfo(
         version,
         digest,
@@ -64,6 +65,7 @@ final class CapabilityUse {
         List.copyOf(apis),
         computesApis ? List.copyOf(groups) : List.of(),
         perCluster,
-        readsAllApis);
+        readsAllApis,
+        defaults);
   }
 }

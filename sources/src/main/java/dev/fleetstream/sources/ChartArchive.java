@@ -1,6 +1,10 @@
 package dev.fleetstream.sources;
 
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.manifest.ManifestReader;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * A packaged chart that has been looked through.
@@ -12,13 +16,31 @@ record ChartArchive(byte[] bytes, ChartInfo info, boolean validatesOffline) {
   static ChartArchive read(String version, byte[] bytes) {
     CapabilityUse capabilities = new CapabilityUse();
     SchemaReferences schemas = new SchemaReferences();
+    ObjectNode defaults = Json.object();
     ChartFiles.visit(
         bytes,
         (name, content) -> {
           capabilities.scan(name, content);
           schemas.check(name, content);
+          addDefaults(name, content, defaults);
         });
     return new ChartArchive(
-        bytes, capabilities.info(version, Sha256.of(bytes)), !schemas.areRemote());
+        bytes, capabilities.info(version, Sha256.of(bytes), defaults), !schemas.areRemote());
+  }
+
+  private static void addDefaults(String name, byte[] content, ObjectNode defaults) {
+    try {
+      if (name.matches("[^/]+/values\\.yaml")) {
+        defaults.set("values", ManifestReader.readMap(name, content));
+      } else if (name.matches("[^/]+/Chart\\.yaml")) {
+        defaults
+            .putObject("metadata")
+            .put("appVersion", Json.text(ManifestReader.readMap(name, content), "/appVersion"));
+      }
+    } catch (FleetstreamException e) {
+      // Only a handover to Helm has a use for them. If Helm cannot read the file either, the render
+      // says so.
+      return;
+    }
   }
 }

@@ -28,13 +28,13 @@ final class ChartFiles {
 
   static void visit(byte[] archive, BiConsumer<String, byte[]> visitor) {
     try {
-      new ChartFiles(visitor).unpack(archive, 0);
+      new ChartFiles(visitor).unpack(archive, "", 0);
     } catch (IOException | IllegalArgumentException e) {
       throw malformed();
     }
   }
 
-  private void unpack(byte[] archive, int depth) throws IOException {
+  private void unpack(byte[] archive, String folder, int depth) throws IOException {
     // All at once, so that the limit covers the headers too.
     byte[] unzipped;
     try (InputStream bytes = new GZIPInputStream(new ByteArrayInputStream(archive))) {
@@ -58,9 +58,9 @@ final class ChartFiles {
         }
         byte[] content = tar.readAllBytes();
         if (SUBCHART.matcher(name).matches()) {
-          unpack(content, depth + 1);
+          unpack(content, folder + FilenameUtils.getPath(name), depth + 1);
         } else {
-          visitor.accept(name, content);
+          visitor.accept(folder + name, content);
         }
       }
     }

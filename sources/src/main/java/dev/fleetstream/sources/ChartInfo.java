@@ -1,6 +1,7 @@
 package dev.fleetstream.sources;
 
 import java.util.List;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * One version of a chart, and the facts of a cluster that it or a subchart can see.
@@ -12,6 +13,8 @@ import java.util.List;
  *     "group/vN" in its text, sorted, with "" for the core group
  * @param perCluster it may generate a value, call lookup or read the release's history
  * @param readsAllApis it may ask about an API that is not among {@code apis}
+ * @param defaults its values.yaml and appVersion, in the shape that Helm's record of a release
+ *     gives a chart
  */
 public record ChartInfo(
     String version,
@@ -20,4 +23,5 @@ public record ChartInfo(
     List<String> apis,
     List<String> apiGroups,
     boolean perCluster,
-    boolean readsAllApis) {}
+    boolean readsAllApis,
+    ObjectNode defaults) {}

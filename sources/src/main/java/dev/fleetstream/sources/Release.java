@@ -1,5 +1,6 @@
 package dev.fleetstream.sources;
 
+import dev.fleetstream.schemas.kube.HelmValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +48,7 @@ public record Release(
 
   /** With the secret ones. */
   public ObjectNode allValues() {
-    return new SecretValues(secretValues).layOver(values);
+    return HelmValues.with(values, secretValues);
   }
 
   @Override

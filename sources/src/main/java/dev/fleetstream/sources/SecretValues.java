@@ -2,6 +2,7 @@ package dev.fleetstream.sources;
 
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.HelmValues;
 import java.security.SecureRandom;
 import java.util.HashMap;
 import java.util.List;
@@ -11,14 +12,12 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Lays secrets over a release's values, and sees that the chart puts them only into Secrets. */
 record SecretValues(Map<String, String> byPath) {
   private static final SecureRandom RANDOM = new SecureRandom();
-  private static final Pattern DOT = Pattern.compile("(?<!\\\\)\\.");
 
   /** Text that no quoting, indenting or reading as a number can disguise. */
   private static final Pattern PLAIN = Pattern.compile("[A-Za-z][\\w.-]{5,}");
@@ -56,25 +55,8 @@ record SecretValues(Map<String, String> byPath) {
     return output;
   }
 
-  ObjectNode layOver(ObjectNode values) {
-    ObjectNode all = values.deepCopy();
-    byPath.forEach(
-        (path, secret) -> {
-          List<String> keys =
-              Stream.of(DOT.split(path, -1)).map(key -> key.replace("\\.", ".")).toList();
-          ObjectNode map = all;
-          for (String key : keys.subList(0, keys.size() - 1)) {
-            if (map.path(key).isArray()) {
-              throw badPath(path);
-            }
-            map = map.get(key) instanceof ObjectNode inner ? inner : map.putObject(key);
-          }
-          if (keys.contains("")) {
-            throw badPath(path);
-          }
-          map.put(keys.get(keys.size() - 1), secret);
-        });
-    return all;
+  private ObjectNode layOver(ObjectNode values) {
+    return HelmValues.with(values, byPath);
   }
 
   private void refuseLeaks(List<ObjectNode> objects, String doubt) {
@@ -131,12 +113,6 @@ record SecretValues(Map<String, String> byPath) {
         .ints(Math.max(12, secret.length()), 'a', 'z' + 1)
         .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
         .toString();
-  }
-
-  private static FleetstreamException badPath(String path) {
-    return new FleetstreamException(
-        "the values path \"%s\" has an empty key or leads into a list. Give one such as auth.password."
-            .formatted(path));
   }
 
   @Override

@@ -115,7 +115,15 @@ class ChartRenderTest {
 
     assertThat(info)
         .isEqualTo(
-            new ChartInfo("1.0.0", info.digest(), false, List.of(), List.of(), false, false));
+            new ChartInfo(
+                "1.0.0",
+                info.digest(),
+                false,
+                List.of(),
+                List.of(),
+                false,
+                false,
+                info.defaults()));
   }
 
   @Test

@@ -3,25 +3,16 @@ package dev.fleetstream.applier.execution;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fleetstream.access.secrets.Sealing;
-import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.HelmHandover;
+import dev.fleetstream.schemas.kube.HelmStorage;
+import dev.fleetstream.schemas.kube.HelmValues;
 import dev.fleetstream.schemas.manifest.ManifestWriter;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.Base64;
-import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.GZIPOutputStream;
-import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -30,21 +21,10 @@ import tools.jackson.databind.node.ObjectNode;
 record HelmRecord(ObjectNode release) {
   static final String DEPLOYED = "deployed";
   private static final String HOOK = "helm.sh/hook";
-  private static final Pattern DOT = Pattern.compile("(?<!\\\\)\\.");
 
   /** Empty if the Secret holds no record that can be read. */
   static Optional<HelmRecord> in(JsonNode secret) {
-    try (InputStream text =
-        new GZIPInputStream(
-            new ByteArrayInputStream(
-                Base64.getDecoder()
-                    .decode(Base64.getDecoder().decode(Json.text(secret, "/data/release")))))) {
-      return Optional.of(
-          new HelmRecord(
-              Json.parseObject(new String(text.readNBytes(Limits.PLUGIN_BYTES), UTF_8))));
-    } catch (IOException | IllegalArgumentException | JacksonException damaged) {
-      return Optional.empty();
-    }
+    return HelmStorage.decode(secret).map(HelmRecord::new);
   }
 
   static HelmRecord of(
@@ -67,13 +47,19 @@ record HelmRecord(ObjectNode release) {
         .put("last_deployed", now)
         .put("status", DEPLOYED)
         .put("description", description(handover));
-    release
-        .putObject("chart")
-        .putObject("metadata")
+    // An upgrade with --reuse-values takes these default values in place of the new chart's.
+    ObjectNode chart =
+        handover.chartDefaults() == null
+            ? Json.object()
+            : sealing.openJson(handover.chartDefaults());
+    release.set("chart", chart);
+    chart
+        .withObjectProperty("metadata")
         .put("apiVersion", "v2")
         .put("name", handover.chart())
         .put("version", handover.version());
-    release.set("config", values(handover, sealing));
+    release.set(
+        "config", HelmValues.with(handover.values(), sealing.openValues(handover.secretValues())));
     StringBuilder manifest = new StringBuilder();
     ArrayNode hooks = release.putArray("hooks");
     for (ObjectNode sealed : handover.objects()) {
@@ -116,15 +102,8 @@ record HelmRecord(ObjectNode release) {
     return new HelmRecord(changed);
   }
 
-  /** For the Secret's data, whose base64 comes on top of Helm's own. */
   String encoded() {
-    ByteArrayOutputStream packed = new ByteArrayOutputStream();
-    try (GZIPOutputStream out = new GZIPOutputStream(packed)) {
-      out.write(Json.write(release).getBytes(UTF_8));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return Base64.getEncoder().encodeToString(Base64.getEncoder().encode(packed.toByteArray()));
+    return HelmStorage.encode(release);
   }
 
   @Override
@@ -137,23 +116,6 @@ record HelmRecord(ObjectNode release) {
    */
   private static String description(HelmHandover handover) {
     return "Handed over by Fleetstream (" + handover.id() + ")";
-  }
-
-  private static ObjectNode values(HelmHandover handover, Sealing sealing) {
-    ObjectNode values = handover.values().deepCopy();
-    sealing
-        .openValues(handover.secretValues())
-        .forEach(
-            (path, secret) -> {
-              List<String> keys =
-                  DOT.splitAsStream(path).map(key -> key.replace("\\.", ".")).toList();
-              ObjectNode map = values;
-              for (String key : keys.subList(0, keys.size() - 1)) {
-                map = map.get(key) instanceof ObjectNode inner ? inner : map.putObject(key);
-              }
-              map.put(keys.get(keys.size() - 1), secret);
-            });
-    return values;
   }
 
   /**

@@ -11,12 +11,12 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.JsonPatches;
 import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.kube.HelmHandover;
+import dev.fleetstream.schemas.kube.HelmStorage;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
-import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -35,13 +35,13 @@ record RecordRelease(
 
   CompletableFuture<Ending> run() {
     return client
-        .list(new Query(secrets(), "owner=helm,name=" + handover.name(), false))
+        .list(new Query(secrets(), HelmStorage.selector(handover.name()), false))
         .thenCompose(this::next);
   }
 
   private CompletableFuture<Ending> next(List<ObjectNode> found) {
     List<ObjectNode> records =
-        found.stream().sorted(Comparator.comparingInt(RecordRelease::revision).reversed()).toList();
+        found.stream().sorted(Comparator.comparingInt(HelmStorage::revision).reversed()).toList();
     Optional<ObjectNode> ours =
         records.stream()
             .filter(
@@ -53,7 +53,7 @@ record RecordRelease(
     return records.stream()
         .filter(
             secret ->
-                revision(secret) < revision(ours.get())
+                HelmStorage.revision(secret) < HelmStorage.revision(ours.get())
                     && Json.text(secret, "/metadata/labels/status").equals(HelmRecord.DEPLOYED))
         .findFirst()
         .map(this::supersede)
@@ -62,7 +62,7 @@ record RecordRelease(
 
   private CompletableFuture<Ending> create(List<ObjectNode> latestFirst) {
     Optional<ObjectNode> latest = latestFirst.stream().findFirst();
-    int revision = Math.max(handover.revision(), latest.map(RecordRelease::revision).orElse(0) + 1);
+    int revision = Math.max(handover.revision(), latest.map(HelmStorage::revision).orElse(0) + 1);
     String since = latest.flatMap(HelmRecord::in).map(HelmRecord::firstDeployed).orElse("");
     ObjectNode secret =
         Json.object()
@@ -111,9 +111,5 @@ record RecordRelease(
 
   private ApiPath secrets() {
     return ApiPath.SECRETS.in(namespace);
-  }
-
-  private static int revision(JsonNode secret) {
-    return secret.at("/metadata/labels/version").asInt(0);
   }
 }

@@ -8,6 +8,7 @@ import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.GzipJson;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kube.Marks;
@@ -151,6 +152,16 @@ public final class Sealing {
     Map<String, String> values = Json.strings(open(secret).object().path("data"));
     values.replaceAll((name, value) -> new String(Base64.getDecoder().decode(value), UTF_8));
     return values;
+  }
+
+  /** Compresses a document and seals it whole. */
+  public String sealJson(JsonNode document) {
+    return key.sealBytes(GzipJson.write(document));
+  }
+
+  /** Undoes {@link #sealJson}. */
+  public ObjectNode openJson(String sealed) {
+    return GzipJson.read(key.open(sealed, false, part -> {})).orElseThrow();
   }
 
   /** Tells this key from others, and gives nothing of it away. */

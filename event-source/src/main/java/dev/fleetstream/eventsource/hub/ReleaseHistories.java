@@ -1,6 +1,5 @@
 package dev.fleetstream.eventsource.hub;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.access.ApiClient;
@@ -9,25 +8,17 @@ import dev.fleetstream.access.Query;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.GzipJson;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kube.Marks;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -91,18 +82,14 @@ record ReleaseHistories(ApiClient hub, Sealing sealing) {
   Optional<History> read(String name) {
     return Futures.await(hub.find(Shelf.SECRETS.named(name)))
         .map(
-            secret -> {
-              try (InputStream json =
-                  new GZIPInputStream(
-                      new ByteArrayInputStream(
-                          Base64.getDecoder().decode(Json.text(secret, "/data/history"))))) {
-                return Json.read(new String(json.readAllBytes(), UTF_8), History.class);
-              } catch (IOException | JacksonException e) {
-                throw new FleetstreamException(
-                    "the hub's Secret %s/%s is damaged. Delete it, and generated values are taken from the cluster"
-                        .formatted(Marks.HUB_NAMESPACE, name));
-              }
-            });
+            secret ->
+                GzipJson.read(Base64.getDecoder().decode(Json.text(secret, "/data/history")))
+                    .map(json -> Json.bind(json, History.class))
+                    .orElseThrow(
+                        () ->
+                            new FleetstreamException(
+                                "the hub's Secret %s/%s is damaged. Delete it, and generated values are taken from the cluster"
+                                    .formatted(Marks.HUB_NAMESPACE, name))));
   }
 
   /** Of the earlier revisions, it keeps as many as fit. */
@@ -115,7 +102,7 @@ record ReleaseHistories(ApiClient hub, Sealing sealing) {
               history.pluginUid(),
               history.account(),
               all.subList(from, all.size()));
-      byte[] bytes = compress(kept);
+      byte[] bytes = GzipJson.write(Json.tree(kept));
       if (bytes.length <= Shelf.PIECE_BYTES) {
         ObjectNode secret =
             Json.object().put("apiVersion", "v1").put("kind", "Secret").put("type", Shelf.TYPE);
@@ -155,15 +142,5 @@ record ReleaseHistories(ApiClient hub, Sealing sealing) {
                   List.of(annotations.path(BASES).asString("").split(",", -1)));
             })
         .toList();
-  }
-
-  private static byte[] compress(History history) {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try (OutputStream out = new GZIPOutputStream(bytes)) {
-      out.write(Json.writeValue(history).getBytes(UTF_8));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return bytes.toByteArray();
   }
 }

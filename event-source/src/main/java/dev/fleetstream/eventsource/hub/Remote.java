@@ -127,7 +127,8 @@ record Remote(String plugin, Source source) implements PreparedSpec.Use {
             info.apis(),
             info.apiGroups(),
             info.perCluster(),
-            info.readsAllApis()));
+            info.readsAllApis(),
+            sealing.sealJson(info.defaults())));
   }
 
   private Content.Read fetch(

@@ -1,19 +1,11 @@
 package dev.fleetstream.eventsource.release;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.HelmStorage;
 import dev.fleetstream.sources.HelmOutput;
 import dev.fleetstream.sources.Release;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.util.Base64;
 import java.util.List;
-import java.util.zip.GZIPInputStream;
-import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -25,23 +17,14 @@ import tools.jackson.databind.node.ObjectNode;
  */
 record HelmRecord(
     int version, String chart, String chartVersion, JsonNode values, List<ObjectNode> objects) {
-  static int version(JsonNode secret) {
-    return secret.at("/metadata/labels/version").asInt(0);
-  }
-
   static HelmRecord read(JsonNode secret, int version) {
-    Base64.Decoder base64 = Base64.getDecoder();
-    JsonNode release;
-    try (InputStream json =
-        new GZIPInputStream(
-            new ByteArrayInputStream(
-                base64.decode(base64.decode(Json.text(secret, "/data/release")))))) {
-      release = Json.parse(new String(json.readNBytes(2 * Limits.PLUGIN_BYTES), UTF_8));
-    } catch (IOException | IllegalArgumentException | JacksonException mayQuoteASecret) {
-      throw new FleetstreamException(
-          "Helm's record of the release, the Secret %s, cannot be read. See what helm history says of it"
-              .formatted(Json.text(secret, "/metadata/name")));
-    }
+    JsonNode release =
+        HelmStorage.decode(secret)
+            .orElseThrow(
+                () ->
+                    new FleetstreamException(
+                        "Helm's record of the release, the Secret %s, cannot be read. See what helm history says of it"
+                            .formatted(Json.text(secret, "/metadata/name"))));
     StringBuilder manifest =
         new StringBuilder(Json.text(release, "/manifest").stripTrailing()).append("\n");
     release

@@ -16,6 +16,7 @@ import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.RenderTarget;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.HelmStorage;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.kube.Pruning;
@@ -198,8 +199,8 @@ public final class MemberReader implements Lookups {
             secrets.text(),
             () ->
                 Futures.await(
-                    account().list(new Query(secrets, "owner=helm,name=" + release, true))));
-    Comparator<ObjectNode> order = Comparator.comparingInt(HelmRecord::version);
+                    account().list(new Query(secrets, HelmStorage.selector(release), true))));
+    Comparator<ObjectNode> order = Comparator.comparingInt(HelmStorage::revision);
     return all.stream()
         .filter(secret -> !Json.text(secret, "/metadata/labels/status").startsWith("uninstall"))
         .max(
@@ -209,7 +210,7 @@ public final class MemberReader implements Lookups {
                 .thenComparing(order))
         .map(secret -> secrets.named(Json.text(secret, "/metadata/name")))
         .flatMap(path -> ifAllowed(path.text(), () -> fetch(path)).stream().findFirst())
-        .map(secret -> HelmRecord.read(secret, HelmRecord.version(Collections.max(all, order))));
+        .map(secret -> HelmRecord.read(secret, HelmStorage.revision(Collections.max(all, order))));
   }
 
   private List<ObjectNode> fetch(ApiPath path) {

@@ -25,6 +25,7 @@ import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -186,6 +187,7 @@ record Messages(Fleet fleet, Shipments shipments) {
             .setToken(pair.pairing().getToken())
             .setOrphan(orphan)
             .setHandover(leave.handover())
+            .setChartDefaults(leave.handover() == Handover.Helm ? chartDefaults(pair) : Map.of())
             .setFrozen(frozen)
             .setHookControls(hooks)
             .setPaused(paused)
@@ -226,6 +228,20 @@ record Messages(Fleet fleet, Shipments shipments) {
                 .anyMatch(cluster -> cluster.equals("*") || cluster.equals(pair.clusterName())),
             plugin.getDeleted());
     return controls.equals(HookControls.newBuilder().build()) ? null : controls;
+  }
+
+  /** Of the revision that the cluster has. */
+  private Map<String, String> chartDefaults(Pair pair) {
+    Map<String, String> defaults = new TreeMap<>();
+    Optional.ofNullable(fleet.plugins.get(pair.plugin()))
+        .flatMap(plugin -> new Revisions(fleet, plugin).edition(pair.pairing().getRevision()))
+        .stream()
+        .flatMap(edition -> edition.getCharts().stream())
+        .forEach(
+            chart ->
+                Optional.ofNullable(chart.getDefaults())
+                    .ifPresent(token -> defaults.put(chart.getRelease(), token)));
+    return defaults;
   }
 
   private void restart(Pair pair, String sent, boolean removing, String message) {

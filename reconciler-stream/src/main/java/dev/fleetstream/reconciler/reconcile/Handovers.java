@@ -9,6 +9,7 @@ import dev.fleetstream.avro.CommandHeader;
 import dev.fleetstream.avro.Handover;
 import dev.fleetstream.avro.HelmRelease;
 import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.avro.Release;
 import dev.fleetstream.avro.Withdrawal;
 import dev.fleetstream.avro.state.ChartHook;
 import dev.fleetstream.avro.state.HookRole;
@@ -162,6 +163,7 @@ record Handovers(Member member, Inventory inventory) {
             release.getRevision(),
             release.getChart(),
             release.getVersion(),
+            withdrawal.getChartDefaults().get(release.getName()),
             Json.parseObject(release.getValues()),
             release.getSecretValues(),
             hooks.ids().stream()

@@ -3,6 +3,7 @@ package dev.fleetstream.schemas.kube;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -10,6 +11,7 @@ import tools.jackson.databind.node.ObjectNode;
  *
  * @param id tells the record of this handover from all others
  * @param revision the least number that the record may have
+ * @param chartDefaults sealed; null if they are not known
  * @param secretValues sealed, by their paths in the values
  * @param objects the release's manifests and its hooks, with Secret values sealed
  * @param clientSide some manifest has what a server-side apply refuses
@@ -20,6 +22,7 @@ public record HelmHandover(
     int revision,
     String chart,
     String version,
+    @Nullable String chartDefaults,
     ObjectNode values,
     Map<String, String> secretValues,
     List<ObjectNode> objects,
@@ -36,6 +39,7 @@ public record HelmHandover(
         revision,
         chart,
         version,
+        chartDefaults,
         values,
         secretValues,
         Stream.concat(objects.stream(), more.stream()).toList(),

@@ -66,6 +66,18 @@ public final class ManifestReader {
     return objects.stream().map(ObjectNode::deepCopy).toList();
   }
 
+  /** Reads a file of one map, such as a chart's values. It is empty if the file has none. */
+  public static ObjectNode readMap(String name, byte[] bytes) {
+    Origin origin = new Origin(name);
+    return new ManifestReader()
+        .documents(origin, withoutByteOrderMarks(decode(origin, bytes))).stream()
+            .map(Document::tree)
+            .filter(JsonNode::isObject)
+            .map(ObjectNode.class::cast)
+            .findFirst()
+            .orElseGet(Json::object);
+  }
+
   private static String decode(Origin origin, byte[] bytes) {
     if (bytes.length > Limits.PLUGIN_BYTES) {
       throw origin.fault("it is larger than the limit of " + (Limits.PLUGIN_BYTES >> 20) + " MiB");
