@@ -27,6 +27,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.stream.Stream;
+import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -54,12 +55,12 @@ class SilentWatchTest {
     try (LossyProxy proxy = new LossyProxy(launch())) {
       watchThrough(proxy);
       create("first");
-      await().until(() -> seen.contains("first"));
+      patiently().until(() -> seen.contains("first"));
 
       proxy.dropConnections();
       create("missed");
 
-      await().until(() -> seen.contains("missed"));
+      patiently().until(() -> seen.contains("missed"));
       assertThat(seen).containsOnlyOnce("listed", "missed");
 
       copy(dir.resolve("etcd"), dir.resolve("backup"));
@@ -68,7 +69,7 @@ class SilentWatchTest {
         create("lost-" + i);
       }
       create("last");
-      await().until(() -> seen.contains("last"));
+      patiently().until(() -> seen.contains("last"));
       proxy.dropConnections();
       planes.close();
       Scratch.delete(dir.resolve("etcd"));
@@ -77,9 +78,16 @@ class SilentWatchTest {
       seen.clear();
       restored.complete(true);
 
-      await().until(() -> seen.contains("listed"));
+      patiently().until(() -> seen.contains("listed"));
       assertThat(seen).contains("missed").doesNotContain("last");
     }
+  }
+
+  /**
+   * A watch ends after 3 s and may then back off for 5 s, which leaves little of the default 10 s.
+   */
+  private static ConditionFactory patiently() {
+    return await().atMost(Duration.ofMinutes(1));
   }
 
   private TestCluster launch() {
@@ -98,7 +106,7 @@ class SilentWatchTest {
             new ListWatch(
                     strand, cluster, client, Query.all(MAPS), new Names(), Duration.ofSeconds(3))
                 .list());
-    await().until(() -> seen.contains("listed"));
+    patiently().until(() -> seen.contains("listed"));
   }
 
   private void create(String name) {
