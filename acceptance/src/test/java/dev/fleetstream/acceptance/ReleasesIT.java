@@ -116,6 +116,12 @@ spec: {group: releases.example, scope: Cluster, names: {kind: Probe, plural: pro
     helm.helm("install", "adopted", chart.toString(), "--create-namespace", "--set=colour=red")
         .succeeded();
     helm.helm("upgrade", "adopted", chart.toString(), "--set=colour=blue").succeeded();
+    fleet.east.kubectl(
+        "patch",
+        "secret",
+        "db",
+        "--namespace=adopted",
+        "--patch=stringData: {password: changed-by-hand}");
     JsonNode data = fleet.east.get("secret", "adopted", "db").orElseThrow().path("data");
     String spec =
         "installStrategy: {type: Selector, clusterSelector: {matchLabels: {region: east}}}\n"

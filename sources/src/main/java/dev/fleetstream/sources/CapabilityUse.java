@@ -32,6 +32,7 @@ final class CapabilityUse {
   private boolean computesApis;
   private boolean perCluster;
   private boolean readsAllApis;
+  private boolean smallRandomValues;
 
   /** Any file may be a template, through tpl and .Files, but a README only talks about them. */
   void scan(String name, byte[] content) {
@@ -40,6 +41,7 @@ final class CapabilityUse {
     }
     String text = new String(content, ISO_8859_1);
     perCluster |= HelmTemplates.dependsOnCluster(text);
+    smallRandomValues |= HelmTemplates.hasSmallRandomValues(text);
     readsAllApis |= HelmTemplates.readsUnnamedApis(text);
     readsVersion |=
         VERSION.matcher(text).find()
@@ -66,6 +68,7 @@ final class CapabilityUse {
         computesApis ? List.copyOf(groups) : List.of(),
         perCluster,
         readsAllApis,
+        smallRandomValues,
         defaults);
   }
 }

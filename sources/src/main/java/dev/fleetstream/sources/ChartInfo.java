@@ -13,6 +13,7 @@ import tools.jackson.databind.node.ObjectNode;
  *     "group/vN" in its text, sorted, with "" for the core group
  * @param perCluster it may generate a value, call lookup or read the release's history
  * @param readsAllApis it may ask about an API that is not among {@code apis}
+ * @param smallRandomValues two renders may generate the same value by chance
  * @param defaults its values.yaml and appVersion, in the shape that Helm's record of a release
  *     gives a chart
  */
@@ -24,4 +25,5 @@ public record ChartInfo(
     List<String> apiGroups,
     boolean perCluster,
     boolean readsAllApis,
+    boolean smallRandomValues,
     ObjectNode defaults) {}

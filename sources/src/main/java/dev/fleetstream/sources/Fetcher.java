@@ -113,6 +113,14 @@ public final class Fetcher implements AutoCloseable {
         job -> charts.resolve(helm(job), new ChartName(repository, chart), version, c).info());
   }
 
+  /** Of the very chart that a release is rendered from. */
+  public ChartInfo chart(Release release, Credentials c) {
+    return inJob(
+        where(release.repository(), release.chart()),
+        c,
+        job -> charts.pinned(helm(job), release, c).info());
+  }
+
   /** Runs helm template. */
   public ChartOutput render(Release release, Credentials c, Lookups lookups) {
     return inJob(

@@ -123,6 +123,7 @@ class ChartRenderTest {
                 List.of(),
                 false,
                 false,
+                false,
                 info.defaults()));
   }
 

@@ -174,6 +174,13 @@ final class ClusterRenders {
                   charts.release(request),
                   member,
                   shared,
+                  Suppliers.memoize(
+                          () ->
+                              charts
+                                  .fetcher()
+                                  .chart(charts.release(request), credentials.get())
+                                  .smallRandomValues())
+                      ::get,
                   (inputs, lookups) -> charts.fetcher().render(inputs, credentials.get(), lookups),
                   this::sharedRender)
               .advance(

@@ -98,7 +98,7 @@ final class DraftRenders implements AutoCloseable {
         throw e;
       }
       why =
-          "the cluster cannot be reached from here. Run this where the event source runs, with its --allow-exec";
+          "the cluster cannot be reached from here. If it is up, run this where the event source runs, with its --allow-exec";
     }
     unread
         .computeIfAbsent(

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -21,6 +22,8 @@ final class GeneratedText {
       Pattern.compile(
           "(?s)-----BEGIN [A-Z ]+-----[^-]*+-----END [A-Z ]+-----|" + BCRYPT + "|[\\w+/=-]++|.");
 
+  private static final String BEGIN_IN_BASE64 = "LS0tLS1CRUdJTi";
+
   /** A shorter one may turn up by chance. */
   private static final int DISTINCT_CHARS = 6;
 
@@ -31,6 +34,9 @@ final class GeneratedText {
 
   /** What has been kept in place of each newly generated text. */
   private final Map<String, String> kept = new LinkedHashMap<>();
+
+  private final Certificates certificates = new Certificates();
+  private boolean renewsKeys;
 
   GeneratedText(Map<String, String> secretsBefore, Map<String, String> secrets) {
     secrets.forEach(
@@ -45,9 +51,24 @@ final class GeneratedText {
         });
   }
 
+  /** See {@link Certificates#conflict}. */
+  Optional<String> conflict() {
+    return certificates.conflict();
+  }
+
+  /** From now on no key or certificate is kept, whether as text or in base64. */
+  void renewKeys() {
+    renewsKeys = true;
+    kept.clear();
+  }
+
   /** The arguments are as in {@link GeneratedValues}. */
   String carryOver(
       @Nullable String previous, @Nullable String control, String first, String second) {
+    if (renewsKeys && (first.contains("-----BEGIN ") || first.startsWith(BEGIN_IN_BASE64))) {
+      return first;
+    }
+    certificates.note(previous, control, first, second);
     if (previous == null) {
       return replace(first, kept);
     }

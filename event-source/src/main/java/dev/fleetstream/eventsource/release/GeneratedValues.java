@@ -19,6 +19,7 @@ import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -90,6 +91,43 @@ final class GeneratedValues {
         .filter(JsonNode::isObject)
         .map(ObjectNode.class::cast)
         .toList();
+  }
+
+  /** The second render, with the third's value wherever only that differs from the first. */
+  static List<ObjectNode> differingMore(
+      List<ObjectNode> first, List<ObjectNode> second, List<ObjectNode> third) {
+    return differingMore(
+            Json.array().addAll(first), Json.array().addAll(second), Json.array().addAll(third))
+        .valueStream()
+        .map(ObjectNode.class::cast)
+        .toList();
+  }
+
+  private static JsonNode differingMore(JsonNode first, JsonNode second, JsonNode third) {
+    if (second.equals(first)) {
+      return third.isMissingNode() ? second : third;
+    }
+    if (second.isObject()) {
+      ObjectNode more = Json.object();
+      second
+          .properties()
+          .forEach(
+              field ->
+                  more.set(
+                      field.getKey(),
+                      differingMore(
+                          first.path(field.getKey()),
+                          field.getValue(),
+                          third.path(field.getKey()))));
+      return more;
+    }
+    return second.isArray()
+        ? Json.array()
+            .addAll(
+                IntStream.range(0, second.size())
+                    .mapToObj(i -> differingMore(first.path(i), second.path(i), third.path(i)))
+                    .toList())
+        : second;
   }
 
   private List<Versions> match(

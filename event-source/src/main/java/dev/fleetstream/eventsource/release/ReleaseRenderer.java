@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
@@ -21,6 +22,7 @@ import tools.jackson.databind.node.ObjectNode;
  * with another revision of the plugin, and then as under helm upgrade.
  *
  * @param wanted its revision is ignored
+ * @param hasSmallRandomValues two renders of the chart may generate the same value by chance
  * @param sharedRender the objects of the render that the cluster shares with others, if the hub has
  *     one
  */
@@ -29,8 +31,13 @@ public record ReleaseRenderer(
     Release wanted,
     MemberReader member,
     SharedOutputs shared,
+    BooleanSupplier hasSmallRandomValues,
     BiFunction<Release, Lookups, ChartOutput> helm,
     Supplier<Optional<ChartOutput>> sharedRender) {
+  /**
+   * Even a choice between two values shows in this many more renders, but for once in 65,536 times.
+   */
+  private static final int SAMPLES = 16;
 
   /**
    * Returns the history with the wanted revision last.
@@ -113,14 +120,21 @@ public record ReleaseRenderer(
       // In this order, a clock that has moved on shows between the first and the second.
       ChartOutput first = render(inputs);
       List<ObjectNode> control = attempt(earlier.inputs()).map(ChartOutput::objects).orElse(null);
+      GeneratedText text =
+          new GeneratedText(earlier.inputs().secretValues(), wanted.secretValues());
       List<ObjectNode> objects =
           first.objects().equals(control)
               ? earlier.objects()
-              : new GeneratedValues(
-                      wanted.namespace(),
-                      new GeneratedText(earlier.inputs().secretValues(), wanted.secretValues()),
-                      false)
-                  .carryOver(earlier.objects(), control, first.objects(), render(inputs).objects());
+              : new GeneratedValues(wanted.namespace(), text, false)
+                  .carryOver(earlier.objects(), control, first.objects(), again(inputs, first));
+      text.conflict()
+          .ifPresent(
+              subject -> {
+                throw new FleetstreamException(
+                    ("the chart %s now needs another certificate for %s, which it can make only by renewing all of its certificates, so the release stays as it is."
+                            + " To renew them, change the chart's values in the plugin")
+                        .formatted(wanted.chart(), subject));
+              });
       output =
           first.withObjects(
               control == null ? withLookedUpSecrets(objects, earlier.objects()) : objects);
@@ -161,8 +175,7 @@ public record ReleaseRenderer(
           .inherited(!target.getRevised());
     }
     ChartOutput first = render(inputs);
-    if (shared.of(inputs, helm).isPresent()
-        || member.presence(first.objects()) == Presence.ABSENT) {
+    if (sharedOutput(inputs).isPresent() || member.presence(first.objects()) == Presence.ABSENT) {
       return revision(number, inputs, first);
     }
     List<ObjectNode> live =
@@ -174,20 +187,26 @@ public record ReleaseRenderer(
   private ReleaseRevision adopt(HelmRecord record) {
     Release same = wanted.atRevision(record.version());
     Release next = wanted.atRevision(record.version() + 1);
-    Optional<ChartOutput> unchanged =
-        record.isOf(wanted)
-            ? attempt(same).or(() -> Optional.of(render(next)))
-            : attempt(same)
-                .filter(
-                    first ->
-                        Set.copyOf(
-                                withLookedUpSecrets(
-                                    carryOver(same, first, record.objects(), true),
-                                    record.objects()))
-                            .equals(Set.copyOf(record.objects())));
-    return unchanged
-        .map(output -> revision(record.version(), same, output.withObjects(record.objects())))
-        .orElseGet(() -> revision(next.revision(), next, keeping(next, record.objects(), false)));
+    Optional<ChartOutput> atSame = attempt(same);
+    ChartOutput first = atSame.orElseGet(() -> render(next));
+    List<ObjectNode> current =
+        new LiveValues(member, wanted.namespace()).in(record.objects(), first.objects());
+    if (record.isOf(wanted)
+        || (atSame.isPresent()
+            && Set.copyOf(withLookedUpSecrets(carryOver(same, first, current, true), current))
+                .equals(Set.copyOf(current)))) {
+      return revision(record.version(), same, first.withObjects(current));
+    }
+    // The record may be older than the objects, and lack some.
+    Set<String> recorded = ObjectKeys.index(current, wanted.namespace()).keySet();
+    Stream<ObjectNode> others =
+        first.objects().stream()
+            .filter(object -> !recorded.contains(ObjectKeys.of(object, wanted.namespace())))
+            .flatMap(object -> member.live(object).stream());
+    return revision(
+        next.revision(),
+        next,
+        keeping(next, Stream.concat(current.stream(), others).toList(), false));
   }
 
   private ChartOutput keeping(Release inputs, List<ObjectNode> previous, boolean sameValues) {
@@ -198,11 +217,26 @@ public record ReleaseRenderer(
 
   private List<ObjectNode> carryOver(
       Release inputs, ChartOutput first, List<ObjectNode> previous, boolean sameValues) {
-    return new GeneratedValues(
-            wanted.namespace(),
-            new GeneratedText(sameValues ? wanted.secretValues() : Map.of(), wanted.secretValues()),
-            sameValues)
-        .carryOver(previous, null, first.objects(), render(inputs).objects());
+    GeneratedText text =
+        new GeneratedText(sameValues ? wanted.secretValues() : Map.of(), wanted.secretValues());
+    GeneratedValues values = new GeneratedValues(wanted.namespace(), text, sameValues);
+    List<ObjectNode> second = again(inputs, first);
+    List<ObjectNode> objects = values.carryOver(previous, null, first.objects(), second);
+    if (sameValues || text.conflict().isEmpty()) {
+      return objects;
+    }
+    // Helm would have renewed them too.
+    text.renewKeys();
+    return values.carryOver(previous, null, first.objects(), second);
+  }
+
+  /** A render that differs from the first wherever a value is generated. */
+  private List<ObjectNode> again(Release inputs, ChartOutput first) {
+    List<ObjectNode> second = render(inputs).objects();
+    for (int i = hasSmallRandomValues.getAsBoolean() ? SAMPLES : 0; i > 0; i--) {
+      second = GeneratedValues.differingMore(first.objects(), second, render(inputs).objects());
+    }
+    return second;
   }
 
   /** Some charts render a Secret only while they cannot find it. */
@@ -221,7 +255,11 @@ public record ReleaseRenderer(
   }
 
   private ChartOutput render(Release inputs) {
-    return shared.of(inputs, helm).orElseGet(() -> helm.apply(inputs, member));
+    return sharedOutput(inputs).orElseGet(() -> helm.apply(inputs, member));
+  }
+
+  private Optional<ChartOutput> sharedOutput(Release inputs) {
+    return hasSmallRandomValues.getAsBoolean() ? Optional.empty() : shared.of(inputs, helm);
   }
 
   /** A chart may refuse to be installed over its own objects, or have left its repository. */

@@ -44,6 +44,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The test stands in for placement and the applier, between a real hub, member and Helm. */
 class ClusterRendersTest {
@@ -289,6 +290,43 @@ data: {own: "{{ .Capabilities.APIVersions.Has "own.example/v1/One" }} {{ len (lo
                     target("token")
                         .setConnection(new Connection(ConnectionType.Hub, null, null, null))))
         .hasMessageContaining("one of Fleetstream's own Secrets");
+  }
+
+  @Test
+  void aValueOfFewFormsLastsToo() throws IOException {
+    publish(
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: '{{ .Values.colour }}', {{ range until 30 }}bit{{ . }}: '{{ randInt 0 2 }}', {{ end }} } }");
+    ObjectNode installed = (ObjectNode) install("red").get("settings");
+
+    // The colour differs. By chance one of so many bits may too, once in 4,000 runs.
+    assertThat(
+            render(target("blue")).get("settings").properties().stream()
+                .filter(entry -> !entry.getValue().equals(installed.get(entry.getKey()))))
+        .hasSizeBetween(1, 2);
+  }
+
+  @Test
+  void aCertificateThatTheKeptAuthorityCannotSignWaitsForARevision() throws IOException {
+    publish(
+"""
+{{- $ca := genCA "ca" 1 }}
+{{- $hosts := dict "red" (list "one") "blue" (list "one" "two") "green" (list "other") "grey" (list "one") }}
+{{- range $i, $host := get $hosts .Values.colour }}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: tls-{{ $i }} }
+data: {ca: {{ $ca.Cert | b64enc }}, tls: {{ (genSignedCert "server" nil (list $host) 1 $ca).Cert | b64enc }} }
+{{- end }}
+""");
+    Map<String, JsonNode> installed = install("red");
+
+    for (String colour : List.of("blue", "green")) {
+      assertThatThrownBy(() -> render(target(colour)))
+          .hasMessageContaining("another certificate for CN=server");
+    }
+    assertThat(render(target("grey"))).isEqualTo(installed);
+    assertThat(render(target("blue").setRevised(true))).hasSize(2);
   }
 
   private Map<String, JsonNode> install(String colour) {

@@ -131,6 +131,10 @@ final class Writes {
   }
 
   private static @Nullable String hidden(@Nullable String value) {
-    return value == null ? null : SEALED.matcher(value).replaceAll("(secret)");
+    return value == null
+        ? null
+        : SEALED
+            .matcher(value)
+            .replaceAll(token -> token.group(1) == null ? "(secret)\"" : "(secret)");
   }
 }

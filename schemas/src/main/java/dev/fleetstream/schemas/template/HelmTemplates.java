@@ -20,6 +20,10 @@ public final class HelmTemplates {
       Pattern.compile(
           "APIVersions(?!\\.Has\\s+\\\\?[\"`][\\w./-]+\\\\?[\"`])|(?:Yaml|Json)\\s+\\$?\\.Capabilities\\b(?!\\.)|\\.Capabilities\\s*\\|");
 
+  private static final Pattern SMALL_RANDOM =
+      Pattern.compile(
+          "\\b(?:randInt|shuffle|rand(?:Numeric\\s+[1-5]|(?:AlphaNum|Alpha|Ascii|Bytes)\\s+[1-3]))\\b");
+
   private HelmTemplates() {}
 
   /** Whether it may generate a value, call lookup or read the release's history. */
@@ -30,6 +34,11 @@ public final class HelmTemplates {
   /** Whether it may ask about an API that it does not spell out. */
   public static boolean readsUnnamedApis(String text) {
     return anyAction(text, UNNAMED_APIS.asPredicate());
+  }
+
+  /** Whether it may generate a value that has so few forms that two renders can agree on it. */
+  public static boolean hasSmallRandomValues(String text) {
+    return anyAction(text, SMALL_RANDOM.asPredicate());
   }
 
   public static boolean readsCapabilities(String text) {
