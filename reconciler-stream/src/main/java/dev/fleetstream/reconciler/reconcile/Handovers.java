@@ -26,6 +26,7 @@ import dev.fleetstream.schemas.kube.HelmHandover;
 import dev.fleetstream.schemas.kube.HelmMarks;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -80,13 +81,16 @@ record Handovers(Member member, Inventory inventory) {
     Table<HelmRelease> known = member.helmReleases.under(plugin);
     if (handover != Handover.None) {
       List<TrackedObject> objects = objects(plugin);
-      // A release that was never adopted is Helm's as it is.
+      // A release that has not been adopted is Helm's as it is.
+      Set<String> unadopted =
+          new UnadoptedReleases(member, inventory, plugin).giveBack(name -> true);
       List<HelmRelease> releases =
           known.ids().stream()
               .map(known::require)
               .filter(
                   release ->
                       handover == Handover.Helm
+                          && !unadopted.contains(release.getName())
                           && objects.stream()
                               .anyMatch(
                                   object ->
@@ -230,7 +234,7 @@ record Handovers(Member member, Inventory inventory) {
         && HelmMarks.releaseOf(Json.parse(live.getValue())).equals(release.getName());
   }
 
-  private static boolean mayBeOurs(TrackedObject object) {
+  static boolean mayBeOurs(TrackedObject object) {
     CommandHeader sent = object.getInFlight() == null ? null : object.getInFlight().getCommand();
     return object.getDoubtedAt() != 0
         || (sent != null && sent.getAction() == Action.Apply)

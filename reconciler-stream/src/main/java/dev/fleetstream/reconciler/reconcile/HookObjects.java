@@ -3,6 +3,7 @@ package dev.fleetstream.reconciler.reconcile;
 import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.avro.Assignment;
+import dev.fleetstream.avro.Handover;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.state.Applied;
 import dev.fleetstream.avro.state.ChartHook;
@@ -225,7 +226,8 @@ record HookObjects(Member member, Inventory inventory, String plugin) {
    * values outlast the release, like the volumes that need them.
    */
   void letGo(Claimed hook, long since) {
-    if (HookRoles.isSecret(hook.object().getRef())
+    if (hook.claim().getHandover() == Handover.None
+        && HookRoles.isSecret(hook.object().getRef())
         && hook.is(HookMarks::lasts)
         && !Json.parse(hook.manifest()).at("/metadata/annotations").has(Marks.PRUNE)) {
       member.note(Finding.Kept, "it is the Secret of a Helm hook", hook.object());

@@ -37,6 +37,10 @@ record PruneLimit(Member member, Inventory inventory, HookBook book) {
     SortedSet<String> dropped = new TreeSet<>(all);
     rendering.objects().forEach(desired -> dropped.remove(Identity.of(desired.ref())));
     rendering.unserved().forEach(unserved -> dropped.remove(Identity.of(unserved.ref())));
+    if (!dropped.isEmpty()) {
+      UnadoptedReleases unadopted = new UnadoptedReleases(member, inventory, plugin);
+      dropped.removeAll(unadopted.helmsObjects(unadopted.lostBy(assignment, recipe.spec())));
+    }
     HookSet before = member.hookSets.get(plugin);
     boolean sameHooks = before == null || before.getHooks().equals(Json.write(Json.tree(hooks)));
     List<ActiveHook> next = hooks.stream().map(hook -> new ActiveHook(recipe, hook, true)).toList();

@@ -38,11 +38,15 @@ record Releases(Member member, Inventory inventory, String plugin) {
   Set<String> register(Assignment assignment, PluginSpec spec, Rendering rendering, boolean prune) {
     Map<String, String> parts = hashesOfParts(assignment);
     List<ReleaseState> known = states().all();
+    UnadoptedReleases unadopted = new UnadoptedReleases(member, inventory, plugin);
+    unadopted.noteAdopted();
+    Set<String> givenBack =
+        prune ? unadopted.giveBack(unadopted.lostBy(assignment, spec)) : Set.of();
     Set<String> both = table().replace(parts.keySet(), assignment, spec, rendering);
     for (ReleaseState release : known) {
       if (!parts.containsKey(release.getName())) {
         if (prune) {
-          new Uninstalls(member, inventory, plugin).begin(release, member.step.now());
+          leave(release, givenBack, member.step.now());
         } else {
           states().remove(release);
         }
@@ -74,10 +78,19 @@ record Releases(Member member, Inventory inventory, String plugin) {
 
   /** The plugin leaves the cluster. Call it before its objects are released. */
   void withdraw(long since) {
-    states()
-        .all()
-        .forEach(release -> new Uninstalls(member, inventory, plugin).begin(release, since));
+    Set<String> givenBack = new UnadoptedReleases(member, inventory, plugin).giveBack(name -> true);
+    states().all().forEach(release -> leave(release, givenBack, since));
     letGoOfStrays(since);
+  }
+
+  /** A release that goes back to Helm runs no delete hook, and its hooks' objects become strays. */
+  private void leave(ReleaseState release, Set<String> givenBack, long since) {
+    if (givenBack.contains(release.getName())) {
+      objects().stop(release, HookRole.Ended);
+      states().remove(release);
+    } else {
+      new Uninstalls(member, inventory, plugin).begin(release, since);
+    }
   }
 
   /** Whether the object is a hook's, and stays in the inventory until its release has gone. */
@@ -206,6 +219,7 @@ record Releases(Member member, Inventory inventory, String plugin) {
       objects().of(release).forEach(hook -> objects().letGo(hook, member.step.now()));
       release.setOperation(release.getInstalled() ? ReleaseStates.INSTALL : release.getOperation());
       release.setSearched(false);
+      release.setAdopted(false);
       release.setStamp("");
       release.setFinished("");
     }
