@@ -100,6 +100,10 @@ record ChartHooks(Member member, Inventory inventory, String plugin) {
       } else {
         release.setPhase(ChartPhase.Before);
         noteFailure(release);
+        if (!release.getInstalled()) {
+          // No dry run that is still due, or has failed, counts any longer.
+          reviewAll();
+        }
       }
     }
     if (release.getPhase() == ChartPhase.Before && runHooks(release, installation)) {

@@ -74,16 +74,34 @@ final class HookRoles {
         || act.motive() == Need.Motive.EXISTENCE) {
       return need;
     }
-    ChartPhase phase =
-        new ReleaseStates(member, claim.getPlugin())
-            .find(claim.getRelease())
-            .map(ReleaseState::getPhase)
-            .orElse(null);
+    ReleaseState release =
+        new ReleaseStates(member, claim.getPlugin()).find(claim.getRelease()).orElse(null);
+    if (release == null) {
+      return need;
+    }
+    ChartPhase phase = release.getPhase();
     if (phase == ChartPhase.Probing && object.getLive() == null) {
       return new Need.Act(
           Action.Inspect, "see whether the release is installed", Need.Motive.EXISTENCE);
     }
+    if (phase == ChartPhase.Probing && !release.getInstalled() && release.getOperation() == null) {
+      return whileJudged(object, claim, release, act);
+    }
     return phase == ChartPhase.Probing || phase == ChartPhase.Before ? new Need.AwaitHooks() : need;
+  }
+
+  /** For an object of a release that may be in place, until it is known whether hooks are due. */
+  private static Need whileJudged(
+      TrackedObject object, PluginClaim claim, ReleaseState release, Need.Act act) {
+    if (act.motive() == Need.Motive.ADOPTION) {
+      return act;
+    }
+    if (Effect.of(object, claim) == Effect.NONE) {
+      return release.getRefused() ? act : new Need.AwaitHooks();
+    }
+    return Effect.isPreviewed(object)
+        ? new Need.AwaitHooks()
+        : new Need.Act(Action.Inspect, "see whether the release has changed", Need.Motive.PREVIEW);
   }
 
   /** Adds to a command what it has to do with a hook. */

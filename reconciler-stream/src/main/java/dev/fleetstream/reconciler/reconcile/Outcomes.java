@@ -138,7 +138,16 @@ final class Outcomes {
       return;
     }
     if (inventory.need(object) instanceof Need.Act act && act.action() == Action.Inspect) {
-      inspected(object, act.motive(), outcome.getDiff());
+      // The look that finds the object of a release has no manifest, so the dry run is still to
+      // come.
+      boolean onlyFound =
+          act.carriesManifest()
+              && outcome.getCommand().getAction() == Action.Inspect
+              && outcome.getDiff() == null
+              && requireNonNull(object.getLive()).getUnforeseen();
+      if (!onlyFound) {
+        inspected(object, act.motive(), outcome.getDiff());
+      }
     } else if (inventory.need(object) instanceof Need.Held
         && outcome.getCommand().getAction() == Action.Inspect) {
       // A second look: the dry run's answer may differ though the object is the same to us.

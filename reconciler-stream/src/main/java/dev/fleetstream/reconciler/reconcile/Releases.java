@@ -1,6 +1,5 @@
 package dev.fleetstream.reconciler.reconcile;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.avro.Assignment;
@@ -10,9 +9,7 @@ import dev.fleetstream.avro.state.ChartPhase;
 import dev.fleetstream.avro.state.HookRole;
 import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.ReleaseState;
-import dev.fleetstream.avro.state.RunningHook;
 import dev.fleetstream.avro.state.TrackedObject;
-import dev.fleetstream.reconciler.health.Health;
 import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.reconciler.render.Rendering;
 import dev.fleetstream.schemas.json.Sha256;
@@ -26,7 +23,7 @@ import java.util.stream.Collectors;
 /**
  * Tells which of a plugin's Helm releases are due for hooks. A release is installed if the cluster
  * has none of its objects, upgraded or rolled back when its stamp changes, and deleted when the
- * plugin lets go of it. One that is found in place runs no hook.
+ * plugin lets go of it. {@link FoundReleases} judges one that is found in place.
  */
 record Releases(Member member, Inventory inventory, String plugin) {
   /**
@@ -131,14 +128,7 @@ record Releases(Member member, Inventory inventory, String plugin) {
         return false;
       }
       if (witnesses.stream().anyMatch(HookRoles::exists)) {
-        if (witnesses.stream()
-            .anyMatch(object -> HookRoles.exists(object) && !Need.isForeign(object))) {
-          restoreInstallHooks(release);
-          if (witnesses.stream().anyMatch(this::isOutdated)) {
-            resumeUpgrade(release);
-          }
-        }
-        return true;
+        return new FoundReleases(member, inventory, plugin).judge(release, witnesses);
       }
     }
     if (!release.getInstalled()) {
@@ -157,6 +147,8 @@ record Releases(Member member, Inventory inventory, String plugin) {
     release.setFinished(release.getStamp());
     release.setPhase(null);
     release.setOperation(null);
+    release.setFound(false);
+    release.setRefused(false);
     release.setRollback(false);
     release.setDone(List.of());
   }
@@ -187,7 +179,14 @@ record Releases(Member member, Inventory inventory, String plugin) {
       objects().stop(release, HookRole.Ended);
       release.setDone(List.of());
       release.setRollback(false);
+      if (release.getFound() && !release.getInstalled() && release.getOperation() != null) {
+        // Its upgrade has changed nothing yet, so it is judged anew.
+        release.setOperation(null);
+        objects().deleteLeftovers(release, installation().getRollback());
+      }
     }
+    boolean wasRefused = release.getRefused();
+    release.setRefused(false);
     if (stamp.equals(release.getFinished())) {
       finish(release);
     } else if (changed || before == null || before == ChartPhase.Probing) {
@@ -206,7 +205,7 @@ record Releases(Member member, Inventory inventory, String plugin) {
     } else {
       new ChartHooks(member, inventory, plugin).rendered(release);
     }
-    if (before != null && before != release.getPhase()) {
+    if (wasRefused || (before != null && before != release.getPhase())) {
       // Claims that this render does not change are not reviewed by it.
       inventory.objectsOf(plugin).forEach(inventory::reviewIfTracked);
     }
@@ -217,9 +216,13 @@ record Releases(Member member, Inventory inventory, String plugin) {
     if (release.getNamespace() != null && !release.getNamespace().equals(namespace)) {
       objects().stop(release, HookRole.Ended);
       objects().of(release).forEach(hook -> objects().letGo(hook, member.step.now()));
-      release.setOperation(release.getInstalled() ? ReleaseStates.INSTALL : release.getOperation());
+      release.setOperation(
+          release.getInstalled() || ReleaseStates.INSTALL.equals(release.getOperation())
+              ? ReleaseStates.INSTALL
+              : null);
       release.setSearched(false);
       release.setAdopted(false);
+      release.setFound(false);
       release.setStamp("");
       release.setFinished("");
     }
@@ -232,20 +235,6 @@ record Releases(Member member, Inventory inventory, String plugin) {
         .all()
         .filter(hook -> states().find(hook.claim().getRelease()).isEmpty())
         .forEach(hook -> objects().letGo(hook, since));
-  }
-
-  /**
-   * Fleetstream installed the release, so what these hooks made has been deleted while nobody
-   * watched.
-   */
-  private void restoreInstallHooks(ReleaseState release) {
-    table().ofChanges(release).stream()
-        .filter(
-            hook ->
-                HookTable.marks(hook)
-                    .filter(marks -> marks.lasts() && marks.runsOn(ReleaseStates.INSTALL))
-                    .isPresent())
-        .forEach(hook -> objects().add(hook, HookRole.Lasting));
   }
 
   /**
@@ -263,45 +252,6 @@ record Releases(Member member, Inventory inventory, String plugin) {
         .filter(hook -> hook.claim().getPrune() && !HookRoles.isSecret(hook.object().getRef()))
         .map(HookObjects.Claimed::object)
         .toList();
-  }
-
-  /**
-   * Kafka's data may have been lost during an upgrade. A pre-upgrade Job that has not succeeded
-   * then still holds the objects back.
-   */
-  private void resumeUpgrade(ReleaseState release) {
-    String event = "pre-" + ReleaseStates.UPGRADE;
-    List<ChartHook> hooks =
-        table().of(release).stream().filter(hook -> hook.getEvents().contains(event)).toList();
-    for (int i = 0; i < hooks.size(); i++) {
-      ChartHook hook = hooks.get(i);
-      HookObjects.Claimed found = objects().find(Identity.of(hook.getRef())).orElse(null);
-      if (found != null
-          && found.role() == HookRole.Ended
-          && !Need.isForeign(found.object())
-          && Health.ofHook(objects().live(found)).isPresent()) {
-        release.setInstalled(true);
-        release.setOperation(ReleaseStates.UPGRADE);
-        release.setDone(hooks.subList(0, i).stream().map(ChartHook::getKey).toList());
-        release.setRunning(
-            new RunningHook(
-                hook.getKey(),
-                hook.getRef(),
-                found.claim().getHash(),
-                Installer.renderedRevision(installation()),
-                member.step.now(),
-                null,
-                false));
-        objects().resume(found, event);
-        return;
-      }
-    }
-  }
-
-  private boolean isOutdated(TrackedObject object) {
-    return !requireNonNull(object.getLive())
-        .getHash()
-        .equals(Claims.of(object, plugin).orElseThrow().getHash());
   }
 
   private static Map<String, String> hashesOfParts(Assignment assignment) {
