@@ -33,10 +33,12 @@ import tools.jackson.databind.JsonNode;
 
 /**
  * One process a service, each with nothing but what the Helm chart gives its Pod, on a broker that
- * has none of the data with which "up" ran.
+ * has none of the data with which "up" ran. It runs last, as the shared fleet does not come back
+ * from that.
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@Order(Integer.MAX_VALUE)
 class SeparateServicesIT {
   private static final String CANARY = "canary-3f9a1c7e5b";
 
