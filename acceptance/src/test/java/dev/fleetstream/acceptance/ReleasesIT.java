@@ -1,7 +1,6 @@
 package dev.fleetstream.acceptance;
 
 import static dev.fleetstream.acceptance.Fleet.base64;
-import static dev.fleetstream.acceptance.Fleet.changedSince;
 import static dev.fleetstream.acceptance.Fleet.eventually;
 import static dev.fleetstream.acceptance.Fleet.field;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -16,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Base64;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -72,7 +72,13 @@ spec: {group: releases.example, scope: Cluster, names: {kind: Probe, plural: pro
 """);
     eventually().until(() -> setting("generating", "probes").equals("true"));
     fleet.awaitHealthy("generating");
-    assertThat(changedSince(fleet.east, start)).containsExactly("configmaps/settings");
+    eventually()
+        .untilAsserted(
+            () ->
+                assertThat(Fleet.writesSince(fleet.east, start))
+                    .filteredOn(write -> write.namespace().equals("generating"))
+                    .extracting(write -> write.resource() + "/" + write.name())
+                    .containsExactly("configmaps/settings"));
     assertThat(setting("generating", "release")).isEqualTo("1 true false");
 
     shareUser("second-user");
@@ -106,7 +112,6 @@ spec: {group: releases.example, scope: Cluster, names: {kind: Probe, plural: pro
     traces.addTopics(fleet.kafka(KafkaSettings.DEFAULT_PREFIX));
     traces.add("log", fleet.up.output());
     assertThat(traces.placesWith(password)).isEmpty();
-    fleet.hub.kubectl("delete", "fleetplugin", "renamed", "--wait=false");
   }
 
   @Test
@@ -139,7 +144,6 @@ spec: {group: releases.example, scope: Cluster, names: {kind: Probe, plural: pro
     assertThat(setting("adopted", "release")).isEqualTo("3 false true");
     assertThat(field(fleet.east, "secret", "adopted", "db", "/data/password"))
         .isEqualTo(Json.text(data, "/password"));
-    fleet.hub.kubectl("delete", "fleetplugin", "adopted", "--wait=false");
   }
 
   @Test
@@ -174,7 +178,6 @@ sources: [{helm: {repository: '%s', chart: looking}}]
     fleet.awaitHealthy("looking");
     assertThat(field(fleet.east, "configmap", "default", "looking", "/data/found"))
         .isEqualTo("yes");
-    fleet.hub.kubectl("delete", "fleetplugin", "looking", "--wait=false");
   }
 
   @Test
@@ -211,7 +214,13 @@ spec:
         .containsEntry("cel", "true");
     assertThat(fleet.up.output().lines().filter(line -> line.contains("plugin serving: rendering")))
         .hasSize(1);
-    fleet.hub.kubectl("delete", "fleetplugin", "serving", "--wait=false");
+  }
+
+  /** Not before, as their deletions would count among another test's writes. */
+  @AfterAll
+  static void removePlugins() {
+    Fleet.shared()
+        .remove("--ignore-not-found", "generating", "renamed", "adopted", "looking", "serving");
   }
 
   private Path publish(String name, String template) throws IOException {
