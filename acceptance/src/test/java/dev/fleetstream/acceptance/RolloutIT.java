@@ -116,11 +116,9 @@ class RolloutIT {
     fleet.hub.kubectl("apply", "-f", upgrade);
     fleet.awaitState("west", "web", "Waiting", "fleetstream approve web --wave prod");
     assertThat(images()).containsExactly("nginx:1.1", "nginx:1.0", "nginx:1.0", "nginx:1.0");
-    assertThat(fleet.run("explain", "--cluster", "hub", "--plugin", "web").succeeded().out())
-        .contains("the wave prod waits for");
-    assertThat(fleet.run("rollout", "status", "web").succeeded().out())
-        .containsPattern("canary +1 +1 +1 +0 +Done")
-        .containsPattern("north +prod +1 +Waiting");
+    awaitOutput("(?s)the wave prod waits for", "explain", "--cluster", "hub", "--plugin", "web");
+    awaitOutput(
+        "(?s)canary +1 +1 +1 +0 +Done.*north +prod +1 +Waiting", "rollout", "status", "web");
     fleet
         .run("approve", "web", "--wave", "prod", "--revision", "1")
         .failedSaying("the latest revision of web is 2");
@@ -213,5 +211,11 @@ class RolloutIT {
                     + record.at("/object/kind").asString(Json.text(record, "/action")))
         .filter(line -> line.matches(".* (Job|Deployment|Approve|Rollback)"))
         .toList();
+  }
+
+  private void awaitOutput(String pattern, String... command) {
+    Fleet.eventually()
+        .untilAsserted(
+            () -> assertThat(fleet.run(command).succeeded().out()).containsPattern(pattern));
   }
 }

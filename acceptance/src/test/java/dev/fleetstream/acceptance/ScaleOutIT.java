@@ -1,26 +1,18 @@
 package dev.fleetstream.acceptance;
 
 import static dev.fleetstream.acceptance.Fleet.eventually;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.sandbox.EmbeddedKafka;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.manifest.ManifestReader;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -29,13 +21,8 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestMethodOrder;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ObjectNode;
 
-/**
- * Two processes with all four services each, and an agent, on a broker that asks for a login. The
- * hub is a member too, and shares a partition with the agent's cluster.
- */
+/** Two processes with all four services each, on a broker that asks for a login. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 @Order(3)
@@ -44,12 +31,6 @@ class ScaleOutIT {
   private static final String LOGIN =
       "org.apache.kafka.common.security.plain.PlainLoginModule required username=\"fleet\" password=\"%s\"";
   private static final List<String> SERVICES = List.of("event-source", "reconciler", "applier");
-  private static final String HOME =
-      Stream.iterate("home", name -> name + "x")
-          .filter(name -> Topic.partitionOf(name, 2) == Topic.partitionOf("edge", 2))
-          .findFirst()
-          .orElseThrow();
-
   private final TestClusters clusters = TestClusters.shared("centre", "edge");
   private final TestCluster hub = clusters.cluster("centre");
   private final TestCluster edge = clusters.cluster("edge");
@@ -75,8 +56,6 @@ class ScaleOutIT {
   private final List<Daemon> daemons = new ArrayList<>();
   private Daemon first;
   private Daemon second;
-  private Daemon agent;
-  private List<ObjectNode> manifest;
 
   @BeforeAll
   void start() {
@@ -84,13 +63,9 @@ class ScaleOutIT {
     second = daemon(environment, "up", "--data-dir", Product.SCRATCH.resolve("second").toString());
     first.awaitReady();
     second.awaitReady();
-    String printed =
-        Product.run(environment, "cluster", "add", "edge", "--agent").succeeded().out();
-    edge.kubectl("apply", "--warnings-as-errors", "-f", Product.file("agent.yaml", printed));
-    manifest = ManifestReader.read("agent.yaml", printed.getBytes(UTF_8));
+    Product.run(environment, "cluster", "add", "edge", "--from-context", "edge").succeeded();
     hub.apply(
-        "{apiVersion: fleetstream.dev/v1alpha1, kind: FleetCluster, metadata: {name: %s}, spec: {connection: {hub: true}}}"
-            .formatted(HOME));
+        "{apiVersion: fleetstream.dev/v1alpha1, kind: FleetCluster, metadata: {name: centre}, spec: {connection: {hub: true}}}");
     want("1");
   }
 
@@ -105,74 +80,18 @@ class ScaleOutIT {
 
   @Test
   @Order(1)
-  void theyShareThePartitionsAndLeaveTheAgentsClusterAlone() {
+  void theyShareThePartitionsAndBothKnowTheState() {
     for (String service : SERVICES) {
       eventually().untilAsserted(() -> assertThat(shares(service)).hasSize(2).doesNotContain(0));
     }
     awaitValue(hub, "1");
-    awaitState(first, "Unreachable", "its agent has not reported yet");
-    awaitState(second, "Unreachable", "its agent has not reported yet");
+    awaitValue(edge, "1");
+    awaitState(first, "Healthy");
+    awaitState(second, "Healthy");
   }
 
   @Test
   @Order(2)
-  void anAgentRunAsItsManifestSaysInstallsAndHealsItsOwnClusterOnly() throws IOException {
-    agent = agent("agent");
-    awaitValue(edge, "1");
-    edge.kubectl("patch", "secret", "spread", "-p", "stringData: {k: edited}");
-    awaitValue(edge, "1");
-    want("2");
-
-    awaitValue(edge, "2");
-    awaitValue(hub, "2");
-    awaitState(first, "Healthy", "");
-    assertThat(hub.kubectl("get", "secrets", "-n", "fleetstream", "-o", "name"))
-        .doesNotContain("kubeconfig");
-    assertThat(
-            Json.parse(Product.run(environment, "doctor", "-o", "json").succeeded().out())
-                .toString())
-        .contains("as its agent reports");
-  }
-
-  @Test
-  @Order(3)
-  void anotherClusterCannotPassForTheAgentsOwn() {
-    eventually()
-        .until(
-            () -> !Fleet.field(hub, "fleetcluster", null, "edge", "/status/clusterUid").isEmpty());
-    String uid = Fleet.field(edge, "namespace", null, "kube-system", "/metadata/uid");
-
-    Product.run(environment, "cluster", "add", "edge", "--from-context", "centre")
-        .failedSaying("another cluster", "--replace");
-    assertThat(Product.run(environment, "cluster", "add", "edge", "--agent").succeeded().out())
-        .contains("--cluster-uid=" + uid);
-    Product.run(
-            environment,
-            "agent",
-            "--cluster=edge",
-            "--cluster-uid=" + uid,
-            "--port=0",
-            "--keyset=" + Product.SCRATCH.resolve("agent/keyset"),
-            "--data-dir=" + Product.SCRATCH.resolve("astray"))
-        .failedSaying("another cluster", "--replace");
-  }
-
-  @Test
-  @Order(4)
-  void aSecondAgentEndsTheFirstAndASilentOneIsUnreachable() throws IOException {
-    Daemon successor = agent("successor");
-    eventually().until(() -> !agent.process.isAlive());
-    assertThat(agent.output()).contains("another agent has started for the cluster edge");
-    successor.awaitReady();
-
-    successor.stop();
-
-    assertThat(successor.process.exitValue()).isZero();
-    awaitState(first, "Unreachable", "its agent is silent");
-  }
-
-  @Test
-  @Order(5)
   void sigtermHandsEverythingToTheOtherProcessAndExitsWithZero() throws Exception {
     first.stop();
 
@@ -182,12 +101,13 @@ class ScaleOutIT {
     }
     want("3");
     awaitValue(hub, "3");
+    awaitValue(edge, "3");
     assertThat(Json.parse(second.get("/api/v1/audit/verify").body()).path("intact").asBoolean())
         .isTrue();
   }
 
   @Test
-  @Order(6)
+  @Order(3)
   void aWrongPasswordIsNamedAndNoPasswordIsShown() {
     Product.Run run =
         Product.run(
@@ -203,7 +123,7 @@ class ScaleOutIT {
   }
 
   @Test
-  @Order(7)
+  @Order(4)
   void withoutKafkaAProcessIsAliveButNotReadyAndStillStopsCleanly() throws Exception {
     broker.close();
 
@@ -236,43 +156,6 @@ class ScaleOutIT {
     return daemon;
   }
 
-  /** With the Pod's account, arguments and files, on loopback. */
-  private Daemon agent(String folder) throws IOException {
-    Path root = Files.createDirectories(Product.SCRATCH.resolve(folder));
-    for (Map.Entry<String, JsonNode> file : printed("Secret").path("data").properties()) {
-      Files.write(root.resolve(file.getKey()), file.getValue().binaryValue());
-    }
-    JsonNode pod = printed("Deployment").at("/spec/template/spec");
-    String token =
-        edge.kubectl(
-            "create", "token", "-n", "fleetstream-agent", Json.text(pod, "/serviceAccountName"));
-    String administrator =
-        edge.kubectl("config", "view", "--raw", "-o", "jsonpath={.users[0].user.token}");
-    return daemon(
-        Map.of(
-            "KUBECONFIG",
-            Product.file(
-                "agent.kubeconfig", edge.kubeconfigText().replace(administrator, token.strip())),
-            "FLEETSTREAM_HEARTBEAT",
-            "2s"),
-        pod.at("/containers/0/args")
-            .valueStream()
-            .map(JsonNode::asString)
-            .filter(argument -> !argument.startsWith("--bind"))
-            .map(
-                argument ->
-                    argument.replaceFirst(
-                        "=/(tmp|etc/fleetstream)", Matcher.quoteReplacement("=" + root)))
-            .toArray(String[]::new));
-  }
-
-  private JsonNode printed(String kind) {
-    return manifest.stream()
-        .filter(it -> Json.text(it, "/kind").equals(kind))
-        .findFirst()
-        .orElseThrow();
-  }
-
   /** How many partitions each process has. */
   private List<Integer> shares(String service) throws Exception {
     String group = "fleetstream." + service;
@@ -295,8 +178,7 @@ class ScaleOutIT {
   }
 
   private void awaitValue(TestCluster cluster, String value) {
-    String expected =
-        Fleet.base64(value + " on " + (cluster.name().equals("edge") ? "edge" : HOME));
+    String expected = Fleet.base64(value + " on " + cluster.name());
     eventually()
         .untilAsserted(
             () ->
@@ -304,7 +186,7 @@ class ScaleOutIT {
                     .isEqualTo(expected));
   }
 
-  private static void awaitState(Daemon console, String state, String words) {
+  private static void awaitState(Daemon console, String state) {
     eventually()
         .untilAsserted(
             () ->
@@ -312,6 +194,6 @@ class ScaleOutIT {
                         Json.parse(console.get("/api/v1/status?cluster=edge").body())
                             .at("/installations/0")
                             .toString())
-                    .contains("\"" + state + "\"", words));
+                    .contains("\"" + state + "\""));
   }
 }

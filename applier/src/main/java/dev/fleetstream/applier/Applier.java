@@ -7,7 +7,6 @@ import dev.fleetstream.applier.delivery.CommandLoop;
 import dev.fleetstream.applier.execution.Actions;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Remit;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.time.Instant;
@@ -18,7 +17,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The service that carries out commands and writes one outcome for each delivery. */
@@ -30,9 +28,9 @@ public final class Applier implements Service {
   private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(40);
 
   private final KafkaSettings kafka;
-  private final Remit remit;
+
   private final Connections connections;
-  private final Supplier<Sealing> sealing;
+  private final ApiClient hub;
   private final String instance;
   private final MeterRegistry meters;
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
@@ -55,33 +53,10 @@ public final class Applier implements Service {
       Set<String> allowedExec,
       String instance,
       MeterRegistry meters) {
-    this(
-        kafka,
-        Remit.CENTRAL,
-        new Connections(hub, allowedExec),
-        () -> Sealing.load(hub),
-        instance,
-        meters);
-  }
-
-  /** The applier inside a member, which writes to that cluster alone. */
-  public static Applier ofAgent(
-      KafkaSettings kafka, String cluster, ApiClient own, Sealing sealing, MeterRegistry meters) {
-    return new Applier(
-        kafka, new Remit(cluster), Connections.ofAgent(own), () -> sealing, cluster, meters);
-  }
-
-  private Applier(
-      KafkaSettings kafka,
-      Remit remit,
-      Connections connections,
-      Supplier<Sealing> sealing,
-      String instance,
-      MeterRegistry meters) {
     this.kafka = kafka;
-    this.remit = remit;
-    this.connections = connections;
-    this.sealing = sealing;
+
+    this.connections = new Connections(hub, allowedExec);
+    this.hub = hub;
     this.instance = instance;
     this.meters = meters;
   }
@@ -97,16 +72,12 @@ public final class Applier implements Service {
     if (loop != null || workers.isShutdown()) {
       throw new IllegalStateException("an applier starts only once");
     }
-    Actions actions = new Actions(connections, sealing.get(), REQUEST_TIMEOUT);
+    Actions actions = new Actions(connections, Sealing.load(hub), REQUEST_TIMEOUT);
     CommandLoop started =
         new CommandLoop(
-            kafka, remit, instance, actions::run, workers, InstantSource.system(), meters, failure);
+            kafka, instance, actions::run, workers, InstantSource.system(), meters, failure);
     started.start(notBefore);
     loop = started;
-    if (!remit.isCentral()) {
-      // A new agent has no offset, and gets commands as soon as its watcher reports.
-      started.awaitAssignment(Duration.ofSeconds(10));
-    }
   }
 
   @Override

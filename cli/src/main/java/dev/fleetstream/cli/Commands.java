@@ -16,7 +16,6 @@ import dev.fleetstream.cli.read.ReplayCommand;
 import dev.fleetstream.cli.read.RolloutStatusCommand;
 import dev.fleetstream.cli.read.StatusCommand;
 import dev.fleetstream.cli.read.WaitCommand;
-import dev.fleetstream.cli.run.AgentCommand;
 import dev.fleetstream.cli.run.ApplierCommand;
 import dev.fleetstream.cli.run.ConsoleCommand;
 import dev.fleetstream.cli.run.EventSourceCommand;
@@ -50,7 +49,6 @@ final class Commands {
           "reconciler",
           "applier",
           "console",
-          "agent",
           "completion");
 
   @Command(name = "cluster", description = "Register members.", synopsisSubcommandLabel = "COMMAND")
@@ -100,7 +98,7 @@ final class Commands {
       case "reconciler" -> new ReconcilerCommand(terminal);
       case "applier" -> new ApplierCommand(terminal);
       case "console" -> new ConsoleCommand(terminal);
-      case "agent" -> new AgentCommand(terminal);
+
       case "completion" -> new CompletionCommand(terminal);
       default -> throw new IllegalArgumentException(name);
     };

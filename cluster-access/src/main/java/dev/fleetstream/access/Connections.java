@@ -7,7 +7,6 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.avro.Connection;
-import dev.fleetstream.avro.ConnectionType;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
@@ -35,7 +34,7 @@ public final class Connections {
   private record Known(String kubeconfigHash, ApiClient client) {}
 
   private final ApiClient home;
-  private final ConnectionType homeType;
+
   private final Set<String> allowedExec;
   private final Map<Connection, Member> members = new ConcurrentHashMap<>();
 
@@ -45,17 +44,7 @@ public final class Connections {
    * @param allowedExec the credential plugins that they may run
    */
   public Connections(ApiClient hub, Set<String> allowedExec) {
-    this(hub, ConnectionType.Hub, allowedExec);
-  }
-
-  /** An agent's, which reach the cluster that it runs in. */
-  public static Connections ofAgent(ApiClient own) {
-    return new Connections(own, ConnectionType.Agent, Set.of());
-  }
-
-  private Connections(ApiClient home, ConnectionType homeType, Set<String> allowedExec) {
-    this.home = home;
-    this.homeType = homeType;
+    this.home = hub;
     this.allowedExec = Set.copyOf(allowedExec);
   }
 
@@ -79,11 +68,9 @@ public final class Connections {
   private CompletableFuture<ApiClient> resolve(
       Connection connection, Function<Member, CompletableFuture<ApiClient>> lookup) {
     return switch (connection.getType()) {
-      case Hub, Agent ->
-          connection.getType() == homeType
-              ? completedFuture(home)
-              : failedFuture(
-                  new NoAnswerException("only its own agent, or the hub, reaches the cluster"));
+      case Hub -> completedFuture(home);
+      case Agent ->
+          failedFuture(new NoAnswerException("its agent is of release 0.1.0; give it a new one"));
       case KubeconfigSecret ->
           lookup.apply(members.computeIfAbsent(connection, Member::new)).copy();
       case Unknown ->

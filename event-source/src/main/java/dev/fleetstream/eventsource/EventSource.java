@@ -1,11 +1,11 @@
 package dev.fleetstream.eventsource;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.Connections;
 import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.HubEvent;
@@ -59,13 +59,14 @@ public final class EventSource implements Service {
   private record Running(
       KafkaProducer<String, byte[]> producer,
       Courier courier,
-      @Nullable Workshop workshop,
+      Workshop workshop,
       Watchers watchers,
       PlanReader plans,
       Thread thread) {}
 
   private final KafkaSettings kafka;
-  private final Post post;
+  private final ApiClient hub;
+  private final Settings settings;
   private final Connections connections;
   private final String instance;
 
@@ -86,29 +87,10 @@ public final class EventSource implements Service {
       Settings settings,
       String instance,
       MeterRegistry meters) {
-    this(kafka, new Post.Central(hub, settings), instance, meters);
-  }
-
-  /**
-   * The event source inside a member, which watches that cluster alone.
-   *
-   * @param heartbeat how often it says that it is alive
-   */
-  public static EventSource ofAgent(
-      KafkaSettings kafka,
-      String cluster,
-      ApiClient own,
-      Sealing sealing,
-      Duration heartbeat,
-      MeterRegistry meters) {
-    return new EventSource(
-        kafka, new Post.Agent(cluster, own, sealing, heartbeat), "the agent", meters);
-  }
-
-  private EventSource(KafkaSettings kafka, Post post, String instance, MeterRegistry meters) {
     this.kafka = kafka;
-    this.post = post;
-    this.connections = post.connections();
+    this.hub = hub;
+    this.settings = settings;
+    this.connections = new Connections(hub, settings.allowedExec());
     this.instance = instance;
     this.meters = meters;
     this.deadLetters = new DeadLetters(kafka, NAME, meters);
@@ -124,26 +106,29 @@ public final class EventSource implements Service {
   @Override
   public synchronized void start() {
     Layout layout = TopicSetup.ensure(kafka);
-    Post.Equipment equipment = post.equip();
+    HubSetup.installDefinitions(hub);
+    Sealing sealing = Sealing.load(hub);
+    Workshop workshop =
+        new Workshop(
+            hub, new Connections(hub, settings.allowedExec()), sealing, settings.programs());
     Map<String, Object> config = new HashMap<>(FixedPartitioner.settings(kafka, layout));
     config.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, 5_000);
     config.put(ProducerConfig.LINGER_MS_CONFIG, Courier.LINGER_MILLIS);
     KafkaProducer<String, byte[]> producer = kafka.producer(config);
     Courier courier = new Courier(producer);
     try {
-      Watchers watchers = watchers(courier, equipment);
+      Watchers watchers = watchers(courier, workshop, sealing);
       PlanReader plans =
           new PlanReader(
-              () -> kafka.consumer(post.remit().member(kafka, NAME, instance)),
+              () -> kafka.consumer(kafka.member(NAME, instance)),
               kafka.name(Topic.WATCHES),
               layout.partitions(),
-              post.remit(),
               watchers,
               deadLetters);
       Thread thread = daemon(NAME + "-plans", plans::run);
       thread.setUncaughtExceptionHandler((dead, cause) -> failure.complete(cause));
       watchers.measure(meters);
-      running = new Running(producer, courier, equipment.workshop(), watchers, plans, thread);
+      running = new Running(producer, courier, workshop, watchers, plans, thread);
       thread.start();
     } catch (KafkaException e) {
       producer.close(Duration.ZERO);
@@ -184,14 +169,14 @@ public final class EventSource implements Service {
       Thread.currentThread().interrupt();
     }
     current.watchers().awaitStopped(STOP);
-    Optional.ofNullable(current.workshop()).ifPresent(Workshop::close);
+    current.workshop().close();
     current.courier().close();
     current.producer().close(STOP);
     deadLetters.close();
     pool.shutdownNow();
   }
 
-  private Watchers watchers(Courier courier, Post.Equipment equipment) {
+  private Watchers watchers(Courier courier, Workshop workshop, Sealing sealing) {
     Destination hubTopic =
         new Destination(
             courier,
@@ -210,9 +195,9 @@ public final class EventSource implements Service {
                 Strand.on(pool, failure::complete),
                 hubTopic,
                 instance,
-                requireNonNull(equipment.workshop()),
+                workshop,
                 new RenderFeed(kafka, deadLetters),
-                equipment.clusterApi()),
+                settings.clusterApi()),
         cluster ->
             new MemberWatcher(
                 cluster,
@@ -220,8 +205,7 @@ public final class EventSource implements Service {
                 events,
                 instance,
                 connections,
-                equipment.sealing(),
-                equipment.heartbeat()));
+                sealing));
   }
 
   private static Thread daemon(String name, Runnable task) {

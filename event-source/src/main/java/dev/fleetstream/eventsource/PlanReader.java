@@ -7,7 +7,6 @@ import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.kafka.Fencings;
 import dev.fleetstream.schemas.kafka.Layout;
-import dev.fleetstream.schemas.kafka.Remit;
 import dev.fleetstream.schemas.kafka.Topic;
 import java.time.Duration;
 import java.util.Collection;
@@ -51,7 +50,7 @@ final class PlanReader implements ConsumerRebalanceListener {
   private final Fencings fencings;
   private final String topic;
   private final int partitions;
-  private final Remit remit;
+
   private final Watchers watchers;
   private final DeadLetters deadLetters;
   private final Map<TopicPartition, Share> shares = new HashMap<>();
@@ -64,15 +63,14 @@ final class PlanReader implements ConsumerRebalanceListener {
       Supplier<KafkaConsumer<String, byte[]>> consumers,
       String topic,
       int partitions,
-      Remit remit,
       Watchers watchers,
       DeadLetters deadLetters) {
     this.consumers = consumers;
     this.consumer = consumers.get();
-    this.fencings = new Fencings(remit, "event source");
+    this.fencings = new Fencings("event source");
     this.topic = topic;
     this.partitions = partitions;
-    this.remit = remit;
+
     this.watchers = watchers;
     this.deadLetters = deadLetters;
   }
@@ -129,11 +127,6 @@ final class PlanReader implements ConsumerRebalanceListener {
     if (!ready) {
       return Optional.of("it has not caught up with " + topic);
     }
-    String own = remit.agentOf();
-    if (own != null && !watchers.watches(own)) {
-      return Optional.of(
-          "the fleet has no member %s with an agent. Check --cluster".formatted(own));
-    }
     // A poll of a broker that has gone just returns nothing.
     boolean silent =
         consumer.metrics().entrySet().stream()
@@ -180,14 +173,9 @@ final class PlanReader implements ConsumerRebalanceListener {
           .ifPresent(
               plan -> {
                 requireInPlace(record);
-                share.unheeded.put(
-                    record.key(), Optional.of(plan).filter(it -> isOurs(record.key(), it)));
+                share.unheeded.put(record.key(), Optional.of(plan));
               });
     }
-  }
-
-  private boolean isOurs(String key, WatchPlan plan) {
-    return plan.getConnection() == null || remit.covers(key, plan.getConnection());
   }
 
   /** This shows even a change of every topic's count, which their descriptions cannot. */
@@ -206,8 +194,7 @@ final class PlanReader implements ConsumerRebalanceListener {
         return;
       }
       share.caughtUp = true;
-      if (remit.isCentral()
-          && partition.partition() == Topic.partitionOf(Topic.HUB_KEY, partitions)) {
+      if (partition.partition() == Topic.partitionOf(Topic.HUB_KEY, partitions)) {
         // The new claim is newer than any epoch in the plan.
         share.unheeded.remove(Topic.HUB_KEY);
         share.keys.add(Topic.HUB_KEY);

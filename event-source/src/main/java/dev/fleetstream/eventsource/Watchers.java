@@ -75,10 +75,6 @@ final class Watchers {
         .join();
   }
 
-  boolean watches(String cluster) {
-    return members.containsKey(cluster);
-  }
-
   /** An unreachable member is not one: reporting it is the job. */
   Optional<String> problem() {
     return Optional.ofNullable(hub)

@@ -7,7 +7,6 @@ import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.avro.RenderTarget;
 import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -120,24 +119,6 @@ class OwnRendersTest {
     assertThat(east.value("main")).isEqualTo(east.identity);
     assertThat(east.writes).hasSize(1);
     assertThat(targets()).extracting(RenderTarget::getSent).containsExactly(0, 0);
-  }
-
-  @Test
-  void aClusterThatIsGivenAnAgentKeepsItsRenderUntilTheNextRevision() {
-    release("1");
-
-    fleet.hub.put(
-        FleetKind.CLUSTER,
-        "east",
-        Yamls.object("{size: s}"),
-        Yamls.object("{connection: {agent: true}}"));
-    fleet.pass(WHILE);
-    assertThat(fleet.hub.rendered).hasSize(1);
-
-    release("2");
-    assertThat(fleet.hub.rendered)
-        .extracting(RenderRequest::getExactApis)
-        .containsExactly(true, false);
   }
 
   private void release(String version, String... more) {

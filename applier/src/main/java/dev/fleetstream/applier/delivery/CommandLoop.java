@@ -5,7 +5,6 @@ import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.kafka.Fencings;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Layout;
-import dev.fleetstream.schemas.kafka.Remit;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.schemas.kafka.WireFormat;
@@ -20,9 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -52,7 +49,7 @@ public final class CommandLoop implements AutoCloseable {
   static final long PAUSE_BYTES = 64 << 20;
 
   private final KafkaSettings kafka;
-  private final Remit remit;
+
   private final CompletableFuture<Throwable> failure;
   private final String instance;
   private final Fencings fencings;
@@ -60,7 +57,7 @@ public final class CommandLoop implements AutoCloseable {
   private final Lanes lanes;
   private final BrokerClock clock;
   private final Executor workers;
-  private final CountDownLatch assigned = new CountDownLatch(1);
+
   private final Thread thread = new Thread(this::run, "applier");
 
   // Only the loop's thread touches these four.
@@ -79,7 +76,6 @@ public final class CommandLoop implements AutoCloseable {
    */
   public CommandLoop(
       KafkaSettings kafka,
-      Remit remit,
       String instance,
       CommandRunner runner,
       Executor workers,
@@ -87,14 +83,14 @@ public final class CommandLoop implements AutoCloseable {
       MeterRegistry meters,
       CompletableFuture<Throwable> failure) {
     this.kafka = kafka;
-    this.remit = remit;
+
     this.instance = instance;
-    this.fencings = new Fencings(remit, "applier");
+    this.fencings = new Fencings("applier");
     this.failure = failure;
     Layout layout = TopicSetup.ensure(kafka);
     this.workers = workers;
     this.clock = new BrokerClock(hostClock);
-    this.consumer = kafka.consumer(settings(kafka, remit, instance));
+    this.consumer = kafka.consumer(settings(kafka, instance));
     this.inheritance = new Inheritance(consumer);
     this.outcomes = new OutcomeLog(kafka, layout, clock, meters, this::fail);
     this.lanes = new Lanes(runner, clock, outcomes::write, this::fail, workers);
@@ -107,17 +103,8 @@ public final class CommandLoop implements AutoCloseable {
     thread.start();
   }
 
-  /** Waits until no new command can be taken for one that an earlier applier has seen. */
-  public void awaitAssignment(Duration patience) {
-    try {
-      var unused = assigned.await(patience.toMillis(), TimeUnit.MILLISECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-  }
-
-  private static Map<String, Object> settings(KafkaSettings kafka, Remit remit, String instance) {
-    Map<String, Object> settings = new HashMap<>(remit.member(kafka, "applier", instance));
+  private static Map<String, Object> settings(KafkaSettings kafka, String instance) {
+    Map<String, Object> settings = new HashMap<>(kafka.member("applier", instance));
     settings.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
     return settings;
   }
@@ -176,7 +163,7 @@ public final class CommandLoop implements AutoCloseable {
     try {
       return consumer.poll(POLL);
     } catch (InvalidOffsetException fault) {
-      LostOffsets lost = new LostOffsets(remit, clock, outcomes);
+      LostOffsets lost = new LostOffsets(clock, outcomes);
       forget(fault.partitions());
       try {
         for (TopicPartition partition : fault.partitions()) {
@@ -193,7 +180,7 @@ public final class CommandLoop implements AutoCloseable {
     joined = false;
     forget(List.copyOf(backlogs.keySet()));
     fencings.joinAgain(fenced, consumer);
-    consumer = kafka.consumer(settings(kafka, remit, instance));
+    consumer = kafka.consumer(settings(kafka, instance));
     inheritance = new Inheritance(consumer);
   }
 
@@ -205,11 +192,6 @@ public final class CommandLoop implements AutoCloseable {
     try {
       command = WireFormat.decode(Command.class, record.value());
     } catch (FleetstreamException e) {
-      if (!remit.isCentral()) {
-        // The central appliers read it too.
-        backlog.finish(record.offset());
-        return;
-      }
       LOG.warn(
           "{}-{} offset {}: {}. It goes to {}.",
           record.topic(),
@@ -218,10 +200,6 @@ public final class CommandLoop implements AutoCloseable {
           e.getMessage(),
           kafka.name(Topic.DEAD_LETTERS));
       outcomes.deadLetter(record, String.valueOf(e.getMessage()), backlog);
-      return;
-    }
-    if (!remit.covers(command.getHeader().getCluster(), command.getConnection())) {
-      backlog.finish(record.offset());
       return;
     }
     lanes.submit(
@@ -346,7 +324,6 @@ public final class CommandLoop implements AutoCloseable {
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
       inheritance.assigned(partitions);
       joined = true;
-      assigned.countDown();
     }
 
     @Override

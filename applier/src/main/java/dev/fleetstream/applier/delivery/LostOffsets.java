@@ -1,7 +1,6 @@
 package dev.fleetstream.applier.delivery;
 
 import dev.fleetstream.avro.Position;
-import dev.fleetstream.schemas.kafka.Remit;
 import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -9,15 +8,12 @@ import org.apache.kafka.clients.consumer.InvalidOffsetException;
 import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
 import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
 import org.apache.kafka.common.TopicPartition;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Finds where to go on in a partition whose committed offset is missing or out of range. Any
  * command in it may have been carried out, so none is started.
  */
-record LostOffsets(Remit remit, BrokerClock clock, OutcomeLog outcomes) {
-  private static final Logger LOG = LoggerFactory.getLogger(LostOffsets.class);
+record LostOffsets(BrokerClock clock, OutcomeLog outcomes) {
   private static final Duration PATIENCE = Duration.ofSeconds(3);
 
   /** The topology has given up on older commands, so they need no answer. */
@@ -39,10 +35,7 @@ record LostOffsets(Remit remit, BrokerClock clock, OutcomeLog outcomes) {
         consumer.offsetsForTimes(Map.of(partition, since), PATIENCE).get(partition);
     long from = recent == null ? end : Math.min(end, recent.offset());
     consumer.seek(partition, from);
-    if (missing && !remit.isCentral()) {
-      // An agent's first start looks the same, as other clusters share its partition.
-      LOG.info("{}: this agent has no offset, and starts no command before {}", partition, end);
-    } else if (!missing || end > 0) {
+    if (!missing || end > 0) {
       outcomes.offsetReset(
           new Position(partition.topic(), partition.partition(), end),
           "the applier's offset %s. It starts no command before offset %d; the reconciler sends again what is still needed"

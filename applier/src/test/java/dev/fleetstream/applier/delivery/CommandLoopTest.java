@@ -17,7 +17,6 @@ import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.kafka.ConsumerLag;
 import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Remit;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.schemas.kafka.WireFormat;
@@ -284,7 +283,7 @@ class CommandLoopTest {
     soon().until(() -> only.loop.notReady().isEmpty());
 
     try (Consumer<String, byte[]> ghost =
-        topics.kafka.consumer(Remit.CENTRAL.member(topics.kafka, "applier", "same"))) {
+        topics.kafka.consumer(topics.kafka.member("applier", "same"))) {
       ghost.subscribe(List.of(topics.kafka.name(Topic.COMMANDS)));
       soon()
           .untilAsserted(
@@ -335,14 +334,7 @@ class CommandLoopTest {
           command -> commands.computeIfAbsent(command, key -> new CompletableFuture<>());
       loop =
           new CommandLoop(
-              kafka,
-              Remit.CENTRAL,
-              instance,
-              runner,
-              workers,
-              InstantSource.system(),
-              meters,
-              failure);
+              kafka, instance, runner, workers, InstantSource.system(), meters, failure);
       started.add(this);
       loop.start(Instant.EPOCH);
     }

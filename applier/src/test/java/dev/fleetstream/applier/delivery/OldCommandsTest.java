@@ -3,19 +3,17 @@ package dev.fleetstream.applier.delivery;
 import static dev.fleetstream.applier.Commands.configMapRef;
 import static dev.fleetstream.applier.Topics.soon;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.fleetstream.applier.Commands;
 import dev.fleetstream.applier.Topics;
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.Command;
-import dev.fleetstream.avro.ConnectionType;
 import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.kafka.OffsetResets;
-import dev.fleetstream.schemas.kafka.Remit;
 import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
@@ -43,7 +41,7 @@ class OldCommandsTest {
   private final SimpleMeterRegistry meters = new SimpleMeterRegistry();
   private final List<Command> started = new CopyOnWriteArrayList<>();
   private TopicPartition partition = new TopicPartition(topics.kafka.name(Topic.COMMANDS), 0);
-  private Remit remit = Remit.CENTRAL;
+
   private volatile Duration skew = Duration.ZERO;
   private Instant notBefore = Instant.EPOCH;
   private CommandLoop loop;
@@ -90,22 +88,6 @@ class OldCommandsTest {
         .singleElement()
         .satisfies(notice -> assertThat(notice.getStage()).isEqualTo(OffsetResets.STAGE));
     assertThat(resets()).isOne();
-  }
-
-  @Test
-  void anAgentWithoutAnOffsetStartsNothingThatWasThere() {
-    remit = new Remit("east");
-    partition =
-        new TopicPartition(
-            partition.topic(), Topic.partitionOf("east", TopicSetup.DEFAULT_PARTITIONS));
-    Command before = send(Duration.ZERO);
-
-    start();
-    Command after = send(Duration.ZERO);
-
-    assertSkipped(before, /* uncertain= */ true);
-    topics.awaitOutcome(after);
-    assertThat(started).containsExactly(after);
   }
 
   @Test
@@ -178,9 +160,6 @@ class OldCommandsTest {
 
   private Command send(Duration age) {
     Command command = Commands.command("east", Action.Apply, configMapRef("a"));
-    if (!remit.isCentral()) {
-      command.getConnection().setType(ConnectionType.Agent);
-    }
     topics.send(
         new ProducerRecord<>(
             partition.topic(),
@@ -205,7 +184,6 @@ class OldCommandsTest {
     loop =
         new CommandLoop(
             topics.kafka,
-            remit,
             "one",
             runner,
             workers,
@@ -213,6 +191,7 @@ class OldCommandsTest {
             meters,
             new CompletableFuture<>());
     loop.start(notBefore);
-    loop.awaitAssignment(Duration.ofMinutes(1));
+    CommandLoop running = loop;
+    await().atMost(Duration.ofMinutes(1)).until(() -> running.notReady().isEmpty());
   }
 }

@@ -3,7 +3,6 @@ package dev.fleetstream.cli.doctor;
 import dev.fleetstream.access.Connections;
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.avro.Connection;
-import dev.fleetstream.avro.ConnectionType;
 import dev.fleetstream.schemas.Check;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
@@ -54,7 +53,7 @@ record MemberChecks(Connections connections) {
     return check(cluster)
         .thenCombine(
             connections
-                .client(Json.bind(cluster.path("spec"), ClusterSpec.class).connection().asRecord())
+                .client(connection(cluster))
                 .thenCompose(client -> objects.search(client.withTimeout(PATIENCE)))
                 .exceptionally(unreachable -> List.of()),
             (member, found) ->
@@ -68,20 +67,8 @@ record MemberChecks(Connections connections) {
     String subject = "member " + name;
     JsonNode reachable = condition(cluster, "Reachable");
     boolean seen = Json.text(reachable, "/status").equals("True");
-    Connection connection =
-        Json.bind(cluster.path("spec"), ClusterSpec.class).connection().asRecord();
-    if (connection.getType() == ConnectionType.Agent) {
-      return CompletableFuture.completedFuture(
-          seen
-              ? Check.passed(
-                  subject, Json.text(cluster, "/status/version") + ", as its agent reports")
-              : Check.failed(
-                  subject,
-                  reachable.path("message").asString("its agent has not reported yet"),
-                  "In the member, see `kubectl -n fleetstream-agent logs deploy/fleetstream-agent`."));
-    }
     return connections
-        .client(connection)
+        .client(connection(cluster))
         .thenCompose(client -> Right.lacking(client.withTimeout(PATIENCE), RIGHTS))
         .handle(
             (lacking, failure) -> {
@@ -92,14 +79,7 @@ record MemberChecks(Connections connections) {
                         "the services last said that they reach it, but from here: "
                             + Futures.message(failure),
                         "Run doctor where the services run, and with their --allow-exec.")
-                    : Check.failed(
-                        subject,
-                        Futures.message(failure),
-                        cluster.at("/metadata/annotations").has(Marks.ONBOARDED)
-                            ? "Check the network, and the cluster's state in Cluster API."
-                            : "Check the network. For new credentials, run `fleetstream cluster add "
-                                + name
-                                + "` again.");
+                    : Check.failed(subject, Futures.message(failure), remedy(cluster));
               }
               if (!seen) {
                 return Check.failed(
@@ -116,5 +96,23 @@ record MemberChecks(Connections connections) {
                       "its credentials may not " + Right.describe(lacking),
                       "Make sure that they cover each kind that its plugins have or hook.");
             });
+  }
+
+  private static Connection connection(ObjectNode cluster) {
+    return Json.bind(cluster.path("spec"), ClusterSpec.class)
+        .connection()
+        .asRecord(Json.text(cluster, "/metadata/name"));
+  }
+
+  private static String remedy(ObjectNode cluster) {
+    String add = "`fleetstream cluster add " + Json.text(cluster, "/metadata/name");
+    if (cluster.at("/spec/connection/agent").asBoolean(false)) {
+      return "Check that a gateway runs, and see `kubectl -n fleetstream-agent logs deploy/fleetstream-agent` in the member. For a new manifest, run "
+          + add
+          + " --agent --gateway URL`.";
+    }
+    return cluster.at("/metadata/annotations").has(Marks.ONBOARDED)
+        ? "Check the network, and the cluster's state in Cluster API."
+        : "Check the network. For new credentials, run " + add + "` again.";
   }
 }

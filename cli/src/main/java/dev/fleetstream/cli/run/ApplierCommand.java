@@ -10,7 +10,7 @@ import picocli.CommandLine.Mixin;
 
 /** {@code fleetstream applier}. */
 @Command(name = "applier", description = "Run only the service that writes to clusters.")
-public final class ApplierCommand extends CentralService {
+public final class ApplierCommand extends SingleService {
   @Mixin HubOptions hub;
   @Mixin MemberOptions members;
 

@@ -9,7 +9,7 @@ import picocli.CommandLine.Mixin;
 
 /** {@code fleetstream console}. */
 @Command(name = "console", description = "Run only the web console and the read API.")
-public final class ConsoleCommand extends CentralService {
+public final class ConsoleCommand extends SingleService {
   @Mixin HubOptions hub;
 
   public ConsoleCommand(Terminal terminal) {

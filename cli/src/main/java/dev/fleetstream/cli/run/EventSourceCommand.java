@@ -11,7 +11,7 @@ import picocli.CommandLine.Mixin;
 @Command(
     name = "event-source",
     description = "Run only the service that watches the hub and the members.")
-public final class EventSourceCommand extends CentralService {
+public final class EventSourceCommand extends SingleService {
   @Mixin HubOptions hub;
   @Mixin MemberOptions members;
   @Mixin OnboardingOptions onboarding;

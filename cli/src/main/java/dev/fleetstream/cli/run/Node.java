@@ -4,7 +4,6 @@ import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.access.WriteGate;
 import dev.fleetstream.access.lease.HubLease;
-import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.applier.Applier;
 import dev.fleetstream.cli.shell.ServerTokens;
 import dev.fleetstream.cli.shell.SourcePrograms;
@@ -157,12 +156,6 @@ public final class Node {
         "applier",
         new Applier(kafka, hub, exec, data.instance(), meters).skippingBefore(notBefore));
     measure.groupLag(kafka, "applier", Topic.COMMANDS);
-  }
-
-  void startAgent(
-      KafkaSettings kafka, String cluster, ApiClient own, Sealing sealing, Duration heartbeat) {
-    start("applier", Applier.ofAgent(kafka, cluster, own, sealing, meters));
-    start("event-source", EventSource.ofAgent(kafka, cluster, own, sealing, heartbeat, meters));
   }
 
   void startHistory(KafkaSettings kafka, ApiClient hub, DataFolder data) {

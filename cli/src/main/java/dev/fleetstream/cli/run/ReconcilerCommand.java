@@ -9,7 +9,7 @@ import picocli.CommandLine.Mixin;
 @Command(
     name = "reconciler",
     description = "Run only the service that decides. It reaches no cluster.")
-public final class ReconcilerCommand extends CentralService {
+public final class ReconcilerCommand extends SingleService {
 
   @Mixin CheckpointOptions checkpoints;
 

@@ -31,7 +31,7 @@ final class ServiceOptions {
       converter = Port.class,
       description =
           "The HTTP port. Default: 8420 for up and console, 8421 for event-source, 8422 for"
-              + " reconciler, 8423 for applier, 8424 for agent.")
+              + " reconciler, 8423 for applier.")
   int port;
 
   @Option(

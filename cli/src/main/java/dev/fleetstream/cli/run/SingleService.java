@@ -2,8 +2,8 @@ package dev.fleetstream.cli.run;
 
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Layout;
 import dev.fleetstream.schemas.kafka.RegistryAddress;
+import dev.fleetstream.schemas.kafka.TopicSetup;
 import java.net.URI;
 import picocli.CommandLine.Mixin;
 
@@ -12,14 +12,12 @@ abstract class SingleService implements Runnable {
   private final Terminal terminal;
   @Mixin ServiceOptions options;
   @Mixin RegistryOptions registryOptions;
+  @Mixin TopicOptions topicOptions;
 
   SingleService(Terminal terminal, int defaultPort) {
     this.terminal = terminal;
     this.options = new ServiceOptions(defaultPort);
   }
-
-  /** Creates or finds the topics. */
-  abstract Layout topics(KafkaSettings kafka);
 
   abstract void start(Node node, KafkaSettings kafka, DataFolder data);
 
@@ -37,7 +35,7 @@ abstract class SingleService implements Runnable {
           Node node = options.openNode(lifetime);
           DataFolder data = options.claimFolder(lifetime, terminal);
           node.token().ifPresent(data::keepToken);
-          node.useKafka(kafka, topics(kafka), registry);
+          node.useKafka(kafka, TopicSetup.ensure(kafka, topicOptions.wishes()), registry);
           start(node, kafka, data);
           node.awaitReady();
           terminal.note(

@@ -3,7 +3,6 @@ package dev.fleetstream.eventsource.member;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.ClusterFacts;
-import dev.fleetstream.avro.Heartbeat;
 import dev.fleetstream.avro.Listed;
 import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.WatchFailure;
@@ -32,10 +31,6 @@ record MemberEvents(String cluster, Term term, Sealing sealing) {
 
   void deleted(WatchScope scope, ObjectNode object) {
     change(scope, object, null, null);
-  }
-
-  void heartbeat(Heartbeat heartbeat) {
-    send(event -> event.setHeartbeat(heartbeat));
   }
 
   void listed(Listed list) {

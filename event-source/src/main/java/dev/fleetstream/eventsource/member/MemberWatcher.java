@@ -5,47 +5,40 @@ import static java.util.Objects.requireNonNull;
 import dev.fleetstream.access.Connections;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.Connection;
-import dev.fleetstream.avro.Heartbeat;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.eventsource.watch.Claimant;
 import dev.fleetstream.eventsource.watch.Destination;
 import dev.fleetstream.eventsource.watch.Strand;
 import dev.fleetstream.eventsource.watch.Term;
-import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Follows one member's plan. Its methods may be called from any thread. */
 public final class MemberWatcher {
-  private static final int BEATS_OF_PATIENCE = 3;
 
   private final String cluster;
   private final Strand strand;
   private final Connections connections;
   private final Sealing sealing;
-  private final @Nullable Duration heartbeat;
+
   private final Claimant claimant;
   private @Nullable WatchPlan plan;
   private @Nullable Scopes scopes;
   private volatile @Nullable Survey survey;
 
-  /**
-   * @param heartbeat how often an agent says that it is alive; null elsewhere
-   */
   public MemberWatcher(
       String cluster,
       Strand strand,
       Destination events,
       String instance,
       Connections connections,
-      Sealing sealing,
-      @Nullable Duration heartbeat) {
+      Sealing sealing) {
     this.cluster = cluster;
     this.strand = strand;
     this.connections = connections;
     this.sealing = sealing;
-    this.heartbeat = heartbeat;
+
     this.claimant = new Claimant(strand, events, cluster, instance, this::begin);
   }
 
@@ -95,9 +88,7 @@ public final class MemberWatcher {
   private void begin(Term term) {
     WatchPlan current = requireNonNull(plan);
     MemberEvents events = new MemberEvents(cluster, term, sealing);
-    if (heartbeat != null) {
-      beat(events, heartbeat);
-    }
+
     Scopes started = new Scopes(events);
     started.want(current.getScopes());
     scopes = started;
@@ -105,14 +96,6 @@ public final class MemberWatcher {
     Survey looking = new Survey(term.strand(), connections, connectionOf(current), events, started);
     survey = looking;
     looking.run();
-  }
-
-  /** The next waits until Kafka has this one, so that none pile up in an outage. */
-  private static void beat(MemberEvents events, Duration every) {
-    events.heartbeat(new Heartbeat(every.multipliedBy(BEATS_OF_PATIENCE).toMillis()));
-    Strand strand = events.term().strand();
-    strand.when(
-        events.term().outbox().confirmed(), sent -> strand.after(every, () -> beat(events, every)));
   }
 
   private static Connection connectionOf(WatchPlan plan) {

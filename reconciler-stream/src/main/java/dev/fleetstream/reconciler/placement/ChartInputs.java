@@ -73,10 +73,7 @@ record ChartInputs(
         || HelmTemplates.dependsOnCluster(Json.write(values));
   }
 
-  /**
-   * For a cluster that only its agent reaches: Helm runs with no API server. All renders of 0.1.0
-   * have such an id.
-   */
+  /** A render with no API server. All renders of 0.1.0 are such, and have such an id. */
   RenderRequest offline(String plugin) {
     String version = chart.getReadsVersion() ? facts.getVersion() : null;
     List<String> apis = facts.getApis().stream().filter(this::mayBeNamed).sorted().toList();

@@ -204,7 +204,7 @@ final class Clusters implements Roster {
   static Membership membership(ClusterEntry cluster) {
     ClusterSpec spec = Json.bind(Json.parse(cluster.getSpec()), ClusterSpec.class);
     return new Membership(
-        spec.connection().asRecord(),
+        spec.connection().asRecord(cluster.getObject().getName()),
         Stream.ofNullable(spec.observe())
             .flatMap(List::stream)
             .map(kind -> ObservedScopes.of(kind.apiVersion(), kind.kind(), kind.namespace()))

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.fleetstream.avro.Chart;
 import dev.fleetstream.avro.ChartVersion;
 import dev.fleetstream.avro.Connection;
-import dev.fleetstream.avro.ConnectionType;
 import dev.fleetstream.avro.HelmRelease;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.RenderRequest;
@@ -148,14 +147,6 @@ record ReleaseRenders(
     RenderRequest offline = inputs.offline(pair.plugin());
     if (sent.getRender().equals(offline.getId())) {
       return offline;
-    }
-    if (connection.getType() == ConnectionType.Agent) {
-      // A cluster that has been given an agent keeps the values that were generated for it.
-      return renders()
-          .done(sent.getRender())
-          .map(ChartRender::getRequest)
-          .filter(last -> last.getExactApis() && sent.getStamp().equals(inputs.stamp()))
-          .orElse(offline);
     }
     if (!inputs.isPerCluster()) {
       return inputs.shared(pair.plugin());

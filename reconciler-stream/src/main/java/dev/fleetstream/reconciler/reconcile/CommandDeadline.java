@@ -78,11 +78,6 @@ record CommandDeadline(Member member) {
     }
   }
 
-  /** The same for all that are in flight. An outcome that still comes is a late one. */
-  void giveUpAll(String why, Consumer<Outcome> settle) {
-    giveUp(Long.MAX_VALUE, new Failure(FailureKind.Unreachable, 0, why, false), settle);
-  }
-
   private void giveUp(long through, Failure failure, Consumer<Outcome> settle) {
     Stream.concat(
             member.objects.ids().stream()

@@ -5,6 +5,7 @@ import dev.fleetstream.avro.Assignment;
 import dev.fleetstream.avro.Clearance;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Connection;
+import dev.fleetstream.avro.ConnectionType;
 import dev.fleetstream.avro.HelmRelease;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.Membership;
@@ -29,6 +30,7 @@ import dev.fleetstream.reconciler.core.Table;
 import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.ClusterSpec;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -167,6 +169,14 @@ final class Member {
     member.publishPlan();
     new Onlooker(member).checkKinds();
     step.note(Finding.Observed, "the cluster is in the fleet");
+  }
+
+  /** A store of 0.1.0 has a type of connection of its own for a cluster with an agent. */
+  void migrateConnection() {
+    if (state.getConnection().getType() == ConnectionType.Agent) {
+      state.setConnection(ClusterSpec.SecretKey.madeFor(name()).asRecord());
+      publishPlan();
+    }
   }
 
   String name() {

@@ -78,11 +78,7 @@ public final class Reconcile implements Decider<ClusterEvent> {
     } else if (event.getRelease() != null) {
       new Content(step).release(event.getRelease());
     } else if (event.getMembership() != null) {
-      boolean hadAgent = Member.find(step).filter(Agent::serves).isPresent();
       Member.enrol(step, event.getMembership());
-      Member.find(step)
-          .filter(member -> Agent.serves(member) != hadAgent)
-          .ifPresent(member -> decide(member, event));
     } else {
       Member.find(step)
           .ifPresentOrElse(member -> decide(member, event), () -> decideForStranger(step, event));
@@ -105,7 +101,7 @@ public final class Reconcile implements Decider<ClusterEvent> {
     TargetEvents targetEvents = new TargetEvents(member, targets);
     Onlooker onlooker = new Onlooker(member);
     Facts facts = new Facts(member, inventory, installer, targets);
-    Agent agent = new Agent(member, facts);
+
     UnwantedObjects unwanted = new UnwantedObjects(member);
     Replacements replacements = new Replacements(member, book, targets);
     Reports reports =
@@ -119,23 +115,17 @@ public final class Reconcile implements Decider<ClusterEvent> {
           }
         };
 
+    member.migrateConnection();
     hubChecks.askIfRestarted();
 
     if (event.getClaim() != null) {
       member.state.setEpoch(step.position().getOffset());
-      member.state.setAgentSilent(false);
+
       member.state.setIncomplete(false);
       hubChecks.ask();
       step.note(Finding.Claimed, event.getClaim().getWatcher() + " watches the cluster");
     } else if (event.getFacts() != null) {
       facts.learn(event.getFacts());
-    } else if (event.getHeartbeat() != null) {
-      agent.heard(event.getHeartbeat());
-    } else if (event.getMembership() != null && Agent.serves(member)) {
-      agent.awaited();
-    } else if (event.getMembership() != null) {
-      // The agent is dismissed, perhaps because it is dead, and nobody else takes its commands.
-      deadline.giveUpAll("the cluster was taken from its agent, which had not answered", settle);
     } else if (event.getClearance() != null) {
       facts.cleared(event.getClearance());
     } else if (event.getChange() != null) {
@@ -196,7 +186,7 @@ public final class Reconcile implements Decider<ClusterEvent> {
                         .forEach(id -> checkups.recheck(id, inventory));
                 case Targets.REVIEW -> targets.reviewIfKnown(argument);
                 case Sweeps.SWEEP -> new Sweeps(member, inventory, targets).resume(argument);
-                case Agent.LISTEN -> agent.listen();
+
                 case UnwantedObjects.ROLL_CALL -> unwanted.callRoll();
                 case Replacements.NUDGE -> member.touched.add(argument);
                 case CommandDeadline.CHECK -> deadline.check(settle);

@@ -7,7 +7,6 @@ import dev.fleetstream.schemas.kafka.FirstOffsets;
 import dev.fleetstream.schemas.kafka.FixedPartitioner;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Layout;
-import dev.fleetstream.schemas.kafka.Remit;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -113,8 +112,7 @@ public final class Reconciler implements Service {
       }
       folder = state;
       Fencings fencings =
-          new Fencings(
-              Remit.CENTRAL, "reconciler", config.getInt(StreamsConfig.NUM_STREAM_THREADS_CONFIG));
+          new Fencings("reconciler", config.getInt(StreamsConfig.NUM_STREAM_THREADS_CONFIG));
       started.setUncaughtExceptionHandler(fault -> respond(fault, fencings));
       started.start();
     } catch (KafkaException e) {

@@ -20,19 +20,18 @@ public final class Fencings {
   private static final int TELLING = 3;
   private static final Duration WITHIN = Duration.ofMinutes(1);
 
-  private final Remit remit;
   private final String service;
   private final int consumers;
   private final Deque<Long> recent = new ArrayDeque<>();
 
-  public Fencings(Remit remit, String service) {
-    this(remit, service, 1);
+  public Fencings(String service) {
+    this(service, 1);
   }
 
   /** For a process with several consumers, all of which one false alarm may fence. */
-  public Fencings(Remit remit, String service, int consumers) {
+  public Fencings(String service, int consumers) {
     this.consumers = consumers;
-    this.remit = remit;
+
     this.service = service;
   }
 
@@ -57,11 +56,8 @@ public final class Fencings {
     recent.add(now);
     if (recent.size() >= TELLING * consumers) {
       throw new FleetstreamException(
-          remit.isCentral()
-              ? "another %s has started with the same instance id. Give each its own data folder."
-                  .formatted(service)
-              : "another agent has started for the cluster %s. Run only one."
-                  .formatted(remit.agentOf()),
+          "another %s has started with the same instance id. Give each its own data folder."
+              .formatted(service),
           fenced);
     }
     LOG.warn("Kafka has given this {}'s place in its group away. It joins again.", service);

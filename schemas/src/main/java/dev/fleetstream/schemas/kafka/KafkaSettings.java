@@ -5,6 +5,7 @@ import java.util.Map;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -87,7 +88,10 @@ public record KafkaSettings(String bootstrapServers, String prefix, Map<String, 
         ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG,
         15_000,
         ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG,
-        1_000);
+        1_000,
+        // An eager rebalance would interrupt every cluster whenever a process comes or goes.
+        ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG,
+        CooperativeStickyAssignor.class.getName());
   }
 
   /** The given settings, the address, and on top the user's own. */

@@ -90,11 +90,6 @@ public final class TopicSetup {
     return new KafkaSettings(settings.bootstrapServers(), settings.prefix(), overrides);
   }
 
-  /** For a process that joins a running fleet: missing topics mean a wrong address or prefix. */
-  public static Layout require(KafkaSettings settings) {
-    return using(settings, TopicSetup::join);
-  }
-
   private interface Job<T> {
     T run(TopicSetup setup) throws ExecutionException, InterruptedException, TimeoutException;
   }
@@ -121,15 +116,6 @@ public final class TopicSetup {
         admin.close(Duration.ZERO);
       }
     }
-  }
-
-  private Layout join() throws ExecutionException, InterruptedException, TimeoutException {
-    if (!existing().contains(settings.name(Topic.EVENTS))) {
-      throw new FleetstreamException(
-          "Kafka at %s has no topic %s. Check --kafka and --topic-prefix, or start the central services first."
-              .formatted(settings, settings.name(Topic.EVENTS)));
-    }
-    return check();
   }
 
   private Layout run(TopicWishes wishes)

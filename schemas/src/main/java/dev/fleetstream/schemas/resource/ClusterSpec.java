@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.avro.ConnectionType;
+import dev.fleetstream.schemas.kube.Marks;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
@@ -53,18 +54,15 @@ public record ClusterSpec(
       @JsonPropertyDescription("A Secret on the hub that holds a kubeconfig for the cluster.")
           @Nullable SecretKey kubeconfigSecret,
       @JsonPropertyDescription("The hub itself is this member.") @Nullable Boolean hub,
-      @JsonPropertyDescription("An agent inside the cluster connects out to Kafka.")
+      @JsonPropertyDescription(
+              "An agent inside the cluster dials the gateway. `cluster add --agent` sets it up.")
           @Nullable Boolean agent) {
-    public Connection asRecord() {
+    public Connection asRecord(String cluster) {
       if (kubeconfigSecret != null) {
-        return new Connection(
-            ConnectionType.KubeconfigSecret,
-            kubeconfigSecret.namespace(),
-            kubeconfigSecret.name(),
-            requireNonNullElse(kubeconfigSecret.key(), SecretKey.DEFAULT_KEY));
+        return kubeconfigSecret.asRecord();
       }
       if (Boolean.TRUE.equals(agent)) {
-        return new Connection(ConnectionType.Agent, null, null, null);
+        return SecretKey.madeFor(cluster).asRecord();
       }
       return new Connection(
           Boolean.TRUE.equals(hub) ? ConnectionType.Hub : ConnectionType.Unknown, null, null, null);
@@ -78,6 +76,18 @@ public record ClusterSpec(
       @JsonPropertyDescription("The kubeconfig's key. The default, \"value\", is Cluster API's.")
           @Nullable String key) {
     public static final String DEFAULT_KEY = "value";
+
+    /**
+     * Where `cluster add` keeps a member's kubeconfig. With an agent, its server is the gateway.
+     */
+    public static SecretKey madeFor(String cluster) {
+      return new SecretKey(Marks.HUB_NAMESPACE, cluster + "-kubeconfig", DEFAULT_KEY);
+    }
+
+    public Connection asRecord() {
+      return new Connection(
+          ConnectionType.KubeconfigSecret, namespace, name, requireNonNullElse(key, DEFAULT_KEY));
+    }
   }
 
   /** A plugin that a cluster asks for, tunes or declines. */
