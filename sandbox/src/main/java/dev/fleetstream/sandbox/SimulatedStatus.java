@@ -21,18 +21,21 @@ final class SimulatedStatus {
     this.object = object;
     this.podSpec = object.at(kind == Workload.POD ? "/spec" : "/spec/template/spec");
     this.now = now.truncatedTo(ChronoUnit.SECONDS).toString();
-    this.healthy =
-        Stream.of("initContainers", "containers")
-            .flatMap(list -> podSpec.path(list).valueStream())
-            .noneMatch(container -> container.path("image").asString("").endsWith(":broken"));
+    this.healthy = !hasImage(":broken");
+  }
+
+  private boolean hasImage(String tag) {
+    return Stream.of("initContainers", "containers")
+        .flatMap(list -> podSpec.path(list).valueStream())
+        .anyMatch(container -> container.path("image").asString("").endsWith(tag));
   }
 
   /** The fields to merge into the object's status, or nothing if it already says the same. */
   static Optional<ObjectNode> change(Workload kind, JsonNode object, Instant now) {
-    if (object.path("metadata").has("deletionTimestamp")) {
+    SimulatedStatus simulated = new SimulatedStatus(kind, object, now);
+    if (object.path("metadata").has("deletionTimestamp") || simulated.hasImage(":manual")) {
       return Optional.empty();
     }
-    SimulatedStatus simulated = new SimulatedStatus(kind, object, now);
     switch (kind) {
       case DEPLOYMENT -> simulated.deployment();
       case STATEFUL_SET -> simulated.statefulSet();

@@ -74,7 +74,8 @@ public final class Health {
     return switch (groupAndKind(object)) {
       case "apps/Deployment" ->
           replicas(object, "availableReplicas").map(why -> why + stall(object));
-      case "apps/ReplicaSet" -> shortfall(object, "availableReplicas");
+      case "apps/ReplicaSet" ->
+          shortfall(object, "availableReplicas").map(why -> why + stall(object));
       case "/PersistentVolumeClaim" ->
           Optional.of("it is not bound")
               .filter(unused -> !Json.text(object, "/status/phase").equals("Bound"));
@@ -107,7 +108,15 @@ public final class Health {
     };
   }
 
+  /** Whether the server refuses its Pods, as for a quota or Pod Security. */
+  static boolean cannotCreatePods(JsonNode object) {
+    return holds(object, "ReplicaFailure");
+  }
+
   private static String stall(JsonNode object) {
+    if (cannotCreatePods(object)) {
+      return detail(object, "ReplicaFailure");
+    }
     return condition(object, "Progressing")
             .filter(c -> Json.text(c, "/status").equals("False"))
             .isPresent()
@@ -198,7 +207,7 @@ public final class Health {
         .findFirst();
   }
 
-  private static boolean updatesOnDelete(JsonNode object) {
+  static boolean updatesOnDelete(JsonNode object) {
     return Json.text(object, "/spec/updateStrategy/type").equals("OnDelete");
   }
 

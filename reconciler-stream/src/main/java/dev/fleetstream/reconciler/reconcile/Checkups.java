@@ -1,6 +1,7 @@
 package dev.fleetstream.reconciler.reconcile;
 
 import dev.fleetstream.avro.ApiResource;
+import dev.fleetstream.avro.state.Availability;
 import dev.fleetstream.avro.state.HookRole;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.Sighting;
@@ -8,6 +9,7 @@ import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.reconciler.health.Health;
+import dev.fleetstream.reconciler.health.PodAvailability;
 import dev.fleetstream.reconciler.health.StatusWait;
 import dev.fleetstream.reconciler.render.Expressions;
 import dev.fleetstream.reconciler.render.Identity;
@@ -16,6 +18,7 @@ import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -23,7 +26,7 @@ import tools.jackson.databind.JsonNode;
  * conventions.
  */
 record Checkups(Member member, Expressions expressions) {
-  /** A timer: the wait for an object's status ends. */
+  /** A timer: the wait for an object's status, or for its Pods, ends. */
   static final String STATUS_DUE = "status-due";
 
   Optional<String> problem(TrackedObject object, JsonNode live) {
@@ -32,13 +35,18 @@ record Checkups(Member member, Expressions expressions) {
       return claim.getHook() == HookRole.Running ? Health.ofHook(live) : Optional.empty();
     }
     String rule = claim == null ? null : claim.getHealth();
+    Availability availability =
+        object.getLive() == null ? null : object.getLive().getAvailability();
     if (rule != null) {
-      return Health.staleness(live).or(() -> test(rule, live));
+      // A later generation of what has been rolled out is an autoscaler's step.
+      return Health.staleness(live)
+          .filter(unused -> availability == null || !availability.getRolledOut())
+          .or(() -> test(rule, live));
     }
     if (new StorageClasses(member).bindsOnFirstUse(live) && Health.isUnusedClaim(live)) {
       return Optional.empty();
     }
-    return Health.problem(live)
+    return PodAvailability.problem(availability, live, member.step.now())
         .or(
             () ->
                 Optional.of("its controller has not reported on it yet")
@@ -64,6 +72,16 @@ record Checkups(Member member, Expressions expressions) {
       member.step.timers().set(due, STATUS_DUE, id);
     }
     object.setStatusDue(due);
+  }
+
+  /** Call it before the object's new version takes the place of the last seen. */
+  @Nullable Availability availability(TrackedObject object, JsonNode next) {
+    Sighting known = object.getLive();
+    return PodAvailability.appliesTo(object.getRef())
+        ? new Availabilities(member.step, member.live, STATUS_DUE)
+            .next(
+                Identity.of(object.getRef()), known == null ? null : known.getAvailability(), next)
+        : null;
   }
 
   /** For when the time or another object has changed the verdict. */

@@ -118,6 +118,7 @@ final class Dispatcher {
 
   private void send(String id) {
     TrackedObject object = member.objects.require(id);
+    Tolerances.excuseProviders(member, object);
     if (inventory.need(object) instanceof Need.Act act) {
       Draft draft = Draft.of(member, inventory, object, act);
       PluginClaim speaker = Claims.speaker(object);

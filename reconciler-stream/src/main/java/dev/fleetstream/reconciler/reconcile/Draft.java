@@ -15,6 +15,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.kube.HelmMarks;
 import dev.fleetstream.schemas.kube.Marks;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -117,12 +118,15 @@ record Draft(Command.Builder command, @Nullable Tolerance yielded) {
     Text seen = member.live.get(Identity.of(object.getRef()));
     Tolerance tolerance = claim.getTolerance();
     List<JsonPointer> placeholders = seen == null ? List.of() : Placeholders.in(manifest);
-    List<String> helmLabel =
-        seen == null || claim.getChartRelease() == null
-            ? List.of()
-            : leaveHelmLabel(manifest, seen);
+    List<String> byDefault = new ArrayList<>();
+    if (seen != null && claim.getChartRelease() != null) {
+      byDefault.addAll(leaveHelmLabel(manifest, seen));
+    }
+    if (seen != null && ProviderEdits.appliesTo(object.getRef())) {
+      byDefault.addAll(ProviderEdits.keepIn(manifest, Json.parse(seen.getValue())));
+    }
     if (seen == null || (tolerance == null && placeholders.isEmpty())) {
-      return new Left(helmLabel, false, false);
+      return new Left(byDefault, false, false);
     }
     Applied applied = object.getApplied();
     boolean inDoubt = applied == null || applied.getYielded() != null || Need.isForeign(object);
@@ -131,7 +135,7 @@ record Draft(Command.Builder command, @Nullable Tolerance yielded) {
     foreign.leaveFilled(placeholders);
     // We hold nothing of a foreign object, so its fingerprint tells of no change.
     return new Left(
-        Stream.concat(helmLabel.stream(), foreign.finish().stream()).toList(),
+        Stream.concat(byDefault.stream(), foreign.finish().stream()).toList(),
         ignored,
         foreign.isVersionBound() || Need.isForeign(object));
   }

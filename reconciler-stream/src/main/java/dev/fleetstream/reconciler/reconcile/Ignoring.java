@@ -28,9 +28,10 @@ record Ignoring(Tolerance tolerance, JsonNode live) {
 
   /**
    * Whether each change to a field that we held in the answer to our last apply is covered by the
-   * rules, or fills a placeholder.
+   * rules, fills a placeholder, or is a provider's edit.
    */
-  boolean excusesChangesSince(JsonNode baseline, List<JsonPointer> placeholders) {
+  boolean excusesChangesSince(
+      JsonNode baseline, List<JsonPointer> placeholders, FieldPatterns providerEdits) {
     return differences(
             new Field(JsonPointer.empty(), JsonPointer.empty(), ObjectDiff.content(baseline)))
         .stream()
@@ -48,6 +49,7 @@ record Ignoring(Tolerance tolerance, JsonNode live) {
         .allMatch(
             field ->
                 ignores(field.ours, field.theirs)
+                    || providerEdits.covers(field.ours)
                     || (placeholders.contains(field.ours) && isFilled(field.theirs)));
   }
 

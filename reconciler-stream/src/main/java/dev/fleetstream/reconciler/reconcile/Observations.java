@@ -96,6 +96,8 @@ final class Observations {
         if (observe(object, new Observation(absence, member.step.position()))) {
           inventory.review(object);
         }
+      } else if (Tolerances.excuseProviders(member, object)) {
+        inventory.review(object);
       }
     }
   }
@@ -319,6 +321,7 @@ final class Observations {
       return;
     }
     sighting.setRollingOut(isRollingOut(object, json, fingerprint));
+    sighting.setAvailability(checkups.availability(object, json));
     checkups.awaitStatus(object, json);
     member.live.put(id, new Text(seen.text()));
     if (json.at("/metadata/deletionTimestamp").isString()) {
@@ -339,12 +342,12 @@ final class Observations {
             .setHash(json.at("/metadata/annotations").path(Marks.HASH).asString(""))
             .setLabelled(
                 json.at("/metadata/labels").path(Marks.MANAGED).asString("").equals("true"))
-            .setUnhealthy(checkups.problem(object, json).orElse(null))
             .setFailed(Health.hasFailed(json))
             .setOrphaned(fingerprint.isEmpty() && ReleasedObjects.isOrphaned(json))
             .setDefinitionOwner(ChartCrds.ownerOf(object.getRef(), json))
             .setHook(hook)
             .build());
+    requireNonNull(object.getLive()).setUnhealthy(checkups.problem(object, json).orElse(null));
     Tolerances.judge(member, object);
     // After the loss of Kafka's data, plugins come back one by one. A write in between would take a
     // hook out.

@@ -10,7 +10,7 @@ import dev.fleetstream.avro.state.Replacement;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.core.Finding;
 import dev.fleetstream.reconciler.edits.UndoAnnotation;
-import dev.fleetstream.reconciler.health.Health;
+import dev.fleetstream.reconciler.health.PodAvailability;
 import dev.fleetstream.reconciler.hooks.ActiveHook;
 import dev.fleetstream.reconciler.hooks.Canvas;
 import dev.fleetstream.reconciler.hooks.Composition;
@@ -173,7 +173,11 @@ record Reactions(Member member, HookBook book, Offspring offspring) {
     String name = ObjectRefs.describe(target.getRef());
     Map<String, String> findings = new TreeMap<>();
     for (HookRun run : target.getRuns()) {
-      flagRun(findings, run, target.getRef(), Health.problem(live).orElse(null));
+      flagRun(
+          findings,
+          run,
+          target.getRef(),
+          PodAvailability.problem(target.getAvailability(), live, member.step.now()).orElse(null));
       if (run.getLacking() && !Pods.isOver(live)) {
         ActiveHook hook = hookOf(run, hooks);
         boolean evictable =

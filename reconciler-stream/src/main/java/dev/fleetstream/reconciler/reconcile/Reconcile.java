@@ -184,6 +184,7 @@ public final class Reconcile implements Decider<ClusterEvent> {
                     new StorageClasses(member)
                         .claims()
                         .forEach(id -> checkups.recheck(id, inventory));
+                case Targets.PODS_DUE -> targets.recheck(argument);
                 case Targets.REVIEW -> targets.reviewIfKnown(argument);
                 case Sweeps.SWEEP -> new Sweeps(member, inventory, targets).resume(argument);
 

@@ -11,6 +11,7 @@ import dev.fleetstream.avro.state.HookTarget;
 import dev.fleetstream.avro.state.InFlight;
 import dev.fleetstream.avro.state.Sweep;
 import dev.fleetstream.avro.state.Text;
+import dev.fleetstream.reconciler.health.PodAvailability;
 import dev.fleetstream.reconciler.hooks.Occasion;
 import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.json.Json;
@@ -28,6 +29,9 @@ import tools.jackson.databind.node.ObjectNode;
 record Targets(Member member, Reactions reactions) {
   /** A timer: review a target. */
   static final String REVIEW = "target";
+
+  /** A timer: the wait for a target's Pods ends. */
+  static final String PODS_DUE = "target-pods-due";
 
   /** Unlike {@link Identity#of} it has the version, as each hook sees objects in its own. */
   static String idOf(ObjectRef ref) {
@@ -63,6 +67,11 @@ record Targets(Member member, Reactions reactions) {
   void update(HookTarget target, ObjectNode live, Occasion occasion, Impulse impulse) {
     target.setUid(Json.text(live, "/metadata/uid"));
     target.setResourceVersion(Json.text(live, "/metadata/resourceVersion"));
+    if (PodAvailability.appliesTo(target.getRef())) {
+      target.setAvailability(
+          new Availabilities(member.step, member.targetsLive, PODS_DUE)
+              .next(idOf(target.getRef()), target.getAvailability(), live));
+    }
     member.targetsLive.put(idOf(target.getRef()), new Text(Json.write(live)));
     reactions.react(target, live, occasion, impulse);
     Replacements.notice(member, target, live);
@@ -111,6 +120,22 @@ record Targets(Member member, Reactions reactions) {
       remove(target, new Impulse(member.step.position(), null, null));
     }
     member.state.getTargetScopes().forEach(scope -> scope.setListed(false));
+  }
+
+  /**
+   * For when the time has changed its health. A command in flight ends with another look anyway.
+   */
+  void recheck(String id) {
+    HookTarget target = member.targets.get(id);
+    if (target != null && target.getInFlight() == null) {
+      attempt(
+          id,
+          List.of(),
+          () -> {
+            reconsider(target, new Impulse(target.getCause(), target.getChangedBy(), null));
+            review(target);
+          });
+    }
   }
 
   void reviewIfKnown(String id) {

@@ -11,6 +11,7 @@ import dev.fleetstream.avro.state.Tolerance;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.FieldPatterns;
 import dev.fleetstream.schemas.kube.KeyPatterns;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.Drift;
@@ -104,18 +105,36 @@ final class Tolerances {
     Text baseline = member.baselines.get(id);
     List<JsonPointer> placeholders =
         baseline == null ? List.of() : Placeholders.in(Draft.manifest(member, object, winner));
-    if (winner.getTolerance() == null && placeholders.isEmpty()) {
+    boolean mayBeProviders = baseline != null && ProviderEdits.appliesTo(object.getRef());
+    if (winner.getTolerance() == null && placeholders.isEmpty() && !mayBeProviders) {
       return;
     }
     Tolerance tolerance = requireNonNullElse(winner.getTolerance(), NONE);
     JsonNode json = Json.parse(member.live.require(id).getValue());
     Ignoring ignoring = new Ignoring(tolerance, json);
-    live.setExcused(
-        baseline != null
-            && ignoring.excusesChangesSince(Json.parse(baseline.getValue()), placeholders));
+    if (baseline != null) {
+      JsonNode applied = Json.parse(baseline.getValue());
+      List<String> edited = ProviderEdits.since(applied, json);
+      live.setExcused(
+          (winner.getTolerance() != null || !placeholders.isEmpty() || !edited.isEmpty())
+              && ignoring.excusesChangesSince(applied, placeholders, new FieldPatterns(edited)));
+    }
     if (tolerance.getPreserve() != null) {
       live.setStrays(strays(json, tolerance.getPreserve(), ignoring));
     }
+  }
+
+  /**
+   * Judges again an object that counts as edited, since the release that stored that verdict may
+   * have known fewer providers. Returns whether it is excused now.
+   */
+  static boolean excuseProviders(Member member, TrackedObject object) {
+    Sighting live = object.getLive();
+    if (live == null || live.getExcused() || !ProviderEdits.appliesTo(object.getRef())) {
+      return false;
+    }
+    judge(member, object);
+    return live.getExcused();
   }
 
   /** What the server or a webhook adds has no manager, and would only come back. */

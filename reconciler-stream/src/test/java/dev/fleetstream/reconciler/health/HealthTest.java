@@ -20,6 +20,7 @@ class HealthTest {
       apps/v1  | Deployment  | status: {observedGeneration: 1, availableReplicas: 1, updatedReplicas: 1} | its controller has not seen the latest change
       apps/v1  | Deployment  | status: {observedGeneration: 2, availableReplicas: 1} | 0 of 1 replicas are up to date
       apps/v1  | Deployment  | status: {replicas: 2, availableReplicas: 1, updatedReplicas: 1} | old replicas are still running
+      apps/v1  | Deployment  | status: {conditions: [{type: ReplicaFailure, status: "True", message: exceeded quota}]} | 0 of 1 replicas are ready: exceeded quota
       apps/v1  | StatefulSet | spec: {updateStrategy: {type: OnDelete}}, status: {readyReplicas: 1} |
       apps/v1  | DaemonSet   | status: {desiredNumberScheduled: 0} | its controller has not seen it
       apps/v1  | DaemonSet   | status: {observedGeneration: 2, desiredNumberScheduled: 3, numberAvailable: 3, updatedNumberScheduled: 2} | 2 of 3 Pods are ready and up to date
