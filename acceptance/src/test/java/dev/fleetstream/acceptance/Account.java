@@ -13,7 +13,10 @@ record Account(TestCluster cluster, String name) {
 
   /** For an account that exists. */
   static String kubeconfig(TestCluster cluster, String namespace, String name) {
-    String token = cluster.kubectl("create", "token", name, "--namespace", namespace).strip();
+    String token =
+        cluster
+            .kubectl("create", "token", name, "--duration=8760h", "--namespace", namespace)
+            .strip();
     String admin =
         cluster.kubectl("config", "view", "--raw", "-o", "jsonpath={.users[0].user.token}");
     return Product.file(name + ".kubeconfig", cluster.kubeconfigText().replace(admin, token));

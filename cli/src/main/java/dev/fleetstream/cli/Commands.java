@@ -1,6 +1,7 @@
 package dev.fleetstream.cli;
 
 import dev.fleetstream.cli.cluster.ClusterAddCommand;
+import dev.fleetstream.cli.cluster.ClusterRemoveCommand;
 import dev.fleetstream.cli.demo.DemoCommand;
 import dev.fleetstream.cli.plugin.ApproveCommand;
 import dev.fleetstream.cli.plugin.PluginApplyCommand;
@@ -51,7 +52,10 @@ final class Commands {
           "console",
           "completion");
 
-  @Command(name = "cluster", description = "Register members.", synopsisSubcommandLabel = "COMMAND")
+  @Command(
+      name = "cluster",
+      description = "Add and remove members.",
+      synopsisSubcommandLabel = "COMMAND")
   static final class Cluster {}
 
   @Command(
@@ -76,7 +80,9 @@ final class Commands {
       case "demo" -> new DemoCommand(terminal);
       case "up" -> new UpCommand(terminal);
       case "cluster" ->
-          new CommandLine(new Cluster()).addSubcommand(new ClusterAddCommand(terminal));
+          new CommandLine(new Cluster())
+              .addSubcommand(new ClusterAddCommand(terminal))
+              .addSubcommand(new ClusterRemoveCommand(terminal));
       case "plugin" ->
           new CommandLine(new Plugin())
               .addSubcommand(new PluginApplyCommand(terminal))

@@ -117,6 +117,12 @@ public final class ApiClient {
         .thenApply(version -> Json.text(version, "/gitVersion"));
   }
 
+  /** The HOST:PORT that the API server gives as its own, whatever stands in front of it. */
+  public CompletableFuture<String> advertisedAddress() {
+    return call(() -> Request.get("/api", Request.JSON))
+        .thenApply(versions -> Json.text(versions, "/serverAddressByClientCIDRs/0/serverAddress"));
+  }
+
   /** The APIResourceList of an API version. */
   public CompletableFuture<ObjectNode> resources(String apiVersion) {
     return call(() -> Request.get(ApiPath.root(apiVersion), Request.JSON));

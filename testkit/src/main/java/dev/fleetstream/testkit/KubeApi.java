@@ -70,16 +70,7 @@ public final class KubeApi {
   private Optional<JsonNode> exchange(
       String method, String path, String type, String body, String accept)
       throws IOException, InterruptedException {
-    HttpResponse<String> answer =
-        http.send(
-            HttpRequest.newBuilder(server.resolve(path))
-                .timeout(Duration.ofSeconds(30))
-                .headers(
-                    "Authorization", "Bearer " + token, "Content-Type", type, "User-Agent", "tests")
-                .header("Accept", accept)
-                .method(method, HttpRequest.BodyPublishers.ofString(body))
-                .build(),
-            HttpResponse.BodyHandlers.ofString());
+    HttpResponse<String> answer = request(method, path, type, body, accept);
     if (answer.statusCode() == 404) {
       return Optional.empty();
     }
@@ -87,6 +78,19 @@ public final class KubeApi {
       throw new IOException(method + " " + path + ": " + answer.body());
     }
     return Optional.of(JsonMapper.shared().readTree(answer.body()));
+  }
+
+  HttpResponse<String> request(String method, String path, String type, String body, String accept)
+      throws IOException, InterruptedException {
+    return http.send(
+        HttpRequest.newBuilder(server.resolve(path))
+            .timeout(Duration.ofSeconds(30))
+            .headers(
+                "Authorization", "Bearer " + token, "Content-Type", type, "User-Agent", "tests")
+            .header("Accept", accept)
+            .method(method, HttpRequest.BodyPublishers.ofString(body))
+            .build(),
+        HttpResponse.BodyHandlers.ofString());
   }
 
   public Optional<JsonNode> get(String path) throws IOException, InterruptedException {

@@ -1,6 +1,5 @@
 package dev.fleetstream.cli.cluster;
 
-import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.cli.shell.Cluster;
@@ -10,7 +9,6 @@ import dev.fleetstream.cli.shell.Terminal;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -25,8 +23,9 @@ import picocli.CommandLine.Spec;
     name = "add",
     description = {
       "Register a member, or renew its credentials.",
-      "It stores the context's credentials on the hub. If they come from a credential plugin, it"
-          + " makes a ServiceAccount with cluster-admin on the member and stores its token.",
+      "It stores the context's credentials on the hub if they are known to last for 90 days."
+          + " Otherwise it makes a ServiceAccount with cluster-admin on the member, and stores its"
+          + " token. If it fails or is interrupted, it undoes what it has done.",
       "With --agent, the flags for Kafka and the registry say how the agent reaches them."
     })
 public final class ClusterAddCommand implements Runnable {
@@ -68,6 +67,8 @@ public final class ClusterAddCommand implements Runnable {
       description = "Let another cluster take this member's name and plugins.")
   boolean replace;
 
+  @Mixin ServerAddressOptions server;
+  @Mixin CredentialOptions credentials;
   @Mixin AgentManifest manifest;
 
   @Spec CommandSpec command;
@@ -99,7 +100,8 @@ public final class ClusterAddCommand implements Runnable {
     Registration registration = new Registration(hub, name);
     String identity = replace ? null : registration.lastSeen().orElse(null);
     String text = manifest.write(name, identity, settings, Sealing.keyset(hubOptions.client()));
-    terminal.note("cluster %s %s (agent)".formatted(name, registration.registerAgent(labels)));
+    terminal.note(
+        "cluster %s %s (agent)".formatted(name, registration.registerAgent(labels, terminal)));
     registration
         .removeKubeconfig()
         .ifPresent(
@@ -113,31 +115,10 @@ public final class ClusterAddCommand implements Runnable {
   }
 
   private void addWithCredentials() {
-    Cluster hub = Cluster.hub(hubOptions.client());
     Kubeconfig own =
         Kubeconfig.own(kubeconfig == null ? hubOptions.kubeconfig() : kubeconfig, context);
-    Cluster member = member(own, "Check --from-context and --from-kubeconfig.");
-    String identity = member.identify();
-    hub.prepareAsHub();
-    Registration registration = new Registration(hub, name);
-    if (!replace) {
-      registration.requireSameCluster(identity);
-    }
-    PortableKubeconfig portable = new PortableKubeconfig(name, own);
-    String text =
-        portable.needsCredentialPlugin()
-            ? portable.withToken(new MemberAccount(member, terminal).provide())
-            : portable.withOwnCredentials();
-    member(
-            Kubeconfig.untrusted("the kubeconfig made for " + name, text, Set.of()),
-            "The services must reach it with nothing but its address and credentials, and no proxy.")
-        .identify();
+    Registration registration = new Registration(Cluster.hub(hubOptions.client()), name);
     terminal.result(
-        "cluster %s %s (%s)"
-            .formatted(name, registration.register(text, identity, labels), own.server()));
-  }
-
-  private Cluster member(Kubeconfig access, String remedy) {
-    return new Cluster("the member " + name, remedy, new ApiClient(access));
+        new DirectMember(registration, own, credentials, server, terminal).add(labels, replace));
   }
 }

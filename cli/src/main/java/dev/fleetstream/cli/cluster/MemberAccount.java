@@ -1,88 +1,129 @@
 package dev.fleetstream.cli.cluster;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.cli.shell.Cluster;
-import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.json.Json;
-import java.time.Duration;
-import java.util.Base64;
+import dev.fleetstream.schemas.kube.Marks;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A ServiceAccount on a member, for when the user's own credentials cannot be handed on. */
-record MemberAccount(Cluster member, Terminal terminal) {
-  private static final String NAMESPACE = "kube-system";
-  private static final String NAME = "fleetstream";
-  private static final String RBAC = "rbac.authorization.k8s.io";
-  private static final ApiPath ACCOUNTS = ApiPath.of("v1", "serviceaccounts").in(NAMESPACE);
-  private static final Duration POLL = Duration.ofMillis(200);
-  private static final int POLLS = 25;
+/**
+ * The ServiceAccount by which a member is reached, and what `cluster add` makes for it there.
+ *
+ * @param name of the ClusterRoleBinding and, with a suffix, of the token's Secret
+ * @param serviceAccount the same, unless the account is the user's and only its token was made
+ */
+record MemberAccount(String namespace, String name, String serviceAccount) {
+  static final ApiPath ACCOUNTS = ApiPath.of("v1", "serviceaccounts");
+  static final ApiPath BINDINGS = ApiPath.of("rbac.authorization.k8s.io/v1", "clusterrolebindings");
 
-  /** Creates what is missing, says what it granted, and returns the account's token. */
-  String provide() {
-    member.apply(ACCOUNTS, namespaced("ServiceAccount", NAME));
-    member.apply(ApiPath.of(RBAC + "/v1", "clusterrolebindings"), binding());
-    terminal.note(
-        """
-        The context needs a credential plugin, so Fleetstream gets an account of its own on the member:
-        the ServiceAccount %s/%s, granted cluster-admin by the ClusterRoleBinding %2$s,
-        as plugins may hold any kind of object. Delete both to revoke it.\
-        """
-            .formatted(NAMESPACE, NAME));
-    ObjectNode secret =
-        namespaced("Secret", NAME + "-token").put("type", "kubernetes.io/service-account-token");
-    secret.withObject("/metadata/annotations").put("kubernetes.io/service-account.name", NAME);
-    member.apply(ApiPath.SECRETS, secret);
-    ApiPath path = ApiPath.SECRETS.in(NAMESPACE).named(NAME + "-token");
-    for (int poll = 0; poll < POLLS; poll++) {
-      String token = Json.text(member.call("read the token", api -> api.get(path)), "/data/token");
-      if (!token.isEmpty()) {
-        return new String(Base64.getDecoder().decode(token), UTF_8);
-      }
-      Terminal.pause(POLL);
+  /** Release 0.1.0 gave every account this name, and annotated nothing. */
+  static final MemberAccount FIRST_RELEASE = made("kube-system", "fleetstream");
+
+  static final MemberAccount AGENT = made("fleetstream-agent", "fleetstream-agent");
+
+  /** An object as it was read. */
+  record Part(ApiPath path, ObjectNode live) {
+    @Override
+    public String toString() {
+      return describe(Json.text(live, "/kind"), path);
     }
-    return expiringToken();
   }
 
-  /** The second choice, because some providers cut these tokens' lives to a day. */
-  private String expiringToken() {
-    ObjectNode request =
-        Json.object().put("apiVersion", "authentication.k8s.io/v1").put("kind", "TokenRequest");
-    request.putObject("spec").put("expirationSeconds", Duration.ofDays(365).toSeconds());
-    JsonNode answer =
-        member.call(
-            "request a token",
-            api -> api.create(ACCOUNTS.named(NAME).subresource("token"), request));
-    terminal.note(
-        "The member issues no lasting tokens. This one expires at %s; run the command again before then."
-            .formatted(Json.text(answer, "/status/expirationTimestamp")));
-    return Json.text(answer, "/status/token");
+  static MemberAccount made(String namespace, String name) {
+    return new MemberAccount(namespace, name, name);
   }
 
-  private static ObjectNode binding() {
-    ObjectNode binding =
-        Json.object().put("apiVersion", RBAC + "/v1").put("kind", "ClusterRoleBinding");
-    binding.putObject("metadata").put("name", NAME);
-    binding
-        .putObject("roleRef")
-        .put("apiGroup", RBAC)
-        .put("kind", "ClusterRole")
-        .put("name", "cluster-admin");
-    binding
-        .putArray("subjects")
-        .addObject()
-        .put("kind", "ServiceAccount")
-        .put("namespace", NAMESPACE)
-        .put("name", NAME);
-    return binding;
+  static String describe(String kind, ApiPath path) {
+    return kind + " " + (path.namespace().isEmpty() ? "" : path.namespace() + "/") + path.name();
   }
 
-  private static ObjectNode namespaced(String kind, String name) {
-    return Json.object()
-        .put("apiVersion", "v1")
-        .put("kind", kind)
-        .set("metadata", Json.object().put("namespace", NAMESPACE).put("name", name));
+  boolean isUsersOwn() {
+    return !serviceAccount.equals(name);
+  }
+
+  String userName() {
+    return "system:serviceaccount:" + namespace + ":" + serviceAccount;
+  }
+
+  ApiPath path() {
+    return ACCOUNTS.in(namespace).named(serviceAccount);
+  }
+
+  ApiPath binding() {
+    return BINDINGS.named(name);
+  }
+
+  ApiPath tokenSecret() {
+    return ApiPath.SECRETS.in(namespace).named(name + "-token");
+  }
+
+  /** Those of its objects that exist and that `cluster add` made. The binding comes last. */
+  List<Part> partsOn(Cluster member) {
+    List<ApiPath> paths =
+        isUsersOwn()
+            ? List.of(tokenSecret())
+            : List.of(tokenSecret(), path(), ApiPath.NAMESPACES.named(namespace), binding());
+    List<Part> parts = new ArrayList<>();
+    for (ApiPath path : paths) {
+      member.find(path).ifPresent(live -> parts.add(new Part(path, live)));
+    }
+    if (equals(FIRST_RELEASE)) {
+      parts.removeIf(part -> part.path().resource().equals("namespaces"));
+      // An apply of nothing but a name leaves no field manager on the ServiceAccount.
+      Optional<Part> witness =
+          parts.stream().filter(part -> !part.path().equals(path())).reduce((first, last) -> last);
+      return witness.filter(part -> wasWrittenByCommand(part.live())).isPresent()
+          ? parts
+          : List.of();
+    }
+    return equals(AGENT) ? parts : parts.stream().filter(this::isMarked).toList();
+  }
+
+  /** The command that deletes it by hand. */
+  String deletion() {
+    if (equals(AGENT)) {
+      return "kubectl delete clusterrolebinding/%s namespace/%s".formatted(name, namespace);
+    }
+    String secret = "kubectl -n %s delete secret/%s".formatted(namespace, tokenSecret().name());
+    if (isUsersOwn()) {
+      return secret;
+    }
+    return "%s serviceaccount/%s clusterrolebinding/%2$s%s"
+        .formatted(secret, name, hasOwnNamespace() ? " namespace/" + namespace : "");
+  }
+
+  private boolean isMarked(Part part) {
+    return part.live().at("/metadata/annotations").has(Marks.MEMBER)
+        && (!part.path().resource().equals("namespaces") || hasOwnNamespace());
+  }
+
+  /** One that the user named may have come to hold other things. */
+  private boolean hasOwnNamespace() {
+    return namespace.startsWith(name + "-");
+  }
+
+  private static boolean wasWrittenByCommand(JsonNode live) {
+    List<String> creators =
+        live.at("/metadata/managedFields")
+            .valueStream()
+            .filter(
+                entry ->
+                    entry.path("fieldsV1").has("f:roleRef") || entry.path("fieldsV1").has("f:type"))
+            .map(entry -> Json.text(entry, "/manager"))
+            .toList();
+    return creators.equals(List.of(Cluster.FIELD_MANAGER));
+  }
+
+  @Override
+  public String toString() {
+    return (isUsersOwn() ? "the token of " : "")
+        + "the ServiceAccount "
+        + namespace
+        + "/"
+        + serviceAccount;
   }
 }

@@ -2,12 +2,14 @@ package dev.fleetstream.cli.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.KubeconfigSecrets;
 import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.cli.shell.Written;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.JsonPatches;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.ClusterSpec.SecretKey;
@@ -16,141 +18,245 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** One member's entries on the hub. Only what differs is written. */
 public record Registration(Cluster hub, String name) {
-  private static final String IDENTITY = "fleetstream.dev/cluster-uid";
   private static final ApiPath CLUSTERS = ApiPath.of(FleetKind.CLUSTER);
 
-  /** Says whether the Secret had to be written. */
-  public boolean storeKubeconfig(String kubeconfig) {
-    return store(kubeconfig, null);
+  /**
+   * A FleetCluster and its Secret. Labels and annotations that the FleetCluster has besides stay,
+   * because losing one could uninstall plugins.
+   */
+  record Entries(
+      ClusterSpec.Access connection,
+      Map<String, String> labels,
+      Map<String, String> annotations,
+      String kubeconfig,
+      Map<String, String> secretAnnotations) {
+    @Override
+    public String toString() {
+      return connection.toString();
+    }
+  }
+
+  /** Stores it as a user would, so it outlasts the FleetCluster. */
+  public void storeKubeconfig(String kubeconfig) {
+    hub.apply(ApiPath.SECRETS, secret(kubeconfig));
+  }
+
+  ApiPath clusterPath() {
+    return CLUSTERS.named(name);
+  }
+
+  ApiPath secretPath() {
+    return KubeconfigSecrets.PATH.named(SecretKey.madeFor(name).name());
+  }
+
+  Optional<ObjectNode> cluster() {
+    return hub.find(clusterPath());
+  }
+
+  /** The member's Secret, if `cluster add` made it. */
+  Optional<StoredCredentials> stored() {
+    return hub.find(secretPath())
+        .filter(KubeconfigSecrets::isMadeByClusterAdd)
+        .map(secret -> new StoredCredentials(name, secret));
+  }
+
+  /** The identity of the cluster that the services last reached under this name. */
+  Optional<String> lastSeen() {
+    return cluster().flatMap(live -> live.at("/status/clusterUid").stringValueOpt());
+  }
+
+  /** Installs what the hub lacks, and refuses what can be refused before anything is made. */
+  void prepare(boolean replace) {
+    hub.requireSupportedVersion();
+    hub.prepareAsHub();
+    Optional<ObjectNode> cluster = cluster();
+    if (cluster.filter(live -> live.path("metadata").has("deletionTimestamp")).isPresent()) {
+      throw new FleetstreamException(
+          "FleetCluster %s is being deleted. Add it again once it is gone.".formatted(name));
+    }
+    if (!replace
+        && cluster.isEmpty()
+        && hub.find(secretPath())
+            .filter(secret -> !KubeconfigSecrets.isMadeByClusterAdd(secret))
+            .isPresent()) {
+      throw new FleetstreamException(
+          "the hub has a Secret %s/%s that `cluster add` did not make. Choose another name, or pass --replace to overwrite it."
+              .formatted(Marks.HUB_NAMESPACE, secretPath().name()));
+    }
   }
 
   /** Refuses to give a member's name, and so its plugins, to another cluster. */
   void requireSameCluster(String identity) {
-    ApiPath path = ApiPath.SECRETS.in(Marks.HUB_NAMESPACE).named(secretName());
-    Optional<String> stored =
-        hub.call("read Secret " + secretName(), api -> api.find(path))
-            .flatMap(live -> live.at("/metadata/annotations").path(IDENTITY).stringValueOpt());
-    List<String> known = Stream.concat(stored.stream(), lastSeen().stream()).toList();
-    if (!known.isEmpty()
-        && !known.contains(identity)
-        && hub.call("read FleetCluster " + name, api -> api.find(CLUSTERS.named(name)))
-            .isPresent()) {
+    List<String> known =
+        Stream.of(stored().flatMap(StoredCredentials::identity), lastSeen())
+            .flatMap(Optional::stream)
+            .toList();
+    if (!known.isEmpty() && !known.contains(identity) && cluster().isPresent()) {
       throw new FleetstreamException(
           "the member %s is another cluster than this context's. Check --from-context, or pass --replace to install its plugins on this one."
               .formatted(name));
     }
   }
 
-  /** The identity of the cluster that the services last reached under this name. */
-  Optional<String> lastSeen() {
-    return hub.call("read FleetCluster " + name, api -> api.find(CLUSTERS.named(name)))
-        .flatMap(live -> live.at("/status/clusterUid").stringValueOpt());
+  /** Writes both, and commits: the services may act on the FleetCluster at once. */
+  Written register(Entries entries, Rollback rollback) {
+    Optional<ObjectNode> live = cluster();
+    boolean stored = writeSecret(entries, live.isPresent(), rollback);
+    Written written = writeCluster(entries, live, rollback);
+    rollback.commit();
+    markInUse();
+    return stored && written == Written.unchanged ? Written.configured : written;
   }
 
-  private boolean store(String kubeconfig, @Nullable String identity) {
-    String value = Base64.getEncoder().encodeToString(kubeconfig.getBytes(UTF_8));
-    ApiPath path = ApiPath.SECRETS.in(Marks.HUB_NAMESPACE).named(secretName());
-    if (hub.call("read Secret " + secretName(), api -> api.find(path))
-        .filter(live -> Json.text(live, "/data/" + SecretKey.DEFAULT_KEY).equals(value))
-        .isPresent()) {
+  /**
+   * Deletes the account behind credentials that have been replaced, or says that it stays.
+   *
+   * @param member the cluster of that account; null to reach it with those credentials
+   */
+  void revoke(StoredCredentials replaced, @Nullable Cluster member, Terminal terminal) {
+    MemberAccount account = replaced.account().orElse(null);
+    if (account == null) {
+      return;
+    }
+    try {
+      if (new AccountUsers(hub, replaced, account).another().isEmpty()) {
+        (member == null
+                ? AccountRemoval.bySelf(replaced.kubeconfig(), account, terminal)
+                : new AccountRemoval(member, null, account, terminal))
+            .run(replaced.identity());
+      }
+    } catch (FleetstreamException e) {
+      terminal.note(
+          "Fleetstream no longer uses %s at %s, and could not delete it. Run there:\n    %s"
+              .formatted(account, replaced.kubeconfig().server(), account.deletion()));
+    }
+  }
+
+  private boolean writeSecret(Entries entries, boolean hasCluster, Rollback rollback) {
+    Optional<ObjectNode> live = hub.find(secretPath());
+    ObjectNode wanted = secret(entries.kubeconfig());
+    ObjectNode annotations = wanted.withObject("/metadata/annotations").put(Marks.CLUSTER_UID, "");
+    entries.secretAnnotations().forEach(annotations::put);
+    if (hasCluster && live.filter(secret -> holds(secret, wanted)).isPresent()) {
       return false;
     }
-    ObjectNode secret = Json.object().put("apiVersion", "v1").put("kind", "Secret");
-    secret.putObject("metadata").put("namespace", Marks.HUB_NAMESPACE).put("name", secretName());
-    if (identity != null) {
-      secret.withObject("/metadata/annotations").put(IDENTITY, identity);
+    if (!hasCluster) {
+      // The services are about to delete a Secret that an earlier FleetCluster has left.
+      annotations.put(Marks.IN_USE, "");
     }
-    secret.putObject("data").put(SecretKey.DEFAULT_KEY, value);
-    hub.apply(ApiPath.SECRETS, secret);
+    rollback.write(
+        "Secret " + secretPath().name() + " on the hub",
+        () -> hub.apply(ApiPath.SECRETS, wanted),
+        () -> restore(secretPath(), live, "/data", "/metadata/annotations"));
     return true;
   }
 
-  /** Labels that are not given stay, because losing one could uninstall plugins. */
-  Written register(String kubeconfig, String identity, Map<String, String> labels) {
-    SecretKey key = new SecretKey(Marks.HUB_NAMESPACE, secretName(), SecretKey.DEFAULT_KEY);
-    return register(
-        new ClusterSpec.Access(key, null, null), labels, () -> store(kubeconfig, identity));
+  private static boolean holds(JsonNode live, JsonNode wanted) {
+    return Stream.of("/data", "/metadata/annotations")
+        .allMatch(
+            map ->
+                Json.strings(live.at(map))
+                    .entrySet()
+                    .containsAll(Json.strings(wanted.at(map)).entrySet()));
   }
 
-  Written registerAgent(Map<String, String> labels) {
-    return register(new ClusterSpec.Access(null, null, true), labels, () -> false);
+  private Written writeCluster(Entries entries, Optional<ObjectNode> live, Rollback rollback) {
+    ObjectNode wanted = live.map(ObjectNode::deepCopy).orElseGet(this::newCluster);
+    entries.labels().forEach((key, value) -> wanted.withObject("/metadata/labels").put(key, value));
+    entries
+        .annotations()
+        .forEach((key, value) -> wanted.withObject("/metadata/annotations").put(key, value));
+    wanted.withObjectProperty("spec").set("connection", Json.tree(entries.connection()));
+    if (live.filter(wanted::equals).isPresent()) {
+      return Written.unchanged;
+    }
+    rollback.write(
+        "FleetCluster " + name,
+        () ->
+            hub.call(
+                "write FleetCluster " + name,
+                api ->
+                    live.isEmpty()
+                        ? api.create(CLUSTERS, wanted)
+                        : api.patch(clusterPath(), JsonPatches.between(live.get(), wanted))),
+        () ->
+            restore(
+                clusterPath(),
+                live,
+                "/spec/connection",
+                "/metadata/labels",
+                "/metadata/annotations"));
+    return live.isEmpty() ? Written.created : Written.configured;
+  }
+
+  /** Puts these fields back as they were, or deletes an object that was not there. */
+  private void restore(ApiPath path, Optional<ObjectNode> before, String... fields) {
+    Optional<ObjectNode> now = hub.find(path);
+    if (before.isEmpty()) {
+      now.ifPresent(live -> hub.delete(path, live));
+    } else if (now.isPresent()) {
+      ArrayNode patch = Json.array();
+      for (String field : fields) {
+        JsonNode value = before.get().at(field);
+        patch
+            .addObject()
+            .put("op", "add")
+            .put("path", field)
+            .set("value", value.isObject() ? value : Json.object());
+      }
+      hub.call("restore " + path.name(), api -> api.patch(path, patch));
+    }
+  }
+
+  /** The services do it too, but may not run before the FleetCluster is deleted. */
+  private void markInUse() {
+    try {
+      hub.find(secretPath())
+          .filter(secret -> !KubeconfigSecrets.wasInUse(secret))
+          .ifPresent(
+              secret -> hub.call("annotate", api -> KubeconfigSecrets.markInUse(api, secret)));
+    } catch (FleetstreamException leftToTheServices) {
+      // They were faster, or will make up for it.
+    }
+  }
+
+  private ObjectNode newCluster() {
+    return Json.object()
+        .put("apiVersion", FleetKind.API_VERSION)
+        .put("kind", FleetKind.CLUSTER.kind())
+        .set("metadata", Json.object().put("name", name));
+  }
+
+  private ObjectNode secret(String kubeconfig) {
+    ObjectNode secret = Json.object().put("apiVersion", "v1").put("kind", "Secret");
+    secret
+        .putObject("metadata")
+        .put("namespace", Marks.HUB_NAMESPACE)
+        .put("name", secretPath().name());
+    secret
+        .putObject("data")
+        .put(SecretKey.DEFAULT_KEY, Base64.getEncoder().encodeToString(kubeconfig.getBytes(UTF_8)));
+    return secret;
+  }
+
+  Written registerAgent(Map<String, String> labels, Terminal terminal) {
+    Entries entries =
+        new Entries(new ClusterSpec.Access(null, null, true), labels, Map.of(), "", Map.of());
+    return Rollback.run(terminal, rollback -> writeCluster(entries, cluster(), rollback));
   }
 
   /** Deletes the Secret that {@link #register} made, if there is one, and gives its name. */
   Optional<String> removeKubeconfig() {
-    ApiPath path = ApiPath.SECRETS.in(Marks.HUB_NAMESPACE).named(secretName());
-    Optional<ObjectNode> ours =
-        hub.call("read Secret " + secretName(), api -> api.find(path))
-            .filter(live -> live.at("/metadata/annotations").has(IDENTITY));
-    ours.ifPresent(
-        live ->
-            hub.call(
-                "delete Secret " + secretName(),
-                api ->
-                    api.delete(
-                        path, Json.text(live, "/metadata/uid"), ApiClient.Propagation.Background)));
-    return ours.map(live -> Marks.HUB_NAMESPACE + "/" + secretName());
-  }
-
-  private Written register(
-      ClusterSpec.Access access, Map<String, String> labels, BooleanSupplier storeCredentials) {
-    Optional<ObjectNode> live =
-        hub.call("read FleetCluster " + name, api -> api.find(CLUSTERS.named(name)));
-    if (live.filter(it -> it.path("metadata").has("deletionTimestamp")).isPresent()) {
-      throw new FleetstreamException(
-          "FleetCluster %s is being deleted. Add it again once it is gone.".formatted(name));
-    }
-    boolean stored = storeCredentials.getAsBoolean();
-    JsonNode connection = Json.tree(access);
-    String action = "write FleetCluster " + name;
-    if (live.isEmpty()) {
-      hub.call(action, api -> api.create(CLUSTERS, manifest(connection, labels)));
-      return Written.created;
-    }
-    ArrayNode patch = changes(live.get(), connection, labels);
-    if (!patch.isEmpty()) {
-      hub.call(action, api -> api.patch(CLUSTERS.named(name), patch));
-    }
-    return stored || !patch.isEmpty() ? Written.configured : Written.unchanged;
-  }
-
-  private ObjectNode manifest(JsonNode connection, Map<String, String> labels) {
-    return Json.object()
-        .put("apiVersion", FleetKind.API_VERSION)
-        .put("kind", FleetKind.CLUSTER.kind())
-        .set("metadata", Json.object().put("name", name).set("labels", Json.tree(labels)))
-        .set("spec", Json.object().set("connection", connection));
-  }
-
-  private ArrayNode changes(JsonNode live, JsonNode connection, Map<String, String> labels) {
-    ArrayNode patch = Json.array();
-    JsonPointer all = JsonPointer.compile("/metadata/labels");
-    if (live.at(all).isObject()) {
-      labels.forEach((key, value) -> set(patch, live, all.appendProperty(key), Json.tree(value)));
-    } else if (!labels.isEmpty()) {
-      set(patch, live, all, Json.tree(labels));
-    }
-    set(patch, live, JsonPointer.compile("/spec/connection"), connection);
-    return patch;
-  }
-
-  private static void set(ArrayNode patch, JsonNode live, JsonPointer path, JsonNode value) {
-    if (!live.at(path).equals(value)) {
-      patch.addObject().put("op", "add").put("path", path.toString()).set("value", value);
-    }
-  }
-
-  private String secretName() {
-    return name + "-kubeconfig";
+    Optional<StoredCredentials> ours = stored();
+    ours.ifPresent(stored -> hub.delete(secretPath(), stored.secret()));
+    return ours.map(stored -> Marks.HUB_NAMESPACE + "/" + secretPath().name());
   }
 }

@@ -1,4 +1,4 @@
-/** Registers a member with the hub. */
+/** Adds a member to the hub and removes it, with the account by which it is reached. */
 @NullMarked
 package dev.fleetstream.cli.cluster;
 

@@ -6,6 +6,7 @@ import dev.fleetstream.access.Connections;
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.access.Query;
+import dev.fleetstream.access.SupportedVersions;
 import dev.fleetstream.access.lease.HubLease;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.schemas.Check;
@@ -36,7 +37,7 @@ public record HubChecks(ApiClient hub, Set<String> allowedExec) {
               Right.to("get,list,watch", "apiextensions.k8s.io", "customresourcedefinitions", ""),
               Right.to("get,list,watch", "", "configmaps", ""),
               Right.to("get,list,watch", "", "secrets", ""),
-              Right.to("create,delete", "", "secrets", Marks.HUB_NAMESPACE),
+              Right.to("create,patch,delete", "", "secrets", Marks.HUB_NAMESPACE),
               Right.to("get,create,patch", "coordination.k8s.io", HubLease.PATH))
           .flatMap(List::stream)
           .toList();
@@ -50,8 +51,11 @@ public record HubChecks(ApiClient hub, Set<String> allowedExec) {
     } catch (FleetstreamException e) {
       return List.of(Check.failed("hub", Futures.message(e), "Check --kubeconfig and --context."));
     }
-    List<Check> checks =
-        new ArrayList<>(List.of(Check.passed("hub", version + " at " + hub.server())));
+    List<Check> checks = new ArrayList<>();
+    checks.add(
+        SupportedVersions.problem(version)
+            .map(problem -> Check.failed("hub", problem, "Upgrade the hub."))
+            .orElse(Check.passed("hub", version + " at " + hub.server())));
     checks.addAll(new HubChecks(hub, allowedExec).all());
     return checks;
   }

@@ -2,6 +2,7 @@ package dev.fleetstream.cli.doctor;
 
 import dev.fleetstream.access.Connections;
 import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.SupportedVersions;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.schemas.Check;
 import dev.fleetstream.schemas.json.Json;
@@ -10,6 +11,7 @@ import dev.fleetstream.schemas.resource.ClusterSpec;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
@@ -18,6 +20,7 @@ import tools.jackson.databind.node.ObjectNode;
 /** Reaches each member with its own credentials, from here. */
 record MemberChecks(Connections connections) {
   private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final Duration VERSION_PATIENCE = Duration.ofSeconds(3);
   private static final int AT_ONCE = 32;
   private static final List<Right> RIGHTS =
       Right.to("get,list,watch,create,patch,delete", "*", "*", "");
@@ -50,7 +53,9 @@ record MemberChecks(Connections connections) {
   /** What the services report of its objects, and a search for more if it answers here. */
   private CompletableFuture<List<Check>> checkWithObjects(ObjectNode cluster) {
     UnwantedChecks objects = new UnwantedChecks(cluster);
-    return check(cluster)
+    return checkVersion(cluster)
+        .thenCompose(
+            old -> old.map(CompletableFuture::completedFuture).orElseGet(() -> check(cluster)))
         .thenCombine(
             connections
                 .client(connection(cluster))
@@ -60,6 +65,18 @@ record MemberChecks(Connections connections) {
                 Stream.of(List.of(member), objects.reported(), found)
                     .flatMap(List::stream)
                     .toList());
+  }
+
+  /** The server is asked first, as the services may never have got a version from an old one. */
+  private CompletableFuture<Optional<Check>> checkVersion(ObjectNode cluster) {
+    String subject = "member " + Json.text(cluster, "/metadata/name");
+    return connections
+        .client(connection(cluster))
+        .thenCompose(client -> client.withTimeout(VERSION_PATIENCE).version())
+        .exceptionally(unreachable -> Json.text(cluster, "/status/version"))
+        .thenApply(SupportedVersions::problem)
+        .thenApply(
+            old -> old.map(problem -> Check.failed(subject, problem, "Upgrade the cluster.")));
   }
 
   private CompletableFuture<Check> check(ObjectNode cluster) {

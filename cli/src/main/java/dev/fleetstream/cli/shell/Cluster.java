@@ -9,11 +9,13 @@ import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.access.Query;
 import dev.fleetstream.access.StatusException;
+import dev.fleetstream.access.SupportedVersions;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import tools.jackson.databind.JsonNode;
@@ -51,6 +53,15 @@ public final class Cluster {
     return Json.text(reach(client.withTimeout(FIRST_ANSWER).get(system)), "/metadata/uid");
   }
 
+  /** Refuses a server that is older than Fleetstream supports. */
+  public void requireSupportedVersion() {
+    Optional<String> problem =
+        SupportedVersions.problem(reach(client.withTimeout(FIRST_ANSWER).version()));
+    if (problem.isPresent()) {
+      throw new FleetstreamException("%s: %s. Upgrade it first.".formatted(name, problem.get()));
+    }
+  }
+
   /** Installs what a hub lacks. It upgrades nothing: that is left to the services. */
   public void prepareAsHub() {
     if (!Arrays.stream(FleetKind.values()).allMatch(this::serves)) {
@@ -69,6 +80,24 @@ public final class Cluster {
       throw new FleetstreamException(
           "cannot %s on %s: %s".formatted(action, name, e.getMessage()), e);
     }
+  }
+
+  /** Empty if there is no such object. */
+  public Optional<ObjectNode> find(ApiPath object) {
+    return call("read " + object.resource() + "/" + object.name(), api -> api.find(object));
+  }
+
+  /** Deletes the object that was read, and no namesake. It may be gone already. */
+  public void delete(ApiPath object, JsonNode live) {
+    call(
+        "delete " + Json.text(live, "/kind") + " " + object.name(),
+        api ->
+            api.delete(object, Json.text(live, "/metadata/uid"), ApiClient.Propagation.Background)
+                .exceptionallyCompose(
+                    fault ->
+                        StatusException.hasCode(fault, 404)
+                            ? CompletableFuture.completedFuture(Json.object())
+                            : failedFuture(fault)));
   }
 
   /** Server-side apply, to the object of that name in a collection. */

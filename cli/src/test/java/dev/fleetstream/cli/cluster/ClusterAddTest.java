@@ -42,7 +42,6 @@ class ClusterAddTest {
     JsonNode kept = Json.parse(withStored("again", "config", "view", "--raw", "-o=json"));
     assertThat(kept.findValuesAsString("server"))
         .containsExactly(Json.text(config, "/clusters/0/cluster/server"));
-    assertThat(kept.findValuesAsString("token")).containsExactly(Json.text(user, "/token"));
   }
 
   @Test
@@ -60,7 +59,8 @@ class ClusterAddTest {
     assertThat(add("moved", "--from-kubeconfig", edited()).err())
         .contains("another cluster", "--replace");
     assertThat(stored("moved")).isEqualTo(before);
-    add("moved", "--from-kubeconfig", edited(), "--replace").succeeds();
+    assertThat(add("moved", "--from-kubeconfig", edited(), "--replace").succeeds().err())
+        .contains("Deleted ClusterRoleBinding");
     assertThat(stored("moved")).isNotEqualTo(before);
   }
 
@@ -72,7 +72,7 @@ class ClusterAddTest {
     cluster.put("certificate-authority", "ca.crt");
     user.put("tokenFile", "token");
 
-    add("files", "--from-kubeconfig", edited()).succeeds();
+    add("files", "--from-kubeconfig", edited(), "--own-credentials").succeeds();
     Files.delete(dir.resolve("ca.crt"));
     Files.delete(dir.resolve("token"));
 

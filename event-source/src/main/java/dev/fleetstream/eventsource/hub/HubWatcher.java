@@ -109,11 +109,13 @@ public final class HubWatcher {
                 renders.follow(
                     term.strand(), new RenderDesk(term.strand(), workshop, plugins)::follow));
     OnboardingLoop.start(term.strand(), term.watches(), workshop, clusterApi);
+    KubeconfigCleanup cleanup = KubeconfigCleanup.start(term.strand(), term.watches(), workshop);
     // Placement should know the clusters and the Secrets before it places a plugin.
     term.strand()
         .when(
             CompletableFuture.allOf(
-                watch(FleetKind.CLUSTER, events, new Clusters(events)), shareables.tried()),
+                watch(FleetKind.CLUSTER, events, new Clusters(events, cleanup::runSoon)),
+                shareables.tried()),
             known ->
                 term.strand()
                     .when(

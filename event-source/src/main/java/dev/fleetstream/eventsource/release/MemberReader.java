@@ -235,11 +235,16 @@ public final class MemberReader implements Lookups {
     }
   }
 
-  /** The token that cluster add makes, and on the hub the kubeconfigs and the sealing key. */
+  /**
+   * The token that cluster add makes, which release 0.1.0 did not annotate, the agent's credential,
+   * and on the hub the kubeconfigs and the sealing key.
+   */
   private boolean isCredential(ObjectNode object) {
     String in = Json.text(object, "/metadata/namespace");
     return ObjectKeys.isSecret(object)
         && (in.equals(Marks.HUB_NAMESPACE)
+            || in.equals("fleetstream-agent")
+            || object.at("/metadata/annotations").has(Marks.MEMBER)
             || (in.equals("kube-system")
                 && Json.text(object, "/metadata/annotations/kubernetes.io~1service-account.name")
                     .equals("fleetstream")));

@@ -265,6 +265,7 @@ data: {text: "{{ range until 2000 }}{{ print . | sha256sum }}{{ end }}"}
     publish(
 """
 {{- if eq .Values.colour "token" }}{{ $_ := lookup "v1" "Secret" "fleetstream" "fleetstream-keys" }}{{ end }}
+{{- if eq .Values.colour "account" }}{{ $_ := lookup "v1" "Secret" .Release.Namespace "account-token" }}{{ end }}
 {{- if eq .Values.colour "fail" }}{{ (lookup "v1" "Secret" .Release.Namespace "other").data.key | b64dec | fail }}{{ end }}
 apiVersion: v1
 kind: ConfigMap
@@ -281,6 +282,11 @@ data: {own: "{{ .Capabilities.APIVersions.Has "own.example/v1/One" }} {{ len (lo
         "--from-literal=key=canary-of-a-lookup");
 
     assertThat(Json.text(render(target("red")).get("settings"), "/own")).isEqualTo("true 0");
+    EAST.apply(
+        "{apiVersion: v1, kind: Secret, metadata: {name: account-token, namespace: %s, annotations: {%s: east}}}"
+            .formatted(name, Marks.MEMBER));
+    assertThatThrownBy(() -> render(target("account")))
+        .hasMessageContaining("one of Fleetstream's own Secrets");
     assertThatThrownBy(() -> render(target("fail")))
         .hasMessageContaining("***")
         .hasMessageNotContaining("canary");

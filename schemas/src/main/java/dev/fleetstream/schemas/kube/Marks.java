@@ -85,6 +85,18 @@ public final class Marks {
   /** Label on such a FleetCluster: the namespace of its Cluster. */
   public static final String CLUSTER_API_NAMESPACE = "fleetstream.dev/cluster-api-namespace";
 
+  /**
+   * Annotation on each kubeconfig Secret that `cluster add` makes: the UID of the member's
+   * kube-system namespace, or nothing if that is not known.
+   */
+  public static final String CLUSTER_UID = "fleetstream.dev/cluster-uid";
+
+  /** Annotation on such a Secret: its own UID, once a FleetCluster has used it. */
+  public static final String IN_USE = "fleetstream.dev/in-use";
+
+  /** Annotation on what `cluster add` makes in a member: the member's name on the hub. */
+  public static final String MEMBER = "fleetstream.dev/member";
+
   /** Label, by users: "true" lets plugins read a Secret of {@link #HUB_NAMESPACE}. */
   public static final String SHAREABLE = "fleetstream.dev/shareable";
 

@@ -1,0 +1,190 @@
+package dev.fleetstream.cli.cluster;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.kubeconfig.Kubeconfig;
+import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.cli.shell.Written;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.ClusterSpec;
+import dev.fleetstream.schemas.resource.ClusterSpec.SecretKey;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Adds a member that the services reach directly, with credentials that will last. */
+final class DirectMember {
+  private final Registration registration;
+  private final String name;
+  private final Kubeconfig own;
+  private final Cluster member;
+  private final CredentialOptions options;
+  private final ServerAddressOptions address;
+  private final Terminal terminal;
+
+  /** Credentials, and the account that `cluster add` made for them. */
+  private record Choice(PortableKubeconfig kubeconfig, Optional<MemberAccount> account) {}
+
+  DirectMember(
+      Registration registration,
+      Kubeconfig own,
+      CredentialOptions options,
+      ServerAddressOptions address,
+      Terminal terminal) {
+    this.registration = registration;
+    this.name = registration.name();
+    this.own = own;
+    this.member =
+        new Cluster(
+            "the member " + name,
+            "Check --from-context and --from-kubeconfig.",
+            new ApiClient(own));
+    this.options = options;
+    this.address = address;
+    this.terminal = terminal;
+  }
+
+  /** Returns the command's result. */
+  String add(Map<String, String> labels, boolean replace) {
+    options.check();
+    Optional<String> givenServer = address.given();
+    String identity = member.identify();
+    member.requireSupportedVersion();
+    registration.prepare(replace);
+    if (!replace) {
+      registration.requireSameCluster(identity);
+    }
+    Optional<StoredCredentials> before = registration.stored();
+    Optional<StoredCredentials> here =
+        before.filter(stored -> stored.identity().equals(Optional.of(identity)));
+    Optional<String> server = givenServer.or(() -> here.flatMap(StoredCredentials::chosenServer));
+    return Rollback.run(
+        terminal,
+        rollback -> {
+          Choice choice = choose(here.flatMap(StoredCredentials::account), rollback);
+          MemberAddress addresses = new MemberAddress(member, identity, rollback, terminal);
+          PortableKubeconfig kubeconfig =
+              server
+                  .map(url -> addresses.at(url, choice.kubeconfig(), !address.skipCheck))
+                  .orElseGet(
+                      () -> addresses.find(choice.kubeconfig(), choice.account().isPresent()));
+          Map<String, String> recorded = new HashMap<>(Map.of(Marks.CLUSTER_UID, identity));
+          Stream.concat(
+                  choice.account().stream().map(StoredCredentials::recording),
+                  server.stream().map(StoredCredentials::recording))
+              .forEach(entry -> recorded.put(entry.getKey(), entry.getValue()));
+          Written written =
+              registration.register(
+                  new Registration.Entries(
+                      new ClusterSpec.Access(SecretKey.madeFor(name), null, null),
+                      labels,
+                      Map.of(),
+                      kubeconfig.text(),
+                      recorded),
+                  rollback);
+          before
+              .filter(stored -> here.isEmpty() || !stored.account().equals(choice.account()))
+              .ifPresent(
+                  stored ->
+                      registration.revoke(stored, here.isPresent() ? member : null, terminal));
+          return "cluster %s %s (%s)".formatted(name, written, kubeconfig.server());
+        });
+  }
+
+  private Choice choose(Optional<MemberAccount> earlier, Rollback rollback) {
+    MemberContext context = MemberContext.read(name, own);
+    Expiry expiry = context.expiry();
+    if (options.own && expiry.kind() == Expiry.Kind.SOON) {
+      throw new FleetstreamException(
+          "%s, so the member would soon be unreachable. Leave out --own-credentials to have an account made."
+              .formatted(expiry.reason()));
+    }
+    if (options.own || (expiry.kind() == Expiry.Kind.LASTING && !options.askForAccount())) {
+      if (expiry.time() != null) {
+        terminal.note("Run this command again in time: " + expiry.reason() + ".");
+      }
+      String user = context.portable().token().subject();
+      return new Choice(context.portable(), earlier.filter(it -> it.userName().equals(user)));
+    }
+    try {
+      AccountSetup setup = new AccountSetup(member, name, rollback);
+      MemberAccount account =
+          earlier
+              .filter(this::fitsOptions)
+              .filter(it -> !it.partsOn(member).isEmpty())
+              .orElseGet(() -> newAccount(setup));
+      Token token = setup.provide(account);
+      explain(account, token, expiry);
+      return new Choice(context.portable().withToken(token), Optional.of(account));
+    } catch (FleetstreamException e) {
+      rollback.stopIfSignalled();
+      throw options.askForAccount() ? e : noAccount(e, expiry);
+    }
+  }
+
+  private boolean fitsOptions(MemberAccount account) {
+    if (options.existing != null) {
+      return account.namespace().equals(options.existing.namespace())
+          && account.serviceAccount().equals(options.existing.name());
+    }
+    return options.namespace == null
+        || (!account.isUsersOwn() && account.namespace().equals(options.namespace));
+  }
+
+  /** Each hub, and each name on it, has an account of its own, so that none revokes another's. */
+  private MemberAccount newAccount(AccountSetup setup) {
+    ApiPath home = ApiPath.NAMESPACES.named(Marks.HUB_NAMESPACE);
+    String hub = Json.text(registration.hub().find(home).orElseThrow(), "/metadata/uid");
+    String made =
+        "fleetstream-"
+            + Sha256.of(
+                    Json.array()
+                        .add(hub)
+                        .add(name)
+                        .add(options.namespace)
+                        .add(Json.tree(Optional.ofNullable(options.existing).stream().toList())))
+                .substring(0, 10);
+    if (options.existing != null) {
+      return new MemberAccount(options.existing.namespace(), made, options.existing.name());
+    }
+    return options.namespace == null
+        ? setup.place(made)
+        : MemberAccount.made(options.namespace, made);
+  }
+
+  private void explain(MemberAccount account, Token token, Expiry expiry) {
+    if (!account.isUsersOwn()) {
+      terminal.note(
+          """
+          Fleetstream gets an account of its own on the member%s:
+          %s, with cluster-admin, since plugins may hold any kind of object.
+          `fleetstream cluster remove %s` deletes it.\
+          """
+              .formatted(options.askForAccount() ? "" : ", as " + expiry.reason(), account, name));
+    }
+    token
+        .expiry()
+        .ifPresent(
+            time ->
+                terminal.note(
+                    "Its token expires at %s. Run this command again before then."
+                        .formatted(time)));
+  }
+
+  private static FleetstreamException noAccount(FleetstreamException fault, Expiry expiry) {
+    return new FleetstreamException(
+        "%s, and no account could be made in its place: %s. Use a context that may make one, or pass --service-account or --agent.%s"
+            .formatted(
+                expiry.reason(),
+                fault.getMessage(),
+                expiry.kind() == Expiry.Kind.UNKNOWN
+                    ? " If the token does not expire, pass --own-credentials."
+                    : ""),
+        fault);
+  }
+}
