@@ -46,7 +46,7 @@ hub:
 # Credential plugins that members' kubeconfigs may run. The image has none: add them to your own.
 allowExec: []
 
-# Runs no Pod, and keeps the volumes. A change of image has to pass through this.
+# Runs no Pod, and keeps the volumes. An upgrade from 0.1.0 has to pass through this.
 stopped: false
 
 eventSource:

@@ -31,6 +31,8 @@ spec:
   {{- if $stateful }}
   serviceName: {{ include "fleetstream.name" . }}
   podManagementPolicy: Parallel
+  {{- /* Old Pods that have stepped aside are not ready, and must not hold up their replacement. */}}
+  updateStrategy: {type: RollingUpdate, rollingUpdate: {maxUnavailable: 100%}}
   {{- if .values.persistence.enabled }}
   volumeClaimTemplates:
     - apiVersion: v1
@@ -47,15 +49,13 @@ spec:
   {{- end }}
 {{- end }}
 
-{{/* A running service cannot read a later release's records, so a rolling update would lose some. */}}
+{{/* Processes of 0.1.0 set a later release's records aside, so a rolling update would lose some. */}}
 {{- define "fleetstream.refuseMixedReleases" }}
 {{- $service := index . 0 }}
 {{- $live := lookup "apps/v1" (index . 1) $service.root.Release.Namespace (include "fleetstream.name" $service) }}
 {{- if and $live (not $service.root.Values.stopped) }}
-{{- range $live.spec.template.spec.containers }}
-{{- if and $live.spec.replicas (eq .name $service.name) (ne .image (include "fleetstream.image" $service)) }}
-{{- fail (printf "the %s runs %s, and two releases of Fleetstream must not run together. Upgrade with --set stopped=true, wait until the Pods are gone, then upgrade with --set stopped=false." .name .image) }}
-{{- end }}
+{{- if and $live.spec.replicas (eq (dig "metadata" "labels" "app.kubernetes.io/version" "" $live) "0.1.0") }}
+{{- fail (printf "the %s runs 0.1.0, which must not run together with a later release. Upgrade with --set stopped=true, wait until the Pods are gone, then upgrade with --set stopped=false." $service.name) }}
 {{- end }}
 {{- end }}
 {{- end }}

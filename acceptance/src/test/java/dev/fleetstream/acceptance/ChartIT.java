@@ -167,9 +167,17 @@ class ChartIT {
   }
 
   @Test
-  void anotherImageIsRefusedUntilTheServicesHaveBeenStopped() {
+  void anotherImageIsRolledOutUnlessTheFirstReleaseStillRuns() {
     String next = LEAST + "image: {tag: next}\n";
-    chart.run("upgrade", LEAST + "applier: {replicas: 3}").succeeded();
+    chart.run("upgrade", LEAST + "image: {tag: other}\n").succeeded();
+    assertThat(running()).hasSize(4).containsOnly("1 fleetstream:other");
+    String folder = Product.SCRATCH.toString();
+    chart
+        .helm("package", Chart.FOLDER, "--version=0.1.0", "--app-version=0.1.0", "-d", folder)
+        .succeeded();
+    chart
+        .helm("upgrade", chart.release(), folder + "/fleetstream-0.1.0.tgz", "--reuse-values")
+        .succeeded();
 
     chart.run("upgrade", next).failedSaying("must not run together", "stopped=true");
     chart.run("upgrade", next + "stopped: true").succeeded();

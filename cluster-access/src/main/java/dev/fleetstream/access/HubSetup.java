@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kafka.DataVersion;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.Definitions;
 import dev.fleetstream.schemas.resource.FleetKind;
@@ -77,17 +78,26 @@ public final class HubSetup {
         .equals(live.at("/metadata/annotations").path(Marks.HASH).asString(""));
   }
 
+  /** An old process may restart during an upgrade. Its definition would prune the new fields. */
+  private static boolean isLater(JsonNode live) {
+    return live.at("/metadata/annotations").path(Marks.DATA_VERSION).asInt(0) > DataVersion.CURRENT;
+  }
+
   private static CompletableFuture<ObjectNode> install(
       ApiClient hub, FleetKind kind, Instant deadline) {
     ObjectNode wanted = Definitions.of(kind);
     String hash = Sha256.of(wanted);
-    wanted.withObjectProperty("metadata").withObjectProperty("annotations").put(Marks.HASH, hash);
+    wanted
+        .withObjectProperty("metadata")
+        .withObjectProperty("annotations")
+        .put(Marks.HASH, hash)
+        .put(Marks.DATA_VERSION, String.valueOf(DataVersion.CURRENT));
     ApiPath path = ApiPath.DEFINITIONS.named(kind.definitionName());
     return hub.find(path)
         .thenCompose(
             found ->
                 found
-                    .filter(live -> isCurrent(kind, live))
+                    .filter(live -> isCurrent(kind, live) || isLater(live))
                     .map(CompletableFuture::completedFuture)
                     .orElseGet(() -> hub.apply(path, wanted, ApiClient.Option.FORCE))
                     .thenCompose(live -> dated(hub, path, live, found.isPresent())))

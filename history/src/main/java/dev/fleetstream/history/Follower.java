@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.fleetstream.history.index.View;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.DataVersion;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import java.time.Duration;
@@ -167,6 +168,7 @@ final class Follower implements AutoCloseable {
                   .allMatch(end -> consumer.position(end.getKey(), PATIENCE) >= end.getValue());
       ConsumerRecords<String, byte[]> records = consumer.poll(POLL);
       if (!records.isEmpty()) {
+        records.forEach(DataVersion::requireKnown);
         view.accept(records);
       }
       records.nextOffsets().forEach((partition, after) -> next.put(partition, after.offset()));

@@ -2,8 +2,10 @@ package dev.fleetstream.applier.delivery;
 
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.DataVersion;
 import dev.fleetstream.schemas.kafka.Fencings;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.LaterReleaseException;
 import dev.fleetstream.schemas.kafka.Layout;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
@@ -136,6 +138,10 @@ public final class CommandLoop implements AutoCloseable {
               "applier: cannot read topic %s at %s: %s"
                   .formatted(kafka.name(Topic.COMMANDS), kafka, e.getMessage()),
               e));
+    } catch (LaterReleaseException e) {
+      // The commands before it may finish, as at any other stop.
+      handOver(List.copyOf(backlogs.keySet()));
+      fail(e);
     } catch (InterruptedException | RuntimeException | Error e) {
       fail(e);
     } finally {
@@ -185,6 +191,7 @@ public final class CommandLoop implements AutoCloseable {
   }
 
   private void dispatch(ConsumerRecord<String, byte[]> record) {
+    DataVersion.requireKnown(record);
     TopicPartition source = new TopicPartition(record.topic(), record.partition());
     Backlog backlog = backlog(source);
     backlog.add(record);

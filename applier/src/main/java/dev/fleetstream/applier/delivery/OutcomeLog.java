@@ -10,6 +10,7 @@ import dev.fleetstream.avro.Result;
 import dev.fleetstream.avro.Tick;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kafka.DataVersion;
 import dev.fleetstream.schemas.kafka.DeadLetters;
 import dev.fleetstream.schemas.kafka.FixedPartitioner;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
@@ -28,6 +29,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.jspecify.annotations.Nullable;
 
 /** Writes what became of each record. Only Kafka's acknowledgement finishes that record. */
@@ -116,7 +118,8 @@ final class OutcomeLog implements AutoCloseable {
     LongConsumer reading = clock.reading();
     var unused =
         producer.send(
-            new ProducerRecord<>(kafka.name(topic), key, value),
+            new ProducerRecord<>(
+                kafka.name(topic), null, key, value, DataVersion.stamp(new RecordHeaders())),
             (written, error) -> {
               if (error == null) {
                 if (topic.keepsTime()) {

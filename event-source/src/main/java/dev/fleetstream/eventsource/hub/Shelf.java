@@ -11,6 +11,7 @@ import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kafka.DataVersion;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
@@ -118,6 +119,9 @@ record Shelf(ApiClient hub) {
         new DataFileStream<>(
             new ByteArrayInputStream(bytes.toByteArray()),
             new SpecificDatumReader<>(HubEvent.class))) {
+      DataVersion.requireKnown(
+          file.getMeta(DataVersion.HEADER),
+          "the hub's Secret " + Marks.HUB_NAMESPACE + "/" + Json.text(head, "/metadata/name"));
       List<HubEvent> records = new ArrayList<>();
       file.forEach(records::add);
       return records;
@@ -163,7 +167,9 @@ record Shelf(ApiClient hub) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (DataFileWriter<HubEvent> file =
         new DataFileWriter<>(new SpecificDatumWriter<>(HubEvent.class))) {
-      file.setCodec(CodecFactory.deflateCodec(3)).create(HubEvent.getClassSchema(), bytes);
+      file.setMeta(DataVersion.HEADER, DataVersion.stamp())
+          .setCodec(CodecFactory.deflateCodec(3))
+          .create(HubEvent.getClassSchema(), bytes);
       for (HubEvent record : records) {
         file.append(record);
       }

@@ -1,6 +1,7 @@
 package dev.fleetstream.eventsource.watch;
 
 import dev.fleetstream.avro.Claim;
+import dev.fleetstream.schemas.kafka.LaterReleaseException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -85,6 +86,15 @@ public final class Claimant {
   }
 
   private void fail(Throwable failure) {
+    if (failure instanceof LaterReleaseException later) {
+      // Another term would fare no better, so this ends the service.
+      endTerm();
+      strand.execute(
+          () -> {
+            throw later;
+          });
+      return;
+    }
     if (failure instanceof KafkaException) {
       String message =
           "cannot write to %s: %s".formatted(destination.topic(), failure.getMessage());

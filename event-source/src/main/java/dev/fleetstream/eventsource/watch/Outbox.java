@@ -2,6 +2,7 @@ package dev.fleetstream.eventsource.watch;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.fleetstream.schemas.kafka.DataVersion;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import io.micrometer.core.instrument.Counter;
 import java.util.concurrent.CompletableFuture;
@@ -10,6 +11,7 @@ import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 
 /** Sends the records of one claim, in order, to one partition. The first failure ends the claim. */
 public final class Outbox {
@@ -66,7 +68,12 @@ public final class Outbox {
                   offset.complete(written.offset());
                 });
     try {
-      destination.courier().send(new ProducerRecord<>(destination.topic(), key, bytes), settle);
+      destination
+          .courier()
+          .send(
+              new ProducerRecord<>(
+                  destination.topic(), null, key, bytes, DataVersion.stamp(new RecordHeaders())),
+              settle);
     } catch (KafkaException | IllegalStateException e) {
       strand.execute(() -> onFailure.accept(e));
     }

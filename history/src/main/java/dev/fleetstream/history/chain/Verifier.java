@@ -6,6 +6,7 @@ import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.history.Scope;
 import dev.fleetstream.history.chain.Breach.Kind;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.DataVersion;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.WireFormat;
 import java.util.ArrayList;
@@ -41,6 +42,7 @@ final class Verifier {
   }
 
   void accept(ConsumerRecord<String, byte[]> entry) {
+    DataVersion.requireKnown(entry);
     String key = requireNonNullElse(entry.key(), "");
     AuditRecord record;
     boolean sound;

@@ -3,6 +3,7 @@ package dev.fleetstream.history.replay;
 import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kafka.DataVersion;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -100,6 +101,7 @@ final class Partitions implements AutoCloseable {
             .filter(record -> record.offset() < end)
             .forEach(ahead::add);
       }
+      ahead.forEach(DataVersion::requireKnown);
       drained = ahead.isEmpty();
     }
   }

@@ -9,6 +9,7 @@ import dev.fleetstream.avro.Obstacle;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kafka.DataVersion;
 import dev.fleetstream.schemas.kafka.Topic;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -22,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The deciding of one record: the time, the state, and what has been concluded so far. */
 public final class Step {
-  /** Rises when the same log would be decided differently. */
-  public static final int LOGIC_VERSION = 2;
+  /** Two releases with the same decide a log alike. */
+  public static final int LOGIC_VERSION = DataVersion.CURRENT;
 
   private static final int MAX_NOTES = 1_000;
   private static final int MAX_NOTE_LENGTH = 2_000;

@@ -15,6 +15,7 @@ import dev.fleetstream.reconciler.core.Output;
 import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.reconciler.core.Store;
 import dev.fleetstream.reconciler.core.Timers;
+import dev.fleetstream.schemas.kafka.DataVersion;
 import dev.fleetstream.schemas.kafka.OffsetResets;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.WireFormat;
@@ -49,6 +50,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   private final TopicBounds bounds;
   private final OffsetResets resets;
   private @Nullable DecidedOffset decided;
+  private @Nullable StoreVersion version;
   private @Nullable Punctuation timers;
   private @Nullable Punctuation checkpoints;
   private long started;
@@ -79,6 +81,8 @@ final class DecidingProcessor<E extends SpecificRecordBase>
             context.taskId().partition(),
             checkpointing,
             context.getStateStore(decider.name()));
+    this.version =
+        new StoreVersion(snapshots.store(), decider.name() + "-" + context.taskId().partition());
     this.checkpointer = snapshots;
     this.store = new KnownKeys(snapshots.store(), /* prefixes= */ 2_000, /* batch= */ 32);
     this.decided = new DecidedOffset(snapshots.store(), bounds, this::offsetReset);
@@ -91,6 +95,8 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   @Override
   public void process(Record<String, byte[]> record) {
     RecordMetadata at = requireNonNull(context).recordMetadata().orElseThrow();
+    DataVersion.requireKnown(record.headers(), at.topic(), at.partition(), at.offset());
+    requireNonNull(version).mark();
     Input input =
         new Input(
             requireNonNullElse(record.key(), ""),
@@ -226,7 +232,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
     }
     requireNonNull(context)
         .forward(
-            new Record<>(output.key(), bytes, written, headers),
+            new Record<>(output.key(), bytes, written, DataVersion.stamp(headers)),
             sink(decider.name(), output.topic()));
   }
 

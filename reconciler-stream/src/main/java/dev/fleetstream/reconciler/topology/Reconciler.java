@@ -6,6 +6,7 @@ import dev.fleetstream.schemas.kafka.Fencings;
 import dev.fleetstream.schemas.kafka.FirstOffsets;
 import dev.fleetstream.schemas.kafka.FixedPartitioner;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.LaterReleaseException;
 import dev.fleetstream.schemas.kafka.Layout;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
@@ -133,6 +134,7 @@ public final class Reconciler implements Service {
       LOG.warn("the topology starts again, after a fault that may pass: {}", fault.toString());
       return StreamThreadExceptionResponse.REPLACE_THREAD;
     } else {
+
       failure.complete(explained(fault));
     }
     return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
@@ -224,6 +226,9 @@ public final class Reconciler implements Service {
       }
     }
     if (admin != null) {
+      if (failure.isDone() && hasCause(failure.join(), LaterReleaseException.class)) {
+        new StaticMembers(admin, kafka.group("reconciler"), instance).remove();
+      }
       admin.close(Duration.ZERO);
     }
   }

@@ -15,6 +15,7 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -58,9 +59,14 @@ public final class DeadLetters implements AutoCloseable {
         new DeadLetter(source, stage, reason, copy ? ByteBuffer.wrap(value) : null));
   }
 
-  /** The record's value, or nothing if it has been set aside. */
+  /**
+   * The record's value, or nothing if it has been set aside.
+   *
+   * @throws LaterReleaseException if a later release wrote it
+   */
   public <T extends SpecificRecordBase> Optional<T> decode(
       Class<T> type, ConsumerRecord<String, byte[]> record) {
+    DataVersion.requireKnown(record);
     try {
       return Optional.of(WireFormat.decode(type, record.value()));
     } catch (FleetstreamException e) {
@@ -80,7 +86,11 @@ public final class DeadLetters implements AutoCloseable {
       var unused =
           producer.send(
               new ProducerRecord<>(
-                  kafka.name(Topic.DEAD_LETTERS), record.key(), letter(record, stage, reason)),
+                  kafka.name(Topic.DEAD_LETTERS),
+                  null,
+                  record.key(),
+                  letter(record, stage, reason),
+                  DataVersion.stamp(new RecordHeaders())),
               (written, failure) -> {
                 if (failure != null) {
                   lost(place, failure);

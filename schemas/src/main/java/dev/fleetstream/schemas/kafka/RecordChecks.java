@@ -96,7 +96,7 @@ record RecordChecks(KafkaSettings kafka, Instant now) {
         "`fleetstream status` says what each waits for. Check that an applier runs and keeps up.");
   }
 
-  /** Returns a warning if the end was not reached in time. */
+  /** Returns a warning if the end was not reached. */
   private Optional<Check> read(
       Topic topic, Instant since, Consumer<ConsumerRecord<String, byte[]>> visitor) {
     TopicPartition partition = new TopicPartition(kafka.name(topic), 0);
@@ -119,9 +119,16 @@ record RecordChecks(KafkaSettings kafka, Instant now) {
                       .formatted(partition.topic(), PATIENCE.toSeconds()),
                   "Run doctor nearer to Kafka, or use the metrics."));
         }
-        consumer.poll(Duration.ofMillis(100)).forEach(visitor);
+        for (ConsumerRecord<String, byte[]> record : consumer.poll(Duration.ofMillis(100))) {
+          DataVersion.requireKnown(record);
+          visitor.accept(record);
+        }
       }
       return Optional.empty();
+    } catch (LaterReleaseException e) {
+      return Optional.of(
+          Check.warning(
+              topic.suffix(), String.valueOf(e.getMessage()), "Run the doctor of that release."));
     } finally {
       consumer.close(CloseOptions.timeout(Duration.ZERO));
     }

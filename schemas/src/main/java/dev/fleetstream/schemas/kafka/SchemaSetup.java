@@ -112,6 +112,7 @@ public final class SchemaSetup {
         consumer.assign(List.copyOf(unread.keySet()));
         ConsumerRecords<String, byte[]> records = consumer.poll(POLL);
         for (ConsumerRecord<String, byte[]> record : records) {
+          DataVersion.requireKnown(record);
           WireFormat.schemaId(record.value())
               .ifPresent(ids.computeIfAbsent(record.topic(), topic -> new ArrayList<>())::add);
         }

@@ -124,6 +124,9 @@ public final class Marks {
    */
   public static final String NULLS_SINCE = "fleetstream.dev/nulls-since";
 
+  /** Annotation on Fleetstream's CustomResourceDefinitions: the data version of their release. */
+  public static final String DATA_VERSION = "fleetstream.dev/data-version";
+
   /** The hub namespace of the sealing key, and of what the commands store. */
   public static final String HUB_NAMESPACE = "fleetstream";
 

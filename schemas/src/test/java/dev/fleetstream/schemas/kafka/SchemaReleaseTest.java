@@ -7,11 +7,14 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaCompatibility;
+import org.apache.avro.SchemaNormalization;
 import org.junit.jupiter.api.Test;
 
 class SchemaReleaseTest {
+  private static final Map<String, Integer> DATA_VERSIONS = Map.of("0.1.0", 1);
   private static final String ONE_RECORD =
       "[{'type': 'record', 'name': '%s', 'fields': [{'name': 'kept', 'type': 'string'} %s]}]";
 
@@ -26,6 +29,20 @@ class SchemaReleaseTest {
         assertThat(breaks(releases.get(old), later)).isEmpty();
       }
     }
+  }
+
+  @Test
+  void theDataVersionHasRisenIfASchemaHasChangedSinceTheLastRelease() throws IOException {
+    SchemaRelease last = SchemaRelease.all().get(SchemaRelease.all().size() - 1);
+    assertThat(DATA_VERSIONS).as("the data version of each release").containsKey(last.version());
+    boolean changed = !encodings(last).equals(encodings(SchemaSnapshot.current()));
+
+    assertThat(DataVersion.CURRENT)
+        .isGreaterThanOrEqualTo(DATA_VERSIONS.get(last.version()) + (changed ? 1 : 0));
+  }
+
+  private static List<String> encodings(SchemaRelease release) {
+    return release.records().stream().map(SchemaNormalization::toParsingForm).sorted().toList();
   }
 
   @Test

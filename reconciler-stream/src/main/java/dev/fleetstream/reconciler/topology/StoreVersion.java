@@ -1,0 +1,32 @@
+package dev.fleetstream.reconciler.topology;
+
+import dev.fleetstream.reconciler.core.Store;
+import dev.fleetstream.schemas.kafka.DataVersion;
+import java.util.Arrays;
+
+/**
+ * Keeps an earlier release away from a store that a later one has written. The input does not show
+ * that, as the later release may so far have decided only records of the earlier.
+ */
+final class StoreVersion {
+  static final String KEY = Checkpointer.UNDECIDED + "version";
+
+  private final Store store;
+  private boolean marked;
+
+  /** Throws if the store is a later release's. */
+  StoreVersion(Store store, String name) {
+    this.store = store;
+    byte[] stored = store.get(KEY);
+    DataVersion.requireKnown(stored, "the state store " + name);
+    this.marked = Arrays.equals(stored, DataVersion.stamp());
+  }
+
+  /** Call it before the first write, so that both commit together. */
+  void mark() {
+    if (!marked) {
+      store.put(KEY, DataVersion.stamp());
+      marked = true;
+    }
+  }
+}
