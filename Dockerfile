@@ -12,15 +12,16 @@ RUN micromamba create --yes --prefix /tmp/tools --override-channels --channel co
 
 # Ubuntu, for the glibc and libstdc++ that RocksDB's native library links against.
 FROM eclipse-temurin:25-jre-noble
-# Git sources need git and ssh, and ssh refuses to run for a user who is not in /etc/passwd.
+# Git sources need git and ssh. libnss-wrapper lets ssh run under a user id that is not in /etc/passwd.
 # curl is for Compose's health checks. tini reaps the children of a git that had to be killed.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates curl git openssh-client tini \
+    && apt-get install --yes --no-install-recommends ca-certificates curl git libnss-wrapper openssh-client tini \
     && rm -rf /var/lib/apt/lists/* \
     && groupadd --gid 65532 fleetstream \
     && useradd --uid 65532 --gid 65532 --home-dir /tmp --no-create-home --no-log-init fleetstream \
     && install -d -o 65532 -g 65532 /data
 COPY --from=tools --chown=0:0 --chmod=755 /tmp/tools/bin/helm /tmp/tools/bin/kustomize /usr/local/bin/
+COPY --chmod=755 deploy/image/ssh /usr/local/bin/
 COPY --from=build /src/cli/target/dist /opt/fleetstream
 USER 65532:65532
 # Fleetstream writes only to /data and /tmp. It unpacks native libraries to /tmp, so noexec breaks it.

@@ -95,11 +95,10 @@ console:
 logFormat: text
 javaOptions: -XX:MaxRAMPercentage=50
 terminationGracePeriodSeconds: 60
+# The user is the image's, 65532, or the one that OpenShift assigns. A Pod with a volume claim also
+# gets "fsGroup: 65532", except on OpenShift, which assigns that too.
 podSecurityContext:
   runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
-  fsGroup: 65532
   fsGroupChangePolicy: OnRootMismatch
   seccompProfile: {type: RuntimeDefault}
 securityContext:

@@ -19,12 +19,12 @@ spec:
     - clusterSelector:
         matchLabels: {env: staging}
       parameters: {level: debug}
-  # A new revision goes to staging first. Real waves would take minutes, not seconds.
+  # A new revision goes to staging first. A real soak would take minutes.
   rollout:
     waves:
       - {name: staging, clusterSelector: {matchLabels: {env: staging}}, soak: 1s}
       - {name: prod, clusterSelector: {}}
-    progressDeadline: 3s
+    progressDeadline: 10m
     onFailure: Rollback
   resources:
     - apiVersion: v1

@@ -25,6 +25,7 @@
         <include>CHANGELOG.md</include>
         <include>CONTRIBUTING.md</include>
         <include>docs/**</include>
+        <include>deploy/**</include>
       </includes>
     </fileSet>
     <fileSet>

@@ -11,7 +11,12 @@ spec:
   # Every flag has a variable, and a Service named fleetstream would set FLEETSTREAM_PORT.
   enableServiceLinks: false
   terminationGracePeriodSeconds: {{ $all.terminationGracePeriodSeconds }}
-  securityContext: {{- toYaml $all.podSecurityContext | nindent 4 }}
+  {{- $security := $all.podSecurityContext | default dict | deepCopy }}
+  {{- /* A new volume belongs to root. OpenShift refuses a group outside the namespace's range. */}}
+  {{- if and (.values.persistence).enabled (not (hasKey $security "fsGroup")) (not (.root.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
+  {{- $_ := set $security "fsGroup" 65532 }}
+  {{- end }}
+  securityContext: {{- toYaml $security | nindent 4 }}
   {{- with $all.image.pullSecrets }}
   imagePullSecrets:
     {{- range . }}

@@ -6,9 +6,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A release of the checkout's Helm chart on a hub. */
+/** A release of the archive's Helm chart on a hub. */
 record Chart(TestCluster hub, String release, String namespace) {
-  static final String FOLDER = Path.of("../deploy/chart").toAbsolutePath().normalize().toString();
+  static final String FOLDER = Product.SCRATCH.resolve("deploy/chart").toString();
   private static final Path HELM = Tools.helm(System.err::println);
 
   /** What {@code helm template} prints with these values. */

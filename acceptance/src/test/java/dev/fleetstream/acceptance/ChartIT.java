@@ -3,6 +3,7 @@ package dev.fleetstream.acceptance;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.access.SupportedVersions;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.manifest.ManifestReader;
 import dev.fleetstream.testkit.TestCluster;
@@ -95,6 +96,36 @@ class ChartIT {
                   Product.file("chart.yaml", manifests)))
           .contains("-event-source", "-reconciler", "-applier", "-console");
     }
+  }
+
+  @Test
+  void noIdIsFixedButTheGroupOfAVolumeClaimOutsideOpenShift() {
+    String values = Product.file("least.values", LEAST);
+
+    assertThat(
+            chart
+                .helm("template", Chart.FOLDER, "-f", values, "-a", "security.openshift.io/v1")
+                .succeeded()
+                .out())
+        .contains("runAsNonRoot: true")
+        .doesNotContain("runAsUser", "runAsGroup", "fsGroup:");
+    assertThat(objects(LEAST))
+        .filteredOn(it -> it.at("/spec/template/spec/securityContext").has("fsGroup"))
+        .isNotEmpty()
+        .isEqualTo(
+            objects(LEAST).stream()
+                .filter(it -> it.path("spec").has("volumeClaimTemplates"))
+                .toList());
+  }
+
+  @Test
+  void aHubOlderThanTheOldestSupportedIsRefused() {
+    String values = Product.file("least.values", LEAST);
+
+    chart
+        .helm("template", Chart.FOLDER, "-f", values, "--kube-version=v1.29.9")
+        .failedSaying(SupportedVersions.OLDEST);
+    chart.helm("template", Chart.FOLDER, "-f", values, "--kube-version=v1.30.0-gke.1").succeeded();
   }
 
   @ParameterizedTest

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.testkit.TestCluster;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,9 +18,8 @@ import tools.jackson.databind.JsonNode;
 
 /**
  * Stands in for the kubelet: runs a workload's container as a process, with its arguments,
- * variables, volumes and account. It departs from the manifest only where a process has no network
- * or file system of its own: it has another port, on loopback, volumes are folders, and the
- * account's token comes in a kubeconfig.
+ * variables, volumes and account. It has another port, on loopback. Where no {@link Container} is
+ * possible, volumes are folders, and the account's token comes in a kubeconfig.
  */
 final class ChartPod {
   final Path folder;
@@ -45,6 +45,9 @@ final class ChartPod {
         new ArrayList<>(container.path("args").valueStream().map(JsonNode::asString).toList());
     assertThat(arguments.remove("--port=" + declaredPort())).as("%s", arguments).isTrue();
     arguments.replaceAll(argument -> argument.replace("--bind=0.0.0.0", "--bind=127.0.0.1"));
+    if (Container.isPossible()) {
+      return Daemon.start(inContainer(arguments), port, service());
+    }
     for (JsonNode mount : container.path("volumeMounts")) {
       Path volume = volume(Json.text(mount, "/name"));
       String mountPath = Json.text(mount, "/mountPath");
@@ -66,11 +69,41 @@ final class ChartPod {
     return Json.text(get, "/path");
   }
 
+  private ProcessBuilder inContainer(List<String> arguments) throws IOException {
+    Container image = new Container(folder);
+    for (JsonNode mount : container.path("volumeMounts")) {
+      image.mount(
+          volume(Json.text(mount, "/name")),
+          Json.text(mount, "/mountPath"),
+          mount.path("readOnly").asBoolean(false));
+    }
+    Map<String, String> variables = declaredVariables();
+    if (hasToken()) {
+      Path account = volume("kube-api-access");
+      JsonNode cluster =
+          Json.parse(hub.kubectl("config", "view", "--raw", "-o=json")).at("/clusters/0/cluster");
+      Files.write(
+          account.resolve("ca.crt"), cluster.path("certificate-authority-data").binaryValue());
+      Files.writeString(
+          account.resolve("token"),
+          hub.kubectl("create", "token", Json.text(spec, "/serviceAccountName"), "-n", namespace));
+      image.mount(account, "/var/run/secrets/kubernetes.io/serviceaccount", true);
+      URI server = URI.create(Json.text(cluster, "/server"));
+      variables.put("KUBERNETES_SERVICE_HOST", server.getHost());
+      variables.put("KUBERNETES_SERVICE_PORT", "" + server.getPort());
+    }
+    return image.command(variables, arguments);
+  }
+
+  private boolean hasToken() {
+    return spec.path("automountServiceAccountToken").asBoolean(true);
+  }
+
   private int declaredPort() {
     return container.at("/ports/0/containerPort").asInt();
   }
 
-  private Map<String, String> variables() {
+  private Map<String, String> declaredVariables() {
     Map<String, String> variables = new HashMap<>();
     for (JsonNode variable : container.path("env")) {
       JsonNode key = variable.at("/valueFrom/secretKeyRef");
@@ -80,11 +113,16 @@ final class ChartPod {
               ? secret(Json.text(key, "/name")).get(Json.text(key, "/key"))
               : Json.text(variable, "/value"));
     }
+    return variables;
+  }
+
+  private Map<String, String> variables() {
+    Map<String, String> variables = declaredVariables();
     String forTests = Product.command(Map.of()).environment().get("JAVA_OPTS");
     variables.merge("JAVA_OPTS", forTests, (own, more) -> own + " " + more);
     variables.put(
         "KUBECONFIG",
-        spec.path("automountServiceAccountToken").asBoolean(true)
+        hasToken()
             ? Account.kubeconfig(hub, namespace, Json.text(spec, "/serviceAccountName"))
             : folder.resolve("no-kubeconfig").toString());
     return variables;

@@ -41,12 +41,13 @@ public final class Daemon {
 
   public static synchronized Daemon start(
       Map<String, String> environment, String port, String... arguments) {
+    return start(Product.command(environment, arguments), port, arguments[0]);
+  }
+
+  static synchronized Daemon start(ProcessBuilder builder, String port, String name) {
     try {
-      Path log = logs().resolve(STARTED.size() + "-" + arguments[0] + ".log");
-      ProcessBuilder builder =
-          Product.command(environment, arguments)
-              .redirectErrorStream(true)
-              .redirectOutput(log.toFile());
+      Path log = logs().resolve(STARTED.size() + "-" + name + ".log");
+      builder.redirectErrorStream(true).redirectOutput(log.toFile());
       builder.environment().put("FLEETSTREAM_PORT", port);
       Daemon daemon = new Daemon(builder.start(), log, port);
       STARTED.add(daemon);

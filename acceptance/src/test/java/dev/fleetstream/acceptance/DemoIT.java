@@ -35,6 +35,7 @@ class DemoIT {
   @Test
   @Order(2)
   void theGuidesWorkAsWrittenAndAStoppedDemoLeavesNoProcessBehind() throws IOException {
+    ServerFeatures.assumeMutatingPolicies();
     Daemon demo = Daemon.start(Map.of(), Product.freePort(), "demo", "--dir", FOLDER);
     // The first demo has run nearly every part of the product, and this one leaves a core free.
     ClassArchive.make();

@@ -22,6 +22,7 @@ class LatePluginIT {
 
   @Test
   void aLatePluginReachesWhatExistsFollowsItsOwnerAndLeavesNoTrace() throws InterruptedException {
+    ServerFeatures.assumeMutatingPolicies();
     Fleet.example(east, "late-plugin/member.yaml");
     inherit("{labels: {cost-center: '42'}}");
     Instant start = Instant.now();
@@ -136,6 +137,7 @@ class LatePluginIT {
 
   @Test
   void barePodsAreBornPatchedAndOldOnesAreReplacedOneAtATime() throws Exception {
+    ServerFeatures.assumeMutatingPolicies();
     String hook =
         """
         installStrategy: {type: Selector, clusterSelector: {matchLabels: {region: east}}}

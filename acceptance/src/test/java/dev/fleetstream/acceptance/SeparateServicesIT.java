@@ -15,8 +15,12 @@ import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.manifest.ManifestReader;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.testkit.TestBroker;
+import dev.fleetstream.testkit.TestChartRepository;
+import dev.fleetstream.testkit.TestGitServer;
 import dev.fleetstream.testkit.TestRegistry;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -272,6 +276,41 @@ class SeparateServicesIT {
             kind ->
                 HubSetup.isCurrent(
                     kind, fleet.hub.get("crd", null, kind.definitionName()).orElseThrow()));
+  }
+
+  @Test
+  @Order(4)
+  void aChartAndAKustomizationInGitAreRenderedWithOnlyThePodsVolumesToWriteTo() throws IOException {
+    String map = "{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}}";
+    Path folder =
+        Files.createDirectories(Product.SCRATCH.resolve("confined/templates")).getParent();
+    Files.writeString(
+        folder.resolve("Chart.yaml"), "{apiVersion: v2, name: confined, version: 1.0.0}");
+    Files.writeString(
+        folder.resolve("templates/map.yaml"), "---\n" + map.formatted("confined-chart"));
+    try (TestGitServer git = new TestGitServer();
+        TestChartRepository charts = new TestChartRepository()) {
+      charts.publish(folder, "1.0.0");
+      git.commit(
+          Map.of(
+              "base/map.yaml",
+              map.formatted("base"),
+              "base/kustomization.yaml",
+              "{resources: [map.yaml], namePrefix: confined-}"));
+      fleet.plugin(
+          "confined",
+          Addon.ON_EAST
+              + """
+              sources:
+                - git: {url: '%s', path: base}
+                - helm: {repository: '%s', chart: confined, version: 1.0.0}
+              """
+                  .formatted(git.url(), charts.url()));
+
+      fleet.awaitState("east", "confined", "Healthy");
+    }
+    assertThat(List.of("confined-chart", "confined-base"))
+        .allMatch(name -> fleet.east.get("configmap", "default", name).isPresent());
   }
 
   @Test

@@ -123,6 +123,7 @@ class StoredDataIT {
   @ParameterizedTest
   @MethodSource("releases")
   void itsMarksAreKnownWithoutKafkaAndCanBeTakenOff(Path release) throws IOException {
+    ServerFeatures.assumeMutatingPolicies();
     try (StoredFleet fleet =
         new StoredFleet("stored-" + release.getFileName().toString().replace('.', '-'))) {
       fleet.restore(release);

@@ -3,6 +3,7 @@ package dev.fleetstream.sandbox;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -132,8 +133,18 @@ final class ControlPlane implements AutoCloseable {
   }
 
   private List<String> apiServerCommand() {
+    List<String> command = new ArrayList<>(List.of(binaries.apiServer().toString()));
+    command.addAll(apiServerFlags());
+    // A server refuses to start with a gate that it does not know.
+    if (binaries.minorVersion() >= KubeBinaries.MUTATING_POLICIES) {
+      command.add("--feature-gates=MutatingAdmissionPolicy=true");
+      command.add("--runtime-config=admissionregistration.k8s.io/v1beta1=true");
+    }
+    return command;
+  }
+
+  private List<String> apiServerFlags() {
     return List.of(
-        binaries.apiServer().toString(),
         "--etcd-servers=" + etcdUrl,
         "--etcd-cafile=" + credentials.certificate(),
         "--etcd-certfile=" + credentials.certificate(),
@@ -157,8 +168,6 @@ final class ControlPlane implements AutoCloseable {
         // Without controllers, no namespace has the default account that this plugin asks of Pods.
         "--disable-admission-plugins=ServiceAccount",
         "--allow-privileged=true",
-        "--feature-gates=MutatingAdmissionPolicy=true",
-        "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
         "--audit-policy-file="
             + PrivateFiles.write(
                 home.resolve("audit-policy.yaml"),

@@ -39,7 +39,13 @@ record Demo(Terminal terminal, Lifetime lifetime, Node node) {
 
     terminal.note("Installing the fleet of examples/fleet");
     Tour tour = new Tour(terminal, node, client(clusters, HUB), client(clusters, "east"));
-    install(clusters);
+    new Polling(node)
+        .until(
+            "the hub",
+            () -> {
+              install(clusters);
+              return true;
+            });
     tour.run();
     if (stay) {
       invite(clusters, kafka, data);

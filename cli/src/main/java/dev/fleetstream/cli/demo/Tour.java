@@ -14,7 +14,6 @@ import dev.fleetstream.cli.read.Waiter;
 import dev.fleetstream.cli.run.Node;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.Terminal;
-import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.resource.PluginStatus;
@@ -25,16 +24,14 @@ import java.time.temporal.ChronoUnit;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 
 /** What the demo shows. Each step checks that it really happened, and throws if not. */
 final class Tour {
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
-  private static final Duration POLL = Duration.ofMillis(25);
   private static final ApiPath GATEWAY =
       ApiPath.of("apps/v1", "deployments").in("gateway").named("gateway");
   private static final ApiPath LOG_AGENT = ApiPath.of(FleetKind.PLUGIN).named("log-agent");
@@ -44,6 +41,7 @@ final class Tour {
 
   private final Terminal terminal;
   private final Node node;
+  private final Polling polling;
   private final ReadClient api;
   private final ApiClient hub;
   private final ApiClient east;
@@ -53,21 +51,28 @@ final class Tour {
     this.hub = hub;
     this.terminal = terminal;
     this.node = node;
+    this.polling = new Polling(node);
     this.api = new ReadClient(node.address(), node::token);
     this.east = east;
   }
 
   void run() {
     awaitHealthy(terminal::note);
-    terminal.result(
-        "\n$ fleetstream status\n" + new StatusReport(api.get("status", Map.of())).table());
+    JsonNode status = polling.answer("the status", () -> api.get("status", Map.of()));
+    terminal.result("\n$ fleetstream status\n" + new StatusReport(status).table());
     editAndAwaitHealing();
-    await("the audit record of the repair", () -> records().stream().anyMatch(this::isRepair));
+    polling.until(
+        "the audit record of the repair", () -> records().stream().anyMatch(this::isRepair));
     AuditTable table = new AuditTable(true);
     terminal.result(
-        "\n$ fleetstream audit --cluster east --plugin gateway --diff\n" + table.render(records()));
-    rollOut("broken", "RolledBack");
-    rollOut("3.1.0", "Complete");
+        "\n$ fleetstream audit --cluster east --plugin gateway --diff\n"
+            + table.render(polling.answer("the audit", this::records)));
+    // A rollback needs a revision that has passed every wave, which is later than being healthy.
+    polling.until(
+        "the first rollout", () -> current().filter(it -> hasEnded(it, "Complete")).isPresent());
+    // Only the revision that is meant to fail gets a deadline that a slow machine could miss.
+    rollOut("broken", "3s", "RolledBack");
+    rollOut("3.1.0", "10m", "Complete");
     awaitHealthy(unused -> {});
   }
 
@@ -75,36 +80,47 @@ final class Tour {
   private void awaitHealthy(Consumer<String> progress) {
     Waiter waiter = new Waiter(api, progress, node::requireAlive);
     ExampleFleet.PLUGINS.forEach(
-        plugin -> waiter.await(Map.of("plugin", plugin), Goal.Healthy, PATIENCE));
+        plugin -> waiter.await(Map.of("plugin", plugin), Goal.Healthy, Polling.PATIENCE));
   }
 
   private void editAndAwaitHealing() {
-    String wanted = image();
+    String wanted = polling.answer("the image", this::image);
     ArrayNode edit = Json.array();
     edit.addObject().put("op", "replace").put("path", IMAGE).put("value", WRONG_IMAGE);
-    JsonNode edited = Futures.await(east.withFieldManager(EDITOR).patch(GATEWAY, edit));
+    JsonNode edited =
+        polling.answer(
+            "the edit", () -> Futures.await(east.withFieldManager(EDITOR).patch(GATEWAY, edit)));
     long editedAt = System.nanoTime();
     terminal.result(
         "\nBehind Fleetstream's back, the field manager %s edits the Deployment gateway/gateway on east:\n    image: %s"
             .formatted(EDITOR, Json.text(edited, IMAGE)));
-    await("the edit to be undone", () -> image().equals(wanted));
+    polling.until("the edit to be undone", () -> image().equals(wanted));
     terminal.result(
         "Healed after %d ms:\n    image: %s"
             .formatted(Duration.ofNanos(System.nanoTime() - editedAt).toMillis(), wanted));
   }
 
-  private void rollOut(String tag, String ending) {
+  private void rollOut(String tag, String deadline, String ending) {
     ArrayNode edit = Json.array();
     edit.addObject().put("op", "replace").put("path", "/spec/parameters/tag").put("value", tag);
+    edit.addObject()
+        .put("op", "replace")
+        .put("path", "/spec/rollout/progressDeadline")
+        .put("value", deadline);
     long generation =
-        Futures.await(hub.withFieldManager(Cluster.FIELD_MANAGER).patch(LOG_AGENT, edit))
+        polling
+            .answer(
+                "the edit",
+                () ->
+                    Futures.await(
+                        hub.withFieldManager(Cluster.FIELD_MANAGER).patch(LOG_AGENT, edit)))
             .at("/metadata/generation")
             .asLong();
     terminal.result(
-        "\nThe plugin log-agent gets the image tag %s. Its waves are staging, then prod:"
-            .formatted(tag));
+        "\nThe plugin log-agent gets the image tag %s, and %s to be healthy. Its waves are staging, then prod:"
+            .formatted(tag, deadline));
     Set<String> told = new HashSet<>();
-    await(
+    polling.until(
         "the rollout to end as " + ending,
         () -> {
           PluginStatus status = logAgent();
@@ -115,12 +131,30 @@ final class Tour {
           if (rollout.wave() != null && told.add(rollout.message())) {
             terminal.result("    " + rollout.message());
           }
-          return rollout.phase().equals(ending)
-              && rollout.waves().stream().allMatch(wave -> wave.healthy() == wave.clusters());
+          return hasEnded(status, ending);
         });
     terminal.result(
         "\n$ fleetstream rollout status log-agent\n"
-            + new RolloutView("log-agent", logAgent(), null).text());
+            + new RolloutView("log-agent", polling.answer("the rollout", this::logAgent), null)
+                .text());
+  }
+
+  private static boolean hasEnded(PluginStatus status, String phase) {
+    RolloutStatus rollout = status.rollout();
+    return rollout != null
+        && rollout.phase().equals(phase)
+        && rollout.waves().stream().allMatch(wave -> wave.healthy() == wave.clusters());
+  }
+
+  /** Empty until the status is that of the plugin's present spec. */
+  private Optional<PluginStatus> current() {
+    JsonNode plugin = Futures.await(hub.get(LOG_AGENT));
+    return Optional.of(plugin.path("status"))
+        .filter(
+            status ->
+                status.path("observedGeneration").asLong(0)
+                    >= plugin.at("/metadata/generation").asLong())
+        .map(status -> Json.bind(status, PluginStatus.class));
   }
 
   private PluginStatus logAgent() {
@@ -143,16 +177,5 @@ final class Tour {
   private boolean isRepair(JsonNode record) {
     return Json.text(record, "/outcome").equals("Configured")
         && Json.text(record, "/changedBy").equals(EDITOR);
-  }
-
-  private void await(String what, BooleanSupplier condition) {
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
-    while (!condition.getAsBoolean()) {
-      node.requireAlive();
-      if (System.nanoTime() - deadline > 0) {
-        throw new FleetstreamException("timed out waiting for " + what);
-      }
-      Terminal.pause(POLL);
-    }
   }
 }

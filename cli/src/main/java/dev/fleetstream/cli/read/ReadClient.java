@@ -24,7 +24,7 @@ public final class ReadClient {
   static final Duration PATIENCE = Duration.ofSeconds(30);
 
   /** The server is away or not ready, so asking again may help. */
-  static final class Unavailable extends FleetstreamException {
+  public static final class Unavailable extends FleetstreamException {
     private static final long serialVersionUID = 1L;
 
     Unavailable(String message) {
