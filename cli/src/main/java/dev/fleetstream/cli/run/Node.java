@@ -31,6 +31,7 @@ import dev.fleetstream.schemas.kafka.SchemaCatalog;
 import dev.fleetstream.schemas.kafka.SchemaSetup;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
+import dev.fleetstream.schemas.kafka.transaction.TransactionWatch;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
@@ -53,6 +54,7 @@ public final class Node {
   private static final Logger LOG = LoggerFactory.getLogger(Node.class);
   static final int CORES = Runtime.getRuntime().availableProcessors();
   private static final String KAFKA = "kafka";
+  private static final String TRANSACTIONS = "transactions";
   private static final String LEASE = "lease";
   private static final Duration POLL = Duration.ofMillis(100);
   private static final int POLLS_BETWEEN_REPORTS = 150;
@@ -141,12 +143,10 @@ public final class Node {
     start(
         "reconciler",
         new Reconciler(
-            TopicSetup.forChangelogs(kafka),
-            data.resolve("state"),
-            data.instance(),
-            cores,
-            checkpointEvery,
-            meters));
+            kafka, data.resolve("state"), data.instance(), cores, checkpointEvery, meters));
+    start(
+        TRANSACTIONS,
+        new TransactionWatch(kafka, data.instance(), TransactionWatch.Timing.DEFAULT));
     measure.groupLag(kafka, "reconciler", Topic.HUB, Topic.EVENTS);
   }
 
@@ -213,7 +213,7 @@ public final class Node {
       cause = cause.getCause();
     }
     String message =
-        (Set.of(KAFKA, LEASE).contains(name) ? "" : "the " + name + " stopped: ")
+        (Set.of(KAFKA, TRANSACTIONS, LEASE).contains(name) ? "" : "the " + name + " stopped: ")
             + cause.getMessage();
     // Kafka's own faults, such as being fenced by a twin, are the operator's to mend too.
     return cause instanceof FleetstreamException || cause instanceof KafkaException

@@ -125,29 +125,6 @@ class TopicsTest {
   }
 
   @Test
-  void aTransactionThatStaysOpenMakesAProcessNotReadyUntilItEnds() {
-    Layout layout = TopicSetup.ensure(kafka, new TopicWishes(1, null, null, null));
-    try (KafkaWatch watch = new KafkaWatch(kafka, layout, Duration.ZERO);
-        Producer<String, byte[]> producer =
-            kafka.producer(Map.of("transactional.id", kafka.prefix()))) {
-      watch.start();
-      producer.initTransactions();
-      producer.beginTransaction();
-      var unused =
-          producer.send(new ProducerRecord<>(kafka.name(Topic.COMMANDS), "east", new byte[0]));
-
-      await()
-          .atMost(1, TimeUnit.MINUTES)
-          .untilAsserted(
-              () ->
-                  assertThat(watch.notReady().orElse(""))
-                      .contains("stays open", "commands-0 at offset 0"));
-      producer.abortTransaction();
-      await().atMost(1, TimeUnit.MINUTES).until(() -> watch.notReady().isEmpty());
-    }
-  }
-
-  @Test
   void theStateRecallsTheCountEvenIfAllTopicsAgreeOnAnother() throws Exception {
     TopicSetup.ensure(kafka, new TopicWishes(2, null, null, null));
     String changelog = kafka.prefix() + ".reconciler-reconcile-changelog";

@@ -7,10 +7,8 @@ import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
-import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.avro.specific.SpecificRecordBase;
-import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.Serdes;
@@ -21,9 +19,6 @@ import org.apache.kafka.streams.state.Stores;
 
 /** The wiring: each half reads one topic, owns one store, and may write to any topic. */
 final class FleetTopology {
-  /** A store is read back after a crash, and Kafka compacts only the segments that are full. */
-  private static final int CHANGELOG_SEGMENT_BYTES = KafkaSettings.MAX_RECORD_BYTES;
-
   private FleetTopology() {}
 
   static Topology build(
@@ -64,13 +59,7 @@ final class FleetTopology {
                     Stores.persistentKeyValueStore(name), Serdes.String(), Serdes.ByteArray())
                 // Most steps write the same few counters, which then reach the changelog once a
                 // commit.
-                .withCachingEnabled()
-                .withLoggingEnabled(
-                    Map.of(
-                        TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
-                        "" + KafkaSettings.MAX_RECORD_BYTES,
-                        TopicConfig.SEGMENT_BYTES_CONFIG,
-                        "" + CHANGELOG_SEGMENT_BYTES)),
+                .withCachingEnabled(),
             name);
     for (Topic topic : Topic.values()) {
       topology.addSink(

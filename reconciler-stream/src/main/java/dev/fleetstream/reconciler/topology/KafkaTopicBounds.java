@@ -6,12 +6,15 @@ import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Layout;
 import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.kafka.TopicConfigs;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
@@ -19,7 +22,6 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 
 /** Asks Kafka for the topics' bounds. */
@@ -40,21 +42,21 @@ final class KafkaTopicBounds implements TopicBounds {
     for (int partition = 0; partition < layout.partitions(); partition++) {
       inputs.put(new TopicPartition(kafka.name(Topic.EVENTS), partition), OffsetSpec.latest());
     }
-    List<ConfigResource> topics =
-        Arrays.stream(Topic.values())
-            .map(topic -> new ConfigResource(ConfigResource.Type.TOPIC, kafka.name(topic)))
-            .toList();
+    List<String> topics = Arrays.stream(Topic.values()).map(kafka::name).toList();
     int request =
         Integer.parseInt(String.valueOf(producer.get(ProducerConfig.MAX_REQUEST_SIZE_CONFIG)));
     try {
       ends = answer(admin.listOffsets(inputs).all());
       maxRecordBytes =
-          answer(admin.describeConfigs(topics).all()).values().stream()
-                  .map(config -> config.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG).value())
-                  .mapToInt(Integer::parseInt)
-                  .reduce(Math.min(request, KafkaSettings.MAX_RECORD_BYTES), Math::min)
+          (int)
+                  TopicConfigs.describe(admin, topics).values().stream()
+                      .flatMapToLong(it -> it.number(TopicConfig.MAX_MESSAGE_BYTES_CONFIG).stream())
+                      .reduce(Math.min(request, KafkaSettings.MAX_RECORD_BYTES), Math::min)
               - HEADROOM_BYTES;
-    } catch (CompletionException e) {
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new FleetstreamException("interrupted while reading the topics' settings", e);
+    } catch (CompletionException | ExecutionException | TimeoutException e) {
       throw new FleetstreamException(
           "cannot use Kafka at %s: %s".formatted(kafka, e.getMessage()), e);
     }

@@ -93,7 +93,7 @@ public final class Reconciler implements Service {
 
   @Override
   public void start() {
-    Layout layout = TopicSetup.ensure(kafka);
+    Layout layout = TopicSetup.ensureWithChangelogs(kafka);
     int partitions = layout.partitions();
     StateFolder state = StateFolder.open(stateDir, layout);
     try {
@@ -158,7 +158,6 @@ public final class Reconciler implements Service {
     Map<String, Object> config = new HashMap<>();
     config.put(StreamsConfig.APPLICATION_ID_CONFIG, kafka.group("reconciler"));
     config.put(StreamsConfig.STATE_DIR_CONFIG, state.path().toString());
-    config.put(StreamsConfig.REPLICATION_FACTOR_CONFIG, layout.replicationFactor());
     // A process that joins takes over large stores once it has caught up, which is checked this
     // often.
     config.put(StreamsConfig.PROBING_REBALANCE_INTERVAL_MS_CONFIG, 60_000);
@@ -184,7 +183,10 @@ public final class Reconciler implements Service {
         .member("reconciler", instance)
         .forEach((key, value) -> config.put(StreamsConfig.mainConsumerPrefix(key), value));
     config.remove(StreamsConfig.mainConsumerPrefix(ConsumerConfig.GROUP_ID_CONFIG));
-    config.put(StreamsConfig.mainConsumerPrefix(ConsumerConfig.MAX_POLL_RECORDS_CONFIG), 200);
+    // Kafka Streams may decide all records of a poll before it heeds a request to commit. If each
+    // is
+    // a large render, they must still fit in the transaction's timeout.
+    config.put(StreamsConfig.mainConsumerPrefix(ConsumerConfig.MAX_POLL_RECORDS_CONFIG), 50);
     // A setting with a prefix would win over the user's without one.
     for (String key : kafka.overrides().keySet()) {
       config.remove(StreamsConfig.producerPrefix(key));

@@ -4,8 +4,6 @@ import dev.fleetstream.schemas.Check;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.kafka.clients.admin.Config;
-import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.config.TopicConfig;
 
@@ -15,11 +13,13 @@ public final class DurabilityChecks {
 
   /** The replicas are those of the partition that has fewest. */
   public record Replication(String topic, int replicas, int minInSync) {
-    static Replication of(TopicDescription topic, Config config) {
+    /** A service that hides min.insync.replicas manages it, so it counts as fitting. */
+    static Replication of(TopicDescription topic, TopicConfigs config) {
+      int replicas = Layout.of(topic).replicationFactor();
       return new Replication(
           topic.name(),
-          topic.partitions().stream().mapToInt(it -> it.replicas().size()).min().orElse(0),
-          (int) number(config, TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG, 1));
+          replicas,
+          (int) config.number(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG).orElse((replicas + 1) / 2));
     }
   }
 
@@ -60,9 +60,16 @@ public final class DurabilityChecks {
   }
 
   /** A limit is taken as meant if it is set on the topic, and not inherited from the broker. */
-  static Check auditRetention(String topic, Config config) {
-    long millis = number(config, TopicConfig.RETENTION_MS_CONFIG, -1);
-    long bytes = number(config, TopicConfig.RETENTION_BYTES_CONFIG, -1);
+  static Check auditRetention(TopicConfigs config) {
+    String topic = config.topic();
+    if (config.value(TopicConfig.RETENTION_MS_CONFIG).isEmpty()) {
+      return Check.warning(
+          "audit retention",
+          "Kafka does not show how long %s keeps records".formatted(topic),
+          "Check that with your provider's tools.");
+    }
+    long millis = config.number(TopicConfig.RETENTION_MS_CONFIG).orElse(-1);
+    long bytes = config.number(TopicConfig.RETENTION_BYTES_CONFIG).orElse(-1);
     String detail =
         "%s keeps records %s, %s"
             .formatted(
@@ -72,8 +79,7 @@ public final class DurabilityChecks {
     List<String> inherited = new ArrayList<>();
     for (String key :
         List.of(TopicConfig.RETENTION_MS_CONFIG, TopicConfig.RETENTION_BYTES_CONFIG)) {
-      if (number(config, key, -1) >= 0
-          && config.get(key).source() != ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG) {
+      if (config.number(key).orElse(-1) >= 0 && !config.isSetOnTopic(key)) {
         inherited.add(key);
       }
     }
@@ -94,11 +100,5 @@ public final class DurabilityChecks {
 
   private static String spell(Duration time) {
     return time.toDays() >= 2 ? time.toDays() + " days" : time.toMinutes() + " minutes";
-  }
-
-  /** Some services leave out the settings that they manage. */
-  private static long number(Config config, String key, long absent) {
-    ConfigEntry entry = config.get(key);
-    return entry == null || entry.value() == null ? absent : Long.parseLong(entry.value());
   }
 }

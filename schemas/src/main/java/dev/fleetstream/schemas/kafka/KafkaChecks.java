@@ -11,7 +11,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -20,7 +19,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -28,7 +26,6 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 
 /** Looks at the topics, and at the services' consumer groups. It changes nothing. */
@@ -147,15 +144,7 @@ public record KafkaChecks(KafkaSettings settings, Admin admin) {
                     .sorted())
             .toList();
     Map<String, TopicDescription> topics = answer(admin.describeTopics(names).allTopicNames());
-    Map<String, Config> configs = new HashMap<>();
-    answer(
-            admin
-                .describeConfigs(
-                    names.stream()
-                        .map(name -> new ConfigResource(ConfigResource.Type.TOPIC, name))
-                        .toList())
-                .all())
-        .forEach((topic, config) -> configs.put(topic.name(), config));
+    Map<String, TopicConfigs> configs = TopicConfigs.describe(admin, names);
     List<Replication> replication =
         names.stream()
             .map(
@@ -166,7 +155,7 @@ public record KafkaChecks(KafkaSettings settings, Admin admin) {
     String audit = settings.name(Topic.AUDIT);
     return List.of(
         DurabilityChecks.replicas(brokers, replication),
-        DurabilityChecks.auditRetention(audit, requireNonNull(configs.get(audit))));
+        DurabilityChecks.auditRetention(requireNonNull(configs.get(audit))));
   }
 
   private Map<TopicPartition, Long> offsets(Collection<TopicPartition> partitions, OffsetSpec which)

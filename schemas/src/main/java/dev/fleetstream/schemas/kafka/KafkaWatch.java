@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Notices what producers and consumers wait out in silence. A process is not ready while Kafka is
- * away or blocked, and stops if the topics are no longer those that it started with.
+ * away, and stops if the topics are no longer those that it started with.
  */
 public final class KafkaWatch implements Service {
   private static final Logger LOG = LoggerFactory.getLogger(KafkaWatch.class);
@@ -33,27 +33,18 @@ public final class KafkaWatch implements Service {
   /** A broker may deny a topic for a moment, while it catches up. */
   private static final int DENIALS = 5;
 
-  /** Three times the time after which Kafka should abort one of the topology's. */
-  private static final Duration LONGEST_TRANSACTION = Duration.ofSeconds(90);
-
   private final KafkaSettings kafka;
   private final Layout layout;
   private final Admin admin;
-  private final OpenTransactions transactions;
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
   private final Thread thread = new Thread(this::run, "kafka-watch");
   private volatile @Nullable String problem;
   private int denials;
 
   public KafkaWatch(KafkaSettings kafka, Layout layout) {
-    this(kafka, layout, LONGEST_TRANSACTION);
-  }
-
-  public KafkaWatch(KafkaSettings kafka, Layout layout, Duration longestTransaction) {
     this.kafka = kafka;
     this.layout = layout;
     this.admin = kafka.admin();
-    this.transactions = new OpenTransactions(kafka, layout, admin, longestTransaction);
   }
 
   @Override
@@ -99,10 +90,8 @@ public final class KafkaWatch implements Service {
 
   private @Nullable String look() throws InterruptedException {
     try {
-      String problem = lookAtTopics();
-      return problem == null ? transactions.look(PATIENCE_MILLIS).orElse(null) : problem;
+      return lookAtTopics();
     } catch (ExecutionException e) {
-      transactions.forget();
       Throwable cause = requireNonNull(e.getCause());
       if (cause instanceof UnknownTopicOrPartitionException && ++denials == DENIALS) {
         throw lost("deleted");

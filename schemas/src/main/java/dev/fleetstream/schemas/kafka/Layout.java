@@ -1,7 +1,10 @@
 package dev.fleetstream.schemas.kafka;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.fleetstream.schemas.FleetstreamException;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.Uuid;
 
 /**
  * The shape that the topics have.
@@ -13,9 +16,18 @@ public record Layout(String id, int partitions, int replicationFactor) {
   /** As the events topic has it. A partition has extra replicas while it is being reassigned. */
   static Layout of(TopicDescription events) {
     return new Layout(
-        events.topicId().toString(),
+        requireNonNullElse(events.topicId(), Uuid.ZERO_UUID).toString(),
         events.partitions().size(),
         events.partitions().stream().mapToInt(it -> it.replicas().size()).min().orElseThrow());
+  }
+
+  /** The stores, the history index and audit cursors would all outlive their topics unnoticed. */
+  void requireId(KafkaSettings kafka) {
+    if (id.equals(Uuid.ZERO_UUID.toString())) {
+      throw new FleetstreamException(
+          "Kafka at %s gives its topics no ids, by which Fleetstream tells when they are created anew. Upgrade it: Apache Kafka has them from 2.8."
+              .formatted(kafka));
+    }
   }
 
   int partitionsOf(Topic topic) {

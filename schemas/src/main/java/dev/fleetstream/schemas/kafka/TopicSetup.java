@@ -18,14 +18,11 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.Config;
-import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.RetriableException;
 
@@ -33,7 +30,6 @@ import org.apache.kafka.common.errors.RetriableException;
 public final class TopicSetup {
   public static final int DEFAULT_PARTITIONS = 4;
 
-  private static final int DEFAULT_REPLICAS = 3;
   private static final Duration FIRST_ANSWER = Duration.ofSeconds(15);
   private static final Duration PATIENCE = Duration.ofSeconds(60);
 
@@ -65,7 +61,7 @@ public final class TopicSetup {
         });
   }
 
-  /** Differs for any two sets of topics, also where a broker gives topics no ids. */
+  /** Differs for any two sets of topics. */
   public static String identity(KafkaSettings settings) {
     return using(
         settings,
@@ -76,18 +72,15 @@ public final class TopicSetup {
         });
   }
 
-  /** Has Kafka Streams give its changelogs the events topic's min.insync.replicas. */
-  public static KafkaSettings forChangelogs(KafkaSettings settings) {
-    ConfigResource events = resource(settings.name(Topic.EVENTS));
-    Map<ConfigResource, Config> configs =
-        using(settings, setup -> answer(() -> setup.admin.describeConfigs(List.of(events)).all()));
-    ConfigEntry minimum =
-        requireNonNull(configs.get(events)).get(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG);
-    Map<String, String> overrides = new HashMap<>(settings.overrides());
-    if (TopicRetention.isSetOnTopic(minimum)) {
-      overrides.putIfAbsent("topic." + minimum.name(), minimum.value());
-    }
-    return new KafkaSettings(settings.bootstrapServers(), settings.prefix(), overrides);
+  /** As {@link #ensure(KafkaSettings)}, with the changelogs of the reconciler's stores. */
+  public static Layout ensureWithChangelogs(KafkaSettings settings) {
+    return using(
+        settings,
+        setup -> {
+          Layout layout = setup.run(TopicWishes.NONE);
+          new Changelogs(settings, setup.admin).create(setup.existing(), layout);
+          return layout;
+        });
   }
 
   private interface Job<T> {
@@ -162,9 +155,9 @@ public final class TopicSetup {
     return admin.listTopics().names().get(FIRST_ANSWER.toSeconds(), TimeUnit.SECONDS);
   }
 
-  /** Kafka Streams makes it with the events topic's partitions, so it recalls their first count. */
+  /** It is made with the events topic's partitions, so it recalls their first count. */
   private String changelog() {
-    return settings.group("reconciler") + "-reconcile-changelog";
+    return Changelogs.reconcile(settings);
   }
 
   private TopicDescription describe(String topic)
@@ -177,33 +170,18 @@ public final class TopicSetup {
       throws ExecutionException, InterruptedException, TimeoutException {
     List<Topic> missing =
         topics.stream().filter(topic -> !existing.contains(settings.name(topic))).toList();
-    if (missing.isEmpty()) {
-      return;
-    }
-    int replicas =
-        wishes.replicationFactor() != null
-            ? wishes.replicationFactor()
-            : Math.min(DEFAULT_REPLICAS, answer(() -> admin.describeCluster().nodes()).size());
     List<TopicCreation.Plan> plans = new ArrayList<>();
     for (Topic topic : missing) {
-      Map<String, String> needed = new HashMap<>(required(topic));
-      needed.put(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, "" + KafkaSettings.MAX_RECORD_BYTES);
-      Map<String, String> preferred = new HashMap<>();
-      // With two replicas or more, one broker can be away.
-      preferred.put(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG, "" + (replicas + 1) / 2);
+      Map<String, String> config = new HashMap<>(required(topic));
+      config.put(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, "" + KafkaSettings.MAX_RECORD_BYTES);
       if (!topic.isCompacted()) {
-        needed.put(TopicConfig.RETENTION_MS_CONFIG, TopicRetention.millisOfNew(topic, wishes));
-        preferred.putAll(TopicRetention.preferred(topic));
+        config.putAll(TopicRetention.ofNew(topic, wishes));
       }
       plans.add(
           new TopicCreation.Plan(
-              settings.name(topic),
-              topic.hasOnePartition() ? 1 : partitions,
-              replicas,
-              needed,
-              preferred));
+              settings.name(topic), topic.hasOnePartition() ? 1 : partitions, config));
     }
-    new TopicCreation(admin).create(plans);
+    new TopicCreation(admin).create(plans, wishes.replicationFactor());
   }
 
   private static Map<String, String> required(Topic topic) {
@@ -221,17 +199,16 @@ public final class TopicSetup {
       Layout.requirePartitions(events, describe(changelog()).partitions().size());
     }
     Layout layout = Layout.of(events);
+    layout.requireId(settings);
     List<String> names = Arrays.stream(Topic.values()).map(settings::name).toList();
     Map<String, TopicDescription> descriptions =
         answer(() -> admin.describeTopics(names).allTopicNames());
-    Map<ConfigResource, Config> configs =
-        answer(
-            () -> admin.describeConfigs(names.stream().map(TopicSetup::resource).toList()).all());
+    Map<String, TopicConfigs> configs = TopicConfigs.describe(admin, names);
     Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
     for (Topic topic : Topic.values()) {
       String name = settings.name(topic);
       Layout.requirePartitions(requireNonNull(descriptions.get(name)), layout.partitionsOf(topic));
-      checkConfig(topic, requireNonNull(configs.get(resource(name))));
+      checkConfig(topic, requireNonNull(configs.get(name)));
       IntStream.range(0, layout.partitionsOf(topic))
           .forEach(i -> ends.put(new TopicPartition(name, i), OffsetSpec.latest()));
     }
@@ -240,27 +217,25 @@ public final class TopicSetup {
     return layout;
   }
 
-  private void checkConfig(Topic topic, Config config) {
+  /** A setting that the broker does not show is taken to be as it was asked for. */
+  private void checkConfig(Topic topic, TopicConfigs config) {
     String name = settings.name(topic);
     required(topic)
         .forEach(
             (key, wanted) -> {
-              String actual = config.get(key).value();
+              String actual = config.value(key).orElse(wanted);
               if (!wanted.equals(actual)) {
                 throw new FleetstreamException(
                     "topic %s has %s=%s. Set it to %s.".formatted(name, key, actual, wanted));
               }
             });
-    String largest = config.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG).value();
-    if (Long.parseLong(largest) < 4 << 20) {
+    long largest =
+        config.number(TopicConfig.MAX_MESSAGE_BYTES_CONFIG).orElse(KafkaSettings.MAX_RECORD_BYTES);
+    if (largest < 4 << 20) {
       throw new FleetstreamException(
           "topic %s has max.message.bytes=%s, less than a Kubernetes object may need. Set it to %d."
               .formatted(name, largest, KafkaSettings.MAX_RECORD_BYTES));
     }
-  }
-
-  static ConfigResource resource(String topic) {
-    return new ConfigResource(ConfigResource.Type.TOPIC, topic);
   }
 
   /** Brokers learn of a new topic a moment after its creation has been confirmed. */

@@ -1,0 +1,90 @@
+package dev.fleetstream.cli.run;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.fleetstream.sandbox.EmbeddedKafka;
+import dev.fleetstream.schemas.Check;
+import dev.fleetstream.schemas.kafka.KafkaChecks;
+import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.TopicSetup;
+import dev.fleetstream.schemas.kafka.TopicWishes;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.DescribeConfigsResponseData;
+import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData;
+import org.apache.kafka.common.utils.Utils;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Services that speak Kafka's protocol do not all say as much about a topic as Kafka does. */
+class HiddenMetadataTest {
+  @TempDir static Path dir;
+  private static RewritingProxy proxy;
+  private static EmbeddedKafka broker;
+
+  @BeforeAll
+  static void start() throws IOException {
+    proxy = new RewritingProxy();
+    broker =
+        EmbeddedKafka.start(
+            dir.resolve("kafka"),
+            0,
+            Map.of("advertised.listeners", "PLAINTEXT://" + proxy.address()));
+    proxy.forwardTo(Utils.getPort(broker.bootstrapServers()));
+  }
+
+  @AfterAll
+  static void stop() throws IOException {
+    broker.close();
+    proxy.close();
+  }
+
+  @Test
+  void aReconcilerStartsAndDoctorAnswersWhereNoSettingIsShown() {
+    proxy.edit =
+        answer -> {
+          if (answer instanceof DescribeConfigsResponseData described) {
+            described.results().forEach(topic -> topic.setConfigs(List.of()));
+          }
+        };
+    KafkaSettings kafka = new KafkaSettings(proxy.address(), "hidden");
+
+    Lifetime.run(
+        lifetime -> {
+          TopicSetup.ensure(kafka, new TopicWishes(1, null, Duration.ofDays(2), null));
+          DataFolder data = lifetime.open(() -> DataFolder.claim(dir.resolve("data")));
+          Node node = new Node(lifetime, "127.0.0.1", 0, /* authenticate= */ false);
+          node.startReconciler(kafka, 1, CheckpointOptions.DAILY, data);
+          node.awaitReady();
+        });
+
+    assertThat(KafkaChecks.run(kafka))
+        .map(Check::toString)
+        .anyMatch(check -> check.contains("are set up"))
+        .anyMatch(check -> check.contains("does not show how long hidden.audit keeps"));
+  }
+
+  @Test
+  void topicsWithoutIdsAreRefused() {
+    proxy.edit =
+        answer -> {
+          if (answer instanceof DescribeTopicPartitionsResponseData described) {
+            described.topics().forEach(topic -> topic.setTopicId(Uuid.ZERO_UUID));
+          }
+        };
+
+    assertThatThrownBy(
+            () ->
+                TopicSetup.ensure(
+                    new KafkaSettings(proxy.address(), "nameless"),
+                    new TopicWishes(1, null, null, null)))
+        .hasMessageContaining("gives its topics no ids");
+  }
+}
