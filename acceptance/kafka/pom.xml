@@ -58,9 +58,14 @@
           <version>${kafka.version}</version>
         </dependency>
         <dependency>
-          <groupId>org.apache.kafka</groupId>
-          <artifactId>connect-file</artifactId>
-          <version>${kafka.version}</version>
+          <groupId>org.apache.avro</groupId>
+          <artifactId>avro</artifactId>
+          <version>1.12.2</version>
+        </dependency>
+        <dependency>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-simple</artifactId>
+          <version>1.7.36</version>
         </dependency>
       </dependencies>
     </profile>

@@ -43,6 +43,12 @@ hub:
   # Namespaces whose Cluster API clusters become members. The applier may get their Secrets.
   clusterApiNamespaces: []
 
+# For the Prometheus Operator. It has every Pod scraped.
+podMonitor:
+  enabled: false
+  # Those by which your Prometheus selects monitors, such as {release: kube-prometheus-stack}.
+  labels: {}
+
 # Credential plugins that members' kubeconfigs may run. The image has none: add them to your own.
 allowExec: []
 

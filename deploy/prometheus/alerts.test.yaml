@@ -9,8 +9,8 @@ tests:
       - {series: 'fleetstream_consumer_lag_records{consumer="reconciler", topic="events"}', values: 4x10 90000x5 4x45}
       - {series: 'fleetstream_consumer_lag_records{consumer="applier", topic="commands"}', values: 0x60}
       - {series: 'fleetstream_consumer_lag_records{consumer="console", topic="audit"}', values: 0x60}
-      - {series: 'fleetstream_watch_age_seconds{cluster="_hub"}', values: 75x60}
-      - {series: 'fleetstream_watch_age_seconds{cluster="east"}', values: 150x60}
+      - {series: 'fleetstream_watch_age_seconds{cluster="prod", member="_hub"}', values: 75x60}
+      - {series: 'fleetstream_watch_age_seconds{cluster="prod", member="east"}', values: 150x60}
       - {series: 'fleetstream_dead_letters_total{stage="applier"}', values: 3x20 0x40}
       - {series: 'fleetstream_offset_resets_total{consumer="applier", instance="a"}', values: 1x60}
       - {series: 'process_uptime_seconds{instance="a"}', values: 9000+60x60}
@@ -97,16 +97,16 @@ tests:
   - name: watches that fall silent, but not a stale watcher's while its successor hears
     interval: 1m
     input_series:
-      - {series: 'fleetstream_watch_age_seconds{cluster="_hub"}', values: 0+60x20}
-      - {series: 'fleetstream_watch_age_seconds{cluster="east"}', values: 0+60x20}
-      - {series: 'fleetstream_watch_age_seconds{cluster="west", instance="stale"}', values: 0+60x20}
-      - {series: 'fleetstream_watch_age_seconds{cluster="west", instance="new"}', values: 30x20}
+      - {series: 'fleetstream_watch_age_seconds{cluster="prod", member="_hub"}', values: 0+60x20}
+      - {series: 'fleetstream_watch_age_seconds{cluster="prod", member="east"}', values: 0+60x20}
+      - {series: 'fleetstream_watch_age_seconds{cluster="prod", member="west", instance="stale"}', values: 0+60x20}
+      - {series: 'fleetstream_watch_age_seconds{cluster="prod", member="west", instance="new"}', values: 30x20}
     alert_rule_test:
       - {alertname: FleetstreamWatchStale, eval_time: 10m, exp_alerts: []}
       - alertname: FleetstreamWatchStale
         eval_time: 11m
         exp_alerts:
-          - exp_labels: {severity: warning, cluster: east}
+          - exp_labels: {severity: warning, member: east}
             exp_annotations: {summary: "A watch on east is silent, so drift there may go unnoticed."}
       - alertname: FleetstreamHubUnwatched
         eval_time: 11m
@@ -160,3 +160,17 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: Something keeps changing objects that Fleetstream then changes back.}
+
+  - name: a disk that fills, and one that is as full but stays so
+    interval: 1m
+    input_series:
+      - {series: 'fleetstream_disk_free_bytes{instance="a"}', values: 2000-1x120}
+      - {series: 'fleetstream_disk_free_bytes{instance="b"}', values: 2000x120}
+      - {series: 'fleetstream_disk_size_bytes{instance="a"}', values: 10000x120}
+      - {series: 'fleetstream_disk_size_bytes{instance="b"}', values: 10000x120}
+    alert_rule_test:
+      - alertname: FleetstreamDiskFilling
+        eval_time: 100m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: The disk of a will be full within three days.}

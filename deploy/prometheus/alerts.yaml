@@ -14,7 +14,7 @@ groups:
           summary: No {{ $labels.consumer }} is being scraped.
 
       - alert: FleetstreamHubUnwatched
-        expr: absent(fleetstream_watch_age_seconds{cluster="_hub"} <= 300)
+        expr: absent(fleetstream_watch_age_seconds{member="_hub"} <= 300)
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -65,11 +65,11 @@ groups:
 
       # A quiet watch hears from its server every 18 s, and is resumed after 24 s.
       - alert: FleetstreamWatchStale
-        expr: min by (cluster) (fleetstream_watch_age_seconds{cluster!="_hub"}) > 300
+        expr: min by (member) (fleetstream_watch_age_seconds{member!="_hub"}) > 300
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: A watch on {{ $labels.cluster }} is silent, so drift there may go unnoticed.
+          summary: A watch on {{ $labels.member }} is silent, so drift there may go unnoticed.
 
       - alert: FleetstreamWritesFailing
         expr: |
@@ -110,3 +110,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Something keeps changing objects that Fleetstream then changes back.
+
+      - alert: FleetstreamDiskFilling
+        expr: |
+          fleetstream_disk_free_bytes < 0.25 * fleetstream_disk_size_bytes
+          and predict_linear(fleetstream_disk_free_bytes[6h], 3 * 86400) < 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: The disk of {{ $labels.instance }} will be full within three days.

@@ -8,6 +8,10 @@
       <fileMode>0755</fileMode>
     </file>
     <file>
+      <source>src/dist/ext/README.md</source>
+      <outputDirectory>ext</outputDirectory>
+    </file>
+    <file>
       <source>${project.build.directory}/${project.build.finalName}.jar</source>
       <outputDirectory>lib</outputDirectory>
       <destName>fleetstream.jar</destName>

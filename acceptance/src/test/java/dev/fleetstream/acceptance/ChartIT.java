@@ -158,6 +158,29 @@ class ChartIT {
   }
 
   @Test
+  void thePodMonitorSelectsEveryPodAndItsPort() {
+    var objects = objects(LEAST + "podMonitor: {enabled: true, labels: {release: prometheus}}");
+    JsonNode monitor =
+        objects.stream()
+            .filter(it -> Json.text(it, "/kind").equals("PodMonitor"))
+            .findAny()
+            .orElseThrow();
+
+    assertThat(Json.text(monitor, "/metadata/labels/release")).isEqualTo("prometheus");
+    assertThat(objects)
+        .filteredOn(it -> it.path("spec").has("template"))
+        .isNotEmpty()
+        .allSatisfy(
+            workload -> {
+              JsonNode pod = workload.at("/spec/template");
+              assertThat(pod.at("/metadata/labels").properties())
+                  .containsAll(monitor.at("/spec/selector/matchLabels").properties());
+              assertThat(pod.at("/spec/containers/0/ports").findValues("name"))
+                  .contains(monitor.at("/spec/podMetricsEndpoints/0/port"));
+            });
+  }
+
+  @Test
   void noAccountMayDoMoreThanItsServiceDoes() {
     assertThat(rights("reconciler", "fleetstream")).isEmpty();
     assertThat(rights("console", "default"))

@@ -21,7 +21,14 @@ enum Fault {
   LOSE_OFFSETS,
   LOSE_COMMANDS,
   OLD_FOLDER,
-  DROP_CONNECTIONS;
+  DROP_CONNECTIONS,
+  ROLL_BROKERS,
+  LOSE_BROKER;
+
+  /** Whether it is in every deck. A broker is lost only once. */
+  boolean repeats() {
+    return this != LOSE_BROKER && (this != ROLL_BROKERS || Brokers.COUNT > 1);
+  }
 
   @Override
   public String toString() {

@@ -92,7 +92,7 @@ class MonitoringIT {
     assertThat(after.sum("fleetstream_installations{state=\"Healthy\"}")).isPositive();
     assertThat(after.sum("fleetstream_clusters")).isGreaterThanOrEqualTo(2);
     assertThat(after.sum("fleetstream_ready")).isOne();
-    assertThat(after.sum("fleetstream_watch_age_seconds{cluster=\"east\"}")).isPositive();
+    assertThat(after.sum("fleetstream_watch_age_seconds{member=\"east\"}")).isPositive();
     assertThat(after.text())
         .as("no label names an object or a plugin")
         .doesNotContain("measured\"");

@@ -67,8 +67,13 @@ public final class Product {
     }
   }
 
+  /** The copy that commands are run from now. */
+  static Path home() {
+    return ClassArchive.isMade() ? PLAIN : SCRATCH;
+  }
+
   static ProcessBuilder command(Map<String, String> environment, String... arguments) {
-    Path program = (ClassArchive.isMade() ? PLAIN : SCRATCH).resolve("bin/fleetstream");
+    Path program = home().resolve("bin/fleetstream");
     ProcessBuilder builder =
         new ProcessBuilder(
             Stream.concat(Stream.of(program.toString()), Stream.of(arguments)).toList());

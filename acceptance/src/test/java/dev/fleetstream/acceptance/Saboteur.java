@@ -48,7 +48,9 @@ final class Saboteur {
       case FREEZE_EVENT_SOURCE -> at(fault, "event-source", pick, this::freeze);
       case FREEZE_RECONCILER -> at(fault, "reconciler", pick, this::freeze);
       case FREEZE_APPLIER -> at(fault, "applier", pick, this::freeze);
-      case RESTART_BROKER -> new Blow(fault, "kafka", () -> restartBroker(down));
+      case RESTART_BROKER -> new Blow(fault, "kafka", () -> restartBroker(pick, down));
+      case ROLL_BROKERS -> new Blow(fault, "kafka", () -> ((BrokerCluster) bed.broker).roll());
+      case LOSE_BROKER -> new Blow(fault, "kafka", () -> ((BrokerCluster) bed.broker).lose(pick));
       case STOP_MEMBER -> new Blow(fault, member.name, () -> stop(member, down));
       case STOP_HUB -> new Blow(fault, "hub", () -> stop(bed.hub(), down));
       case COMPACT_ETCD -> new Blow(fault, "etcd of " + any.name, any::compact);
@@ -195,8 +197,8 @@ final class Saboteur {
     }
   }
 
-  private void restartBroker(Duration down) throws IOException {
-    bed.broker.kill();
+  private void restartBroker(int pick, Duration down) throws IOException {
+    bed.broker.kill(pick);
     Testbed.pause(down);
     bed.broker.start();
   }

@@ -26,6 +26,7 @@ final class Storm {
   private static final int MOST_AT_ONCE = 5;
   private static final List<Fault> KINDS =
       Stream.of(Fault.values())
+          .filter(Fault::repeats)
           .filter(fault -> fault.toString().matches(System.getProperty("faults.kinds", ".*")))
           .toList();
 
@@ -76,6 +77,10 @@ final class Storm {
       List<Fault> kinds = new ArrayList<>(KINDS);
       Collections.shuffle(kinds, random);
       deck.addAll(kinds);
+    }
+    if (Brokers.COUNT >= 3 && size > 0) {
+      // Late, as from then on any restart of a broker is an outage.
+      deck.set(size * 3 / 4, Fault.LOSE_BROKER);
     }
     return new ArrayDeque<>(deck.subList(0, size));
   }

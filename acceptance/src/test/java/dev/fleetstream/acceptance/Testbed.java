@@ -52,7 +52,7 @@ final class Testbed implements AutoCloseable {
       """;
 
   final Path folder = Path.of(System.getProperty("fleetstream.logs")).resolveSibling("faults");
-  final Broker broker = new Broker(folder.resolve("kafka"));
+  final Brokers broker = Brokers.in(folder.resolve("kafka"));
   final KafkaSettings kafka = new KafkaSettings(broker.address(), KafkaSettings.DEFAULT_PREFIX);
 
   /** The hub, which is a member too, and two that share a partition. */

@@ -19,7 +19,9 @@ import dev.fleetstream.testkit.TestRegistry;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.AfterEach;
@@ -125,6 +127,51 @@ class RegistryTest {
           .hasMessageContainingAll("HTTP 401", "Unauthorized", "--schema-registry-auth")
           .hasMessageNotContaining("hunter2");
     }
+  }
+
+  @Test
+  void aRegistryThatIsBusyAtFirstAndHasApicuriosCodeIsUsed() {
+    TopicSetup.ensure(kafka);
+    try (TestRegistry registry = new TestRegistry(1)) {
+      registry.beBusyFor(2);
+      registry.answerMissingSubjectsWith(40402);
+
+      SchemaSetup.ensure(kafka, address(registry));
+
+      assertThat(registry.ids(SchemaIds.subject(kafka, Topic.HUB))).hasSize(1);
+    }
+  }
+
+  @Test
+  void aBearerTokenIsGivenOrComesFromAnIssuerAndAWrongOneIsNotRepeated() {
+    TopicSetup.ensure(kafka);
+    try (TestRegistry registry = new TestRegistry(1)) {
+      Function<String, Map<String, String>> client =
+          secret ->
+              Map.of(
+                  "bearer.auth.issuer.endpoint.url",
+                  registry.url() + "/token",
+                  "bearer.auth.client.id",
+                  "fleet",
+                  "bearer.auth.client.secret",
+                  secret);
+
+      assertThat(hubVersions(registry, client.apply(TestRegistry.PASSWORD))).isOne();
+      assertThat(hubVersions(registry, Map.of("bearer.auth.token", TestRegistry.TOKEN))).isOne();
+      for (Map<String, String> wrong :
+          List.of(client.apply("hunter2"), Map.of("bearer.auth.token", "hunter2"))) {
+        assertThatThrownBy(() -> hubVersions(registry, wrong))
+            .hasMessageContainingAll("HTTP 401", "bearer.auth")
+            .hasMessageNotContaining("hunter2");
+      }
+    }
+  }
+
+  private int hubVersions(TestRegistry registry, Map<String, String> login) {
+    SchemaSetup.ensure(
+        new KafkaSettings(kafka.bootstrapServers(), kafka.prefix(), login),
+        RegistryAddress.parse(registry.url(), null));
+    return registry.ids(SchemaIds.subject(kafka, Topic.HUB)).size();
   }
 
   private static RegistryAddress address(TestRegistry registry) {

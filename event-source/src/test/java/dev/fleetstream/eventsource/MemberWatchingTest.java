@@ -220,7 +220,7 @@ class MemberWatchingTest {
 
   @Test
   void aMembersWatchAgeIsMeasuredUntilItLeaves() {
-    Search age = fleet.meters.find("fleetstream.watch.age").tag("cluster", cluster);
+    Search age = fleet.meters.find("fleetstream.watch.age").tag("member", cluster);
     watch(east, maps);
     feed.next(ClusterEvent::getListed);
     assertThat(age.gauges()).hasSize(1);

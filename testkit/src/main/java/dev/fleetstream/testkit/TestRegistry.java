@@ -26,6 +26,9 @@ public final class TestRegistry implements AutoCloseable {
   public static final String PASSWORD = "pass-7c1e9d2b";
   public static final String LOGIN = "fleet:" + PASSWORD;
 
+  /** What its route /token gives for the login, as an OAuth issuer would. */
+  public static final String TOKEN = "token-41f0c6aa";
+
   private static final Pattern ROUTE = Pattern.compile("/subjects/([^/]+)/versions(?:/(\\d+))?");
   private static final JsonMapper JSON = new JsonMapper();
 
@@ -33,6 +36,9 @@ public final class TestRegistry implements AutoCloseable {
   private final int firstId;
   private final List<String> schemas = new ArrayList<>();
   private final Map<String, List<String>> subjects = new TreeMap<>();
+
+  private int busyFor;
+  private int missingSubjectCode = 40401;
 
   public TestRegistry(int firstId) {
     this.firstId = firstId;
@@ -47,6 +53,15 @@ public final class TestRegistry implements AutoCloseable {
 
   public String url() {
     return "http://127.0.0.1:" + server.getAddress().getPort();
+  }
+
+  /** Answers so many requests with 503 and 429 in turn. */
+  public synchronized void beBusyFor(int requests) {
+    busyFor = requests;
+  }
+
+  public synchronized void answerMissingSubjectsWith(int code) {
+    missingSubjectCode = code;
   }
 
   /** The ids of a subject's versions. */
@@ -72,11 +87,21 @@ public final class TestRegistry implements AutoCloseable {
     String given =
         exchange.getRequestHeaders().getOrDefault("Authorization", List.of("Basic ")).get(0);
     String login =
-        new String(Base64.getDecoder().decode(given.substring("Basic ".length())), UTF_8);
+        given.startsWith("Basic ")
+            ? new String(Base64.getDecoder().decode(given.substring("Basic ".length())), UTF_8)
+            : given;
     Matcher route = ROUTE.matcher(exchange.getRequestURI().getPath());
-    if (!login.equals(LOGIN)) {
+    if (busyFor > 0) {
+      send(exchange, busyFor-- % 2 == 0 ? 503 : 429, Map.of("message", "busy"));
+    } else if (!login.equals(LOGIN) && !login.equals("Bearer " + TOKEN)) {
       // A careless server, so that tests see whether its words are passed on.
       send(exchange, 401, Map.of("error_code", 401, "message", "Unauthorized: " + login));
+    } else if (exchange.getRequestURI().getPath().equals("/token")) {
+      String form = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
+      send(
+          exchange,
+          form.startsWith("grant_type=client_credentials") ? 200 : 400,
+          Map.of("access_token", TOKEN));
     } else if (!route.matches()) {
       send(exchange, 404, Map.of("error_code", 404, "message", "Not Found"));
     } else if (exchange.getRequestMethod().equals("POST")) {
@@ -85,7 +110,10 @@ public final class TestRegistry implements AutoCloseable {
     } else {
       List<String> versions = subjects.get(route.group(1));
       if (versions == null) {
-        send(exchange, 404, Map.of("error_code", 40401, "message", "Subject not found"));
+        send(
+            exchange,
+            404,
+            Map.of("error_code", missingSubjectCode, "message", "Subject not found"));
       } else if (route.group(2) == null) {
         send(exchange, 200, IntStream.rangeClosed(1, versions.size()).toArray());
       } else {

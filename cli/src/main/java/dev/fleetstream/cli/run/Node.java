@@ -147,6 +147,7 @@ public final class Node {
     start(
         TRANSACTIONS,
         new TransactionWatch(kafka, data.instance(), TransactionWatch.Timing.DEFAULT));
+    measure.disk(data);
     measure.groupLag(kafka, "reconciler", Topic.HUB, Topic.EVENTS);
   }
 
@@ -166,6 +167,7 @@ public final class Node {
     History history = new History(kafka, data.resolve("history"), meters);
     start("history", history);
     measure.historyLag(kafka, history);
+    measure.disk(data);
     console.serve(new ReadApi(history, hub));
     console.serve(new HistoryApi(history));
     console.serve(new MatrixApi(history));

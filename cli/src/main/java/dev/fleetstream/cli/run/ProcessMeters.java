@@ -7,6 +7,7 @@ import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.io.File;
 import java.util.List;
 
 /** The meters that look at a process's services from outside. */
@@ -14,6 +15,22 @@ record ProcessMeters(Lifetime lifetime, MeterRegistry meters) {
   void readiness(Console console) {
     Gauge.builder("fleetstream.ready", () -> console.notReady().isEmpty() ? 1 : 0)
         .description("1 while /readyz says that the process is ready, else 0")
+        .register(meters);
+  }
+
+  /** The services of one process share the folder. */
+  void disk(DataFolder data) {
+    if (meters.find("fleetstream.disk.free").gauge() != null) {
+      return;
+    }
+    File folder = data.resolve("").toFile();
+    Gauge.builder("fleetstream.disk.free", folder::getUsableSpace)
+        .description("Space that is left on the data folder's disk")
+        .baseUnit("bytes")
+        .register(meters);
+    Gauge.builder("fleetstream.disk.size", folder::getTotalSpace)
+        .description("Size of the data folder's disk")
+        .baseUnit("bytes")
         .register(meters);
   }
 

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.regex.Pattern;
+import org.apache.kafka.common.config.SaslConfigs;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import org.yaml.snakeyaml.reader.UnicodeReader;
@@ -23,6 +24,8 @@ import picocli.CommandLine.TypeConversionException;
 
 /** The flags of every command that reaches Kafka. */
 public final class KafkaOptions {
+  private static final String ALLOWED_URLS = "org.apache.kafka.sasl.oauthbearer.allowed.urls";
+
   /** Other values would lose, repeat or misroute records. Kafka Streams reads the prefixes. */
   private static final Pattern OURS =
       Pattern.compile(
@@ -139,6 +142,18 @@ public final class KafkaOptions {
               String.join(", ", ours));
       ours.forEach(settings::remove);
     }
+    allowTokenEndpoint(settings);
     return settings;
+  }
+
+  /**
+   * Kafka's client uses only the token endpoints that a system property lists, for programs that
+   * take their settings from strangers. This file is the operator's own.
+   */
+  private static void allowTokenEndpoint(Map<String, String> settings) {
+    String url = settings.get(SaslConfigs.SASL_OAUTHBEARER_TOKEN_ENDPOINT_URL);
+    if (url != null && System.getProperty(ALLOWED_URLS) == null) {
+      System.setProperty(ALLOWED_URLS, url.strip());
+    }
   }
 }

@@ -6,11 +6,15 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
+import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.ByteBufferAccessor;
+import org.apache.kafka.common.requests.AbstractRequest;
 import org.apache.kafka.common.requests.AbstractResponse;
 import org.apache.kafka.common.requests.RequestHeader;
 import org.apache.kafka.common.requests.RequestUtils;
@@ -18,9 +22,12 @@ import org.apache.kafka.common.requests.ResponseHeader;
 
 /** Stands in front of a broker, which has to advertise it, and edits the broker's answers. */
 final class RewritingProxy implements AutoCloseable {
+  private static final Set<ApiKeys> EDITABLE =
+      Set.of(ApiKeys.DESCRIBE_CONFIGS, ApiKeys.DESCRIBE_TOPIC_PARTITIONS, ApiKeys.FETCH);
+
   private final ServerSocket server = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
   private final ExecutorService threads = Executors.newCachedThreadPool();
-  volatile Consumer<ApiMessage> edit = answer -> {};
+  volatile BiConsumer<ApiMessage, ApiMessage> edit = (request, answer) -> {};
 
   RewritingProxy() throws IOException {}
 
@@ -45,18 +52,24 @@ final class RewritingProxy implements AutoCloseable {
       broker.setTcpNoDelay(true);
       while (true) {
         ByteBuffer request = read(client);
-        RequestHeader header = RequestHeader.parse(request.duplicate());
-        write(broker, request);
-        ByteBuffer answer = read(broker);
-        write(
-            client, header.apiKey().name.startsWith("Describe") ? edited(answer, header) : answer);
+        write(broker, request.duplicate());
+        write(client, edited(request, read(broker)));
       }
     }
   }
 
-  private ByteBuffer edited(ByteBuffer answer, RequestHeader request) {
+  private ByteBuffer edited(ByteBuffer asked, ByteBuffer answer) {
+    RequestHeader request = RequestHeader.parse(asked);
+    if (!EDITABLE.contains(request.apiKey())) {
+      return answer;
+    }
     ApiMessage body = AbstractResponse.parseResponse(answer, request).data();
-    edit.accept(body);
+    edit.accept(
+        AbstractRequest.parseRequest(
+                request.apiKey(), request.apiVersion(), new ByteBufferAccessor(asked))
+            .request
+            .data(),
+        body);
     ResponseHeader header = request.toResponseHeader();
     return RequestUtils.serialize(
         header.data(), header.headerVersion(), body, request.apiVersion());

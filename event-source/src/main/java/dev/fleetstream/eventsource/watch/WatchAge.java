@@ -12,6 +12,10 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 final class WatchAge {
   private static final String NAME = "fleetstream.watch.age";
+
+  /** Not "cluster": many setups give every target that label, and Prometheus then renames ours. */
+  private static final String LABEL = "member";
+
   private static final Object REGISTERING = new Object();
 
   private final Set<AtomicLong> watches = ConcurrentHashMap.newKeySet();
@@ -22,17 +26,17 @@ final class WatchAge {
     WatchAge age = new WatchAge();
     // A cluster that leaves and returns has a new watcher before the old one has closed.
     synchronized (REGISTERING) {
-      meters.find(NAME).tag("cluster", cluster).gauges().forEach(meters::remove);
+      meters.find(NAME).tag(LABEL, cluster).gauges().forEach(meters::remove);
       Gauge gauge =
           Gauge.builder(NAME, age::seconds)
               .description("Time since the most silent watch of a cluster heard from its server")
               .baseUnit("seconds")
-              .tag("cluster", cluster)
+              .tag(LABEL, cluster)
               .register(meters);
       strand.onClose(
           () -> {
             synchronized (REGISTERING) {
-              if (meters.find(NAME).tag("cluster", cluster).gauges().stream()
+              if (meters.find(NAME).tag(LABEL, cluster).gauges().stream()
                   .anyMatch(current -> isSame(current, gauge))) {
                 meters.remove(gauge);
               }

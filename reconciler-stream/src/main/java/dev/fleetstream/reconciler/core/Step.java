@@ -54,9 +54,7 @@ public final class Step {
     this.transaction = transaction;
     this.subject = subject;
     this.position = input.position();
-    Count clock = counter("clock");
-    clock.setValue(Math.max(clock.getValue(), input.timestamp()));
-    this.now = clock.getValue();
+    this.now = new LogClock(table("counter", Count.class)).advance(input.timestamp());
     this.timers = new Timers(this);
   }
 
@@ -69,7 +67,7 @@ public final class Step {
     return position;
   }
 
-  /** The greatest timestamp in the log so far. */
+  /** The time by the log, which never goes back. See {@link LogClock}. */
   public long now() {
     return now;
   }

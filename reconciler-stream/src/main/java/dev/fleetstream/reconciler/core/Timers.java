@@ -17,7 +17,7 @@ public final class Timers {
     void fire(String purpose, String argument);
   }
 
-  /** The time at which a subject next needs a tick. */
+  /** The broker timestamp at which a subject next needs a tick. */
   public record Wake(String subject, long due) {}
 
   private final Step step;
@@ -35,7 +35,10 @@ public final class Timers {
   /** Reads, and changes nothing. */
   public static List<Wake> wakes(Store store) {
     Table<Count> wakes = Table.in(store, WAKE, Count.class);
-    return wakes.ids().stream().map(id -> new Wake(id, wakes.require(id).getValue())).toList();
+    LogClock clock = new LogClock(Table.in(store, "counter", Count.class));
+    return wakes.ids().stream()
+        .map(id -> new Wake(id, clock.timestampFor(wakes.require(id).getValue())))
+        .toList();
   }
 
   /** A timer that is due already runs in this step, or in a following one if this is full. */

@@ -19,16 +19,17 @@ final class Alarms {
 
   private final Map<Wake, Rung> rung = new HashMap<>();
 
-  List<Wake> ringing(List<Wake> wakes, long wallClock) {
+  List<Wake> ringing(List<Wake> wakes, long now) {
     rung.keySet().retainAll(new HashSet<>(wakes));
     List<Wake> ringing = new ArrayList<>();
     for (Wake wake : wakes) {
       Rung last = rung.get(wake);
-      if (wallClock >= (last == null ? wake.due() : last.at() + last.pause())) {
+      // A clock that is set back must not lengthen the pause.
+      if (last == null ? now >= wake.due() : Math.abs(now - last.at()) >= last.pause()) {
         rung.put(
             wake,
             new Rung(
-                wallClock,
+                now,
                 last == null
                     ? FIRST_PAUSE_MILLIS
                     : Math.min(LONGEST_PAUSE_MILLIS, 2 * last.pause())));

@@ -3,6 +3,7 @@ package dev.fleetstream.reconciler.topology;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.schemas.kafka.SchemaCatalog;
 import dev.fleetstream.schemas.kube.ObjectRefs;
 import java.util.LinkedHashMap;
 import java.util.Locale;
@@ -25,6 +26,9 @@ final class CloudEvents {
     if (record.getObject() != null) {
       attributes.put("ce_subject", ObjectRefs.describe(record.getObject()));
     }
+    // The media type cannot say that the registry's five bytes come first. This names their id.
+    attributes.put(
+        "ce_dataschema", "urn:fleetstream:schema:" + SchemaCatalog.idOf(record.getSchema()));
     attributes.put("content-type", "application/avro");
     Headers headers = new RecordHeaders();
     attributes.forEach((name, value) -> headers.add(name, value.getBytes(UTF_8)));

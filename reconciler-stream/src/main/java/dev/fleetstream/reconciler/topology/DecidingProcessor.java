@@ -54,6 +54,10 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   private @Nullable Punctuation timers;
   private @Nullable Punctuation checkpoints;
   private long started;
+
+  /** How far the broker's clock is ahead of this host's, at least, by the last input. */
+  private long brokerLead;
+
   private StartMarker marker = new StartMarker();
 
   DecidingProcessor(
@@ -102,6 +106,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
             requireNonNullElse(record.key(), ""),
             new Position(at.topic(), at.partition(), at.offset()),
             record.timestamp());
+    brokerLead = Math.max(0, record.timestamp() - context.currentSystemTimeMs());
     marker.read(record.headers());
     announceStart();
     if (!requireNonNull(decided).advanceTo(input)) {
@@ -185,13 +190,15 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   private void tick(long wallClock) {
     announceStart();
     List<Timers.Wake> wakes = Timers.wakes(requireNonNull(store));
-    for (Timers.Wake wake : alarms.ringing(wakes, wallClock)) {
-      write(new Output(decider.topic(), wake.subject(), decider.tick(wake.due())), wallClock, null);
+    long brokerClock = wallClock + brokerLead;
+    for (Timers.Wake wake : alarms.ringing(wakes, brokerClock)) {
+      write(
+          new Output(decider.topic(), wake.subject(), decider.tick(wake.due())), brokerClock, null);
     }
     requireNonNull(timers)
         .every(
             wakes.stream()
-                .mapToLong(wake -> Math.max(RESOLUTION_MILLIS, wake.due() - wallClock))
+                .mapToLong(wake -> Math.max(RESOLUTION_MILLIS, wake.due() - brokerClock))
                 .min()
                 .orElse(0));
   }

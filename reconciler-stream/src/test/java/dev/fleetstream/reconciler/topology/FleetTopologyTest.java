@@ -14,6 +14,7 @@ import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Confirmation;
 import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.DeadLetter;
+import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.HubChange;
@@ -22,6 +23,7 @@ import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Release;
 import dev.fleetstream.avro.Result;
+import dev.fleetstream.avro.Tick;
 import dev.fleetstream.reconciler.ModelCluster;
 import dev.fleetstream.reconciler.Yamls;
 import dev.fleetstream.schemas.json.Json;
@@ -127,6 +129,9 @@ class FleetTopologyTest {
     assertThat(audit.headers().lastHeader("ce_subject").value())
         .asString(UTF_8)
         .isEqualTo("ConfigMap default/a");
+    assertThat(audit.headers().lastHeader("ce_dataschema").value())
+        .asString(UTF_8)
+        .isEqualTo("urn:fleetstream:schema:" + ByteBuffer.wrap(audit.value()).getInt(1));
 
     driver.advanceWallClockTime(Duration.ofMillis(900));
     assertThat(memberCommands()).isEmpty();
@@ -135,6 +140,44 @@ class FleetTopologyTest {
         .singleElement()
         .extracting(Command::getBody)
         .isEqualTo(first.getBody());
+  }
+
+  @Test
+  void aRetryComesOnTimeWhileTheBrokersClockIsAhead() {
+    answer(refused(), 3_600);
+
+    driver.advanceWallClockTime(Duration.ofMillis(900));
+    assertThat(memberCommands()).isEmpty();
+    driver.advanceWallClockTime(Duration.ofMillis(200));
+    assertThat(memberCommands()).hasSize(1);
+  }
+
+  @Test
+  void aRetryTakesTwiceAsLongOnceThatClockIsSetBack() {
+    answer(refused(), 3_600);
+    send(Topic.EVENTS, ClusterEvent.newBuilder().setTick(new Tick(0L)).build(), 0);
+
+    driver.advanceWallClockTime(Duration.ofMillis(1_900));
+    assertThat(memberCommands()).isEmpty();
+    driver.advanceWallClockTime(Duration.ofMillis(200));
+    assertThat(memberCommands()).hasSize(1);
+
+    send(Topic.EVENTS, ClusterEvent.newBuilder().setTick(new Tick(0L)).build(), 7_300);
+    assertThat(read(Topic.DECISIONS))
+        .map(record -> WireFormat.decode(Decision.class, record.value()))
+        .filteredOn(decision -> decision.getInput().getTopic().equals(kafka.name(Topic.EVENTS)))
+        .map(Decision::getTime)
+        .isSorted()
+        .endsWith(START.plusSeconds(7_300));
+  }
+
+  private Outcome refused() {
+    return Outcome.newBuilder()
+        .setCommand(memberCommands().get(0).getHeader())
+        .setResult(Result.Failed)
+        .setFailure(new Failure(FailureKind.Transient, 500, "busy", false))
+        .setTime(0)
+        .build();
   }
 
   @Test

@@ -58,6 +58,9 @@ final class FirstContact {
             .map(link -> link instanceof NoSuchFileException ? "no such file" : link.getMessage())
             .filter(message -> message != null && !message.startsWith("Failed to create new"))
             .reduce("", (told, next) -> told.contains(next) ? told : told + ": " + next);
+    if (reasons.matches("(?s).*(Class \\S+ could not be found|No LoginModule found).*")) {
+      reasons += " Put its jar in the folder ext, beside Fleetstream's lib.";
+    }
     return reasons.isEmpty() ? "no answer" : reasons.substring(2);
   }
 

@@ -1,44 +1,44 @@
 package dev.fleetstream.schemas.kafka;
 
-import static java.util.Objects.requireNonNullElse;
+import static dev.fleetstream.schemas.kafka.RetryingHttp.json;
 
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kafka.SchemaIds.Version;
-import java.io.IOException;
 import java.net.URI;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaParser;
-import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
-/** Speaks the REST API of Confluent's schema registry. It follows no redirect. */
+/** Speaks the REST API of Confluent's schema registry. */
 final class RegistryClient {
   private static final String MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
-  private static final Duration PATIENCE = Duration.ofSeconds(15);
-  private static final int NO_SUCH_SUBJECT = 40401;
+
+  /** Confluent's code for a missing subject is 40401. Apicurio has also answered 40402. */
+  private static final int NOT_FOUND_CODES = 404_00;
+
   private static final int MAX_QUOTE = 500;
 
   private final RegistryAddress address;
-  private final HttpClient http =
-      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(PATIENCE).build();
+  private final RetryingHttp http = new RetryingHttp();
+  private final RegistryLogin login;
 
-  RegistryClient(RegistryAddress address) {
+  RegistryClient(RegistryAddress address, Map<String, String> settings) {
     this.address = address;
+    this.login = RegistryLogin.of(address, settings, http);
   }
 
   /** Oldest first; empty for a subject that the registry does not have. */
   List<Version> versions(String subject) {
     String path = "/subjects/" + subject + "/versions";
     HttpResponse<String> answer = send(request(path));
-    if (json(answer).path("error_code").asInt(0) == NO_SUCH_SUBJECT) {
+    if (answer.statusCode() == 404 && json(answer).path("error_code").asInt(0) >= NOT_FOUND_CODES) {
       return List.of();
     }
     return accepted(answer, "list the versions of " + subject, JsonNode::isArray)
@@ -85,23 +85,17 @@ final class RegistryClient {
   private HttpRequest.Builder request(String path) {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create(address.url() + path))
-            .timeout(PATIENCE)
             .header("Accept", MEDIA_TYPE + ", application/json");
-    address.token().ifPresent(token -> request.header("Authorization", "Basic " + token));
+    login.headers().forEach(request::header);
     return request;
   }
 
   private HttpResponse<String> send(HttpRequest.Builder request) {
-    try {
-      return http.send(request.build(), HttpResponse.BodyHandlers.ofString());
-    } catch (IOException e) {
-      throw new FleetstreamException(
-          "cannot reach the schema registry at %s: %s. Check --schema-registry."
-              .formatted(address, quote(requireNonNullElse(e.getMessage(), "no connection"))));
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new FleetstreamException("interrupted while asking the schema registry", e);
-    }
+    return http.send(
+        request,
+        why ->
+            "cannot reach the schema registry at %s: %s. Check --schema-registry."
+                .formatted(address, quote(why)));
   }
 
   private JsonNode accepted(
@@ -112,7 +106,8 @@ final class RegistryClient {
     }
     String remedy =
         switch (answer.statusCode()) {
-          case 401, 403 -> "Check --schema-registry-auth, and that account's rights";
+          case 401, 403 ->
+              "Check --schema-registry-auth or the bearer.auth settings, and that account's rights";
           case 409 ->
               "The subject holds a schema that this one does not fit: use another --topic-prefix";
           default -> "Check --schema-registry";
@@ -128,15 +123,7 @@ final class RegistryClient {
   }
 
   private String quote(String words) {
-    String line = address.scrub(words).replaceAll("\\p{Cc}+", " ");
+    String line = login.scrub(address.scrub(words)).replaceAll("\\p{Cc}+", " ");
     return line.length() > MAX_QUOTE ? line.substring(0, MAX_QUOTE) + "…" : line;
-  }
-
-  private static JsonNode json(HttpResponse<String> answer) {
-    try {
-      return Json.parse(answer.body());
-    } catch (JacksonException e) {
-      return Json.object();
-    }
   }
 }

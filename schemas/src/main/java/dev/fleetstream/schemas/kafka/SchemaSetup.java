@@ -16,6 +16,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * registry is theirs: one may move and keep its ids, or stay and lose them.
  */
 public final class SchemaSetup {
+  private static final Duration FIRST_PATIENCE = Duration.ofSeconds(3);
   private static final Duration PATIENCE = Duration.ofSeconds(60);
   private static final Duration POLL = Duration.ofMillis(100);
 
@@ -42,7 +44,7 @@ public final class SchemaSetup {
       requireFit(kafka, SchemaIds.BUILT_IN, null);
       return SchemaIds.BUILT_IN;
     }
-    RegistryClient client = new RegistryClient(registry);
+    RegistryClient client = new RegistryClient(registry, kafka.overrides());
     SchemaIds known = SchemaIds.of(topic -> client.versions(SchemaIds.subject(kafka, topic)));
     requireFit(kafka, known, registry);
     return SchemaIds.of(
@@ -82,6 +84,23 @@ public final class SchemaSetup {
 
   /** The ids in the first batches of each partition, by topic. */
   private static Map<String, List<Integer>> oldestIds(KafkaSettings kafka) {
+    try {
+      try {
+        // Closing the consumer waits for its last fetch.
+        return oldestIds(kafka, Duration.ofMillis(10), FIRST_PATIENCE);
+      } catch (TimeoutException e) {
+        // Brokers before 3.8 give a read from tiered storage no longer than the fetch's wait.
+        return oldestIds(kafka, Duration.ofSeconds(3), PATIENCE);
+      }
+    } catch (KafkaException e) {
+      throw new FleetstreamException(
+          "cannot check the topics' schema ids in Kafka at %s: %s".formatted(kafka, e.getMessage()),
+          e);
+    }
+  }
+
+  private static Map<String, List<Integer>> oldestIds(
+      KafkaSettings kafka, Duration fetchWait, Duration patience) {
     Map<String, List<Integer>> ids = new HashMap<>();
     try (KafkaConsumer<String, byte[]> consumer =
         kafka.consumer(
@@ -91,7 +110,7 @@ public final class SchemaSetup {
                 ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG,
                 64 << 10,
                 ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG,
-                10))) {
+                (int) fetchWait.toMillis()))) {
       Set<String> names =
           Arrays.stream(Topic.values()).map(kafka::name).collect(Collectors.toSet());
       Map<TopicPartition, Long> unread =
@@ -104,10 +123,10 @@ public final class SchemaSetup {
                           partition -> new TopicPartition(partition.topic(), partition.partition()))
                       .toList()));
       unread.values().removeIf(end -> end == 0);
-      long deadline = System.nanoTime() + PATIENCE.toNanos();
+      long deadline = System.nanoTime() + patience.toNanos();
       while (!unread.isEmpty()) {
         if (System.nanoTime() - deadline > 0) {
-          throw new KafkaException("no answer for " + unread.keySet());
+          throw new TimeoutException("no answer for " + unread.keySet());
         }
         consumer.assign(List.copyOf(unread.keySet()));
         ConsumerRecords<String, byte[]> records = consumer.poll(POLL);
@@ -119,10 +138,6 @@ public final class SchemaSetup {
         unread.keySet().removeAll(records.partitions());
         unread.entrySet().removeIf(end -> consumer.position(end.getKey()) >= end.getValue());
       }
-    } catch (KafkaException e) {
-      throw new FleetstreamException(
-          "cannot check the topics' schema ids in Kafka at %s: %s".formatted(kafka, e.getMessage()),
-          e);
     }
     return ids;
   }

@@ -38,6 +38,8 @@ public final class TransactionWatch implements Service {
   private static final Logger LOG = LoggerFactory.getLogger(TransactionWatch.class);
 
   /**
+   * How often to look, and how long a partition is blocked before each step.
+   *
    * @param endAfter spares Kafka the questions about ordinary transactions. Safety needs no wait
    */
   public record Timing(Duration every, Duration endAfter, Duration reportAfter) {

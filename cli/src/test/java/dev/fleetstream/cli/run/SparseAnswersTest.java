@@ -7,6 +7,8 @@ import dev.fleetstream.sandbox.EmbeddedKafka;
 import dev.fleetstream.schemas.Check;
 import dev.fleetstream.schemas.kafka.KafkaChecks;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.schemas.kafka.SchemaSetup;
+import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.schemas.kafka.TopicWishes;
 import java.io.IOException;
@@ -14,17 +16,22 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.DescribeConfigsResponseData;
 import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Services that speak Kafka's protocol do not all say as much about a topic as Kafka does. */
-class HiddenMetadataTest {
+/** Managed services, older brokers and other servers of Kafka's protocol may answer with less. */
+class SparseAnswersTest {
   @TempDir static Path dir;
   private static RewritingProxy proxy;
   private static EmbeddedKafka broker;
@@ -49,7 +56,7 @@ class HiddenMetadataTest {
   @Test
   void aReconcilerStartsAndDoctorAnswersWhereNoSettingIsShown() {
     proxy.edit =
-        answer -> {
+        (request, answer) -> {
           if (answer instanceof DescribeConfigsResponseData described) {
             described.results().forEach(topic -> topic.setConfigs(List.of()));
           }
@@ -72,9 +79,29 @@ class HiddenMetadataTest {
   }
 
   @Test
+  void theOldestRecordsAreCheckedWhereOnlyALongFetchReturnsThem() throws Exception {
+    proxy.edit =
+        (request, answer) -> {
+          if (request instanceof FetchRequestData fetch && fetch.maxWaitMs() < 1_000) {
+            ((FetchResponseData) answer)
+                .responses()
+                .forEach(
+                    topic -> topic.partitions().forEach(it -> it.setRecords(MemoryRecords.EMPTY)));
+          }
+        };
+    KafkaSettings kafka = new KafkaSettings(proxy.address(), "tiered");
+    TopicSetup.ensure(kafka, new TopicWishes(1, null, null, null));
+    try (Producer<String, byte[]> producer = kafka.producer(Map.of())) {
+      producer.send(new ProducerRecord<>(kafka.name(Topic.HUB), new byte[] {0, 0, 0, 0, 7})).get();
+    }
+
+    assertThatThrownBy(() -> SchemaSetup.ensure(kafka, null)).hasMessageContaining("schema id 7");
+  }
+
+  @Test
   void topicsWithoutIdsAreRefused() {
     proxy.edit =
-        answer -> {
+        (request, answer) -> {
           if (answer instanceof DescribeTopicPartitionsResponseData described) {
             described.topics().forEach(topic -> topic.setTopicId(Uuid.ZERO_UUID));
           }

@@ -10,22 +10,23 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Kafka in a process of its own, so that it can be killed. It ends with this JVM. */
-final class Broker {
+/** The broker of "up", in a process of its own. It ends with this JVM. */
+final class EmbeddedBroker implements Brokers {
   private final Path folder;
   private final String port = Product.freePort();
   private Process process;
 
-  Broker(Path folder) {
+  EmbeddedBroker(Path folder) {
     this.folder = folder;
   }
 
-  String address() {
+  @Override
+  public String address() {
     return "127.0.0.1:" + port;
   }
 
-  /** Returns once it serves clients. */
-  void start() throws IOException {
+  @Override
+  public void start() throws IOException {
     Path log = folder.resolveSibling("kafka.log");
     ProcessBuilder builder =
         new ProcessBuilder(
@@ -35,7 +36,7 @@ final class Broker {
                 "-cp",
                 // The archive of classes fits only a path that starts as the product's does.
                 Product.JAR + File.pathSeparator + System.getProperty("java.class.path"),
-                Broker.class.getName(),
+                EmbeddedBroker.class.getName(),
                 folder.toString(),
                 port)
             .directory(Product.SCRATCH.toFile())
@@ -49,14 +50,20 @@ final class Broker {
         .isTrue();
   }
 
-  /** Sends SIGKILL and waits for the end. */
-  void kill() {
+  @Override
+  public void kill() {
     if (process != null) {
       process.destroyForcibly().onExit().join();
     }
   }
 
-  void loseData() {
+  @Override
+  public void kill(int pick) {
+    kill();
+  }
+
+  @Override
+  public void loseData() {
     Scratch.delete(folder);
   }
 
