@@ -23,7 +23,7 @@
     </dependency>
     <dependency>
       <groupId>io.fabric8</groupId>
-      <artifactId>kubernetes-httpclient-jdk</artifactId>
+      <artifactId>kubernetes-httpclient-vertx-5</artifactId>
     </dependency>
     <dependency>
       <groupId>com.google.crypto.tink</groupId>

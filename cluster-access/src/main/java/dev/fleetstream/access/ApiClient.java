@@ -10,6 +10,7 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -22,12 +23,12 @@ import tools.jackson.databind.node.ObjectNode;
 
 /**
  * A client for one cluster that speaks raw JSON. No method blocks or throws: futures fail with an
- * {@link ApiException}. It never retries, and does not bound its concurrency. It is safe to share,
- * and needs no closing.
+ * {@link ApiException}. It sends a write again only if the server has said that it did nothing, and
+ * does not bound its concurrency. It is safe to share, and needs no closing.
  */
 public final class ApiClient {
   private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(30);
-  private static final int PAGE_SIZE = 250;
+  public static final int PAGE_SIZE = 250;
 
   /** Changes how a write is made. */
   public enum Option {
@@ -146,8 +147,12 @@ public final class ApiClient {
    * @param next from the previous page; null for the first
    */
   public CompletableFuture<Page> page(Query query, @Nullable String next) {
-    String parameters =
-        "limit=" + PAGE_SIZE + (next == null ? "" : "&continue=" + ApiPath.escape(next));
+    return page(query, next, PAGE_SIZE);
+  }
+
+  /** The same, of at most this many objects. */
+  public CompletableFuture<Page> page(Query query, @Nullable String next, int size) {
+    String parameters = "limit=" + size + (next == null ? "" : "&continue=" + ApiPath.escape(next));
     return call(() -> Request.get(query.url(parameters), query.accept("PartialObjectMetadataList")))
         .thenApply(Page::of);
   }
@@ -249,11 +254,52 @@ public final class ApiClient {
     return call(() -> Request.write("DELETE", object.objectText(), Request.JSON, body));
   }
 
+  /**
+   * Relays a request with the kubeconfig's credentials in place of any that it has. Every status is
+   * an answer, nothing is decompressed, and the timeout holds only until the headers. A 401 is sent
+   * again if there is a newer token. Cancelling the future cancels the request.
+   *
+   * @param path with its query, escaped; it is added to the path of the server's address
+   * @param body empty for none
+   */
+  public CompletableFuture<Response> forward(
+      String method, String path, Map<String, List<String>> headers, byte[] body) {
+    CompletableFuture<Response> result = new CompletableFuture<>();
+    completedFuture(path)
+        .thenCompose(
+            given -> admitted(Request.forwarded(method, given, headers, body).as(impersonated)))
+        .thenCompose(request -> transport.open(request, timeout, result))
+        .thenApply(
+            response -> {
+              if (!result.complete(response)) {
+                response.cancel();
+              }
+              return true;
+            })
+        .exceptionally(failure -> result.completeExceptionally(Futures.cause(failure)));
+    return result;
+  }
+
   CompletableFuture<ObjectNode> call(Supplier<Request> request) {
     return completedFuture(request)
-        .thenCompose(given -> admitted(given.get().as(impersonated)))
-        .thenCompose(admitted -> transport.fetch(admitted, timeout))
-        .thenApply(ApiClient::parse);
+        .thenCompose(given -> fetch(given.get()))
+        .thenApply(answer -> parse(answer.body()));
+  }
+
+  DiscoveryCache discoveryCache() {
+    return transport.discoveryCache();
+  }
+
+  /** The gate is asked for each try, as it may have closed during a wait. */
+  CompletableFuture<Transport.Answer> fetch(Request request) {
+    return transport
+        .throttling()
+        .send(
+            request,
+            timeout,
+            left ->
+                admitted(request.as(impersonated))
+                    .thenCompose(admitted -> transport.fetch(admitted, left)));
   }
 
   private CompletableFuture<Request> admitted(Request request) {

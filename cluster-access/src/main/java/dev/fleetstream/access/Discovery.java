@@ -1,8 +1,5 @@
 package dev.fleetstream.access;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
-
 import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.schemas.json.Json;
 import java.util.ArrayList;
@@ -25,13 +22,16 @@ import tools.jackson.databind.JsonNode;
  */
 public record Discovery(
     List<ApiResource> apis, List<String> failedApiVersions, List<String> otherApis) {
-  private static final String ACCEPT =
-      "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList," + Request.JSON;
   private static final Set<String> VERBS = Set.of("list", "watch", "patch");
 
-  /** Two requests where discovery is aggregated, and one more for each API version where not. */
+  /**
+   * Two requests, whose answers have no body if nothing has changed since the client last asked.
+   */
   public static CompletableFuture<Discovery> of(ApiClient client) {
-    return merge(Stream.of("/api", "/apis").map(path -> root(client, path)).toList());
+    DiscoveryCache cache = client.discoveryCache();
+    return cache
+        .fetch(client, "/api")
+        .thenCombine(cache.fetch(client, "/apis"), (core, groups) -> sum(List.of(core, groups)));
   }
 
   public Optional<ApiResource> find(String apiVersion, String kind) {
@@ -40,30 +40,8 @@ public record Discovery(
         .findFirst();
   }
 
-  private static CompletableFuture<Discovery> root(ApiClient client, String path) {
-    return client
-        .call(() -> Request.get(path, ACCEPT))
-        .thenCompose(
-            answer ->
-                switch (Json.text(answer, "/kind")) {
-                  case "APIGroupDiscoveryList" -> completedFuture(aggregated(answer));
-                  case "APIVersions" -> legacy(client, answer.path("versions").valueStream());
-                  case "APIGroupList" ->
-                      legacy(
-                          client,
-                          answer
-                              .path("groups")
-                              .valueStream()
-                              .flatMap(group -> group.path("versions").valueStream())
-                              .map(version -> version.path("groupVersion")));
-                  default ->
-                      failedFuture(
-                          new NoAnswerException(
-                              "the server's answer at " + path + " is not a list of APIs"));
-                });
-  }
-
-  private static Discovery aggregated(JsonNode answer) {
+  /** Reads an APIGroupDiscoveryList. */
+  static Discovery parse(JsonNode answer) {
     List<ApiResource> apis = new ArrayList<>();
     List<String> failed = new ArrayList<>();
     List<String> names = new ArrayList<>();
@@ -96,47 +74,6 @@ public record Discovery(
     return new Discovery(apis, failed, names);
   }
 
-  private static CompletableFuture<Discovery> legacy(
-      ApiClient client, Stream<JsonNode> apiVersions) {
-    return merge(
-        apiVersions.map(apiVersion -> legacyVersion(client, apiVersion.asString(""))).toList());
-  }
-
-  private static CompletableFuture<Discovery> legacyVersion(ApiClient client, String apiVersion) {
-    return client
-        .resources(apiVersion)
-        .thenApply(
-            answer ->
-                new Discovery(
-                    answer
-                        .path("resources")
-                        .valueStream()
-                        .filter(
-                            resource ->
-                                usable(resource) && !Json.text(resource, "/name").contains("/"))
-                        .map(
-                            resource ->
-                                new ApiResource(
-                                    apiVersion,
-                                    Json.text(resource, "/kind"),
-                                    Json.text(resource, "/name"),
-                                    resource.path("namespaced").asBoolean(false),
-                                    lists(
-                                        answer.path("resources"),
-                                        "/name",
-                                        Json.text(resource, "/name") + "/status")))
-                        .toList(),
-                    List.of(),
-                    Stream.concat(
-                            Stream.of(apiVersion),
-                            answer
-                                .path("resources")
-                                .valueStream()
-                                .map(resource -> apiVersion + "/" + Json.text(resource, "/kind")))
-                        .toList()))
-        .exceptionally(failure -> new Discovery(List.of(), List.of(apiVersion), List.of()));
-  }
-
   private static boolean lists(JsonNode items, String pointer, String text) {
     return items.valueStream().anyMatch(item -> Json.text(item, pointer).equals(text));
   }
@@ -148,11 +85,6 @@ public record Discovery(
         .map(verb -> verb.asString(""))
         .toList()
         .containsAll(VERBS);
-  }
-
-  private static CompletableFuture<Discovery> merge(List<CompletableFuture<Discovery>> parts) {
-    return CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new))
-        .thenApply(done -> sum(parts.stream().map(CompletableFuture::join).toList()));
   }
 
   private static Discovery sum(List<Discovery> parts) {

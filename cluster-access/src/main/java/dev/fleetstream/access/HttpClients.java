@@ -1,26 +1,38 @@
 package dev.fleetstream.access;
 
-import static java.util.Objects.requireNonNullElse;
-
-import com.google.common.util.concurrent.MoreExecutors;
-import dev.fleetstream.schemas.FleetstreamException;
-import io.fabric8.kubernetes.client.Config;
-import io.fabric8.kubernetes.client.http.HttpClient;
-import io.fabric8.kubernetes.client.internal.SSLUtils;
-import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
-import io.fabric8.kubernetes.client.utils.TokenRefreshInterceptor;
+import com.google.common.net.InetAddresses;
+import dev.fleetstream.access.kubeconfig.TlsSettings;
+import dev.fleetstream.access.proxy.ProxyServer;
+import io.fabric8.kubernetes.client.vertx5.TlsWarmup;
+import io.fabric8.kubernetes.client.vertx5.Vertx5HttpClientFactory;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.file.FileSystemOptions;
+import io.vertx.core.http.Http2Settings;
+import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpVersion;
+import io.vertx.core.http.PoolOptions;
+import io.vertx.core.http.WebSocketClientOptions;
+import io.vertx.core.net.ClientSSLOptions;
+import io.vertx.core.net.ProxyOptions;
+import io.vertx.core.net.ProxyType;
+import io.vertx.core.net.TrustOptions;
+import io.vertx.ext.web.client.WebClientOptions;
 import java.io.IOException;
+import java.net.URI;
 import java.security.GeneralSecurityException;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
-import javax.net.ssl.SNIHostName;
-import javax.net.ssl.SSLParameters;
-import javax.net.ssl.TrustManager;
-import javax.net.ssl.X509TrustManager;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
-/** Builds fabric8's HTTP clients so that all clusters share one pool of threads. */
-final class HttpClients extends JdkHttpClientFactory {
+/** Builds fabric8's Vert.x clients so that all clusters share one I/O thread. */
+final class HttpClients extends Vertx5HttpClientFactory {
+  /** For all that parses, may block, or is the caller's. */
   static final Executor THREADS =
       Executors.newCachedThreadPool(
           task -> {
@@ -29,65 +41,133 @@ final class HttpClients extends JdkHttpClientFactory {
             return thread;
           });
 
-  private static final int CONNECT_MILLIS = 5_000;
-  private static final String USER_AGENT =
-      "fleetstream/"
-          + requireNonNullElse(HttpClients.class.getPackage().getImplementationVersion(), "dev");
+  private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
-  private final String serverName;
+  /** Nothing pings an HTTP/1.1 connection, and a NAT may forget an idle one in silence. */
+  private static final int HTTP1_IDLE_SECONDS = 5;
 
-  private HttpClients(String serverName) {
-    this.serverName = serverName;
-  }
+  /** What an answer that nobody reads can hold. */
+  private static final int STREAM_WINDOW_BYTES = 128 << 10;
 
-  /** Changes the config. */
-  static HttpClient create(String origin, Config config) {
-    String serverName = requireNonNullElse(config.getTlsServerName(), "");
-    // fabric8's JDK transport would only warn that it ignores the name.
-    config.setTlsServerName(null);
-    config.setUserAgent(USER_AGENT);
-    config.setConnectionTimeout(CONNECT_MILLIS);
-    config.setRequestRetryBackoffLimit(0);
-    // The JDK never pings an HTTP/2 connection, so a dead one would swallow every later request.
-    config.setHttp2Disable(true);
-    try {
-      HttpClient.Builder builder = new HttpClients(serverName).newBuilder(config);
-      if (!serverName.isEmpty() && !config.isTrustCerts()) {
-        X509TrustManager authorities = (X509TrustManager) SSLUtils.trustManagers(config)[0];
-        builder.sslContext(
-            SSLUtils.keyManagers(config),
-            new TrustManager[] {new ServerTrust(authorities, serverName)});
-      }
-      if (!refreshesItself(config)) {
-        builder.addOrReplaceInterceptor(TokenRefreshInterceptor.NAME, null);
-      }
-      return builder.build();
-    } catch (IOException | GeneralSecurityException | RuntimeException mayQuoteTheKey) {
-      throw new FleetstreamException(
-          origin + " has a certificate, key or proxy setting that cannot be used");
+  private static final int MAX_CONNECTIONS = 2_048;
+  private static final int MAX_HEADER_BYTES = 256 << 10;
+
+  /** Starts on first use. */
+  private static final class EventLoop {
+    static final Context CONTEXT = start();
+
+    private EventLoop() {}
+
+    private static Context start() {
+      // Netty's own resolver ignores the system's, and so a VPN's names.
+      System.setProperty("vertx.disableDnsResolver", "true");
+      return Vertx.vertx(
+              new VertxOptions()
+                  .setEventLoopPoolSize(1)
+                  .setInternalBlockingPoolSize(1)
+                  .setUseDaemonThread(true)
+                  .setBlockedThreadCheckInterval(Duration.ofMinutes(1).toMillis())
+                  .setMaxEventLoopExecuteTime(Duration.ofMinutes(1).toNanos())
+                  .setFileSystemOptions(
+                      new FileSystemOptions()
+                          .setFileCachingEnabled(false)
+                          .setClassPathResolvingEnabled(false)))
+          .getOrCreateContext();
     }
   }
 
-  /** fabric8 renews the tokens of an OIDC auth-provider. {@link Transport} renews all others. */
-  static boolean refreshesItself(Config config) {
-    return config.getAuthProvider() != null;
+  private final BiConsumer<WebClientOptions, PoolOptions> settings;
+
+  private HttpClients(BiConsumer<WebClientOptions, PoolOptions> settings) {
+    super(eventLoop().owner());
+    this.settings = settings;
+    setTlsWarmup(TlsWarmup.OFF);
   }
 
-  @Override
-  protected java.net.http.HttpClient.Builder createNewHttpClientBuilder() {
-    // A request is a dozen small tasks. In turn they wake one thread, and not one each.
-    return java.net.http.HttpClient.newBuilder()
-        .executor(MoreExecutors.newSequentialExecutor(THREADS));
+  static Context eventLoop() {
+    return EventLoop.CONTEXT;
   }
 
-  @Override
-  protected void additionalConfig(java.net.http.HttpClient.Builder builder) {
-    // A member must not be able to send its requests on to another address.
-    builder.followRedirects(java.net.http.HttpClient.Redirect.NEVER);
-    if (serverName.matches(".*[a-zA-Z].*") && !serverName.contains(":")) {
-      SSLParameters parameters = new SSLParameters();
-      parameters.setServerNames(List.of(new SNIHostName(serverName)));
-      builder.sslParameters(parameters);
+  /**
+   * Returns the Vert.x client inside fabric8's, whose own interface can neither ping a connection
+   * nor name the server apart from its address. It closes when it is collected.
+   */
+  static HttpClient create(URI server, TlsSettings tls, @Nullable ProxyServer proxy)
+      throws GeneralSecurityException, IOException {
+    boolean secure = server.getScheme().equals("https");
+    ProxyOptions route = proxy == null ? null : options(proxy, tls);
+    var builder =
+        new HttpClients(
+                (http, pool) -> {
+                  pool.setHttp1MaxSize(MAX_CONNECTIONS).setHttp2MaxSize(MAX_CONNECTIONS);
+                  http.setProxyOptions(route);
+                  http.setKeepAliveTimeout(HTTP1_IDLE_SECONDS);
+                  http.setMaxHeaderSize(MAX_HEADER_BYTES);
+                  if (secure) {
+                    useHttp2(http);
+                    http.setTrustAll(tls.insecure());
+                    http.setVerifyHost(!tls.insecure());
+                    http.setSslHandshakeTimeout(CONNECT_TIMEOUT.toSeconds());
+                    // Java would leave out a name that has no dot.
+                    http.setForceSni(!InetAddresses.isUriInetAddress(tlsName(server, tls)));
+                  }
+                })
+            .newBuilder();
+    builder.connectTimeout(CONNECT_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+    if (secure) {
+      builder.sslContext(tls.keyManagers(), tls.serverTrust());
     }
+    return builder.build().getHttpClient();
+  }
+
+  /** For the issuer of an OIDC auth-provider. */
+  static io.fabric8.kubernetes.client.http.HttpClient.Builder plain() {
+    return new HttpClients((http, pool) -> {}).newBuilder();
+  }
+
+  /** The name that is sent in the handshake, and that the certificate must have. */
+  static String tlsName(URI server, TlsSettings tls) {
+    String name = tls.serverName();
+    if (name.isEmpty() || !server.getScheme().equals("https")) {
+      return server.getHost();
+    }
+    return name.contains(":") && !name.startsWith("[") ? "[" + name + "]" : name;
+  }
+
+  @Override
+  protected void additionalConfig(
+      WebClientOptions http, WebSocketClientOptions unused, PoolOptions pool) {
+    settings.accept(http, pool);
+  }
+
+  private static void useHttp2(WebClientOptions http) {
+    http.setProtocolVersion(HttpVersion.HTTP_2);
+    http.setUseAlpn(true);
+    http.setAlpnVersions(List.of(HttpVersion.HTTP_2, HttpVersion.HTTP_1_1));
+    http.setInitialSettings(
+        new Http2Settings()
+            .setInitialWindowSize(STREAM_WINDOW_BYTES)
+            .setMaxHeaderListSize(MAX_HEADER_BYTES));
+  }
+
+  private static ProxyOptions options(ProxyServer proxy, TlsSettings tls)
+      throws GeneralSecurityException, IOException {
+    ProxyOptions options =
+        new ProxyOptions()
+            .setType(ProxyType.valueOf(proxy.type().name()))
+            .setHost(proxy.host())
+            .setPort(proxy.port())
+            .setConnectTimeout(CONNECT_TIMEOUT);
+    if (proxy.username() != null) {
+      options.setUsername(proxy.username()).setPassword(proxy.password());
+    }
+    if (proxy.type() == ProxyServer.Type.HTTPS) {
+      options.setSslOptions(
+          new ClientSSLOptions()
+              .setTrustOptions(TrustOptions.wrap(tls.proxyTrust()[0]))
+              .setTrustAll(tls.insecure())
+              .setHostnameVerificationAlgorithm(tls.insecure() ? "" : "HTTPS"));
+    }
+    return options;
   }
 }

@@ -1,9 +1,14 @@
 package dev.fleetstream.access;
 
+import dev.fleetstream.access.proxy.ProxyServer;
+import io.netty.channel.ConnectTimeoutException;
+import io.netty.handler.proxy.ProxyConnectException;
+import io.netty.handler.ssl.SslHandshakeTimeoutException;
+import io.vertx.core.http.HttpClosedException;
 import java.net.ConnectException;
 import java.net.URI;
 import java.net.UnknownHostException;
-import java.net.http.HttpTimeoutException;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.UnresolvedAddressException;
 import java.security.GeneralSecurityException;
 import java.security.cert.CertificateException;
@@ -12,6 +17,7 @@ import java.util.Objects;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
 
 /** No answer came, so a write may or may not have happened. */
 public final class NoAnswerException extends ApiException {
@@ -25,12 +31,16 @@ public final class NoAnswerException extends ApiException {
     super(message, cause);
   }
 
-  static NoAnswerException of(URI server, Throwable failure) {
+  static NoAnswerException of(URI server, @Nullable ProxyServer proxy, Throwable failure) {
     return new NoAnswerException(
-        "no answer from " + server.getAuthority() + ": " + explain(failure), failure);
+        "no answer from %s%s: %s"
+            .formatted(
+                server.getAuthority(),
+                proxy == null ? "" : " through the proxy " + proxy,
+                explain(failure)),
+        failure);
   }
 
-  /** The JDK's client mostly throws with no message, and the reason is the type of some cause. */
   private static String explain(Throwable failure) {
     List<Throwable> chain =
         Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(20).toList();
@@ -42,8 +52,16 @@ public final class NoAnswerException extends ApiException {
             .orElse("the connection broke");
     if (has(chain, UnresolvedAddressException.class) || has(chain, UnknownHostException.class)) {
       return "unknown host";
-    } else if (has(chain, HttpTimeoutException.class) || has(chain, TimeoutException.class)) {
+    } else if (has(chain, ConnectTimeoutException.class)
+        || has(chain, SslHandshakeTimeoutException.class)
+        || has(chain, TimeoutException.class)) {
       return "timed out";
+    } else if (has(chain, ProxyConnectException.class)) {
+      return words.contains("407") || words.contains("authStatus") || words.contains("authMethod")
+          ? "the proxy wants another login; give it as SCHEME://USER:PASSWORD@HOST:PORT"
+          : words.substring(words.lastIndexOf(", ") + 1).strip();
+    } else if (has(chain, HttpClosedException.class) || has(chain, ClosedChannelException.class)) {
+      return "the connection was closed";
     } else if (has(chain, SSLException.class)) {
       return has(chain, CertificateException.class) || has(chain, GeneralSecurityException.class)
           ? "TLS failed, as the server's certificate does not fit the kubeconfig: " + words

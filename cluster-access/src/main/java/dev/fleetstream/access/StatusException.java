@@ -1,6 +1,11 @@
 package dev.fleetstream.access;
 
+import com.google.common.collect.Comparators;
 import dev.fleetstream.schemas.json.Json;
+import io.netty.handler.codec.DateFormatter;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Date;
 import java.util.List;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
@@ -9,6 +14,7 @@ import tools.jackson.databind.JsonNode;
 public final class StatusException extends ApiException {
   private static final long serialVersionUID = 1L;
   private static final int PLAIN_TEXT_CHARS = 300;
+  private static final Duration LONGEST_RETRY_AFTER = Duration.ofMinutes(5);
 
   /** One of the reasons behind a Status, such as an invalid field or a conflict. */
   public record Cause(String reason, String field, String message) {}
@@ -16,9 +22,17 @@ public final class StatusException extends ApiException {
   private final int code;
   private final String reason;
   private final List<Cause> causes;
+  private final Duration retryAfter;
 
   public StatusException(int code, String reason, String message, List<Cause> causes) {
+    this(code, reason, message, causes, Duration.ZERO);
+  }
+
+  private StatusException(
+      int code, String reason, String message, List<Cause> causes, Duration retryAfter) {
     super(message, null);
+    this.retryAfter =
+        Comparators.max(Duration.ZERO, Comparators.min(retryAfter, LONGEST_RETRY_AFTER));
     this.code = code;
     this.reason = reason;
     this.causes = List.copyOf(causes);
@@ -39,11 +53,38 @@ public final class StatusException extends ApiException {
                         Json.text(cause, "/reason"),
                         Json.text(cause, "/field"),
                         Json.text(cause, "/message")))
-            .toList());
+            .toList(),
+        Duration.ofSeconds(status.at("/details/retryAfterSeconds").asInt(0)));
+  }
+
+  static StatusException of(Response refusal, String body) {
+    StatusException status = of(refusal.code(), body);
+    return status.retryingAfter(
+        Comparators.max(status.retryAfter, delay(refusal.header("retry-after").strip())));
+  }
+
+  /** The header has seconds or a date. */
+  private static Duration delay(String retryAfter) {
+    if (retryAfter.matches("[0-9]{1,9}")) {
+      return Duration.ofSeconds(Long.parseLong(retryAfter));
+    }
+    Date date = DateFormatter.parseHttpDate(retryAfter);
+    return date == null ? Duration.ZERO : Duration.between(Instant.now(), date.toInstant());
+  }
+
+  StatusException retryingAfter(Duration delay) {
+    return new StatusException(code, reason, String.valueOf(getMessage()), causes, delay);
+  }
+
+  /** How long the server has asked to be left alone, if a failure is its answer; else zero. */
+  public static Duration retryAfter(Throwable failure) {
+    return Futures.cause(failure) instanceof StatusException status
+        ? status.retryAfter
+        : Duration.ZERO;
   }
 
   /** A path that is not served, and a proxy on the way, answer in plain text. */
-  static StatusException of(int code, String body) {
+  private static StatusException of(int code, String body) {
     try {
       return of(code, Json.parse(body));
     } catch (JacksonException notJson) {

@@ -1,31 +1,29 @@
 package dev.fleetstream.access;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import com.google.common.cache.Cache;
-import com.google.common.cache.CacheBuilder;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.access.kubeconfig.Login;
+import dev.fleetstream.access.kubeconfig.TlsSettings;
 import dev.fleetstream.schemas.FleetstreamException;
 import io.fabric8.kubernetes.client.Config;
-import io.fabric8.kubernetes.client.http.AsyncBody;
-import io.fabric8.kubernetes.client.http.HttpClient;
-import io.fabric8.kubernetes.client.http.HttpRequest;
-import java.io.ByteArrayOutputStream;
+import io.fabric8.kubernetes.client.utils.HttpClientUtils;
+import io.fabric8.kubernetes.client.utils.OpenIDConnectionUtils;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
-import java.nio.ByteBuffer;
+import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
+import java.util.zip.GZIPInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Sends requests to one server with credentials that are current. */
@@ -33,165 +31,169 @@ final class Transport {
   /** Bounds how often a server that keeps answering 401 makes a credential plugin run. */
   private static final Duration SHORTEST_SESSION = Duration.ofSeconds(1);
 
-  /**
-   * A connection that was dropped in silence looks like a slow server. So a request gets at most
-   * this long at first, and its whole timeout when it is made again.
-   */
-  private static final Duration FIRST_TRY = Duration.ofSeconds(25);
+  private static final int ISSUER_TIMEOUT_SECONDS = 30;
+  private static final int INFLATED_BYTES = 64 << 20;
 
-  /** A response whose body has not been read. */
-  record Answer(int code, AsyncBody body, AtomicReference<Consumer<List<ByteBuffer>>> reader) {
-    /** The reader gets one batch of buffers, and another for each {@code body().consume()}. */
-    CompletableFuture<Void> read(Consumer<List<ByteBuffer>> buffers) {
-      reader.set(buffers);
-      body.consume();
-      return body.done();
-    }
+  /** A success, or a 304, with its whole body. */
+  record Answer(Response response, String body) {}
 
-    boolean succeeded() {
-      return code / 100 == 2;
-    }
-  }
-
-  private record Session(HttpClient http, Login login, Instant started) {
-    String token() {
-      Config config = login.config();
-      return HttpClients.refreshesItself(config)
-          ? ""
-          : requireNonNullElse(config.getAutoOAuthToken(), "").strip();
+  private record Session(
+      ConnectionPool pool,
+      Login login,
+      TlsSettings tls,
+      String authorization,
+      Impersonation impersonation,
+      Instant started) {
+    /** It holds credentials. */
+    @Override
+    public String toString() {
+      return "session of " + started;
     }
   }
 
   private final Kubeconfig kubeconfig;
-  private final Duration firstTry;
-  private final Cache<String, Boolean> unanswered =
-      CacheBuilder.newBuilder()
-          .concurrencyLevel(1)
-          .maximumSize(1_000)
-          .expireAfterWrite(Duration.ofMinutes(15))
-          .build();
+  private final Duration tick;
+  private final Throttling throttling = new Throttling();
+  private final DiscoveryCache discoveryCache = new DiscoveryCache();
   private @Nullable CompletableFuture<Session> session;
 
   Transport(Kubeconfig kubeconfig) {
-    this(kubeconfig, FIRST_TRY);
+    this(kubeconfig, ConnectionHealth.TICK);
   }
 
-  Transport(Kubeconfig kubeconfig, Duration firstTry) {
+  Transport(Kubeconfig kubeconfig, Duration tick) {
     this.kubeconfig = kubeconfig;
-    this.firstTry = firstTry;
+    this.tick = tick;
   }
 
   URI server() {
     return kubeconfig.server();
   }
 
-  /** Completes with the whole body of a successful answer. */
-  CompletableFuture<String> fetch(Request request, Duration timeout) {
-    return open(request, timeout)
-        .thenCompose(
-            answer ->
-                text(answer, timeout)
-                    .thenApply(
-                        body -> {
-                          if (!answer.succeeded()) {
-                            throw StatusException.of(answer.code(), body);
-                          }
-                          return body;
-                        }));
+  Throttling throttling() {
+    return throttling;
+  }
+
+  DiscoveryCache discoveryCache() {
+    return discoveryCache;
+  }
+
+  /** Completes off the event loop. */
+  CompletableFuture<Answer> fetch(Request request, Duration timeout) {
+    return open(request, timeout, new CompletableFuture<>())
+        .exceptionallyComposeAsync(CompletableFuture::failedFuture, HttpClients.THREADS)
+        .thenCompose(response -> answer(response, timeout));
   }
 
   /**
-   * Completes when the headers have arrived. A 401 is tried once more if there is a newer token.
+   * Completes, on the event loop, when the headers have arrived. A 401 is tried once more if there
+   * are newer credentials.
+   *
+   * @param caller if it is cancelled before that, so is the request
    */
-  CompletableFuture<Answer> open(Request request, Duration timeout) {
+  CompletableFuture<Response> open(Request request, Duration timeout, CompletableFuture<?> caller) {
     return session(null)
         .thenCompose(
             used ->
-                send(used, request, timeout)
+                send(used, request, timeout, caller)
                     .thenCompose(
-                        answer ->
-                            answer.code() == 401
-                                ? renew(used, answer, request, timeout)
-                                : completedFuture(answer)));
+                        response ->
+                            response.code() == 401
+                                ? renew(used, response, request, timeout, caller)
+                                : completedFuture(response)));
   }
 
-  CompletableFuture<String> text(Answer answer, Duration timeout) {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    return answer
-        .read(
-            buffers -> {
-              for (ByteBuffer buffer : buffers) {
-                byte[] part = new byte[buffer.remaining()];
-                buffer.get(part);
-                bytes.writeBytes(part);
-              }
-              answer.body().consume();
-            })
-        .copy()
-        .orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
+  /** The whole body. Completes off the event loop. */
+  static CompletableFuture<String> text(Response response, Duration timeout) {
+    return response
+        .readAll(timeout)
         .handleAsync(
-            (done, failure) -> {
+            (bytes, failure) -> {
               if (failure != null) {
-                answer.body().cancel();
-                throw NoAnswerException.of(server(), failure);
+                throw new CompletionException(Futures.cause(failure));
               }
-              return bytes.toString(UTF_8);
+              boolean packed = response.header("content-encoding").equals("gzip");
+              return new String(packed && bytes.length > 0 ? inflate(bytes) : bytes, UTF_8);
             },
             HttpClients.THREADS);
   }
 
-  private CompletableFuture<Answer> renew(
-      Session used, Answer refusal, Request request, Duration timeout) {
-    refusal.body().cancel();
-    return session(used)
-        .thenCompose(
-            next ->
-                next.token().equals(used.token())
-                        && sameTls(next.login().config(), used.login().config())
-                    ? failedFuture(
-                        new StatusException(
-                            401,
-                            "Unauthorized",
-                            "%s does not accept the credentials of %s (401 Unauthorized); renew them"
-                                .formatted(server().getAuthority(), kubeconfig.origin()),
-                            List.of()))
-                    : send(next, request, timeout));
+  private CompletableFuture<Answer> answer(Response response, Duration timeout) {
+    return text(response, timeout)
+        .thenApply(
+            body -> {
+              if (!response.succeeded() && response.code() != 304) {
+                throw refusal(response, body);
+              }
+              return new Answer(response, body);
+            });
   }
 
-  private CompletableFuture<Answer> send(Session with, Request request, Duration timeout) {
-    String name = request.toString();
-    boolean shortened = timeout.compareTo(firstTry) > 0 && unanswered.getIfPresent(name) == null;
-    long started = System.nanoTime();
-    HttpRequest.Builder http =
-        with.http()
-            .newHttpRequestBuilder()
-            .uri(URI.create(server() + request.path()))
-            .header("Accept", request.accept())
-            .timeout((shortened ? firstTry : timeout).toMillis(), TimeUnit.MILLISECONDS);
-    if (request.body() != null) {
-      http.method(request.method(), request.contentType(), request.body());
+  StatusException refusal(Response response, String body) {
+    if (response.code() != 401) {
+      return StatusException.of(response, body);
     }
-    if (request.impersonated() != null) {
-      http.header("Impersonate-User", request.impersonated());
+    return new StatusException(
+        401,
+        "Unauthorized",
+        "%s does not accept the credentials of %s (401 Unauthorized); renew them"
+            .formatted(server().getAuthority(), kubeconfig.origin()),
+        List.of());
+  }
+
+  private static byte[] inflate(byte[] packed) {
+    try (InputStream text = new GZIPInputStream(new ByteArrayInputStream(packed))) {
+      byte[] bytes = text.readNBytes(INFLATED_BYTES);
+      if (text.read() < 0) {
+        return bytes;
+      }
+    } catch (IOException e) {
+      throw new NoAnswerException("the server's answer is not valid gzip");
     }
-    if (!with.token().isEmpty()) {
-      http.header("Authorization", "Bearer " + with.token());
-    }
-    AtomicReference<Consumer<List<ByteBuffer>>> reader = new AtomicReference<>();
-    return with.http()
-        .consumeBytes(http.build(), (buffers, body) -> requireNonNull(reader.get()).accept(buffers))
-        .handle(
-            (response, failure) -> {
-              if (System.nanoTime() - started > firstTry.toNanos() * 9 / 10) {
-                unanswered.put(name, true);
-              } else if (failure == null) {
-                unanswered.invalidate(name);
+    throw new NoAnswerException(
+        "the server's answer unpacks to more than " + (INFLATED_BYTES >> 20) + " MiB");
+  }
+
+  private CompletableFuture<Response> renew(
+      Session used,
+      Response refusal,
+      Request request,
+      Duration timeout,
+      CompletableFuture<?> caller) {
+    return session(used)
+        .exceptionallyCompose(
+            failure -> {
+              refusal.cancel();
+              return CompletableFuture.failedFuture(failure);
+            })
+        .thenCompose(
+            next -> {
+              if (next.authorization().equals(used.authorization())
+                  && next.tls().equals(used.tls())) {
+                return completedFuture(refusal);
               }
-              if (failure != null) {
-                throw NoAnswerException.of(server(), failure);
-              }
-              return new Answer(response.code(), response.body(), reader);
+              refusal.cancel();
+              return send(next, request, timeout, caller);
             });
+  }
+
+  private CompletableFuture<Response> send(
+      Session with, Request request, Duration timeout, CompletableFuture<?> caller) {
+    return with.impersonation()
+        .apply(
+            request,
+            review ->
+                with.pool()
+                    .send(authorized(with, review), timeout, caller)
+                    .thenCompose(response -> answer(response, timeout))
+                    .thenApply(Answer::body))
+        .thenCompose(acting -> with.pool().send(authorized(with, acting), timeout, caller));
+  }
+
+  private static Request authorized(Session with, Request request) {
+    return with.authorization().isEmpty()
+        ? request
+        : request.with("authorization", with.authorization());
   }
 
   private synchronized CompletableFuture<Session> session(@Nullable Session refused) {
@@ -213,30 +215,62 @@ final class Transport {
   private Session start(@Nullable Session last) {
     try {
       Login login = kubeconfig.login();
-      boolean reusable =
+      TlsSettings tls = TlsSettings.of(login.config());
+      ConnectionPool pool =
           last != null
-              && sameTls(last.login().config(), login.config())
-              && !HttpClients.refreshesItself(login.config());
-      HttpClient http =
-          last != null && reusable
-              ? last.http()
-              : HttpClients.create(kubeconfig.origin(), login.config());
-      Session next = new Session(http, login, Instant.now());
-      // The JDK would quote the header in its complaint.
-      if (!next.token().matches("[\\x20-\\x7e]*")) {
-        throw new FleetstreamException(
-            kubeconfig.origin() + " has a token with a line break or another invalid character");
-      }
-      return next;
+                  && last.tls().equals(tls)
+                  && Objects.equals(last.login().proxy(), login.proxy())
+              ? last.pool()
+              : new ConnectionPool(server(), tls, login.proxy(), tick);
+      return new Session(
+          pool,
+          login,
+          tls,
+          authorization(login.config()),
+          new Impersonation(login.impersonation()),
+          Instant.now());
     } catch (FleetstreamException e) {
       throw new NoAnswerException(Futures.message(e));
+    } catch (GeneralSecurityException | IOException | RuntimeException mayQuoteTheKey) {
+      throw new NoAnswerException(
+          kubeconfig.origin()
+              + " has a certificate or key that cannot be used; they must be PEM, and the key RSA, EC or Ed25519 with no password");
     }
   }
 
-  private static boolean sameTls(Config one, Config other) {
-    return Objects.equals(one.getClientCertData(), other.getClientCertData())
-        && Objects.equals(one.getCaCertData(), other.getCaCertData())
-        // A file's content may have changed.
-        && other.getClientCertFile() == null;
+  private String authorization(Config config) {
+    String token = requireNonNullElse(config.getAutoOAuthToken(), "").strip();
+    if (config.getAuthProvider() != null
+        && "oidc".equals(config.getAuthProvider().getName())
+        && OpenIDConnectionUtils.idTokenExpired(config)) {
+      token = refreshedIdToken(config);
+    }
+    // Netty would quote the header in its complaint.
+    if (!token.matches("[\\x20-\\x7e]*")) {
+      throw new FleetstreamException(
+          kubeconfig.origin() + " has a token with a line break or another invalid character");
+    }
+    if (!token.isEmpty()) {
+      return "Bearer " + token;
+    }
+    return config.getUsername() == null || config.getUsername().isEmpty()
+        ? ""
+        : HttpClientUtils.basicCredentials(
+            config.getUsername(), requireNonNullElse(config.getPassword(), ""));
+  }
+
+  /** fabric8 asks the issuer, and writes the new tokens to the kubeconfig as kubectl does. */
+  private String refreshedIdToken(Config config) {
+    try {
+      return requireNonNullElse(
+          OpenIDConnectionUtils.resolveOIDCTokenFromAuthConfig(
+                  config, config.getAuthProvider().getConfig(), HttpClients.plain())
+              .orTimeout(ISSUER_TIMEOUT_SECONDS, TimeUnit.SECONDS)
+              .join(),
+          "");
+    } catch (RuntimeException mayQuoteAToken) {
+      throw new FleetstreamException(
+          "the OIDC issuer of " + kubeconfig.origin() + " does not renew its token; log in again");
+    }
   }
 }

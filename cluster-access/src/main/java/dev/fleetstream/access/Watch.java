@@ -2,15 +2,11 @@ package dev.fleetstream.access;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Json;
 import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
@@ -28,8 +24,9 @@ public final class Watch {
   private final Transport transport;
   private final Function<WatchEvent, ? extends CompletionStage<?>> listener;
   private final CompletableFuture<Void> done = new CompletableFuture<>();
+  private final CompletableFuture<Boolean> opened = new CompletableFuture<>();
   private ByteArrayOutputStream line = new ByteArrayOutputStream();
-  private CompletableFuture<?> handled = completedFuture(true);
+  private volatile boolean handling;
   private volatile long lastHeard = System.nanoTime();
 
   Watch(Transport transport, Function<WatchEvent, ? extends CompletionStage<?>> listener) {
@@ -46,9 +43,14 @@ public final class Watch {
     return done;
   }
 
+  /** Completes if the server accepts the watch, which a busy one keeps in a queue first. */
+  public CompletableFuture<?> opened() {
+    return opened;
+  }
+
   /** How long it has been waiting for the server. Waiting for the listener does not count. */
-  public synchronized Duration silence() {
-    return handled.isDone() ? Duration.ofNanos(System.nanoTime() - lastHeard) : Duration.ZERO;
+  public Duration silence() {
+    return handling ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - lastHeard);
   }
 
   public void cancel() {
@@ -57,64 +59,71 @@ public final class Watch {
 
   void start(Supplier<Request> request, Duration timeout) {
     completedFuture(request)
-        .thenCompose(given -> transport.open(given.get(), timeout))
-        .thenCompose(answer -> answer.succeeded() ? follow(answer) : refusal(answer, timeout))
-        .thenRun(() -> done.complete(null))
+        .thenCompose(given -> transport.open(given.get(), timeout, done))
+        .thenAccept(
+            response -> {
+              done.exceptionally(
+                  failure -> {
+                    response.cancel();
+                    return null;
+                  });
+              if (response.succeeded()) {
+                lastHeard = System.nanoTime();
+                opened.complete(true);
+                follow(response);
+              } else {
+                Transport.text(response, timeout)
+                    .thenAccept(body -> fail(transport.refusal(response, body)))
+                    .exceptionally(this::fail);
+              }
+            })
+        .exceptionallyComposeAsync(CompletableFuture::failedFuture, HttpClients.THREADS)
         .exceptionally(this::fail);
   }
 
-  private CompletableFuture<Void> refusal(Transport.Answer answer, Duration timeout) {
-    return transport
-        .text(answer, timeout)
-        .thenCompose(body -> failedFuture(StatusException.of(answer.code(), body)));
+  private void follow(Response response) {
+    response
+        .read()
+        .thenComposeAsync(
+            chunk ->
+                chunk.isEmpty()
+                    ? completedFuture(done.complete(null))
+                    : receive(chunk.get()).thenApply(handled -> false),
+            HttpClients.THREADS)
+        .thenRun(
+            () -> {
+              lastHeard = System.nanoTime();
+              handling = false;
+              if (!done.isDone()) {
+                follow(response);
+              }
+            })
+        .exceptionallyComposeAsync(CompletableFuture::failedFuture, HttpClients.THREADS)
+        .exceptionally(this::fail);
   }
 
-  private CompletableFuture<Void> follow(Transport.Answer answer) {
-    done.exceptionally(
-        failure -> {
-          answer.body().cancel();
-          return null;
-        });
-    return answer
-        .read(buffers -> receive(buffers).thenRun(answer.body()::consume).exceptionally(this::fail))
-        .handle((ended, failure) -> Optional.ofNullable(failure))
-        .thenCompose(
-            failure ->
-                handled()
-                    .thenRun(
-                        () -> {
-                          if (failure.isPresent()) {
-                            throw NoAnswerException.of(transport.server(), failure.get());
-                          }
-                        }));
-  }
-
-  private synchronized CompletableFuture<?> handled() {
-    return handled;
-  }
-
-  private synchronized CompletableFuture<?> receive(List<ByteBuffer> buffers) {
-    lastHeard = System.nanoTime();
-    for (ByteBuffer buffer : buffers) {
-      byte[] bytes = new byte[buffer.remaining()];
-      buffer.get(bytes);
-      int start = 0;
-      for (int at = 0; at < bytes.length; at++) {
-        if (bytes[at] == '\n') {
-          line.write(bytes, start, at - start);
-          String text = line.toString(UTF_8);
-          // A reset would keep the room of the largest object for as long as the watch lasts.
-          line = new ByteArrayOutputStream();
-          start = at + 1;
-          handled = handled.thenComposeAsync(previous -> deliver(text), HttpClients.THREADS);
-        }
+  private CompletableFuture<?> receive(byte[] bytes) {
+    handling = true;
+    CompletableFuture<?> handled = completedFuture(true);
+    int start = 0;
+    for (int at = 0; at < bytes.length; at++) {
+      if (bytes[at] == '\n') {
+        line.write(bytes, start, at - start);
+        String text = line.toString(UTF_8);
+        // A reset would keep the room of the largest object for as long as the watch lasts.
+        line = new ByteArrayOutputStream();
+        start = at + 1;
+        handled =
+            handled.isDone()
+                ? handled.thenCompose(previous -> deliver(text))
+                : handled.thenComposeAsync(previous -> deliver(text), HttpClients.THREADS);
       }
-      line.write(bytes, start, bytes.length - start);
     }
-    return line.size() > LINE_BYTES
-        ? failedFuture(
-            new NoAnswerException("a watch event is larger than " + (LINE_BYTES >> 20) + " MiB"))
-        : handled;
+    line.write(bytes, start, bytes.length - start);
+    if (line.size() > LINE_BYTES) {
+      throw new NoAnswerException("a watch event is larger than " + (LINE_BYTES >> 20) + " MiB");
+    }
+    return handled;
   }
 
   private CompletionStage<Boolean> deliver(String text) {
@@ -128,11 +137,7 @@ public final class Watch {
     }
     return listener
         .apply(new WatchEvent(WatchEvent.Type.valueOf(type), (ObjectNode) event.path("object")))
-        .thenApply(
-            result -> {
-              lastHeard = System.nanoTime();
-              return true;
-            });
+        .thenApply(result -> true);
   }
 
   private @Nullable Void fail(Throwable failure) {

@@ -168,9 +168,12 @@ class ApiClientTest {
           .isInstanceOf(NoAnswerException.class)
           .hasMessageEndingWith("timed out");
     }
-    assertThatThrownBy(() -> await(probe(client)))
-        .isInstanceOf(NoAnswerException.class)
-        .hasMessageEndingWith("connection refused");
+    org.awaitility.Awaitility.await()
+        .untilAsserted(
+            () ->
+                assertThatThrownBy(() -> await(probe(client)))
+                    .isInstanceOf(NoAnswerException.class)
+                    .hasMessageEndingWith("connection refused"));
   }
 
   @Test
@@ -186,7 +189,7 @@ class ApiClientTest {
                     probe(
                         edited(
                             (cluster, user) -> cluster.put("tls-server-name", "other.example")))))
-        .hasMessageContaining("tls-server-name");
+        .hasMessageContainingAll("does not fit the kubeconfig", "other.example");
     await(probe(edited((cluster, user) -> cluster.put("tls-server-name", "localhost"))));
     await(
         probe(

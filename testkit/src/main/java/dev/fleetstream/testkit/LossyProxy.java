@@ -42,6 +42,11 @@ public final class LossyProxy implements AutoCloseable {
     return kubeconfig;
   }
 
+  /** How many it has passed on so far. */
+  public int connections() {
+    return sockets.size() / 2;
+  }
+
   /** Open connections carry nothing more, not even their end. New ones work. */
   public void dropConnections() {
     drops.incrementAndGet();

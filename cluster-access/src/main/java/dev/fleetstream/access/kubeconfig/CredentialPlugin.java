@@ -1,5 +1,6 @@
 package dev.fleetstream.access.kubeconfig;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -8,10 +9,14 @@ import dev.fleetstream.schemas.json.Json;
 import io.fabric8.kubernetes.api.model.Cluster;
 import io.fabric8.kubernetes.api.model.ExecConfig;
 import io.fabric8.kubernetes.api.model.ExecEnvVar;
+import io.fabric8.kubernetes.api.model.NamedExtension;
 import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.utils.Serialization;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -28,40 +33,52 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Runs a kubeconfig's exec plugin, with its arguments as they are and no shell between. */
 final class CredentialPlugin {
-  private static final int LIMIT_SECONDS = 60;
+  private static final Duration UNATTENDED_LIMIT = Duration.ofMinutes(1);
+
+  /** Time for a login in a browser, or for a second factor. */
+  private static final Duration ATTENDED_LIMIT = Duration.ofMinutes(10);
+
+  private static final String CLUSTER_EXTENSION = "client.authentication.k8s.io/exec";
   private static final int OUTPUT_BYTES = 1 << 20;
   private static final Duration EXPIRY_MARGIN = Duration.ofSeconds(10);
 
   private final String origin;
   private final ExecConfig exec;
   private final String command;
-  private final ProcessBuilder.Redirect errors;
+  private final boolean own;
+  private final boolean interactive;
+  private final Duration limit;
 
-  private CredentialPlugin(
-      String origin, ExecConfig exec, String command, ProcessBuilder.Redirect errors) {
+  private CredentialPlugin(String origin, ExecConfig exec, String command, boolean own) {
     this.origin = origin;
     this.exec = exec;
     this.command = command;
-    this.errors = errors;
+    this.own = own;
+    this.interactive = own && !"Never".equals(exec.getInteractiveMode()) && inputIsATerminal();
+    this.limit = own ? ATTENDED_LIMIT : UNATTENDED_LIMIT;
   }
 
-  /** It may ask the user to log in, so it writes to the terminal. */
+  /** It may ask the user to log in, so it gets the terminal. */
   static CredentialPlugin own(String origin, ExecConfig exec, Path kubeconfig) {
     String command = requireNonNullElse(exec.getCommand(), "");
     return new CredentialPlugin(
         origin,
         exec,
         command.contains(File.separator) ? kubeconfig.resolveSibling(command).toString() : command,
-        ProcessBuilder.Redirect.PIPE);
+        true);
   }
 
-  /** Its complaints may repeat its arguments, which come from a Secret. */
+  /** Its complaints are dropped: they may repeat its arguments, which come from a Secret. */
   static CredentialPlugin untrusted(String origin, ExecConfig exec) {
-    return new CredentialPlugin(origin, exec, exec.getCommand(), ProcessBuilder.Redirect.DISCARD);
+    return new CredentialPlugin(origin, exec, exec.getCommand(), false);
   }
 
-  Login login(Config config, Cluster cluster) {
-    String output = run(cluster);
+  Login login(Login base, Cluster cluster) {
+    if (!interactive && "Always".equals(exec.getInteractiveMode())) {
+      throw failure("needs a terminal (interactiveMode: Always), and there is none");
+    }
+    Config config = base.config();
+    String output = run(request(cluster, config));
     try {
       JsonNode status = Json.parse(output).path("status");
       String token = Json.text(status, "/token");
@@ -73,11 +90,9 @@ final class CredentialPlugin {
       if (!key.isEmpty()) {
         config.setClientCertData(Json.text(status, "/clientCertificateData"));
         config.setClientKeyData(key);
-        config.setClientKeyAlgo(Config.getKeyAlgorithm(null, key));
       }
       String expiry = Json.text(status, "/expirationTimestamp");
-      return new Login(
-          config,
+      return base.until(
           expiry.isEmpty()
               ? Instant.MAX
               : OffsetDateTime.parse(expiry).toInstant().minus(EXPIRY_MARGIN));
@@ -86,9 +101,10 @@ final class CredentialPlugin {
     }
   }
 
-  private String run(Cluster cluster) {
-    Process process = start(cluster);
-    CompletableFuture<Process> ended = process.onExit().orTimeout(LIMIT_SECONDS, TimeUnit.SECONDS);
+  private String run(ObjectNode request) {
+    Process process = start(request);
+    CompletableFuture<Process> ended =
+        process.onExit().orTimeout(limit.toSeconds(), TimeUnit.SECONDS);
     ended.exceptionally(late -> stop(process));
     CompletableFuture<?> relayed = relayErrors(process);
     try (InputStream output = process.getInputStream()) {
@@ -101,22 +117,29 @@ final class CredentialPlugin {
       }
       return text;
     } catch (IOException | CompletionException e) {
-      throw failure("did not finish within " + LIMIT_SECONDS + " s");
+      throw failure("did not finish within " + limit.toSeconds() + " s");
     }
   }
 
-  private Process start(Cluster cluster) {
+  private Process start(ObjectNode request) {
     List<String> arguments = new ArrayList<>(List.of(command));
     arguments.addAll(requireNonNullElse(exec.getArgs(), List.<String>of()));
     try {
-      ProcessBuilder program = new ProcessBuilder(arguments).redirectError(errors);
+      ProcessBuilder program = new ProcessBuilder(arguments);
+      if (interactive) {
+        program.redirectInput(Redirect.INHERIT).redirectError(Redirect.INHERIT);
+      } else if (!own) {
+        program.redirectError(Redirect.DISCARD);
+      }
       for (ExecEnvVar variable : requireNonNullElse(exec.getEnv(), List.<ExecEnvVar>of())) {
         program.environment().put(variable.getName(), requireNonNullElse(variable.getValue(), ""));
       }
-      program.environment().put("KUBERNETES_EXEC_INFO", Json.write(request(cluster)));
+      program.environment().put("KUBERNETES_EXEC_INFO", Json.write(request));
       return program.start();
     } catch (IOException | RuntimeException mayQuoteAValue) {
-      throw failure("cannot be started; install it on the PATH");
+      String hint = own ? requireNonNullElse(exec.getInstallHint(), "").strip() : "";
+      throw failure(
+          "cannot be started; install it on the PATH" + (hint.isEmpty() ? "" : ". " + hint));
     }
   }
 
@@ -142,14 +165,41 @@ final class CredentialPlugin {
     return process.destroyForcibly();
   }
 
-  private ObjectNode request(Cluster cluster) {
+  /** Java's console exists only if the output is a terminal too. */
+  @SuppressWarnings("SystemConsoleNull") // It can be null on Java 17, and again on 25.
+  private static boolean inputIsATerminal() {
+    try {
+      return Files.readSymbolicLink(Path.of("/proc/self/fd/0"))
+          .toString()
+          .matches("/dev/(pts/|tty).*");
+    } catch (IOException notLinux) {
+      return System.console() != null;
+    }
+  }
+
+  private ObjectNode request(Cluster cluster, Config config) {
     ObjectNode request =
         Json.object().put("apiVersion", exec.getApiVersion()).put("kind", "ExecCredential");
-    ObjectNode spec = request.putObject("spec").put("interactive", false);
+    ObjectNode spec = request.putObject("spec").put("interactive", interactive);
     if (Boolean.TRUE.equals(exec.getProvideClusterInfo())) {
-      spec.putObject("cluster")
-          .put("server", cluster.getServer())
-          .put("certificate-authority-data", cluster.getCertificateAuthorityData());
+      String authorities = TlsSettings.of(config).authorities();
+      ObjectNode info =
+          spec.putObject("cluster")
+              .put("server", cluster.getServer())
+              .put("tls-server-name", cluster.getTlsServerName())
+              .put("insecure-skip-tls-verify", cluster.getInsecureSkipTlsVerify())
+              .put("disable-compression", cluster.getDisableCompression())
+              .put("proxy-url", cluster.getProxyUrl());
+      if (!authorities.isEmpty()) {
+        info.put("certificate-authority-data", authorities.getBytes(ISO_8859_1));
+      }
+      for (NamedExtension named :
+          requireNonNullElse(cluster.getExtensions(), List.<NamedExtension>of())) {
+        if (named != null && CLUSTER_EXTENSION.equals(named.getName())) {
+          info.set("config", Json.parse(Serialization.asJson(named.getExtension())));
+        }
+      }
+      info.removeNulls();
     }
     return request;
   }

@@ -1,8 +1,14 @@
 package dev.fleetstream.access.kubeconfig;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.escape.Escaper;
+import com.google.common.net.PercentEscaper;
+import dev.fleetstream.access.proxy.ProxyServer;
+import dev.fleetstream.access.proxy.ProxyVariables;
 import dev.fleetstream.schemas.FleetstreamException;
 import io.fabric8.kubernetes.api.model.AuthInfo;
 import io.fabric8.kubernetes.api.model.Cluster;
@@ -12,9 +18,14 @@ import io.fabric8.kubernetes.api.model.NamedCluster;
 import io.fabric8.kubernetes.api.model.NamedContext;
 import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -24,6 +35,8 @@ import org.jspecify.annotations.Nullable;
 final class Documents {
   /** A context and what it refers to. */
   record Selection(String context, Cluster cluster, AuthInfo user) {}
+
+  private static final Escaper HEADER_NAME = new PercentEscaper("-._", false);
 
   private final String origin;
   private final List<Config> documents;
@@ -99,8 +112,49 @@ final class Documents {
     return new Selection(name, cluster, user);
   }
 
-  /** The client's settings. It runs no credential plugin: fabric8 would pass it through a shell. */
-  io.fabric8.kubernetes.client.Config settings(Selection selection) {
+  /** All that the files themselves say. The environment's proxy counts if they name none. */
+  Login login(Selection selection, ProxyVariables variables) {
+    String named = requireNonNullElse(selection.cluster().getProxyUrl(), "");
+    ProxyServer proxy =
+        named.isEmpty()
+            ? variables
+                .proxyFor(Kubeconfig.parseServer(origin, selection.cluster().getServer()))
+                .orElse(null)
+            : ProxyServer.parse("the proxy-url of " + origin, named);
+    return new Login(settings(selection), proxy, impersonation(selection.user()), Instant.MAX);
+  }
+
+  private Map<String, List<String>> impersonation(AuthInfo user) {
+    Map<String, List<String>> headers = new TreeMap<>();
+    headers.put("impersonate-user", Collections.singletonList(user.getAs()));
+    headers.put("impersonate-uid", Collections.singletonList(user.getAsUid()));
+    headers.put("impersonate-group", user.getAsGroups());
+    if (user.getAsUserExtra() != null) {
+      user.getAsUserExtra()
+          .forEach(
+              (key, values) ->
+                  headers.put(
+                      "impersonate-extra-" + HEADER_NAME.escape(key).toLowerCase(Locale.ROOT),
+                      values));
+    }
+    headers.replaceAll(
+        (name, values) ->
+            Stream.ofNullable(values)
+                .flatMap(List::stream)
+                .filter(value -> value != null && !value.isEmpty())
+                // A header's characters are sent as one byte each.
+                .map(value -> new String(value.getBytes(UTF_8), ISO_8859_1))
+                .toList());
+    headers.values().removeIf(List::isEmpty);
+    if (!headers.isEmpty() && !headers.containsKey("impersonate-user")) {
+      throw new FleetstreamException(
+          origin + " sets as-groups, as-uid or as-user-extra, but no user; add \"as\"");
+    }
+    return headers;
+  }
+
+  /** It runs no credential plugin: fabric8 would pass it through a shell. */
+  private io.fabric8.kubernetes.client.Config settings(Selection selection) {
     ExecConfig exec = selection.user().getExec();
     selection.user().setExec(null);
     try {

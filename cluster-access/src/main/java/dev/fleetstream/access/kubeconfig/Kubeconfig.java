@@ -2,6 +2,7 @@ package dev.fleetstream.access.kubeconfig;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.fleetstream.access.proxy.ProxyVariables;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -18,7 +19,7 @@ public final class Kubeconfig {
 
   Kubeconfig(String origin, @Nullable String server, Supplier<Login> login) {
     this.origin = origin;
-    this.server = parseServer(origin, requireNonNullElse(server, ""));
+    this.server = parseServer(origin, server);
     this.login = login;
   }
 
@@ -41,7 +42,8 @@ public final class Kubeconfig {
    * @throws FleetstreamException if it cannot be used or asks for too much
    */
   public static Kubeconfig untrusted(String origin, String text, Set<String> allowedExec) {
-    return new UntrustedKubeconfig(origin, allowedExec).read(text);
+    return new UntrustedKubeconfig(origin, allowedExec, new ProxyVariables(System.getenv()))
+        .read(text);
   }
 
   /** Names it for people. */
@@ -59,7 +61,8 @@ public final class Kubeconfig {
     return login.get();
   }
 
-  private static URI parseServer(String origin, String address) {
+  static URI parseServer(String origin, @Nullable String given) {
+    String address = requireNonNullElse(given, "");
     String problem = origin + " has no valid server; it should read like https://host:6443";
     URI server;
     try {

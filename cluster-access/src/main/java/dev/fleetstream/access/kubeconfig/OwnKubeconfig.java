@@ -1,5 +1,6 @@
 package dev.fleetstream.access.kubeconfig;
 
+import dev.fleetstream.access.proxy.ProxyVariables;
 import dev.fleetstream.schemas.FleetstreamException;
 import io.fabric8.kubernetes.api.model.AuthInfo;
 import io.fabric8.kubernetes.client.Config;
@@ -94,17 +95,19 @@ final class OwnKubeconfig {
           "context %s of %s now names another server; start again to use it"
               .formatted(context, origin));
     }
-    Config config = documents.settings(selection);
-    useProxyVariables(config);
+    Login login = documents.login(selection, new ProxyVariables(environment));
     AuthInfo user = selection.user();
-    File userFile = KubeConfigUtils.getFileWithNamedAuthInfo(config.getCurrentContext());
+    File userFile = KubeConfigUtils.getFileWithNamedAuthInfo(login.config().getCurrentContext());
     Path base = userFile == null ? files.get(0) : userFile.toPath();
     if (user.getExec() != null) {
-      return CredentialPlugin.own(origin, user.getExec(), base).login(config, selection.cluster());
+      return CredentialPlugin.own(origin, user.getExec(), base).login(login, selection.cluster());
+    }
+    if (user.getAuthProvider() != null) {
+      return login.until(Instant.now().plus(TOKEN_FILE_AGE));
     }
     return user.getTokenFile() == null
-        ? new Login(config, Instant.MAX)
-        : withTokenFile(config, base.resolveSibling(user.getTokenFile()));
+        ? login
+        : withTokenFile(login, base.resolveSibling(user.getTokenFile()));
   }
 
   private Kubeconfig inCluster() {
@@ -121,32 +124,19 @@ final class OwnKubeconfig {
           Config config = Config.empty();
           config.setMasterUrl(server);
           config.setCaCertFile(SERVICE_ACCOUNT.resolve("ca.crt").toString());
-          return withTokenFile(config, SERVICE_ACCOUNT.resolve("token"));
+          // The cluster that it runs in is never behind the proxy that leads out of it.
+          return withTokenFile(
+              new Login(config, null, Map.of(), Instant.MAX), SERVICE_ACCOUNT.resolve("token"));
         });
   }
 
-  private static Login withTokenFile(Config config, Path file) {
+  private static Login withTokenFile(Login login, Path file) {
     try {
-      config.setAutoOAuthToken(Files.readString(file).strip());
+      login.config().setAutoOAuthToken(Files.readString(file).strip());
     } catch (IOException e) {
       throw new FleetstreamException("cannot read the token file " + file, e);
     }
-    return new Login(config, Instant.now().plus(TOKEN_FILE_AGE));
-  }
-
-  /** As kubectl does: a proxy-url wins, and loopback is never proxied. */
-  private void useProxyVariables(Config config) {
-    String proxy = environment.getOrDefault("HTTPS_PROXY", variable("https_proxy"));
-    String exempt = environment.getOrDefault("NO_PROXY", variable("no_proxy"));
-    if (config.getHttpsProxy() == null && !proxy.isEmpty() && !exempt.equals("*")) {
-      config.setHttpsProxy(proxy);
-      config.setNoProxy(
-          Arrays.stream((exempt + ",localhost,127.0.0.0/8").split(","))
-              .map(entry -> entry.strip().replaceFirst("^\\*", ""))
-              // fabric8 throws on any other form.
-              .filter(entry -> entry.matches("[A-Za-z0-9./-]+"))
-              .toArray(String[]::new));
-    }
+    return login.until(Instant.now().plus(TOKEN_FILE_AGE));
   }
 
   private String variable(String name) {

@@ -2,20 +2,23 @@ package dev.fleetstream.access.kubeconfig;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.fleetstream.access.proxy.ProxyVariables;
 import dev.fleetstream.schemas.FleetstreamException;
 import io.fabric8.kubernetes.api.model.AuthInfo;
 import io.fabric8.kubernetes.api.model.Cluster;
 import io.fabric8.kubernetes.api.model.ExecConfig;
 import io.fabric8.kubernetes.api.model.ExecEnvVar;
-import io.fabric8.kubernetes.client.Config;
-import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a kubeconfig whose author must gain nothing on this machine by writing it. */
+/**
+ * Reads a kubeconfig whose author must gain nothing on this machine by writing it. It may name a
+ * proxy and impersonate: the author chooses the server anyway, and that decides who may act as
+ * whom.
+ */
 final class UntrustedKubeconfig {
   /** Others, such as PATH or LD_PRELOAD, would turn an allowed plugin into any program. */
   private static final Set<String> PLUGIN_VARIABLES =
@@ -34,8 +37,10 @@ final class UntrustedKubeconfig {
 
   private final String origin;
   private final Set<String> allowedExec;
+  private final ProxyVariables proxies;
 
-  UntrustedKubeconfig(String origin, Set<String> allowedExec) {
+  UntrustedKubeconfig(String origin, Set<String> allowedExec, ProxyVariables proxies) {
+    this.proxies = proxies;
     this.origin = origin;
     this.allowedExec = allowedExec;
   }
@@ -56,10 +61,10 @@ final class UntrustedKubeconfig {
         origin,
         selection.cluster().getServer(),
         () -> {
-          Config config = documents.settings(selection);
+          Login login = documents.login(selection, proxies);
           return exec == null
-              ? new Login(config, Instant.MAX)
-              : CredentialPlugin.untrusted(origin, exec).login(config, selection.cluster());
+              ? login
+              : CredentialPlugin.untrusted(origin, exec).login(login, selection.cluster());
         });
   }
 
@@ -70,12 +75,10 @@ final class UntrustedKubeconfig {
     refuse(user.getClientCertificate(), "client-certificate", inline);
     refuse(user.getClientKey(), "client-key", inline);
     refuse(user.getTokenFile(), "tokenFile", "it may not refer to files; use token");
-    refuse(cluster.getProxyUrl(), "proxy-url", "it may not choose a proxy");
     String supported = "use a token or a client certificate";
     refuse(user.getAuthProvider(), "auth-provider", supported);
     refuse(user.getUsername(), "username", supported);
     refuse(user.getPassword(), "password", supported);
-    refuse(user.getAs(), "as", "it may not impersonate");
     if (user.getExec() != null) {
       check(user.getExec());
     }

@@ -3,7 +3,9 @@ package dev.fleetstream.access.kubeconfig;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fleetstream.access.proxy.ProxyVariables;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,6 +13,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -79,7 +82,6 @@ class KubeconfigTest {
       textBlock =
           """
           certificate-authority: canary | token: canary                    | certificate-authority
-          proxy-url: canary             | token: canary                    | proxy-url
           ''                            | tokenFile: canary                | tokenFile
           ''                            | client-key: canary               | client-key
           ''                            | client-certificate: canary       | client-certificate
@@ -106,6 +108,57 @@ class KubeconfigTest {
     assertThatThrownBy(() -> Kubeconfig.untrusted("it", text, Set.of()))
         .isInstanceOf(FleetstreamException.class)
         .hasMessageNotContaining("canary");
+  }
+
+  @Test
+  void aProxyUrlWinsOverTheEnvironmentsProxyWhichHoldsForSecretsToo() {
+    UntrustedKubeconfig reader =
+        new UntrustedKubeconfig(
+            "it", Set.of(), new ProxyVariables(Map.of("HTTPS_PROXY", "all.example:3128")));
+    UnaryOperator<String> remote =
+        cluster -> kubeconfig("east", cluster, "").replace("127.0.0.1", "east.example");
+
+    assertThat(reader.read(remote.apply("")).login().proxy())
+        .hasToString("http://all.example:3128");
+    assertThat(reader.read(remote.apply("proxy-url: 'socks5://own.example'")).login().proxy())
+        .hasToString("socks5://own.example:1080");
+    assertThatThrownBy(() -> reader.read(remote.apply("proxy-url: 'ftp://a:canary@b'")).login())
+        .hasMessageContaining("proxy-url")
+        .hasMessageNotContaining("canary");
+  }
+
+  @Test
+  void aPluginIsToldOfItsCluster() throws IOException {
+    Path told = directory.resolve("told");
+    write("ca", "PEM");
+    Path file =
+        write(
+            "config",
+            kubeconfig(
+                "east",
+                """
+                certificate-authority: ca, tls-server-name: other, proxy-url: 'http://p:1',
+                extensions: [{name: client.authentication.k8s.io/exec, extension: {audience: a}}]\
+                """
+                    .replace("\n", " "),
+                """
+                exec: {command: sh, provideClusterInfo: true, interactiveMode: Never, args: [-c,
+                'printenv KUBERNETES_EXEC_INFO >%s; echo ''{"status":{"token":"t"}}''']}\
+                """
+                    .replace("\n", " ")
+                    .formatted(told)));
+
+    Kubeconfig.own(file, null).login();
+
+    assertThat(Json.parse(Files.readString(told)).path("spec"))
+        .isEqualTo(
+            Json.parse(
+                """
+                {"interactive": false,
+                 "cluster": {"server": "https://127.0.0.1:1/east", "tls-server-name": "other",
+                             "certificate-authority-data": "UEVN", "proxy-url": "http://p:1",
+                             "config": {"audience": "a"}}}
+                """));
   }
 
   @Test
