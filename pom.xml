@@ -26,6 +26,7 @@
     <module>event-source</module>
     <module>reconciler-stream</module>
     <module>applier</module>
+    <module>tunnel</module>
     <module>history</module>
     <module>console</module>
     <module>cli</module>
@@ -134,6 +135,11 @@
       <dependency>
         <groupId>dev.fleetstream</groupId>
         <artifactId>fleetstream-applier</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fleetstream</groupId>
+        <artifactId>fleetstream-tunnel</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -35,6 +35,10 @@
     </dependency>
     <dependency>
       <groupId>dev.fleetstream</groupId>
+      <artifactId>fleetstream-tunnel</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.fleetstream</groupId>
       <artifactId>fleetstream-console</artifactId>
     </dependency>
     <dependency>

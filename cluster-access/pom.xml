@@ -48,6 +48,20 @@
             </manifest>
           </archive>
         </configuration>
+        <executions>
+          <!-- The proxy, for the agent's tests. They resolve it even when tests are skipped. -->
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <skip>false</skip>
+              <includes>
+                <include>**/*.class</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

@@ -95,7 +95,19 @@ console:
   serviceAccountAnnotations: {}
   extraArgs: []
 
-# The rest is for the Pods of all four services.
+# What members' agents dial.
+gateway:
+  enabled: false
+  replicas: 2
+  # RELEASE-agents. Whatever stands in front of it must pass TLS through.
+  service: {type: LoadBalancer, port: 443, annotations: {}}
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 768Mi}
+  serviceAccountAnnotations: {}
+  extraArgs: []
+
+# The rest is for the Pods of all services.
 
 # text or json.
 logFormat: text

@@ -1,6 +1,6 @@
 {{/*
 The named templates take one service, as a dict: "root" is the chart's context, and "name" the
-service's command. Those that run it also read "values", "port", "args", "loopback" and "noToken".
+service's command. Those that run it also read "values", "port", "otherPorts", "args", "noKafka" and "noToken".
 */}}
 
 {{/* Kubernetes makes a label of a StatefulSet's name, which leaves 52 characters for it. */}}

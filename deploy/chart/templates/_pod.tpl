@@ -41,7 +41,7 @@ spec:
       args: {{- include "fleetstream.args" . | nindent 8 }}
       env:
         - {name: JAVA_OPTS, value: {{ $all.javaOptions | default "" | quote }}}
-        {{- with $all.schemaRegistry.authSecret }}
+        {{- with and (not .noKafka) $all.schemaRegistry.authSecret }}
         {{- $_ := required "schemaRegistry.authSecret needs schemaRegistry.url." $all.schemaRegistry.url }}
         - name: FLEETSTREAM_SCHEMA_REGISTRY_AUTH
           valueFrom:
@@ -50,6 +50,7 @@ spec:
         {{- with $all.extraEnv }}{{ toYaml . | nindent 8 }}{{ end }}
       ports:
         - {name: http, containerPort: {{ .port }}}
+        {{- with .otherPorts }}{{ toYaml . | nindent 8 }}{{ end }}
       # The port opens before Kafka is reached or state is restored, so this covers the JVM's start alone.
       startupProbe:
         httpGet: {path: /healthz, port: http}
@@ -71,7 +72,7 @@ spec:
       volumeMounts:
         - {name: data, mountPath: /data}
         - {name: tmp, mountPath: /tmp}
-        {{- if $all.kafka.configSecret }}
+        {{- if and (not .noKafka) $all.kafka.configSecret }}
         - {name: kafka, mountPath: /etc/fleetstream/kafka, readOnly: true}
         {{- end }}
         {{- with $all.extraVolumeMounts }}{{ toYaml . | nindent 8 }}{{ end }}
@@ -80,7 +81,7 @@ spec:
     - {name: data, emptyDir: {}}
     {{- end }}
     - {name: tmp, emptyDir: {}}
-    {{- with $all.kafka.configSecret }}
+    {{- with and (not .noKafka) $all.kafka.configSecret }}
     - name: kafka
       secret: {secretName: {{ quote . }}}
     {{- end }}
@@ -94,6 +95,10 @@ spec:
 - --bind=0.0.0.0
 - --port={{ .port }}
 - --data-dir=/data
+{{- if eq .root.Values.logFormat "json" }}
+- --log-format=json
+{{- end }}
+{{- if not .noKafka }}
 - {{ required "set kafka.bootstrapServers to your Kafka's HOST:PORT." $kafka.bootstrapServers | printf "--kafka=%s" | quote }}
 {{- if $kafka.configSecret }}
 - --kafka-config=/etc/fleetstream/kafka/{{ $kafka.configKey }}
@@ -109,11 +114,9 @@ spec:
 {{- with $kafka.auditRetention }}
 - --audit-retention={{ . }}
 {{- end }}
-{{- if eq .root.Values.logFormat "json" }}
-- --log-format=json
-{{- end }}
 {{- with .root.Values.schemaRegistry.url }}
 - {{ printf "--schema-registry=%s" . | quote }}
+{{- end }}
 {{- end }}
 {{- range concat (.args | default list) (.values.extraArgs | default list) }}
 - {{ quote . }}

@@ -14,6 +14,7 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -41,10 +42,22 @@ final class ChartPod {
   }
 
   Daemon start(String port) throws IOException {
+    return start(port, UnaryOperator.identity());
+  }
+
+  /** Agents reach it at that port. */
+  Daemon startGateway(String agentsPort) throws IOException {
+    String declared = "=0.0.0.0:" + container.at("/ports/1/containerPort").asInt();
+    return start(
+        Product.freePort(), argument -> argument.replace(declared, "=127.0.0.1:" + agentsPort));
+  }
+
+  private Daemon start(String port, UnaryOperator<String> onLoopback) throws IOException {
     List<String> arguments =
         new ArrayList<>(container.path("args").valueStream().map(JsonNode::asString).toList());
     assertThat(arguments.remove("--port=" + declaredPort())).as("%s", arguments).isTrue();
     arguments.replaceAll(argument -> argument.replace("--bind=0.0.0.0", "--bind=127.0.0.1"));
+    arguments.replaceAll(onLoopback);
     if (Container.isPossible()) {
       return Daemon.start(inContainer(arguments), port, service());
     }

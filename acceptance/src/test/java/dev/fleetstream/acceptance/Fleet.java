@@ -38,6 +38,7 @@ final class Fleet {
   final TestCluster west = clusters.cluster("west");
   final List<TestCluster> members = List.of(east, west);
   final String port = Product.freePort();
+  final String gatewayPort = Product.freePort();
 
   /** For the chart's console, which takes the port of "up" in the end. */
   final String token = hub.kubectl("config", "view", "--raw", "-o=jsonpath={.users[0].user.token}");
@@ -93,7 +94,15 @@ final class Fleet {
   }
 
   void start() {
-    up = Daemon.start(environment, port, "up", "--data-dir", data.toString());
+    up =
+        Daemon.start(
+            environment,
+            port,
+            "up",
+            "--data-dir",
+            data.toString(),
+            "--gateway-listen",
+            "127.0.0.1:" + gatewayPort);
     up.awaitReady();
   }
 

@@ -17,9 +17,11 @@ import dev.fleetstream.cli.read.ReplayCommand;
 import dev.fleetstream.cli.read.RolloutStatusCommand;
 import dev.fleetstream.cli.read.StatusCommand;
 import dev.fleetstream.cli.read.WaitCommand;
+import dev.fleetstream.cli.run.AgentCommand;
 import dev.fleetstream.cli.run.ApplierCommand;
 import dev.fleetstream.cli.run.ConsoleCommand;
 import dev.fleetstream.cli.run.EventSourceCommand;
+import dev.fleetstream.cli.run.GatewayCommand;
 import dev.fleetstream.cli.run.ReconcilerCommand;
 import dev.fleetstream.cli.run.UpCommand;
 import dev.fleetstream.cli.shell.Terminal;
@@ -50,6 +52,8 @@ final class Commands {
           "reconciler",
           "applier",
           "console",
+          "gateway",
+          "agent",
           "completion");
 
   @Command(
@@ -105,6 +109,8 @@ final class Commands {
       case "applier" -> new ApplierCommand(terminal);
       case "console" -> new ConsoleCommand(terminal);
 
+      case "gateway" -> new GatewayCommand(terminal);
+      case "agent" -> new AgentCommand();
       case "completion" -> new CompletionCommand(terminal);
       default -> throw new IllegalArgumentException(name);
     };

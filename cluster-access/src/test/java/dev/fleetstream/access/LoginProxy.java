@@ -11,16 +11,16 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** An HTTP, HTTPS or SOCKS5 proxy that wants a login, and leads every name to one loopback port. */
-final class LoginProxy implements AutoCloseable {
-  static final String LOGIN = "ann:p%40ss+word";
+public final class LoginProxy implements AutoCloseable {
+  public static final String LOGIN = "ann:p%40ss+word";
   private static final String PASSWORD = "p@ss+word";
 
-  final List<String> targets = new CopyOnWriteArrayList<>();
+  public final List<String> targets = new CopyOnWriteArrayList<>();
   private final NetClient onward = ScriptedServer.vertx().createNetClient();
   private final NetServer server;
   private final int target;
 
-  LoginProxy(String scheme, int target) {
+  public LoginProxy(String scheme, int target) {
     this.target = target;
     NetServerOptions options = new NetServerOptions();
     if (scheme.equals("https")) {
@@ -34,7 +34,7 @@ final class LoginProxy implements AutoCloseable {
             .await();
   }
 
-  int port() {
+  public int port() {
     return server.actualPort();
   }
 

@@ -1,14 +1,16 @@
 package dev.fleetstream.cli.cluster;
 
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
-import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.GatewayUrl;
 import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.Names;
 import dev.fleetstream.cli.shell.Terminal;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -17,6 +19,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
+import picocli.CommandLine.TypeConversionException;
 
 /** {@code fleetstream cluster add}. */
 @Command(
@@ -26,7 +29,7 @@ import picocli.CommandLine.Spec;
       "It stores the context's credentials on the hub if they are known to last for 90 days."
           + " Otherwise it makes a ServiceAccount with cluster-admin on the member, and stores its"
           + " token. If it fails or is interrupted, it undoes what it has done.",
-      "With --agent, the flags for Kafka and the registry say how the agent reaches them."
+      "With --agent, it prints the manifest of an agent, which dials the --gateway from the member."
     })
 public final class ClusterAddCommand implements Runnable {
   private final Terminal terminal;
@@ -45,7 +48,7 @@ public final class ClusterAddCommand implements Runnable {
       names = "--agent",
       fallbackValue = "true",
       description =
-          "Store no credentials, and print the manifest of an agent to run in the member.")
+          "For a member that the services cannot reach: print the manifest of an agent to run there.")
   boolean agent;
 
   @Option(
@@ -69,7 +72,7 @@ public final class ClusterAddCommand implements Runnable {
 
   @Mixin ServerAddressOptions server;
   @Mixin CredentialOptions credentials;
-  @Mixin AgentManifest manifest;
+  @Mixin AgentOptions agentOptions;
 
   @Spec CommandSpec command;
 
@@ -94,24 +97,20 @@ public final class ClusterAddCommand implements Runnable {
   }
 
   private void addWithAgent() {
-    AgentManifest.Settings settings = manifest.settings();
-    Cluster hub = Cluster.hub(hubOptions.client());
-    hub.prepareAsHub();
-    Registration registration = new Registration(hub, name);
-    String identity = replace ? null : registration.lastSeen().orElse(null);
-    String text = manifest.write(name, identity, settings, Sealing.keyset(hubOptions.client()));
-    terminal.note(
-        "cluster %s %s (agent)".formatted(name, registration.registerAgent(labels, terminal)));
-    registration
-        .removeKubeconfig()
-        .ifPresent(
-            secret ->
-                terminal.note(
-                    "Deleted the hub's Secret "
-                        + secret
-                        + ". Revoke the credentials that it held."));
-    terminal.result(text.stripTrailing());
-    manifest.advice(settings).forEach(terminal::note);
+    URI gateway = agentOptions.gateway;
+    if (gateway == null) {
+      throw new ParameterException(
+          command.commandLine(), "--agent needs --gateway, the address that the agent dials.");
+    }
+    Optional<URI> own;
+    try {
+      own = server.given().map(new GatewayUrl()::convert);
+    } catch (TypeConversionException e) {
+      throw new ParameterException(command.commandLine(), "--server: " + e.getMessage());
+    }
+    new AgentMember(
+            new Registration(Cluster.hub(hubOptions.client()), name), agentOptions, terminal)
+        .add(gateway, own, labels, replace);
   }
 
   private void addWithCredentials() {

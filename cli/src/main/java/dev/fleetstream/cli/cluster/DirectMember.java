@@ -12,6 +12,7 @@ import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.ClusterSpec.SecretKey;
+import dev.fleetstream.tunnel.credential.AgentRegistration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -60,6 +61,8 @@ final class DirectMember {
       registration.requireSameCluster(identity);
     }
     Optional<StoredCredentials> before = registration.stored();
+    boolean hadAgent =
+        !replace && registration.cluster().flatMap(AgentRegistration::of).isPresent();
     Optional<StoredCredentials> here =
         before.filter(stored -> stored.identity().equals(Optional.of(identity)));
     Optional<String> server = givenServer.or(() -> here.flatMap(StoredCredentials::chosenServer));
@@ -92,8 +95,21 @@ final class DirectMember {
               .ifPresent(
                   stored ->
                       registration.revoke(stored, here.isPresent() ? member : null, terminal));
+          if (hadAgent) {
+            removeAgent(identity);
+          }
           return "cluster %s %s (%s)".formatted(name, written, kubeconfig.server());
         });
+  }
+
+  private void removeAgent(String identity) {
+    try {
+      new AccountRemoval(member, null, MemberAccount.AGENT, terminal).run(Optional.of(identity));
+    } catch (FleetstreamException e) {
+      terminal.note(
+          "The member's agent is no longer let in, and could not be deleted. Run there:\n    "
+              + MemberAccount.AGENT.deletion());
+    }
   }
 
   private Choice choose(Optional<MemberAccount> earlier, Rollback rollback) {

@@ -23,7 +23,7 @@ record MemberAccount(String namespace, String name, String serviceAccount) {
   /** Release 0.1.0 gave every account this name, and annotated nothing. */
   static final MemberAccount FIRST_RELEASE = made("kube-system", "fleetstream");
 
-  static final MemberAccount AGENT = made("fleetstream-agent", "fleetstream-agent");
+  static final MemberAccount AGENT = made(Marks.AGENT_NAMESPACE, "fleetstream-agent");
 
   /** An object as it was read. */
   record Part(ApiPath path, ObjectNode live) {

@@ -246,17 +246,4 @@ public record Registration(Cluster hub, String name) {
         .put(SecretKey.DEFAULT_KEY, Base64.getEncoder().encodeToString(kubeconfig.getBytes(UTF_8)));
     return secret;
   }
-
-  Written registerAgent(Map<String, String> labels, Terminal terminal) {
-    Entries entries =
-        new Entries(new ClusterSpec.Access(null, null, true), labels, Map.of(), "", Map.of());
-    return Rollback.run(terminal, rollback -> writeCluster(entries, cluster(), rollback));
-  }
-
-  /** Deletes the Secret that {@link #register} made, if there is one, and gives its name. */
-  Optional<String> removeKubeconfig() {
-    Optional<StoredCredentials> ours = stored();
-    ours.ifPresent(stored -> hub.delete(secretPath(), stored.secret()));
-    return ours.map(stored -> Marks.HUB_NAMESPACE + "/" + secretPath().name());
-  }
 }

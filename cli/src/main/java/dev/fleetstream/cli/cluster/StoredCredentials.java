@@ -52,7 +52,7 @@ record StoredCredentials(String member, JsonNode secret) {
                     .filter(account -> account.userName().equals(kubeconfig().token().subject())));
   }
 
-  private Optional<String> annotation(String key) {
+  Optional<String> annotation(String key) {
     return secret
         .at("/metadata/annotations")
         .path(key)

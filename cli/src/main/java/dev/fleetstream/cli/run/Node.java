@@ -32,14 +32,17 @@ import dev.fleetstream.schemas.kafka.SchemaSetup;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.schemas.kafka.transaction.TransactionWatch;
+import dev.fleetstream.tunnel.gateway.Gateway;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -157,6 +160,10 @@ public final class Node {
         "applier",
         new Applier(kafka, hub, exec, data.instance(), meters).skippingBefore(notBefore));
     measure.groupLag(kafka, "applier", Topic.COMMANDS);
+  }
+
+  void startGateway(ApiClient hub, InetSocketAddress listen, String advertised) {
+    start("gateway", new Gateway(hub, listen, advertised, InstantSource.system(), meters));
   }
 
   void startHistory(KafkaSettings kafka, ApiClient hub, DataFolder data) {

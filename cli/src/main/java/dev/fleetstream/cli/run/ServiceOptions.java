@@ -1,84 +1,13 @@
 package dev.fleetstream.cli.run;
 
 import dev.fleetstream.cli.shell.KafkaOptions;
-import dev.fleetstream.cli.shell.LogOptions;
-import dev.fleetstream.cli.shell.Logging;
-import dev.fleetstream.cli.shell.Terminal;
-import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
-/** The flags of every command that runs services. */
-final class ServiceOptions {
-  @Spec(Spec.Target.MIXEE)
-  CommandSpec command;
-
+/** The flags of every command that runs services on Kafka. */
+final class ServiceOptions extends ProcessOptions {
   @Mixin KafkaOptions kafka;
-  @Mixin LogOptions logs;
-
-  @Option(
-      names = "--data-dir",
-      paramLabel = "FOLDER",
-      description = "This process's own folder. Default: ~/.local/share/fleetstream/COMMAND.")
-  @Nullable Path dataDir;
-
-  @Option(
-      names = "--port",
-      paramLabel = "PORT",
-      converter = Port.class,
-      description =
-          "The HTTP port. Default: 8420 for up and console, 8421 for event-source, 8422 for"
-              + " reconciler, 8423 for applier.")
-  int port;
-
-  @Option(
-      names = "--bind",
-      paramLabel = "ADDRESS",
-      description =
-          "Where to listen. Default: 127.0.0.1. Off loopback, readers need a token for the hub.")
-  String bind = "127.0.0.1";
-
-  @Option(
-      names = "--authenticate",
-      fallbackValue = "true",
-      description = "Accept only tokens for the hub, even on loopback, as behind a proxy.")
-  boolean authenticate;
-
-  @Option(
-      names = "--verbose",
-      fallbackValue = "true",
-      description = "Log more, and what Kafka's clients say.")
-  boolean verbose;
 
   ServiceOptions(int defaultPort) {
-    this.port = defaultPort;
-  }
-
-  Node openNode(Lifetime lifetime) {
-    if (verbose) {
-      Logging.verbose();
-    } else {
-      Logging.informative();
-    }
-    return new Node(lifetime, bind, port, authenticate);
-  }
-
-  DataFolder claimFolder(Lifetime lifetime, Terminal terminal) {
-    Path folder =
-        dataDir == null
-            ? dataHome(terminal).resolve("fleetstream").resolve(command.name())
-            : dataDir;
-    return lifetime.open(() -> DataFolder.claim(folder));
-  }
-
-  private static Path dataHome(Terminal terminal) {
-    String home = terminal.variable("HOME").orElse(System.getProperty("user.home"));
-    return terminal
-        .variable("XDG_DATA_HOME")
-        .map(Path::of)
-        .orElse(Path.of(home, ".local", "share"));
+    super(defaultPort);
   }
 }

@@ -28,6 +28,7 @@ public final class UpCommand implements Runnable {
   @Mixin MemberOptions members;
   @Mixin OnboardingOptions onboarding;
   @Mixin CheckpointOptions checkpoints;
+  @Mixin GatewayOptions gateway;
 
   @Option(
       names = "--kafka-port",
@@ -61,6 +62,8 @@ public final class UpCommand implements Runnable {
     data.belongTo(hubUid);
     node.token().ifPresent(data::keepToken);
     terminal.note("Starting against the hub at %s, with data in %s".formatted(hub.server(), data));
+    // First, so that agents are back by the time that their members are watched.
+    gateway.start(node, hub);
     HubLease lease = node.observeLease(hub);
     KafkaSettings kafka =
         given == null ? data.startBroker(lifetime, kafkaPort, options.kafka.prefix()) : given;

@@ -57,6 +57,15 @@ public final class Logging extends ContextAwareBase implements Configurator {
     return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
   }
 
+  /** For a process that stays up. */
+  public static void ofServices(boolean verbose) {
+    if (verbose) {
+      verbose();
+    } else {
+      informative();
+    }
+  }
+
   /** Adds what Fleetstream's services do, and the warnings of Kafka's clients. */
   public static void informative() {
     set(OURS, Level.INFO);

@@ -24,9 +24,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: fleetstream-agent, namespace: fleetstream-agent}
 spec:
-  # A second agent would fence the first.
   replicas: 1
-  strategy: {type: Recreate}
   selector: {matchLabels: {app.kubernetes.io/name: fleetstream-agent}}
   template:
     metadata:
@@ -40,24 +38,14 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: agent
-          env:
-            - {name: JAVA_OPTS, value: "-XX:MaxRAMPercentage=60"}
-            - name: FLEETSTREAM_SCHEMA_REGISTRY_AUTH
-              valueFrom: {secretKeyRef: {name: fleetstream-agent, key: registry-login, optional: true}}
           ports: [{name: http, containerPort: 8424}]
           startupProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 2, failureThreshold: 60}
           livenessProbe: {httpGet: {path: /healthz, port: http}, timeoutSeconds: 5}
           readinessProbe: {httpGet: {path: /readyz, port: http}, timeoutSeconds: 5}
           resources:
-            requests: {cpu: 100m, memory: 384Mi}
-            limits: {memory: 768Mi}
+            requests: {cpu: 50m, memory: 128Mi}
+            limits: {memory: 192Mi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
-          volumeMounts:
-            - {name: settings, mountPath: /etc/fleetstream, readOnly: true}
-            - {name: tmp, mountPath: /tmp}
-      volumes:
-        - {name: settings, secret: {secretName: fleetstream-agent}}
-        - {name: tmp, emptyDir: {}}

@@ -1,16 +1,20 @@
 package dev.fleetstream.cli.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.cli.Run;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.manifest.ManifestReader;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;
+import dev.fleetstream.tunnel.protocol.SecretData;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -113,16 +117,52 @@ class ClusterAddTest {
   @Test
   void anAgentTakesThePlaceOfTheStoredCredentials() {
     add("handed").succeeds();
-    String[] command = {"cluster", "add", "handed", "--agent", "--kubeconfig=" + hub.kubeconfig()};
+    String uid =
+        Json.text(east.get("namespace", null, "kube-system").orElseThrow(), "/metadata/uid");
 
-    Run run = Run.of(command).succeeds();
+    ObjectNode token = joinToken(addWithAgent("handed", "--server=https://inside:8443").succeeds());
 
-    assertThat(run.err()).contains("Deleted the hub's Secret", "whole fleet", "or pass --kafka");
-    assertThat(hub.get("secret", "fleetstream", "handed-kubeconfig")).isEmpty();
+    assertThat(Json.text(token, "/clusterUid")).isEqualTo(uid);
     assertThat(hub.get("fleetcluster", null, "handed").orElseThrow().at("/spec/connection"))
         .isEqualTo(Json.object().put("agent", true));
-    assertThat(Run.of(command).succeeds().out()).isEqualTo(run.out());
+    assertThat(east.kubectl("get", "clusterrolebindings", "-o=jsonpath={..annotations}"))
+        .doesNotContain("\"handed\"");
+    String kubeconfig = stored("handed");
+    assertThat(kubeconfig).contains("https://inside:8443/clusters/handed");
+    assertThat(joinToken(addWithAgent("handed").succeeds()).get("registration"))
+        .isEqualTo(token.get("registration"));
+    assertThat(stored("handed")).isEqualTo(kubeconfig);
+    ObjectNode replacing = joinToken(addWithAgent("handed", "--replace").succeeds());
+    assertThat(replacing.get("registration")).isNotEqualTo(token.get("registration"));
+    assertThat(Json.text(replacing, "/clusterUid")).isEmpty();
+
+    hub.kubectl("delete", "secret", "fleetstream-gateway", "-n=fleetstream");
+    addWithAgent("another").fails(1, "fleetstream-gateway is missing", "--replace");
+    addWithAgent("another", "--agent-proxy=ftp://u:secret@p")
+        .fails(1, "--agent-proxy is not a valid proxy");
+    assertThat(hub.get("fleetcluster", null, "another")).isEmpty();
+    Run.of("cluster", "add", "handed", "--agent").fails(2, "--agent needs --gateway");
+    Run.of("cluster", "add", "handed", "--agent", "--gateway=http://plain")
+        .fails(2, "not a gateway's address");
     add("handed", "--agent").fails(2, "--agent needs no credentials");
+  }
+
+  private Run addWithAgent(String name, String... flags) {
+    List<String> args =
+        new ArrayList<>(
+            List.of("cluster", "add", name, "--agent", "--gateway=gateway.example.com"));
+    args.addAll(List.of(flags));
+    return Run.of("", Map.of("FLEETSTREAM_KUBECONFIG", hub.kubeconfig().toString()), args);
+  }
+
+  /** What the token in a printed manifest says. */
+  private static ObjectNode joinToken(Run run) {
+    String token =
+        ManifestReader.read("the manifest", run.out().getBytes(UTF_8)).stream()
+            .map(object -> SecretData.text(object, "join-token"))
+            .collect(joining());
+    String claims = new String(Base64.getUrlDecoder().decode(token.split("\\.", -1)[1]), UTF_8);
+    return (ObjectNode) Json.parse(claims).get("fleetstream");
   }
 
   private String edited() throws IOException {

@@ -243,7 +243,7 @@ public final class MemberReader implements Lookups {
     String in = Json.text(object, "/metadata/namespace");
     return ObjectKeys.isSecret(object)
         && (in.equals(Marks.HUB_NAMESPACE)
-            || in.equals("fleetstream-agent")
+            || in.equals(Marks.AGENT_NAMESPACE)
             || object.at("/metadata/annotations").has(Marks.MEMBER)
             || (in.equals("kube-system")
                 && Json.text(object, "/metadata/annotations/kubernetes.io~1service-account.name")

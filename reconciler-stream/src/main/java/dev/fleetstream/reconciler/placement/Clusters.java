@@ -55,6 +55,12 @@ final class Clusters implements Roster {
     cluster.setSpec(Json.write(json.path("spec")));
     // It steers placement, and is nothing for templates to read.
     String approval = cluster.getObject().getAnnotations().remove(Marks.APPROVED_REMOVALS);
+    // Nor are these, which change whenever an agent gets a new manifest.
+    cluster
+        .getObject()
+        .getAnnotations()
+        .keySet()
+        .removeIf(key -> key.startsWith(Marks.AGENT_PREFIX));
     if (known == null) {
       cluster.setPaired(List.of());
       cluster.setWaiting(List.of());

@@ -130,6 +130,12 @@ public final class Marks {
   /** The hub namespace of the sealing key, and of what the commands store. */
   public static final String HUB_NAMESPACE = "fleetstream";
 
+  /** Where a member's agent runs, and keeps its credential. */
+  public static final String AGENT_NAMESPACE = "fleetstream-agent";
+
+  /** Starts the keys of what the gateway reads on a FleetCluster, and writes on a Lease. */
+  public static final String AGENT_PREFIX = "fleetstream.dev/agent-";
+
   /** kubectl's copy of a whole manifest, Secret values included. */
   public static final String LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 

@@ -1,0 +1,113 @@
+package dev.fleetstream.cli.cluster;
+
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.access.Query;
+import dev.fleetstream.access.proxy.ProxyServer;
+import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.cli.shell.Written;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.ClusterSpec;
+import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.tunnel.agent.AgentSettings;
+import dev.fleetstream.tunnel.credential.AgentRegistration;
+import dev.fleetstream.tunnel.credential.GatewayKeys;
+import dev.fleetstream.tunnel.credential.Token;
+import java.net.URI;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** Adds a member that dials out, or gives one a new manifest. */
+record AgentMember(Registration registration, AgentOptions options, Terminal terminal) {
+  /** Annotation on the member's Secret: what --server was. */
+  private static final String SERVER = Marks.AGENT_PREFIX + "server";
+
+  /**
+   * Prints the manifest.
+   *
+   * @param server the gateway as the services reach it, if not as the agent does
+   */
+  void add(URI gateway, Optional<URI> server, Map<String, String> labels, boolean replace) {
+    if (!options.proxy.isEmpty()) {
+      var unused = ProxyServer.parse("--agent-proxy", options.proxy);
+    }
+    registration.prepare(replace);
+    GatewayKeys keys = keys(replace);
+    Instant now = Instant.now();
+    Optional<StoredCredentials> before = registration.stored();
+    AgentRegistration agent =
+        registration
+            .cluster()
+            .filter(live -> !replace)
+            .flatMap(AgentRegistration::of)
+            .map(earlier -> earlier.withNextJoin(now))
+            .orElseGet(() -> AgentRegistration.first(registration.name(), now));
+    String identity =
+        replace || registration.cluster().isEmpty()
+            ? ""
+            : registration
+                .lastSeen()
+                .or(() -> before.flatMap(StoredCredentials::identity))
+                .orElse("");
+    Optional<URI> chosen =
+        server.or(() -> before.flatMap(stored -> stored.annotation(SERVER)).map(URI::create));
+
+    Map<String, String> recorded = new HashMap<>(Map.of(Marks.CLUSTER_UID, identity));
+    chosen.ifPresent(url -> recorded.put(SERVER, url.toString()));
+    Registration.Entries entries =
+        new Registration.Entries(
+            new ClusterSpec.Access(null, null, true),
+            labels,
+            agent.annotations(),
+            keys.kubeconfig(agent, chosen.orElse(gateway)),
+            recorded);
+    Written written = Rollback.run(terminal, rollback -> registration.register(entries, rollback));
+    terminal.note("cluster %s %s (agent)".formatted(registration.name(), written));
+    before.ifPresent(stored -> registration.revoke(stored, null, terminal));
+
+    Instant expires = now.plus(options.tokenTtl).truncatedTo(ChronoUnit.SECONDS);
+    AgentSettings settings =
+        new AgentSettings(
+            keys.authority().certificatePem(),
+            keys.tokens().sign(Token.join(agent, identity, expires)),
+            options.proxy);
+    terminal.result(AgentManifest.write(gateway, options.image(), settings).stripTrailing());
+    terminal.note(
+        "Apply this manifest in the member. Its join token works once, until %s; keep it secret until then."
+            .formatted(expires));
+    if (options.image == null) {
+      terminal.note(
+          "It names the image %s. Pass --image for one that the member can pull."
+              .formatted(options.image()));
+    }
+  }
+
+  /** New keys would lock out every agent that there is, so they are made only if there is none. */
+  private GatewayKeys keys(boolean replace) {
+    Cluster hub = registration.hub();
+    if (!replace
+        && hub.find(GatewayKeys.SECRET).isEmpty()
+        && hub
+            .call(
+                "list the FleetClusters", api -> api.list(Query.all(ApiPath.of(FleetKind.CLUSTER))))
+            .stream()
+            .anyMatch(cluster -> AgentRegistration.of(cluster).isPresent())) {
+      throw new FleetstreamException(
+          GatewayKeys.NAME
+              + " is missing, and the fleet's agents trust only its keys. Restore it from a backup, or pass --replace to make new ones, and give every agent a new manifest.");
+    }
+    return GatewayKeys.of(
+        hub.call(
+            "make the gateway's keys",
+            api ->
+                CompletableFuture.supplyAsync(
+                    () -> HubSetup.findOrCreate(api, GatewayKeys.SECRET, GatewayKeys::newSecret),
+                    Runnable::run)));
+  }
+}
