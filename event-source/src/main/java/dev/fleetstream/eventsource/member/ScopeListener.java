@@ -11,6 +11,7 @@ import dev.fleetstream.eventsource.watch.Outbox;
 import dev.fleetstream.eventsource.watch.Strand;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.ObjectRefs;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
@@ -64,8 +65,13 @@ record ScopeListener(
 
   /** The cluster may be gone, or be another, and the topology has to hear that before any list. */
   @Override
-  public CompletableFuture<?> interrupted() {
-    return contact.recheck().get();
+  public CompletableFuture<?> interrupted(Throwable failure) {
+    return contact.recheck().apply(failure);
+  }
+
+  @Override
+  public Duration resumeWithin() {
+    return Contact.LONGEST_OUTAGE;
   }
 
   @Override
@@ -86,6 +92,7 @@ record ScopeListener(
     String uid = Json.text(gone, "/metadata/uid");
     return contact
         .client()
+        .get()
         .find(ApiPath.of(ObjectRefs.of(gone), api.getResource()))
         .thenComposeAsync(
             found -> {

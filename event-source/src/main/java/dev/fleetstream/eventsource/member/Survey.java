@@ -1,24 +1,27 @@
 package dev.fleetstream.eventsource.member;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.google.common.collect.Comparators;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.Connections;
-import dev.fleetstream.access.Discovery;
 import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.NoAnswerException;
 import dev.fleetstream.access.Query;
+import dev.fleetstream.access.StatusException;
 import dev.fleetstream.access.WatchEvent;
 import dev.fleetstream.avro.ClusterFacts;
 import dev.fleetstream.avro.Connection;
+import dev.fleetstream.eventsource.member.Probe.Findings;
 import dev.fleetstream.eventsource.watch.Backoff;
 import dev.fleetstream.eventsource.watch.ListWatch;
 import dev.fleetstream.eventsource.watch.Strand;
-import dev.fleetstream.schemas.json.Json;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,9 +31,11 @@ import tools.jackson.databind.node.ObjectNode;
 final class Survey {
   private static final Logger LOG = LoggerFactory.getLogger(Survey.class);
   private static final Duration PROBE_EVERY = Duration.ofSeconds(3);
-  private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(4);
   private static final Duration DISCOVER_EVERY = Duration.ofSeconds(30);
   private static final Duration RETRY_LIMIT = Duration.ofSeconds(4);
+
+  /** While the watches can still resume. Most such outages are the restart of a proxy. */
+  private static final Duration EARLY_RETRY_LIMIT = Duration.ofSeconds(1);
 
   /** Discovery follows a change of a CRD or APIService after a moment, and no event says when. */
   private static final Duration DISCOVERY_LAG = Duration.ofSeconds(3);
@@ -39,25 +44,18 @@ final class Survey {
   private static final ApiPath API_SERVICES =
       ApiPath.of("apiregistration.k8s.io/v1", "apiservices");
 
-  private record Findings(ApiClient client, String identity, String version, Discovery discovery) {
-    boolean concern(ApiClient otherClient, String otherIdentity) {
-      return client.equals(otherClient) && identity.equals(otherIdentity);
-    }
-  }
-
   private final Strand strand;
-  private final Connections connections;
-  private final Connection connection;
+  private final Probe probe;
   private final MemberEvents events;
   private final Scopes scopes;
   private final Backoff backoff = new Backoff(RETRY_LIMIT);
+  private final List<CompletableFuture<Boolean>> awaitingProbe = new ArrayList<>();
   private Strand contact;
   private @Nullable Findings known;
   private volatile @Nullable ClusterFacts published;
   private Runnable cancelTimer = () -> {};
   private boolean running;
-  private boolean wanted;
-  private CompletableFuture<Boolean> nextRun = new CompletableFuture<>();
+  private long failingSince;
   private long discoverAt = System.nanoTime();
   private long laggingUntil = System.nanoTime();
 
@@ -68,8 +66,7 @@ final class Survey {
       MemberEvents events,
       Scopes scopes) {
     this.strand = strand;
-    this.connections = connections;
-    this.connection = connection;
+    this.probe = new Probe(connections, connection);
     this.events = events;
     this.scopes = scopes;
     this.contact = strand.child();
@@ -82,84 +79,37 @@ final class Survey {
 
   void run() {
     cancelTimer.run();
-    boolean discover = wanted || isLagging() || System.nanoTime() - discoverAt >= 0;
+    boolean discover = isLagging() || isDiscoveryDue();
     if (discover) {
       discoverAt = System.nanoTime() + DISCOVER_EVERY.toNanos();
     }
     running = true;
-    wanted = false;
-    CompletableFuture<Boolean> thisRun = nextRun;
-    nextRun = new CompletableFuture<>();
-    Findings last = known;
-    CompletableFuture<Findings> findings =
-        last == null
-            ? look(connections.refresh(connection), null, true)
-            // One failure may be a connection that had gone stale, or credentials that were
-            // replaced.
-            : look(connections.client(connection), last, discover)
-                .exceptionallyCompose(first -> look(connections.refresh(connection), null, true));
+    int answered = awaitingProbe.size();
     strand.when(
-        findings,
+        probe.run(isUnreachable() ? null : known, discover),
         found -> {
+          List<CompletableFuture<Boolean>> served = awaitingProbe.subList(0, answered);
+          served.forEach(waiter -> waiter.complete(true));
+          served.clear();
           reached(found);
-          thisRun.complete(true);
         },
-        this::lost);
-  }
-
-  private static CompletableFuture<Findings> look(
-      CompletableFuture<ApiClient> resolved, @Nullable Findings last, boolean discover) {
-    return resolved.thenCompose(
-        client ->
-            identity(client)
-                .thenCompose(
-                    identity -> {
-                      if (last == null || !last.concern(client, identity)) {
-                        return requireReady(client)
-                            .thenCompose(ready -> discover(client, identity));
-                      }
-                      return discover ? discover(client, identity) : completedFuture(last);
-                    }));
-  }
-
-  private static CompletableFuture<String> identity(ApiClient client) {
-    return client
-        .withTimeout(PROBE_TIMEOUT)
-        .get(ApiPath.NAMESPACES.named("kube-system"))
-        .thenApply(namespace -> Json.text(namespace, "/metadata/uid"));
-  }
-
-  /** A server that is starting answers already, but would make its custom kinds look absent. */
-  private static CompletableFuture<Void> requireReady(ApiClient client) {
-    return client
-        .withTimeout(PROBE_TIMEOUT)
-        .ready()
-        .thenAccept(
-            ready -> {
-              if (!ready) {
-                throw new NoAnswerException(
-                    "the API server at " + client.server().getAuthority() + " is not ready");
-              }
-            });
-  }
-
-  private static CompletableFuture<Findings> discover(ApiClient client, String identity) {
-    ApiClient patient = client.withTimeout(PROBE_TIMEOUT.multipliedBy(2));
-    return patient
-        .version()
-        .thenCombine(
-            Discovery.of(patient),
-            (version, discovery) -> new Findings(client, identity, version, discovery));
+        failure -> {
+          if (discover) {
+            discoverAt = System.nanoTime();
+          }
+          failed(failure);
+        });
   }
 
   private void reached(Findings found) {
-    if (isUnreachable()) {
+    boolean returned = isUnreachable();
+    if (returned) {
       LOG.info("{} is reachable again", events.cluster());
     }
     Findings last = known;
     known = found;
     backoff.reset();
-    if (!found.equals(last)) {
+    if (returned || !found.equals(last)) {
       publish(
           new ClusterFacts(
               true,
@@ -169,28 +119,45 @@ final class Survey {
               found.discovery().apis(),
               found.discovery().failedApiVersions(),
               found.discovery().otherApis()));
-      if (last == null || !last.concern(found.client(), found.identity())) {
-        connect(found.client());
+      if (last == null || !last.isSameServer(found)) {
+        connect();
       }
       scopes.serve(found.discovery());
     }
-    runAgain(wanted || isLagging() ? LAG_POLL : PROBE_EVERY);
+    runAgain(!awaitingProbe.isEmpty() || isLagging() || isDiscoveryDue() ? LAG_POLL : PROBE_EVERY);
   }
 
-  private void lost(Throwable failure) {
+  private void failed(Throwable failure) {
+    if (backoff.failures() == 0) {
+      failingSince = System.nanoTime();
+    }
+    boolean recent = System.nanoTime() - failingSince < Contact.LONGEST_OUTAGE.toNanos();
     String problem = Futures.message(failure);
+    // A server that throttles is there. One that has never said what it is cannot be served.
+    if (StatusException.hasCode(failure, 429) && !isUnreachable() && (known != null || recent)) {
+      if (backoff.failures() == 0) {
+        LOG.warn("{} throttles Fleetstream's requests: {}", events.cluster(), problem);
+      }
+      runAgain(backoff.next(failure));
+      return;
+    }
     if (!isUnreachable()) {
       LOG.warn("{} is not reachable: {}", events.cluster(), problem);
     }
-    known = null;
-    contact.close();
+    if (!recent || failure instanceof Probe.ContactEndedException) {
+      known = null;
+      contact.close();
+    }
     publish(new ClusterFacts(false, problem, null, null, List.of(), List.of(), List.of()));
-    runAgain(backoff.next());
+    Duration delay = backoff.next(failure);
+    boolean hurry = known != null && StatusException.retryAfter(failure).isZero();
+    runAgain(hurry ? Comparators.min(delay, EARLY_RETRY_LIMIT) : delay);
   }
 
-  private void connect(ApiClient client) {
+  private void connect() {
     contact.close();
     contact = strand.child();
+    Supplier<ApiClient> client = () -> requireNonNull(known).client();
     scopes.connect(new Contact(contact, client, this::recheck));
     for (ApiPath path : List.of(ApiPath.DEFINITIONS, API_SERVICES)) {
       ListWatch.start(
@@ -217,14 +184,35 @@ final class Survey {
             });
   }
 
-  /** Completes if a run that starts from now on reaches the cluster. */
-  private CompletableFuture<?> recheck() {
-    CompletableFuture<?> result = nextRun;
-    wanted = true;
-    if (!running) {
+  /** Completes when a run that starts from now on has reached the cluster. */
+  private CompletableFuture<?> recheck(Throwable failure) {
+    if (StatusException.hasCode(failure, 429)) {
+      return completedFuture(true);
+    }
+    CompletableFuture<Boolean> reached = new CompletableFuture<>();
+    awaitingProbe.add(reached);
+    // The kind may no longer be served.
+    if (StatusException.hasCode(failure, 404)) {
+      discoverAt = System.nanoTime();
+    }
+    runSoon();
+    return reached;
+  }
+
+  private void discoverSoon() {
+    discoverAt = System.nanoTime();
+    runSoon();
+  }
+
+  /** After a failure, the backoff decides. */
+  private void runSoon() {
+    if (!running && backoff.failures() == 0) {
       run();
     }
-    return result;
+  }
+
+  private boolean isDiscoveryDue() {
+    return System.nanoTime() - discoverAt >= 0;
   }
 
   private boolean isLagging() {
@@ -240,7 +228,7 @@ final class Survey {
     /** Something may have changed between the last discovery and this list. */
     @Override
     public CompletableFuture<?> listed(String listId, String resourceVersion) {
-      var unused = recheck();
+      discoverSoon();
       return completedFuture(true);
     }
 
@@ -249,14 +237,19 @@ final class Survey {
       boolean polling = isLagging();
       laggingUntil = System.nanoTime() + DISCOVERY_LAG.toNanos();
       if (!polling) {
-        var unused = recheck();
+        discoverSoon();
       }
       return completedFuture(true);
     }
 
     @Override
-    public CompletableFuture<?> interrupted() {
-      return recheck();
+    public CompletableFuture<?> interrupted(Throwable failure) {
+      return recheck(failure);
+    }
+
+    @Override
+    public Duration resumeWithin() {
+      return Contact.LONGEST_OUTAGE;
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.fleetstream.eventsource.watch;
 
+import com.google.common.collect.Comparators;
+import dev.fleetstream.access.StatusException;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 
@@ -17,6 +19,11 @@ public final class Backoff {
   public Duration next() {
     long millis = Math.min(limit.toMillis(), FIRST_MILLIS << Math.min(failures++, 16));
     return Duration.ofMillis(millis - ThreadLocalRandom.current().nextLong(millis / 5));
+  }
+
+  /** Longer if the failure is an answer whose Retry-After asks for that. */
+  public Duration next(Throwable failure) {
+    return Comparators.max(next(), StatusException.retryAfter(failure));
   }
 
   /** Since the last reset. */

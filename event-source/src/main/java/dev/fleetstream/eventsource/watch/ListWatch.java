@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,8 +25,9 @@ import tools.jackson.databind.node.ObjectNode;
  * Lists, then watches from the list's version, and lists again whenever events may have been
  * missed.
  *
- * <p>A quiet watch looks like one whose connection was dropped in silence. So the server is asked
- * to end each watch soon, and one that does not end is resumed on another connection.
+ * <p>A watch that is cut or turned away resumes from its last version. A quiet watch looks like one
+ * that a proxy has lost, so the server is asked to end each soon, and one that does not end
+ * resumes.
  */
 public final class ListWatch {
   private static final Logger LOG = LoggerFactory.getLogger(ListWatch.class);
@@ -33,7 +35,7 @@ public final class ListWatch {
   private static final Duration RESUME_DELAY = Duration.ofMillis(250);
   private static final Duration STEADY = Duration.ofSeconds(10);
   private static final Duration LIFETIME = Duration.ofSeconds(18);
-  private static final Duration CHECK_TIMEOUT = Duration.ofSeconds(10);
+  private static final int LARGEST_PAGE = 4_000;
 
   /** A restart or a new CRD makes a try or two fail, which is not worth a report. */
   private static final int QUIET_FAILURES = 2;
@@ -52,9 +54,14 @@ public final class ListWatch {
     /** Never a bookmark. */
     CompletableFuture<?> changed(WatchEvent event);
 
-    /** The loop has broken. It lists again once this completes. */
-    default CompletableFuture<?> interrupted() {
+    /** The loop has broken. It resumes or lists again once this completes. */
+    default CompletableFuture<?> interrupted(Throwable failure) {
       return completedFuture(true);
+    }
+
+    /** How long a watch may stay broken and still resume. In that time a server can be replaced. */
+    default Duration resumeWithin() {
+      return Duration.ofSeconds(3);
     }
 
     /** It keeps failing. A message is repeated only after a complete list. */
@@ -62,18 +69,21 @@ public final class ListWatch {
   }
 
   private final Strand strand;
-  private final ApiClient client;
+  private final Supplier<ApiClient> client;
   private final Query query;
   private final Listener listener;
   private final ClusterWatches cluster;
   private final Duration lifetime;
 
-  /** How long an end may be overdue. Idle connections of the same age have expired by then. */
+  /** How long an end may be overdue. */
   private final Duration grace;
 
   private final Runnable heard;
   private final Backoff backoff = new Backoff(RETRY_LIMIT);
+  private final Interruption interruption = new Interruption();
   private Strand attempt;
+  private CompletableFuture<?> handling = completedFuture(true);
+  private int pageSize = ApiClient.PAGE_SIZE;
   private String version = "";
   private String reported = "";
   private boolean lastWasSilent;
@@ -81,7 +91,7 @@ public final class ListWatch {
   ListWatch(
       Strand strand,
       ClusterWatches cluster,
-      ApiClient client,
+      Supplier<ApiClient> client,
       Query query,
       Listener listener,
       Duration lifetime) {
@@ -99,6 +109,16 @@ public final class ListWatch {
   /** Runs until the strand is closed. */
   public static void start(
       Strand strand, ClusterWatches cluster, ApiClient client, Query query, Listener listener) {
+    start(strand, cluster, () -> client, query, listener);
+  }
+
+  /** The same, with a client that may be exchanged for another of the same server. */
+  public static void start(
+      Strand strand,
+      ClusterWatches cluster,
+      Supplier<ApiClient> client,
+      Query query,
+      Listener listener) {
     new ListWatch(strand, cluster, client, query, listener, LIFETIME).list();
   }
 
@@ -110,7 +130,8 @@ public final class ListWatch {
   private void fetch(String listId, @Nullable String next) {
     attempt.when(
         client
-            .page(query, next)
+            .get()
+            .page(query, next, pageSize)
             .thenComposeAsync(
                 page -> listener.items(page.items(), listId).thenApply(sent -> page), attempt),
         page -> {
@@ -122,7 +143,15 @@ public final class ListWatch {
           version = page.resourceVersion();
           attempt.when(listener.listed(listId, version), sent -> listed(), this::fail);
         },
-        this::fail);
+        failure ->
+            fail(next != null && StatusException.hasCode(failure, 410) ? expired() : failure));
+  }
+
+  /** Fewer pages take less time. */
+  private FleetstreamException expired() {
+    pageSize = Math.min(4 * pageSize, LARGEST_PAGE);
+    return new FleetstreamException(
+        "the list takes longer than the server keeps its version, and starts again with larger pages");
   }
 
   private void listed() {
@@ -135,18 +164,24 @@ public final class ListWatch {
     Strand request = attempt.child();
     long started = System.nanoTime();
     Watch watch =
-        client.watch(
-            query,
-            version,
-            lifetime,
-            event -> completedFuture(event).thenComposeAsync(this::deliver, request));
+        client
+            .get()
+            .watch(
+                query,
+                version,
+                lifetime,
+                event -> completedFuture(event).thenComposeAsync(this::deliver, request));
     request.onClose(watch::cancel);
-    request.after(lifetime.plus(grace), () -> guard(request, watch));
+    request.when(
+        watch.opened(),
+        accepted -> {
+          request.after(grace.dividedBy(3), interruption::end);
+          request.after(lifetime.plus(grace), () -> guard(request, watch));
+        });
     request.when(
         watch.done(),
         ended -> {
-          heard.run();
-          lastWasSilent = false;
+          heardFromWatch();
           request.close();
           if (System.nanoTime() - started < lifetime.toNanos()) {
             attempt.after(RESUME_DELAY, this::resumeUnlessRestored);
@@ -156,24 +191,51 @@ public final class ListWatch {
           }
         },
         failure -> {
-          // The server is filling its cache or shedding load, and the version is still good.
-          if (StatusException.hasCode(failure, 429)) {
-            request.close();
-            attempt.after(RESUME_DELAY, this::watch);
-          } else {
+          request.close();
+          if (handling.isCompletedExceptionally()) {
             fail(failure);
+          } else {
+            // A server that is filling its cache or shedding load has not been away.
+            resume(
+                failure,
+                StatusException.hasCode(failure, 429) ? this::watch : this::resumeUnlessRestored);
           }
         });
   }
 
   private CompletableFuture<?> deliver(WatchEvent event) {
+    heardFromWatch();
+    version = event.resourceVersion();
+    if (event.type() != WatchEvent.Type.BOOKMARK) {
+      handling = completedFuture(event).thenCompose(listener::changed);
+    }
+    return handling;
+  }
+
+  private void heardFromWatch() {
     heard.run();
     lastWasSilent = false;
-    version = event.resourceVersion();
-    if (event.type() == WatchEvent.Type.BOOKMARK) {
-      return completedFuture(true);
+    interruption.end();
+  }
+
+  private void resume(Throwable failure, Runnable next) {
+    if (!Interruption.keepsTheVersion(failure)) {
+      fail(failure);
+      return;
     }
-    return listener.changed(event);
+    Duration delay = interruption.failed(failure);
+    attempt.when(
+        listener.interrupted(failure),
+        recovered -> {
+          if (interruption.mayResume(failure, listener.resumeWithin())) {
+            attempt.after(delay, next);
+            return;
+          }
+          if (interruption.failures() > QUIET_FAILURES) {
+            report(failure);
+          }
+          fail(failure);
+        });
   }
 
   private void guard(Strand request, Watch watch) {
@@ -185,9 +247,9 @@ public final class ListWatch {
           new NoAnswerException("two watches in a row fell silent; is a proxy holding them back?"));
     } else {
       LOG.info(
-          "the watch of {} at {} has fallen silent, and resumes on another connection",
+          "the watch of {} at {} has fallen silent, and resumes",
           query.collection().resource(),
-          client.server().getAuthority());
+          client.get().server().getAuthority());
       lastWasSilent = true;
       request.close();
       resumeUnlessRestored();
@@ -196,15 +258,7 @@ public final class ListWatch {
 
   /** After an unusual end, which may have been that of the server. */
   private void resumeUnlessRestored() {
-    unlessRestored(
-        this::watch,
-        failure -> {
-          if (StatusException.hasCode(failure, 429)) {
-            attempt.after(RESUME_DELAY, this::resumeUnlessRestored);
-          } else {
-            fail(failure);
-          }
-        });
+    unlessRestored(this::watch, failure -> resume(failure, this::resumeUnlessRestored));
   }
 
   void checkForRestore() {
@@ -217,7 +271,7 @@ public final class ListWatch {
   private void unlessRestored(Runnable next, Consumer<Throwable> onFailure) {
     long seen = revision();
     attempt.when(
-        client.withTimeout(CHECK_TIMEOUT).resourceVersion(query),
+        client.get().resourceVersion(query),
         current -> {
           long now = revision(current);
           if (now <= 0 || now >= seen) {
@@ -227,7 +281,10 @@ public final class ListWatch {
           String finding =
               "the resourceVersion of %s at %s went back from %d to %d, as after a restore of etcd"
                   .formatted(
-                      query.collection().resource(), client.server().getAuthority(), seen, now);
+                      query.collection().resource(),
+                      client.get().server().getAuthority(),
+                      seen,
+                      now);
           LOG.warn("{}; listing everything again", finding);
           cluster.listAgain(new FleetstreamException(finding));
         },
@@ -248,18 +305,24 @@ public final class ListWatch {
     lastWasSilent = false;
     attempt.close();
     attempt = strand.child();
-    Duration delay = backoff.next();
+    handling = completedFuture(true);
+    interruption.end();
+    Duration delay = backoff.next(failure);
     attempt.when(
-        listener.interrupted(),
+        listener.interrupted(failure),
         recovered -> {
-          String message = Futures.message(failure);
-          if (backoff.failures() > QUIET_FAILURES
-              && !message.equals(reported)
-              && !StatusException.hasCode(failure, 410)) {
-            reported = message;
-            listener.failing(message);
+          if (backoff.failures() > QUIET_FAILURES && !StatusException.hasCode(failure, 410)) {
+            report(failure);
           }
           attempt.after(delay, this::list);
         });
+  }
+
+  private void report(Throwable failure) {
+    String message = Futures.message(failure);
+    if (!message.equals(reported)) {
+      reported = message;
+      listener.failing(message);
+    }
   }
 }

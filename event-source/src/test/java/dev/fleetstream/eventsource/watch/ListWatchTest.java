@@ -10,6 +10,7 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.NoAnswerException;
 import dev.fleetstream.access.Query;
 import dev.fleetstream.access.WatchEvent;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
@@ -46,6 +47,9 @@ class ListWatchTest {
 
   /** How far the server has moved on from its lists. */
   private volatile int newer;
+
+  /** A list that needs a second page for them has expired by then. */
+  private volatile int objects;
 
   private HttpServer server;
 
@@ -108,6 +112,23 @@ class ListWatchTest {
     assertThat((System.nanoTime() - listed) / 1e9).isLessThanOrEqualTo(age.seconds());
   }
 
+  @Test
+  void anEventThatItsListenerFailsOnIsNotPassedOver() throws IOException {
+    run(Duration.ofMinutes(1), "{'type':'DELETED','object':{'metadata':{'resourceVersion':'9'}}}");
+
+    await().untilAsserted(() -> assertThat(requests).startsWith("list", "watch 5", "list"));
+  }
+
+  @Test
+  void aListThatOutlastsItsVersionStartsAgainWithLargerPages() throws IOException {
+    objects = 900;
+    run(Duration.ofMinutes(1), STALL);
+
+    await()
+        .untilAsserted(
+            () -> assertThat(requests).containsExactly("list", "expired", "list", "watch 5"));
+  }
+
   private void run(Duration lifetime, String watchAnswer) throws IOException {
     run(lifetime, watchAnswer, ApiPath.CONFIG_MAPS);
   }
@@ -129,7 +150,8 @@ class ListWatchTest {
     for (ApiPath kind : kinds) {
       strand.execute(
           () ->
-              new ListWatch(strand, cluster, client, Query.all(kind), new Indifferent(), lifetime)
+              new ListWatch(
+                      strand, cluster, () -> client, Query.all(kind), new Indifferent(), lifetime)
                   .list());
     }
   }
@@ -144,6 +166,13 @@ class ListWatchTest {
     } else if (parameters.equals("limit=1")) {
       checks.incrementAndGet();
       body = list.replace("%d", "" + (current + newer));
+    } else if (parameters.contains("continue=")) {
+      requests.add("expired");
+      exchange.sendResponseHeaders(410, -1);
+      return;
+    } else if (Integer.parseInt(parameters.substring("limit=".length())) < objects) {
+      requests.add("list");
+      body = "{'kind':'List','metadata':{'resourceVersion':'5','continue':'more'},'items':[]}";
     } else {
       requests.add("list");
       body = list.replace("%d", "" + current);
@@ -171,7 +200,9 @@ class ListWatchTest {
 
     @Override
     public CompletableFuture<?> changed(WatchEvent event) {
-      return completedFuture(true);
+      return event.type() == WatchEvent.Type.DELETED
+          ? CompletableFuture.failedFuture(new NoAnswerException("the deletion cannot be checked"))
+          : completedFuture(true);
     }
 
     @Override

@@ -104,7 +104,12 @@ class SilentWatchTest {
     strand.execute(
         () ->
             new ListWatch(
-                    strand, cluster, client, Query.all(MAPS), new Names(), Duration.ofSeconds(3))
+                    strand,
+                    cluster,
+                    () -> client,
+                    Query.all(MAPS),
+                    new Names(),
+                    Duration.ofSeconds(3))
                 .list());
     patiently().until(() -> seen.contains("listed"));
   }
