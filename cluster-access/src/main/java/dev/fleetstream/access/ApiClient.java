@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -50,9 +51,16 @@ public final class ApiClient {
   private final String fieldManager;
   private final @Nullable String impersonated;
   private final WriteGate gate;
+  private final Consumer<String> onWarning;
 
   public ApiClient(Kubeconfig kubeconfig) {
-    this(new Transport(kubeconfig), DEFAULT_TIMEOUT, Marks.FIELD_MANAGER, null, WriteGate.OPEN);
+    this(
+        new Transport(kubeconfig),
+        DEFAULT_TIMEOUT,
+        Marks.FIELD_MANAGER,
+        null,
+        WriteGate.OPEN,
+        warning -> {});
   }
 
   private ApiClient(
@@ -60,7 +68,9 @@ public final class ApiClient {
       Duration timeout,
       String fieldManager,
       @Nullable String impersonated,
-      WriteGate gate) {
+      WriteGate gate,
+      Consumer<String> onWarning) {
+    this.onWarning = onWarning;
     this.gate = gate;
     this.impersonated = impersonated;
     this.transport = transport;
@@ -70,22 +80,27 @@ public final class ApiClient {
 
   /** Shares the connections, and waits this long for an answer's headers and again for its body. */
   public ApiClient withTimeout(Duration timeout) {
-    return new ApiClient(transport, timeout, fieldManager, impersonated, gate);
+    return new ApiClient(transport, timeout, fieldManager, impersonated, gate, onWarning);
   }
 
   /** Shares the connections, and writes under another name than {@link Marks#FIELD_MANAGER}. */
   public ApiClient withFieldManager(String fieldManager) {
-    return new ApiClient(transport, timeout, fieldManager, impersonated, gate);
+    return new ApiClient(transport, timeout, fieldManager, impersonated, gate, onWarning);
   }
 
   /** Shares the connections, and has only this user's rights; null for the kubeconfig's own. */
   public ApiClient as(@Nullable String user) {
-    return new ApiClient(transport, timeout, fieldManager, user, gate);
+    return new ApiClient(transport, timeout, fieldManager, user, gate, onWarning);
   }
 
   /** Shares the connections, and sends only the writes that the gate admits. */
   public ApiClient behind(WriteGate gate) {
-    return new ApiClient(transport, timeout, fieldManager, impersonated, gate);
+    return new ApiClient(transport, timeout, fieldManager, impersonated, gate, onWarning);
+  }
+
+  /** Shares the connections, and passes on the warnings of successful requests, on any thread. */
+  public ApiClient withWarnings(Consumer<String> onWarning) {
+    return new ApiClient(transport, timeout, fieldManager, impersonated, gate, onWarning);
   }
 
   /** A client for another cluster, behind the same gate. */
@@ -283,7 +298,11 @@ public final class ApiClient {
   CompletableFuture<ObjectNode> call(Supplier<Request> request) {
     return completedFuture(request)
         .thenCompose(given -> fetch(given.get()))
-        .thenApply(answer -> parse(answer.body()));
+        .thenApply(
+            answer -> {
+              answer.response().warnings().forEach(onWarning);
+              return parse(answer.body());
+            });
   }
 
   DiscoveryCache discoveryCache() {

@@ -1,5 +1,7 @@
 package dev.fleetstream.access;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -17,6 +19,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Response {
   private static final int READ_AHEAD_BYTES = 32 << 10;
+  private static final Pattern WARNING = Pattern.compile("299 \\S+ \"((?:[^\"\\\\]++|\\\\.)*+)\"");
 
   private final HttpClientResponse source;
   private final Function<Throwable, NoAnswerException> explain;
@@ -109,6 +113,15 @@ public final class Response {
   /** Empty if there is none. */
   String header(String name) {
     return headers.getOrDefault(name, List.of("")).get(0);
+  }
+
+  /** Such as a deprecation, or a Pod Security level that a workload's Pods would violate. */
+  List<String> warnings() {
+    return headers.getOrDefault("warning", List.of()).stream()
+        .flatMap(header -> WARNING.matcher(header).results())
+        .map(found -> found.group(1).replaceAll("\\\\(.)", "$1"))
+        .map(text -> new String(text.getBytes(ISO_8859_1), UTF_8))
+        .toList();
   }
 
   /** The whole body. */

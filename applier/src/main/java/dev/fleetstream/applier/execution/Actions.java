@@ -158,7 +158,13 @@ public final class Actions {
     Writes writes = new Writes();
     return clients
         .get(command.getConnection())
-        .thenCompose(client -> action.apply(client.withTimeout(timeout), writes))
+        .thenCompose(
+            client ->
+                action.apply(
+                    client
+                        .withTimeout(timeout)
+                        .withWarnings(warning -> writes.warned(scrub.apply(warning))),
+                    writes))
         .exceptionally(error -> failed(command, error, scrub))
         .thenApply(writes::addTo);
   }

@@ -3,12 +3,18 @@ package dev.fleetstream.applier.execution;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.json.Json;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** The write requests of one delivery, so that a command that ends badly still tells of them. */
 final class Writes {
+  private static final int MAX_WARNINGS = 5;
+
+  private final Set<String> warnings = new LinkedHashSet<>();
   private int accepted;
   private boolean unanswered;
   private @Nullable JsonNode last;
@@ -23,7 +29,14 @@ final class Writes {
     return request.whenComplete((answer, error) -> note(null, error));
   }
 
+  synchronized void warned(String warning) {
+    if (warnings.size() < MAX_WARNINGS) {
+      warnings.add(warning);
+    }
+  }
+
   synchronized Outcome addTo(Outcome outcome) {
+    outcome.setServerWarnings(List.copyOf(warnings));
     outcome.setWrites(accepted);
     outcome.setUncertain(unanswered);
     if (last != null
