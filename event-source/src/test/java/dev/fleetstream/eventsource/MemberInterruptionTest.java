@@ -20,6 +20,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What stands between Fleetstream and a real member fails for a while, and nothing is listed. */
 class MemberInterruptionTest {
@@ -85,16 +87,17 @@ class MemberInterruptionTest {
     assertThat(proxy.statuses()).contains("/apis 304");
   }
 
-  @Test
-  void aMemberThatThrottlesIsNotLostAndIsAskedNoSoonerThanItSays() {
-    proxy.refuse(429, 2);
+  @ParameterizedTest
+  @CsvSource({"2, 1", "0, 4"})
+  void aMemberThatThrottlesIsNotLostAndIsAskedNoSoonerThanItSays(int seconds, int tries) {
+    proxy.refuse(429, seconds);
     proxy.cutWatches();
-    await().until(() -> proxy.pausesAfterRefusals().size() >= 1);
+    await().until(() -> proxy.pausesAfterRefusals().size() >= tries);
 
     proxy.admit();
 
     createAndSee("throttled");
-    assertThat(proxy.pausesAfterRefusals()).allMatch(pause -> pause.toMillis() >= 2_000);
+    assertThat(proxy.pausesAfterRefusals()).allMatch(pause -> pause.toMillis() >= seconds * 1_000L);
     assertThat(feed.all(ClusterEvent::getFacts)).allMatch(ClusterFacts::getReachable);
     assertThat(proxy.lists()).isEqualTo(3);
   }
