@@ -24,10 +24,6 @@ rules:
     resources: [secrets]
     verbs: [get]
   {{- if eq . "fleetstream" }}
-  # It makes the key if it starts before the event source.
-  - apiGroups: [""]
-    resources: [secrets]
-    verbs: [create]
   # The Lease that keeps a second installation off the hub.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

@@ -34,8 +34,8 @@ rules:
 {{- range prepend .Values.hub.sourceNamespaces "fleetstream" | uniq }}
 {{ include "fleetstream.role" (list $service .) }}
 rules:
-  # It asks for metadata alone, but RBAC has no such right.
+  # RBAC has no right to metadata alone, so "wait" compares Secrets with its user's own rights.
   - apiGroups: [""]
-    resources: [configmaps, secrets]
+    resources: [configmaps]
     verbs: [list]
 {{- end }}

@@ -37,6 +37,10 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create, patch, delete]
+  # What "plugin apply" has stored for a plugin goes after the plugin.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [patch, delete]
   # The Lease that keeps a second installation off the hub.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

@@ -213,7 +213,10 @@ class ChartIT {
                 "[get, list, watch]",
                 "secrets",
                 "[get, list, watch]"));
-    assertThat(rights("applier", "fleetstream")).containsEntry("secrets", "[create, get]");
+    assertThat(rights("applier", "fleetstream")).containsEntry("secrets", "[get]");
+    assertThat(rights("console", "fleetstream"))
+        .containsKey("configmaps")
+        .doesNotContainKey("secrets");
     for (String writer : List.of("applier", "event-source")) {
       assertThat(rights(writer, "fleetstream"))
           .containsEntry("leases[fleetstream]", "[create, get, patch]");

@@ -251,6 +251,34 @@ class SeparateServicesIT {
   }
 
   @Test
+  @Order(3)
+  void theConsoleMayReadNoSecretAndWaitStillSeesAnEditOfOne() {
+    assertThatThrownBy(
+            () ->
+                fleet.hub.kubectl(
+                    "get",
+                    "secret",
+                    "fleetstream-keys",
+                    "-n=fleetstream",
+                    "--as=system:serviceaccount:apart:apart-console"))
+        .hasMessageContaining("forbidden");
+    ProcessHandle source = services.get("event-source").process.toHandle();
+
+    Signal.STOP.send(source);
+    try {
+      fleet.hub.kubectl(
+          "annotate", "secret", "-n=fleetstream", "-l", Marks.SHARD_OF + "=filed", "edited=yes");
+      fleet
+          .run("wait", "--plugin=filed", "--for=Applied", "--timeout=0")
+          .failedSaying("source Secret/fleetstream/filed-");
+    } finally {
+      Signal.CONT.send(source);
+    }
+
+    fleet.run("wait", "--plugin=filed", "--for=Healthy").succeeded();
+  }
+
+  @Test
   @Order(4)
   void theProbesPassAndNoServiceLacksARight() throws Exception {
     assertThat(pods).containsOnlyKeys("event-source", "reconciler", "applier", "console");

@@ -72,7 +72,9 @@ public final class Applier implements Service {
     if (loop != null || workers.isShutdown()) {
       throw new IllegalStateException("an applier starts only once");
     }
-    Actions actions = new Actions(connections, Sealing.load(hub), REQUEST_TIMEOUT);
+    Sealing sealing = Sealing.load(hub);
+    sealing.replaced().thenAccept(failure::complete);
+    Actions actions = new Actions(connections, sealing, REQUEST_TIMEOUT);
     CommandLoop started =
         new CommandLoop(
             kafka, instance, actions::run, workers, InstantSource.system(), meters, failure);

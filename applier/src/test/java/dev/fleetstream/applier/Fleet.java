@@ -31,7 +31,7 @@ final class Fleet implements AutoCloseable {
   final TestCluster cluster = TestClusters.shared("hub").cluster("hub");
   final ApiClient hub = new ApiClient(Kubeconfig.own(cluster.kubeconfig(), null));
   final ApiClient someone = hub.withFieldManager("someone");
-  final Sealing sealing = Sealing.load(hub);
+  final Sealing sealing = Sealing.loadOrCreate(hub);
   final Topics topics = new Topics();
   final MeterRegistry meters = new SimpleMeterRegistry();
 

@@ -1,8 +1,12 @@
 package dev.fleetstream.cli;
 
+import dev.fleetstream.cli.backup.BackupCommand;
+import dev.fleetstream.cli.backup.RestoreCommand;
 import dev.fleetstream.cli.cluster.ClusterAddCommand;
 import dev.fleetstream.cli.cluster.ClusterRemoveCommand;
 import dev.fleetstream.cli.demo.DemoCommand;
+import dev.fleetstream.cli.key.KeyResetCommand;
+import dev.fleetstream.cli.key.KeyRotateCommand;
 import dev.fleetstream.cli.plugin.ApproveCommand;
 import dev.fleetstream.cli.plugin.PluginApplyCommand;
 import dev.fleetstream.cli.plugin.PluginReleaseCommand;
@@ -48,6 +52,9 @@ final class Commands {
           "export",
           "replay",
           "doctor",
+          "backup",
+          "restore",
+          "key",
           "event-source",
           "reconciler",
           "applier",
@@ -67,6 +74,12 @@ final class Commands {
       description = "Define and release plugins.",
       synopsisSubcommandLabel = "COMMAND")
   static final class Plugin {}
+
+  @Command(
+      name = "key",
+      description = "Rotate the sealing key, or give up a lost one.",
+      synopsisSubcommandLabel = "COMMAND")
+  static final class Key {}
 
   private Commands() {}
 
@@ -104,6 +117,12 @@ final class Commands {
       case "export" -> new ExportCommand(terminal);
       case "replay" -> new ReplayCommand(terminal);
       case "doctor" -> new DoctorCommand(terminal);
+      case "backup" -> new BackupCommand(terminal);
+      case "restore" -> new RestoreCommand(terminal);
+      case "key" ->
+          new CommandLine(new Key())
+              .addSubcommand(new KeyRotateCommand(terminal))
+              .addSubcommand(new KeyResetCommand(terminal));
       case "event-source" -> new EventSourceCommand(terminal);
       case "reconciler" -> new ReconcilerCommand(terminal);
       case "applier" -> new ApplierCommand(terminal);

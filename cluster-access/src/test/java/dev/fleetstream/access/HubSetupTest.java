@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
+import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.manifest.ManifestReader;
@@ -59,13 +60,13 @@ class HubSetupTest {
             .mapToObj(
                 i ->
                     CompletableFuture.supplyAsync(
-                        () -> Sealing.load(CLIENT).seal(secret, false), ownThread))
+                        () -> Sealing.loadOrCreate(CLIENT).seal(secret, false), ownThread))
             .toList();
     assertThat(racers.stream().map(CompletableFuture::join).distinct()).hasSize(1);
     Instant restart = Instant.now();
 
     HubSetup.installDefinitions(CLIENT);
-    Sealing.load(CLIENT);
+    Sealing.loadOrCreate(CLIENT);
 
     await()
         .during(Duration.ofMillis(300))
@@ -75,7 +76,7 @@ class HubSetupTest {
                     .noneMatch(write -> write.time().isAfter(restart)));
     assertThat(HUB.writesBy("fleetstream/"))
         .extracting(AuditedWrite::name)
-        .contains(Sealing.KEYS_SECRET);
+        .contains(KeySecret.NAME);
   }
 
   @ParameterizedTest

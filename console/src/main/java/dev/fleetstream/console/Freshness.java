@@ -22,6 +22,11 @@ final class Freshness {
   private final Map<String, Version> clusters;
   private final Map<String, Version> plugins;
 
+  private final List<Unchecked> unchecked = new ArrayList<>();
+
+  /** A source that the console may not read, and the version of it that the status reflects. */
+  record Unchecked(String plugin, String pluginUid, String source, String resourceVersion) {}
+
   private Freshness(HubVersions hub, Scope scope) {
     this.hub = hub;
     this.scope = scope;
@@ -56,6 +61,11 @@ final class Freshness {
     return pending;
   }
 
+  /** What {@link #pending} has had to leave to the reader. */
+  List<Unchecked> unchecked() {
+    return unchecked;
+  }
+
   private static List<String> compare(
       FleetKind kind, Map<String, Version> onHub, List<ResourceStatus> taken) {
     List<String> pending = new ArrayList<>();
@@ -83,6 +93,10 @@ final class Freshness {
     new TreeMap<>(plugin.getSourceVersions())
         .forEach(
             (source, taken) -> {
+              if (!hub.mayList(source)) {
+                unchecked.add(new Unchecked(plugin.getName(), plugin.getUid(), source, taken));
+                return;
+              }
               Optional<String> onHub = hub.source(source);
               if (onHub.map(now -> ResourceVersions.isNewer(now, taken)).orElse(!taken.isEmpty())) {
                 pending.add("source %s of plugin %s changed".formatted(source, plugin.getName()));

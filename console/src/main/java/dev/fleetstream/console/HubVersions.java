@@ -11,8 +11,10 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -28,6 +30,8 @@ final class HubVersions {
   private final ApiClient hub;
   private final Map<ApiPath, Map<String, Version>> lists = new HashMap<>();
 
+  private final Set<ApiPath> forbidden = new HashSet<>();
+
   HubVersions(ApiClient hub) {
     this.hub = hub;
   }
@@ -39,13 +43,32 @@ final class HubVersions {
     return versions;
   }
 
+  /** Whether this account may list the source's kind. The chart's console may list no Secrets. */
+  boolean mayList(String key) {
+    try {
+      if (!forbidden.contains(collectionOf(key))) {
+        source(key);
+        return true;
+      }
+    } catch (FleetstreamException e) {
+      if (!(e.getCause() instanceof StatusException status && status.code() == 403)) {
+        throw e;
+      }
+      forbidden.add(collectionOf(key));
+    }
+    return false;
+  }
+
   /** The resourceVersion of "Kind/namespace/name", if it exists. */
   Optional<String> source(String key) {
-    String[] parts = key.split("/", 3);
-    ApiPath collection = parts[0].equals("Secret") ? ApiPath.SECRETS : ApiPath.CONFIG_MAPS;
     return Optional.ofNullable(
-            lists.computeIfAbsent(collection.in(parts[1]), this::list).get(parts[2]))
+            lists.computeIfAbsent(collectionOf(key), this::list).get(key.split("/", 3)[2]))
         .map(Version::resourceVersion);
+  }
+
+  private static ApiPath collectionOf(String key) {
+    String[] parts = key.split("/", 3);
+    return (parts[0].equals("Secret") ? ApiPath.SECRETS : ApiPath.CONFIG_MAPS).in(parts[1]);
   }
 
   private Map<String, Version> list(ApiPath collection) {

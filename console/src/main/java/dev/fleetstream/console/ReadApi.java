@@ -7,6 +7,7 @@ import dev.fleetstream.history.AuditQuery;
 import dev.fleetstream.history.FleetStatus;
 import dev.fleetstream.history.History;
 import dev.fleetstream.history.Scope;
+import dev.fleetstream.schemas.json.Json;
 import io.javalin.http.BadRequestResponse;
 import io.javalin.http.Handler;
 import java.util.Arrays;
@@ -47,7 +48,9 @@ public final class ReadApi implements Routes {
     return page(
         history.status(scope),
         parameters,
-        status -> Answers.status(status, freshness.pending(status), freshness.missing()));
+        status ->
+            Answers.status(status, freshness.pending(status), freshness.missing())
+                .set("unchecked", Json.tree(freshness.unchecked())));
   }
 
   /** Only the installations are paged, and only on request. */

@@ -300,6 +300,16 @@ components:
         current: {type: boolean, description: "With `current`: nothing is pending."}
         pending: {$ref: "#/components/schemas/Texts", description: The hub's changes that are not reflected yet.}
         missing: {$ref: "#/components/schemas/Texts", description: What the filters name and the hub does not have.}
+        unchecked:
+          type: array
+          description: The sources that the console may not read, so that `current` does not cover them. Compare each with the hub.
+          items:
+            type: object
+            properties:
+              plugin: {type: string}
+              pluginUid: {type: string}
+              source: {type: string, description: Kind/namespace/name}
+              resourceVersion: {type: string, description: The version that the status reflects. Empty if the source was missing.}
         cursor: {type: string}
         more: {type: boolean}
     Rollout:

@@ -10,6 +10,7 @@ import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.eventsource.hub.HubWatcher;
+import dev.fleetstream.eventsource.hub.KeySetup;
 import dev.fleetstream.eventsource.hub.RenderFeed;
 import dev.fleetstream.eventsource.hub.Workshop;
 import dev.fleetstream.eventsource.member.MemberWatcher;
@@ -107,7 +108,8 @@ public final class EventSource implements Service {
   public synchronized void start() {
     Layout layout = TopicSetup.ensure(kafka);
     HubSetup.installDefinitions(hub);
-    Sealing sealing = Sealing.load(hub);
+    Sealing sealing = KeySetup.ensure(hub, kafka);
+    sealing.replaced().thenAccept(failure::complete);
     Workshop workshop =
         new Workshop(
             hub, new Connections(hub, settings.allowedExec()), sealing, settings.programs());

@@ -171,8 +171,11 @@ class HookRunsTest {
     fleet.finish("job-");
 
     assertThat(fleet.east.objects.keySet()).hasSize(2).isNotEqualTo(first);
+    // The two Jobs have different names, so neither command waits for the other.
     assertThat(fleet.drain())
-        .containsExactly(
-            "Created main", "Created job-*", "Configured main", "Deleted job-*", "Created job-*");
+        .hasSize(5)
+        .startsWith("Created main", "Created job-*", "Configured main")
+        .elements(3, 4)
+        .containsExactlyInAnyOrder("Deleted job-*", "Created job-*");
   }
 }

@@ -21,6 +21,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.resource.Editions;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.RolloutRecord;
 import io.fabric8.zjsonpatch.JsonPatch;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -43,6 +44,7 @@ public final class ModelHub {
   public final SortedMap<String, ObjectNode> objects = new TreeMap<>();
   public final Deque<HubEvent> watch = new ArrayDeque<>();
   public int writes;
+  public String definition = "definition";
   public boolean definitionDeleted;
   public String contentError;
 
@@ -117,7 +119,7 @@ public final class ModelHub {
       Listed list = new Listed(listId, FleetKind.API_VERSION, kind.kind(), "" + version, null);
       watch.add(
           HubEvent.newBuilder()
-              .setListed(new HubListed(list, "definition", definitionDeleted))
+              .setListed(new HubListed(list, definition, definitionDeleted))
               .build());
     }
   }
@@ -141,6 +143,17 @@ public final class ModelHub {
       watch.clear();
       list();
     };
+  }
+
+  /** Creates an object as a backup tool does: with a new UID, and with no status. */
+  public void restore(ObjectNode exported) {
+    ObjectNode object = exported.deepCopy().without("status");
+    object
+        .withObjectProperty("metadata")
+        .put("uid", "uid-" + ++version)
+        .put("generation", 1)
+        .put("creationTimestamp", Instant.ofEpochSecond(version).toString());
+    save(object);
   }
 
   public void confirm() {
@@ -229,11 +242,11 @@ public final class ModelHub {
             .setJson(deleted ? null : Json.write(json))
             .setListId(listId)
             .setChangedBy("kubectl")
-            .setDefinitionUid("definition")
+            .setDefinitionUid(definition)
             .setDefinitionDeleted(definitionDeleted);
-    if (listId != null) {
-      object
-          .at("/status/revisions")
+    if (listId != null || !object.has("status")) {
+      RolloutRecord.statusOf(object)
+          .path("revisions")
           .forEach(
               revision ->
                   watch.addAll(

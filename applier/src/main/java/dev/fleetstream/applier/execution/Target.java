@@ -79,8 +79,11 @@ final class Target {
     String known = outcome.getObject();
     return known == null
         ? completedFuture(outcome)
-        : client
-            .find(object)
+        : sealing
+            .reload()
+            // While the hub is away, the keys that are known will do.
+            .handle((read, failure) -> object)
+            .thenCompose(client::find)
             .thenApply(
                 live -> {
                   outcome.setObject(live.map(sealing::mask).map(Json::write).orElse(null));

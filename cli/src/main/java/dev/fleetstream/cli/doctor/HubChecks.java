@@ -8,7 +8,9 @@ import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.access.Query;
 import dev.fleetstream.access.SupportedVersions;
 import dev.fleetstream.access.lease.HubLease;
+import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.eventsource.hub.KeySetup;
 import dev.fleetstream.schemas.Check;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
@@ -38,6 +40,7 @@ public record HubChecks(ApiClient hub, Set<String> allowedExec) {
               Right.to("get,list,watch", "", "configmaps", ""),
               Right.to("get,list,watch", "", "secrets", ""),
               Right.to("create,patch,delete", "", "secrets", Marks.HUB_NAMESPACE),
+              Right.to("patch,delete", "", "configmaps", Marks.HUB_NAMESPACE),
               Right.to("get,create,patch", "coordination.k8s.io", HubLease.PATH))
           .flatMap(List::stream)
           .toList();
@@ -104,13 +107,37 @@ public record HubChecks(ApiClient hub, Set<String> allowedExec) {
   }
 
   private Check key() {
-    String secret = "Secret " + Marks.HUB_NAMESPACE + "/" + Sealing.KEYS_SECRET;
-    return Sealing.find(hub).isPresent()
-        ? Check.passed("sealing key", secret)
-        : Check.failed(
-            "sealing key",
-            secret + " is missing",
-            "The services make one when they start. If there was one before, restore it instead.");
+    Sealing sealing = Sealing.find(hub).orElse(null);
+    if (sealing == null) {
+      return KeySetup.useOnHub(hub)
+          .map(
+              use ->
+                  Check.failed("sealing key", KeySecret.MISSING + ", and " + use, KeySecret.REMEDY))
+          .orElse(
+              Check.failed(
+                  "sealing key",
+                  KeySecret.MISSING,
+                  "The services make it when they first start. If they have run before: "
+                      + KeySecret.REMEDY));
+    }
+    return list(FleetKind.PLUGIN).stream()
+        .filter(plugin -> KeySetup.mismatch(plugin, sealing).isPresent())
+        .findFirst()
+        .map(
+            plugin ->
+                Check.failed(
+                    "sealing key",
+                    "the plugin "
+                        + Json.text(plugin, "/metadata/name")
+                        + " was sealed with another key",
+                    "Delete the Secret "
+                        + Marks.HUB_NAMESPACE
+                        + "/"
+                        + KeySecret.NAME
+                        + ". "
+                        + KeySecret.REMEDY))
+        .orElse(
+            Check.passed("sealing key", "Secret " + Marks.HUB_NAMESPACE + "/" + KeySecret.NAME));
   }
 
   private static List<Check> plugins(List<ObjectNode> plugins) {

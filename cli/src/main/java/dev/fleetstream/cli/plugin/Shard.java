@@ -7,8 +7,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** An immutable ConfigMap or Secret on the hub that holds some of a plugin's objects. */
 record Shard(ObjectNode manifest) {
-  /** Label: the plugin's name. */
-  static final String OF_PLUGIN = "fleetstream.dev/shard-of";
+  /** Annotation: the plugin's UID. The event source removes a shard once its plugin is gone. */
+  static final String OWNER = "fleetstream.dev/owner";
 
   /** Annotation, on Secrets. See {@link Sharder}. */
   static final String SALT = "fleetstream.dev/salt";

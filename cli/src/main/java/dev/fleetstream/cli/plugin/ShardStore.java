@@ -10,14 +10,12 @@ import dev.fleetstream.access.StatusException;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The shards that one plugin had on the hub at one moment. */
@@ -59,19 +57,12 @@ final class ShardStore {
   boolean ensure(List<Shard> shards, @Nullable JsonNode owner) {
     boolean wrote = false;
     for (Shard shard : shards) {
-      ArrayNode owners = Json.array();
-      if (owner != null) {
-        owners
-            .addObject()
-            .put("apiVersion", FleetKind.API_VERSION)
-            .put("kind", FleetKind.PLUGIN.kind())
-            .put("name", plugin)
-            .put("uid", Json.text(owner, "/metadata/uid"));
-      }
+      String uid = owner == null ? "" : Json.text(owner, "/metadata/uid");
       JsonNode present = metadata.get(path(shard));
-      if (present == null || !uids(present.path("ownerReferences")).equals(uids(owners))) {
+      if (present == null
+          || !present.path("annotations").path(Shard.OWNER).asString(uid).equals(uid)) {
         ObjectNode manifest = shard.manifest().deepCopy();
-        manifest.withObjectProperty("metadata").set("ownerReferences", owners);
+        manifest.withObject("/metadata/annotations").put(Shard.OWNER, uid);
         hub.apply(collection(shard.isSecret()), manifest);
         wrote = true;
       }
@@ -96,7 +87,7 @@ final class ShardStore {
   }
 
   private void add(ApiPath collection) {
-    Query query = new Query(collection, Shard.OF_PLUGIN + "=" + plugin, true);
+    Query query = new Query(collection, Marks.SHARD_OF + "=" + plugin, true);
     for (JsonNode shard : hub.call("list " + collection.resource(), api -> api.list(query))) {
       String name = Json.text(shard, "/metadata/name");
       // A copy that somebody made under another name has the label too.
@@ -104,14 +95,6 @@ final class ShardStore {
         metadata.put(collection.named(name), shard.path("metadata"));
       }
     }
-  }
-
-  private static List<String> uids(JsonNode owners) {
-    return owners
-        .valueStream()
-        .filter(owner -> Json.text(owner, "/kind").equals(FleetKind.PLUGIN.kind()))
-        .map(owner -> Json.text(owner, "/uid"))
-        .toList();
   }
 
   private static ApiPath path(Shard shard) {

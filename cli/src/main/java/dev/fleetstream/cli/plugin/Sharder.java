@@ -95,7 +95,7 @@ record Sharder(String plugin, String salt, boolean readable) {
         .put("name", plugin + "-" + Sha256.of(content).substring(0, Shard.HASH_LENGTH))
         .put("namespace", Marks.HUB_NAMESPACE)
         .putObject("labels")
-        .put(Shard.OF_PLUGIN, plugin);
+        .put(Marks.SHARD_OF, plugin);
     return shard.put("immutable", true);
   }
 

@@ -1,5 +1,6 @@
 package dev.fleetstream.cli.read;
 
+import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.Terminal;
 import java.time.Duration;
 import picocli.CommandLine.Command;
@@ -11,6 +12,7 @@ import picocli.CommandLine.Option;
 public final class WaitCommand implements Runnable {
   private final Terminal terminal;
   @Mixin ReadOptions options;
+  @Mixin HubOptions hub;
 
   @Option(
       names = "--for",
@@ -32,9 +34,11 @@ public final class WaitCommand implements Runnable {
 
   @Override
   public void run() {
+    UncheckedSources sources = new UncheckedSources(hub, terminal);
+    boolean mayWait = timeout.compareTo(UncheckedSources.SETTLE.multipliedBy(2)) > 0;
     StatusReport report =
         new Waiter(options.server.client(), terminal::note, () -> {})
-            .await(options.scope(), goal, timeout);
+            .await(options.scope(), goal, timeout, found -> sources.obstacles(found, mayWait));
     options.format.print(terminal, options.format.render(report.answer(), report::table));
   }
 }

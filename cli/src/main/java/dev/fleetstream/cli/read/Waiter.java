@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** Polls until the hub's current spec has reached a state. It outlasts a restart of the server. */
 public final class Waiter {
@@ -27,6 +28,15 @@ public final class Waiter {
   }
 
   public StatusReport await(Map<String, String> scope, Goal goal, Duration timeout) {
+    return await(scope, goal, timeout, report -> List.of());
+  }
+
+  /** The same, with further obstacles for a report that has none of its own. */
+  StatusReport await(
+      Map<String, String> scope,
+      Goal goal,
+      Duration timeout,
+      Function<StatusReport, List<String>> further) {
     Map<String, String> query = new HashMap<>(scope);
     query.put("current", "true");
     long start = System.nanoTime();
@@ -44,6 +54,7 @@ public final class Waiter {
                   .formatted(String.join(" and no ", report.missing()), client.server()));
         }
         obstacles = report.obstacles(goal);
+        obstacles = obstacles.isEmpty() ? further.apply(report) : obstacles;
         if (obstacles.isEmpty()) {
           return report;
         }

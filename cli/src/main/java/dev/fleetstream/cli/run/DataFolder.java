@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.fleetstream.cli.shell.FileFaults;
+import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.sandbox.EmbeddedKafka;
 import dev.fleetstream.sandbox.PrivateFiles;
 import dev.fleetstream.schemas.FleetstreamException;
@@ -43,6 +44,22 @@ public final class DataFolder implements AutoCloseable {
     }
   }
 
+  /** That of a command which is given no --data-dir. */
+  public static Path defaultFor(String command, Terminal terminal) {
+    String home = terminal.variable("HOME").orElse(System.getProperty("user.home"));
+    return terminal
+        .variable("XDG_DATA_HOME")
+        .map(Path::of)
+        .orElse(Path.of(home, ".local", "share"))
+        .resolve("fleetstream")
+        .resolve(command);
+  }
+
+  /** For a folder that may be in use. */
+  public static boolean belongsTo(Path folder, String hubUid) {
+    return holds(folder.resolve("hub-uid"), hubUid);
+  }
+
   public Path resolve(String name) {
     return path.resolve(name);
   }
@@ -67,12 +84,34 @@ public final class DataFolder implements AutoCloseable {
   }
 
   /** State that came from one hub would read another as the deletion of everything. */
-  void belongTo(String hubUid) {
+  public void belongTo(String hubUid) {
     String first = remembered("hub-uid", hubUid);
     if (!first.equals(hubUid)) {
       throw new FleetstreamException(
-          "%s was made for another hub: its kube-system namespace had the UID %s, and this one has %s. Check --context, or choose another --data-dir."
+          "%s was made for another hub: its kube-system namespace had the UID %s, and this one has %s. Check --context, or choose another --data-dir. If the hub is being restored, wait until it has the old sealing key."
               .formatted(path, first, hubUid));
+    }
+  }
+
+  /** Notes the installation's sealing key, for {@link #followKey}. */
+  void rememberKey(String keyId) {
+    PrivateFiles.write(resolve("key-id"), keyId + "\n");
+  }
+
+  /**
+   * A hub that has this installation's key has been restored from the old one, and takes its place.
+   */
+  void followKey(String keyId, String hubUid) {
+    if (holds(resolve("key-id"), keyId) && !belongsTo(path, hubUid)) {
+      PrivateFiles.write(resolve("hub-uid"), hubUid + "\n");
+    }
+  }
+
+  private static boolean holds(Path file, String text) {
+    try {
+      return Files.exists(file) && Files.readString(file).strip().equals(text);
+    } catch (IOException e) {
+      throw FileFaults.cannot("read " + file, e);
     }
   }
 

@@ -19,6 +19,7 @@ import dev.fleetstream.console.RolloutApi;
 import dev.fleetstream.console.Subjects;
 import dev.fleetstream.console.VerifyApi;
 import dev.fleetstream.eventsource.EventSource;
+import dev.fleetstream.eventsource.hub.KeySetup;
 import dev.fleetstream.history.History;
 import dev.fleetstream.reconciler.topology.Reconciler;
 import dev.fleetstream.schemas.FleetstreamException;
@@ -126,6 +127,7 @@ public final class Node {
     // After a crash it takes the longest, as it reads its stores back.
     startReconciler(kafka, CORES / 2, checkpointEvery, data);
     HubSetup.installDefinitions(hub);
+    data.rememberKey(KeySetup.ensure(hub, kafka).id());
     startHistory(kafka, hub, data);
     startApplier(kafka, hub, exec, data, begun);
     startEventSource(kafka, hub, exec, clusterApi, data);

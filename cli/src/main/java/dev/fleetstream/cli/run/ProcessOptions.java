@@ -61,18 +61,7 @@ class ProcessOptions {
   }
 
   DataFolder claimFolder(Lifetime lifetime, Terminal terminal) {
-    Path folder =
-        dataDir == null
-            ? dataHome(terminal).resolve("fleetstream").resolve(command.name())
-            : dataDir;
+    Path folder = dataDir == null ? DataFolder.defaultFor(command.name(), terminal) : dataDir;
     return lifetime.open(() -> DataFolder.claim(folder));
-  }
-
-  private static Path dataHome(Terminal terminal) {
-    String home = terminal.variable("HOME").orElse(System.getProperty("user.home"));
-    return terminal
-        .variable("XDG_DATA_HOME")
-        .map(Path::of)
-        .orElse(Path.of(home, ".local", "share"));
   }
 }

@@ -4,6 +4,7 @@ import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.lease.HubLease;
 import dev.fleetstream.access.lease.LeaseHolder;
+import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.MemberOptions;
@@ -59,6 +60,9 @@ public final class UpCommand implements Runnable {
     ApiClient hub = Futures.await(client);
     String hubUid = Futures.await(identity);
     DataFolder data = options.claimFolder(lifetime, terminal);
+    if (!DataFolder.belongsTo(data.resolve(""), hubUid)) {
+      Sealing.find(hub).ifPresent(key -> data.followKey(key.id(), hubUid));
+    }
     data.belongTo(hubUid);
     node.token().ifPresent(data::keepToken);
     terminal.note("Starting against the hub at %s, with data in %s".formatted(hub.server(), data));

@@ -93,7 +93,7 @@ class DoctorTest {
     assertThat(doctor(Files.writeString(folder.resolve("config"), Json.write(config))))
         .contains(
             "may not get, list, watch, patch fleetplugins",
-            "create, delete secrets in fleetstream");
+            "create, patch, delete secrets in fleetstream");
   }
 
   private String doctor(Path kubeconfig) {

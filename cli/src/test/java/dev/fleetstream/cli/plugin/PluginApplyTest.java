@@ -45,7 +45,7 @@ class PluginApplyTest {
         .allSatisfy(
             shard -> {
               assertThat(shard.path("immutable").asBoolean()).isTrue();
-              assertThat(shard.at("/metadata/ownerReferences/0/uid"))
+              assertThat(shard.at("/metadata/annotations").path(Shard.OWNER))
                   .isEqualTo(plugin("large").at("/metadata/uid"));
             });
   }
@@ -107,7 +107,7 @@ class PluginApplyTest {
   @Test
   void aDeletedShardIsPutBack() throws IOException {
     apply(map("a", "1"), "mended").succeeds();
-    hub.kubectl("delete", "configmap", "-n", "fleetstream", "-l", Shard.OF_PLUGIN + "=mended");
+    hub.kubectl("delete", "configmap", "-n", "fleetstream", "-l", Marks.SHARD_OF + "=mended");
 
     assertThat(apply(map("a", "1"), "mended").succeeds().out()).contains("configured");
     assertThat(content("mended")).isEqualTo(read(map("a", "1")));
@@ -167,7 +167,7 @@ class PluginApplyTest {
   }
 
   private List<JsonNode> shards(String plugin) {
-    String selector = "--selector=" + Shard.OF_PLUGIN + "=" + plugin;
+    String selector = "--selector=" + Marks.SHARD_OF + "=" + plugin;
     return Json.parse(
             hub.kubectl("get", "configmaps,secrets", "-n=fleetstream", selector, "-o=json"))
         .path("items")

@@ -35,6 +35,19 @@ class UpTest {
   }
 
   @Test
+  void aFolderFollowsItsKeyToARestoredHub() throws IOException {
+    try (DataFolder data = DataFolder.claim(dir)) {
+      data.belongTo("old");
+      data.rememberKey("key");
+
+      data.followKey("another key", "stranger");
+      assertThat(DataFolder.belongsTo(dir, "old")).isTrue();
+      data.followKey("key", "new");
+      assertThat(DataFolder.belongsTo(dir, "new")).isTrue();
+    }
+  }
+
+  @Test
   void anInstanceKeepsItsIdAndSharesItWithNoOther() throws IOException {
     String first = instanceIn("a");
 

@@ -7,6 +7,7 @@ import dev.fleetstream.schemas.FleetstreamException;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,11 @@ public final class Kubeconfig {
    */
   public static Kubeconfig own(@Nullable Path file, @Nullable String context) {
     return new OwnKubeconfig(System.getenv()).find(file, context);
+  }
+
+  /** Each usable context of the user's own files. */
+  public static List<Kubeconfig> ownContexts(@Nullable Path file) {
+    return new OwnKubeconfig(System.getenv()).all(file);
   }
 
   /**

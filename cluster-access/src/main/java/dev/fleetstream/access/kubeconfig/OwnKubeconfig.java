@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +47,24 @@ final class OwnKubeconfig {
         "there is no kubeconfig at "
             + join(candidates)
             + "; name one with --kubeconfig or KUBECONFIG");
+  }
+
+  List<Kubeconfig> all(@Nullable Path file) {
+    List<Path> files =
+        (file != null ? List.of(file) : defaultFiles())
+            .stream().filter(OwnKubeconfig::hasContent).map(Path::toAbsolutePath).toList();
+    List<Kubeconfig> all = new ArrayList<>();
+    for (String context :
+        files.isEmpty()
+            ? List.<String>of()
+            : Documents.ofFiles("the kubeconfig " + join(files), files).contextNames()) {
+      try {
+        all.add(fromFiles(files, context));
+      } catch (FleetstreamException unusable) {
+        // Kubeconfigs collect contexts whose clusters are long gone.
+      }
+    }
+    return all;
   }
 
   private List<Path> defaultFiles() {

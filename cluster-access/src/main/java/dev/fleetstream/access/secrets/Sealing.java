@@ -1,23 +1,21 @@
 package dev.fleetstream.access.secrets;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiException;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.GzipJson;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kube.Marks;
-import java.security.GeneralSecurityException;
 import java.util.Base64;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -26,84 +24,75 @@ import tools.jackson.databind.node.ObjectNode;
  * another kind of object as it is. No error quotes a value.
  */
 public final class Sealing {
-  /** The hub Secret that holds the key, in {@link Marks#HUB_NAMESPACE}. */
-  public static final String KEYS_SECRET = "fleetstream-keys";
-
-  private static final String KEYSET = "keyset";
-
   private final SealingKey key;
 
   private Sealing(SealingKey key) {
     this.key = key;
   }
 
-  private Sealing(byte[] keyset) {
-    try {
-      key = new SealingKey(keyset);
-    } catch (GeneralSecurityException e) {
-      throw new FleetstreamException(
-          "the hub's Secret %s/%s holds no valid \"%s\"; restore it, or delete it and restart every service"
-              .formatted(Marks.HUB_NAMESPACE, KEYS_SECRET, KEYSET),
-          e);
-    }
-  }
-
   /**
-   * Reads the hub's key, and creates it first if there is none. It blocks.
+   * Reads the hub's keys. It blocks.
    *
-   * @throws FleetstreamException if the hub cannot be reached or refuses
+   * @throws FleetstreamException if there are none, or the hub cannot be reached or refuses
    */
   public static Sealing load(ApiClient hub) {
-    return new Sealing(keyset(hub));
+    return find(hub)
+        .orElseThrow(() -> new FleetstreamException(KeySecret.MISSING + ". " + KeySecret.REMEDY));
   }
 
-  /**
-   * From a copy of {@link #keyset}.
-   *
-   * @param origin names the copy in an error
-   */
-  public static Sealing of(byte[] keyset, String origin) {
-    try {
-      return new Sealing(new SealingKey(keyset));
-    } catch (GeneralSecurityException e) {
-      throw new FleetstreamException(
-          "%s holds no valid key. It must be a copy of \"%s\" in the hub's Secret %s/%s."
-              .formatted(origin, KEYSET, Marks.HUB_NAMESPACE, KEYS_SECRET),
-          e);
-    }
-  }
-
-  /** The key that {@link #load} uses, to hand to an agent. */
-  public static byte[] keyset(ApiClient hub) {
-    try {
-      ObjectNode secret =
-          HubSetup.findOrCreate(
-              hub,
-              ApiPath.SECRETS.in(Marks.HUB_NAMESPACE).named(KEYS_SECRET),
-              () -> {
-                HubSetup.ensureNamespace(hub);
-                return newKeysSecret();
-              });
-      return Base64.getDecoder().decode(Json.text(secret, "/data/" + KEYSET));
-    } catch (ApiException e) {
-      throw new FleetstreamException(
-          "cannot get the Secret %s/%s from the hub: %s"
-              .formatted(Marks.HUB_NAMESPACE, KEYS_SECRET, e.getMessage()),
-          e);
-    }
-  }
-
-  /** The hub's key, for a reader that must not create it. It blocks. */
+  /** The same, and empty if there are none. */
   public static Optional<Sealing> find(ApiClient hub) {
-    return Futures.await(hub.find(ApiPath.SECRETS.in(Marks.HUB_NAMESPACE).named(KEYS_SECRET)))
+    KeySecret keys = new KeySecret(hub);
+    return keys.secret()
         .map(
             secret ->
-                new Sealing(Base64.getDecoder().decode(Json.text(secret, "/data/" + KEYSET))));
+                new Sealing(
+                    new SealingKey(
+                        KeySecret.keysIn(secret),
+                        () -> keys.find().thenApply(found -> found.map(KeySecret::keysIn)))));
+  }
+
+  /** The same, and makes the first key if there is none. */
+  public static Sealing loadOrCreate(ApiClient hub) {
+    new KeySecret(hub).create(false);
+    return load(hub);
+  }
+
+  /** With the keys in a copy of the {@link KeySecret}, and no later ones. */
+  public static Sealing of(JsonNode secret) {
+    return of(KeySecret.keysIn(secret));
   }
 
   /** Has a new key that nobody else knows. */
   public static Sealing withRandomKey() {
-    return new Sealing(SealingKey.newKeyset());
+    return of(Keyring.generate(false));
+  }
+
+  private static Sealing of(Keyring keys) {
+    return new Sealing(new SealingKey(keys, () -> completedFuture(Optional.of(keys))));
+  }
+
+  /** The sealed values in any text. */
+  public static List<String> tokensIn(String text) {
+    return SealingKey.tokensIn(text);
+  }
+
+  /** Takes in a rotation. Opening does so by itself when it meets a key that it lacks. */
+  public CompletableFuture<?> reload() {
+    return key.reload();
+  }
+
+  /**
+   * Completes if the hub turns out to have an unrelated key. Digests and names follow from the key,
+   * so a service has to start again.
+   */
+  public CompletionStage<Throwable> replaced() {
+    return key.replaced();
+  }
+
+  /** Whether someone has agreed to give up what an earlier key sealed. */
+  public boolean replacesLostKey() {
+    return key.replacesLostKey();
   }
 
   /**
@@ -164,9 +153,16 @@ public final class Sealing {
     return GzipJson.read(key.open(sealed, false, part -> {})).orElseThrow();
   }
 
-  /** Tells this key from others, and gives nothing of it away. */
+  /**
+   * Tells these keys from another installation's, and gives nothing away. It outlasts rotations.
+   */
   public String fingerprint() {
-    return Sha256.of(key.sealBytes(new byte[1]));
+    return key.fingerprint();
+  }
+
+  /** A short {@link #fingerprint}. */
+  public String id() {
+    return fingerprint().substring(0, 12);
   }
 
   /**
@@ -261,15 +257,5 @@ public final class Sealing {
     } catch (IllegalArgumentException theServerWillRefuseIt) {
       return Optional.empty();
     }
-  }
-
-  private static ObjectNode newKeysSecret() {
-    ObjectNode secret =
-        Json.object().put("apiVersion", "v1").put("kind", "Secret").put("immutable", true);
-    secret.putObject("metadata").put("namespace", Marks.HUB_NAMESPACE).put("name", KEYS_SECRET);
-    secret
-        .putObject("data")
-        .put(KEYSET, Base64.getEncoder().encodeToString(SealingKey.newKeyset()));
-    return secret;
   }
 }

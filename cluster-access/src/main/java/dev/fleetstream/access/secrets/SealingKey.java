@@ -2,65 +2,93 @@ package dev.fleetstream.access.secrets;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.crypto.tink.DeterministicAead;
-import com.google.crypto.tink.InsecureSecretKeyAccess;
-import com.google.crypto.tink.KeysetHandle;
-import com.google.crypto.tink.RegistryConfiguration;
-import com.google.crypto.tink.TinkProtoKeysetFormat;
-import com.google.crypto.tink.daead.DeterministicAeadConfig;
-import com.google.crypto.tink.daead.PredefinedDeterministicAeadParameters;
+import dev.fleetstream.access.Futures;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.kube.Marks;
 import java.io.ByteArrayOutputStream;
 import java.security.GeneralSecurityException;
+import java.time.Duration;
 import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Seals, opens and digests single values. Equal values give equal results, so hashes are stable.
  */
 final class SealingKey {
+  private static final Logger LOG = LoggerFactory.getLogger(SealingKey.class);
   private static final Pattern TOKEN = Pattern.compile("\\{\\{sealed(-bytes)?:([A-Za-z0-9_-]+)}}");
-  private static final byte[] FOR_SEALING = "seal".getBytes(UTF_8);
-  private static final byte[] FOR_DIGESTS = "digest".getBytes(UTF_8);
 
-  private final DeterministicAead cipher;
+  /** A key that the hub lacks is asked for no more often than this. */
+  private static final Duration ASK_AGAIN = Duration.ofSeconds(5);
 
-  SealingKey(byte[] keyset) throws GeneralSecurityException {
-    DeterministicAeadConfig.register();
-    cipher =
-        TinkProtoKeysetFormat.parseKeyset(
-                keyset, InsecureSecretKeyAccess.get(), RegistryConfiguration.get())
-            .getPrimitive(RegistryConfiguration.get(), DeterministicAead.class);
+  private final Supplier<CompletableFuture<Optional<Keyring>>> source;
+  private final CompletableFuture<Throwable> replaced = new CompletableFuture<>();
+
+  /** When the hub last lacked a key, by the key's id and by {@link System#nanoTime}. */
+  private final Map<Integer, Long> lacking = new ConcurrentHashMap<>();
+
+  private volatile Keyring keys;
+
+  SealingKey(Keyring keys, Supplier<CompletableFuture<Optional<Keyring>>> source) {
+    this.keys = keys;
+    this.source = source;
   }
 
-  static byte[] newKeyset() {
+  static List<String> tokensIn(String text) {
+    return TOKEN.matcher(text).results().map(MatchResult::group).toList();
+  }
+
+  /** Empty for text that only looks like a token. */
+  static byte[] ciphertextOf(String token) {
     try {
-      DeterministicAeadConfig.register();
-      return TinkProtoKeysetFormat.serializeKeyset(
-          KeysetHandle.generateNew(
-              PredefinedDeterministicAeadParameters.AES256_SIV, RegistryConfiguration.get()),
-          InsecureSecretKeyAccess.get(),
-          RegistryConfiguration.get());
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException("this Java runtime has no AES", e);
+      return Base64.getUrlDecoder()
+          .decode(token.substring(token.indexOf(':') + 1, token.length() - 2));
+    } catch (IllegalArgumentException notBase64) {
+      return new byte[0];
     }
   }
 
+  CompletableFuture<?> reload() {
+    return source.get().thenAccept(this::take);
+  }
+
+  CompletionStage<Throwable> replaced() {
+    return replaced.minimalCompletionStage();
+  }
+
+  boolean replacesLostKey() {
+    return keys.replacesLostKey();
+  }
+
+  String fingerprint() {
+    return Sha256.of(token("sealed-bytes", keys.sealWithFirstKey(new byte[1])));
+  }
+
   String seal(String text) {
-    return token("sealed", text.getBytes(UTF_8));
+    return token("sealed", keys.seal(text.getBytes(UTF_8)));
   }
 
   /** For a value that is no part of a manifest's text, and so may be binary. */
   String sealBytes(byte[] value) {
-    return token("sealed-bytes", value);
+    return token("sealed-bytes", keys.seal(value));
   }
 
   /**
-   * Replaces each token in the text, and tells what it held.
+   * Replaces each token in the text, and tells what it held. It blocks if it has to read the keys
+   * again.
    *
    * @param base64 the text stands where base64 is expected, so sealed bytes have to be encoded
    */
@@ -69,7 +97,7 @@ final class SealingKey {
     Matcher token = TOKEN.matcher(text);
     int at = 0;
     while (token.find()) {
-      byte[] held = decrypt(token.group(2));
+      byte[] held = decrypt(ciphertextOf(token.group()));
       opened.accept(held);
       clear.writeBytes(text.substring(at, token.start()).getBytes(UTF_8));
       clear.writeBytes(base64 && token.group(1) != null ? Base64.getEncoder().encode(held) : held);
@@ -81,32 +109,49 @@ final class SealingKey {
 
   /** AES-SIV is a keyed pseudorandom function, so without the key no guess can be tested. */
   String digest(String text) {
-    return "digest:" + Sha256.of(encrypt(text.getBytes(UTF_8), FOR_DIGESTS)).substring(0, 32);
+    return "digest:" + Sha256.of(keys.digest(text.getBytes(UTF_8))).substring(0, 32);
   }
 
-  private String token(String label, byte[] clear) {
-    return "{{"
-        + label
-        + ":"
-        + Base64.getUrlEncoder().withoutPadding().encodeToString(encrypt(clear, FOR_SEALING))
-        + "}}";
-  }
-
-  private byte[] encrypt(byte[] clear, byte[] purpose) {
-    try {
-      return cipher.encryptDeterministically(clear, purpose);
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException("this Java runtime has no AES", e);
+  private synchronized void take(Optional<Keyring> found) {
+    if (found.isEmpty()) {
+      LOG.warn(
+          "{}. This process goes on with its copy, and will not start again without it. {}",
+          KeySecret.MISSING,
+          KeySecret.REMEDY);
+    } else if (!found.get().hasSameFirstKeyAs(keys)) {
+      replaced.complete(
+          new FleetstreamException(
+              "the hub's Secret %s/%s now holds another key. Start this process again to use it."
+                  .formatted(Marks.HUB_NAMESPACE, KeySecret.NAME)));
+    } else if (found.get().serial() >= keys.serial()) {
+      keys = found.get();
     }
   }
 
-  private byte[] decrypt(String token) {
+  private static String token(String label, byte[] sealed) {
+    return "{{"
+        + label
+        + ":"
+        + Base64.getUrlEncoder().withoutPadding().encodeToString(sealed)
+        + "}}";
+  }
+
+  private byte[] decrypt(byte[] sealed) {
     try {
-      return cipher.decryptDeterministically(Base64.getUrlDecoder().decode(token), FOR_SEALING);
-    } catch (GeneralSecurityException | IllegalArgumentException e) {
+      Optional<byte[]> clear = keys.open(sealed);
+      int id = Keyring.keyIdOf(sealed);
+      Long asked = clear.isPresent() ? null : lacking.get(id);
+      if (clear.isEmpty() && (asked == null || System.nanoTime() - asked > ASK_AGAIN.toNanos())) {
+        Futures.await(reload());
+        lacking.put(id, System.nanoTime());
+      }
+      return clear.isPresent()
+          ? clear.get()
+          : keys.open(sealed).orElseThrow(GeneralSecurityException::new);
+    } catch (GeneralSecurityException e) {
       throw new FleetstreamException(
-          "a Secret value was sealed with another key; if the hub's Secret %s/%s was replaced, restart the event source and the applier, and give each agent a new manifest"
-              .formatted(Marks.HUB_NAMESPACE, Sealing.KEYS_SECRET),
+          "a Secret value was sealed with another key than those in the hub's Secret %s/%s. Restore that Secret from the latest backup, or if the key is lost, make a new revision of the plugin"
+              .formatted(Marks.HUB_NAMESPACE, KeySecret.NAME),
           e);
     }
   }

@@ -115,6 +115,7 @@ final class ClusterRenders {
       Set<String> bases = new HashSet<>();
       for (ReleaseHistories.Summary history : all) {
         if (!wanted.test(history.name())
+            && !history.restored()
             && (dropped.test(history.name())
                 || !plugins.contains(history.plugin())
                 || !clusters.contains(history.cluster()))) {

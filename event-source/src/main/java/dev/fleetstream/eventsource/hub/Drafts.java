@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.HubChange;
@@ -316,7 +317,7 @@ public final class Drafts implements AutoCloseable {
         sealing =
             Sealing.find(hub.get())
                 .orElseThrow(
-                    () -> new FleetstreamException("the hub has no Secret " + Sealing.KEYS_SECRET));
+                    () -> new FleetstreamException("the hub has no Secret " + KeySecret.NAME));
       } catch (FleetstreamException e) {
         keyProblem = e.getMessage();
       }

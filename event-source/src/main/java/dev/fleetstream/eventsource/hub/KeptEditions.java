@@ -13,6 +13,7 @@ import dev.fleetstream.eventsource.watch.Strand;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.Editions;
+import dev.fleetstream.schemas.resource.RolloutRecord;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -105,7 +106,7 @@ final class KeptEditions {
   CompletableFuture<Boolean> restore(Sighting sighting, Shareables shareables) {
     String plugin = sighting.name();
     Known known = known(plugin);
-    JsonNode revisions = sighting.object().at("/status/revisions");
+    JsonNode revisions = RolloutRecord.statusOf(sighting.object()).path("revisions");
     dropUnlisted(
         plugin,
         known,
@@ -138,15 +139,36 @@ final class KeptEditions {
   void forget(Sighting deleted) {
     plugins.remove(deleted.name());
     if (!deleted.definition().deleted()) {
-      tidy(shelf -> shelf.clear(deleted.name()::equals));
+      tidy(shelf -> shelf.clear(deleted.name()::equals, secret -> false));
+      tidy(shelf -> new Shards(shelf.hub()).clear(deleted.name()::equals, shard -> false));
     }
   }
 
   void forgetAllBut(Set<String> present) {
     plugins.keySet().retainAll(present);
     if (!present.isEmpty()) {
-      tidy(shelf -> shelf.clear(plugin -> !present.contains(plugin)));
+      tidy(
+          shelf -> {
+            RestoredSecrets restored = RestoredSecrets.on(shelf.hub());
+            shelf.clear(plugin -> !present.contains(plugin), restored::mayBeAwaited);
+            Shards shards = new Shards(shelf.hub());
+            shards.clear(plugin -> !present.contains(plugin), restored::mayBeAwaited);
+            shards.dropOwners();
+          });
     }
+  }
+
+  /** A kept Secret has appeared. Returns the plugins that should look for their editions again. */
+  List<String> forgetAbsences() {
+    List<String> lacking = new ArrayList<>();
+    plugins.forEach(
+        (plugin, known) -> {
+          if (!known.absent.isEmpty()) {
+            lacking.add(plugin);
+            known.absent.clear();
+          }
+        });
+    return lacking;
   }
 
   private CompletableFuture<?> restore(
@@ -211,7 +233,9 @@ final class KeptEditions {
             }),
         done -> {},
         failure ->
-            LOG.warn("cannot remove old revisions from the hub: {}", Futures.message(failure)));
+            LOG.warn(
+                "cannot remove old revisions and shards from the hub: {}",
+                Futures.message(failure)));
   }
 
   private static List<String> calls(Edition edition) {

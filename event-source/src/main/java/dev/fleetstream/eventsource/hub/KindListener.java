@@ -57,7 +57,9 @@ final class KindListener implements ListWatch.Listener {
   @Override
   public CompletableFuture<?> listing() {
     publisher.listing();
-    return findDefinition()
+    return publisher
+        .prepare()
+        .thenCompose(ready -> findDefinition())
         .thenAcceptAsync(
             found -> {
               ObjectNode live =

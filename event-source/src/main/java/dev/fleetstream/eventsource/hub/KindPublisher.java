@@ -4,6 +4,11 @@ import java.util.concurrent.CompletableFuture;
 
 /** Turns the sightings of one kind into records. Each future completes when they have been sent. */
 interface KindPublisher {
+  /** Completes when a list may begin. If it fails, the list is tried again. */
+  default CompletableFuture<?> prepare() {
+    return CompletableFuture.completedFuture(true);
+  }
+
   /** A list starts, and what was seen before it may be out of date. */
   default void listing() {}
 

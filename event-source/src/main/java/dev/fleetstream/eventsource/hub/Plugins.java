@@ -2,17 +2,21 @@ package dev.fleetstream.eventsource.hub;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.eventsource.watch.Strand;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -22,6 +26,8 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -29,7 +35,10 @@ import tools.jackson.databind.node.ObjectNode;
  * Both causes take turns, so a plugin's records never overtake one another.
  */
 final class Plugins implements KindPublisher {
+  private static final Logger LOG = LoggerFactory.getLogger(Plugins.class);
   private static final Duration RETRY = Duration.ofSeconds(2);
+  private static final SourceId KEY =
+      new SourceId(SourceId.Kind.Secret, Marks.HUB_NAMESPACE, KeySecret.NAME);
 
   private record Published(
       Sighting sighting, PreparedSpec spec, List<String> secretCalls, HubChange change) {
@@ -62,6 +71,11 @@ final class Plugins implements KindPublisher {
     this.events = events;
     this.sources = sources;
     this.sealing = workshop.sealing();
+  }
+
+  @Override
+  public CompletableFuture<?> prepare() {
+    return sealing.reload();
   }
 
   @Override
@@ -115,13 +129,34 @@ final class Plugins implements KindPublisher {
   /** The version is empty for a deletion. */
   CompletableFuture<?> sourceChanged(SourceId changed, String version) {
     return inTurn(
-        () -> sources.differs(changed, version) ? reread(changed::equals) : completedFuture(true));
+        () -> {
+          if (changed.equals(KEY)) {
+            return reloadKey().thenComposeAsync(done -> reread(id -> false), strand);
+          }
+          if (Shelf.isHead(changed.name()) && !version.isEmpty()) {
+            // A restore may bring a revision's content after its plugin.
+            outdated.addAll(kept.forgetAbsences());
+            return reread(changed::equals);
+          }
+          return sources.differs(changed, version)
+              ? reread(changed::equals)
+              : completedFuture(true);
+        });
   }
 
   CompletableFuture<?> sourcesListed(SourceId.Kind kind, Map<SourceId, String> versions) {
     return inTurn(
-        () ->
-            reread(id -> id.kind() == kind && sources.differs(id, versions.getOrDefault(id, ""))));
+        () -> {
+          outdated.addAll(kept.forgetAbsences());
+          return reloadKey()
+              .thenComposeAsync(
+                  done ->
+                      reread(
+                          id ->
+                              id.kind() == kind
+                                  && sources.differs(id, versions.getOrDefault(id, ""))),
+                  strand);
+        });
   }
 
   CompletableFuture<?> definitionDeleted(Definition definition) {
@@ -176,6 +211,27 @@ final class Plugins implements KindPublisher {
    */
   void sendRender(String plugin, List<HubEvent> records) {
     var unused = inTurn(() -> events.sendInOrder(plugin, records));
+  }
+
+  /**
+   * It tries until the hub answers, as a value that is sealed meanwhile might get another token.
+   */
+  private CompletableFuture<?> reloadKey() {
+    boolean before = sealing.replacesLostKey();
+    CompletableFuture<Boolean> done = new CompletableFuture<>();
+    strand.when(
+        sealing.reload(),
+        read -> {
+          if (sealing.replacesLostKey() != before) {
+            outdated.addAll(published.keySet());
+          }
+          done.complete(true);
+        },
+        failure -> {
+          LOG.warn("cannot read the sealing key again: {}", Futures.message(failure));
+          strand.after(RETRY, () -> strand.when(reloadKey(), again -> done.complete(true)));
+        });
+    return done;
   }
 
   private void remoteChanged(String plugin) {
@@ -233,7 +289,7 @@ final class Plugins implements KindPublisher {
   private CompletableFuture<?> publishIfDifferent(Published last) {
     PreparedSpec spec = last.spec();
     Map<String, String> before = last.change().getSourceVersions();
-    Content content = content(spec);
+    Content content = content(last.sighting(), spec);
     HubChange now = HubChange.newBuilder(last.change()).build();
     describe(content, now);
     if (versions(spec, last.secretCalls()).equals(before)
@@ -262,7 +318,7 @@ final class Plugins implements KindPublisher {
     change.setJson(json(sighting, spec));
     change.setChangedBy(changedBy);
     remotes.follow(sighting.name(), spec.remotes());
-    Content content = content(spec);
+    Content content = content(sighting, spec);
     Published last = published.get(sighting.name());
     // The last good content stays in force, and its Secrets still rotate.
     List<String> calls =
@@ -273,6 +329,9 @@ final class Plugins implements KindPublisher {
     if (content instanceof Content.Read
         || (!calls.isEmpty() && shareables.problem(calls).isEmpty())) {
       change.setSecrets(shareables.answering(calls));
+    }
+    if (content instanceof Content.Read read && spec.seals(read)) {
+      change.setKey(sealing.id());
     }
     describe(content, change);
     published.put(sighting.name(), new Published(sighting, spec, calls, change));
@@ -328,7 +387,11 @@ final class Plugins implements KindPublisher {
     }
   }
 
-  private Content content(PreparedSpec spec) {
+  private Content content(Sighting sighting, PreparedSpec spec) {
+    Optional<String> otherKey = KeySetup.mismatch(sighting.object(), sealing);
+    if (otherKey.isPresent()) {
+      return new Content.Unreadable(otherKey.get());
+    }
     Content content = spec.content(sources::content, remotes::content);
     return content instanceof Content.Read read
         ? shareables

@@ -131,6 +131,16 @@ record PreparedSpec(String generation, Content inline, ObjectNode sealed, List<U
         .toList();
   }
 
+  /** Whether the plugin's revisions or renders depend on the sealing key. */
+  boolean seals(Content.Read content) {
+    return !content.charts().isEmpty()
+        || !secretCalls(content).isEmpty()
+        || Stream.concat(
+                Stream.of(Json.write(sealed)),
+                content.pieces().stream().map(Content.Piece::objects))
+            .anyMatch(text -> text.contains("{{sealed"));
+  }
+
   private static List<Use> uses(String plugin, JsonNode spec) {
     return spec.path("sources").valueStream().map(source -> use(plugin, source)).toList();
   }

@@ -27,6 +27,8 @@ import tools.jackson.databind.node.ObjectNode;
  * methods block.
  */
 record ReleaseHistories(ApiClient hub, Sealing sealing) {
+  static final String PREFIX = "release-";
+
   private static final String LABEL = "releases";
   private static final String PLUGIN = "fleetstream.dev/plugin";
   private static final String CLUSTER = "fleetstream.dev/cluster";
@@ -60,15 +62,20 @@ record ReleaseHistories(ApiClient hub, Sealing sealing) {
       List<CommonChunks.Part> parts,
       Map<String, Integer> lookups) {}
 
-  /** What can be told of a history without reading it. */
-  record Summary(String name, String plugin, String cluster, List<String> bases) {}
+  /**
+   * What can be told of a history without reading it.
+   *
+   * @param restored it may have returned from a backup ahead of its plugin or cluster
+   */
+  record Summary(
+      String name, String plugin, String cluster, List<String> bases, boolean restored) {}
 
   /**
    * Not by the plugin, which may be renamed. What was sealed with a key that has since been
    * replaced is of no use.
    */
   String name(RenderRequest request) {
-    return "release-"
+    return PREFIX
         + Sha256.of(
                 String.join(
                     "/",
@@ -112,6 +119,7 @@ record ReleaseHistories(ApiClient hub, Sealing sealing) {
             .putObject("annotations")
             .put(PLUGIN, kept.plugin())
             .put(CLUSTER, cluster)
+            .put(RestoredSecrets.WRITTEN_ON, RestoredSecrets.on(hub).hub())
             .put(
                 BASES,
                 kept.revisions().stream()
@@ -130,6 +138,7 @@ record ReleaseHistories(ApiClient hub, Sealing sealing) {
   }
 
   List<Summary> list() {
+    RestoredSecrets restored = RestoredSecrets.on(hub);
     return Futures.await(hub.list(new Query(Shelf.SECRETS, Marks.KEPT_FOR + "=" + LABEL, true)))
         .stream()
         .map(
@@ -139,7 +148,8 @@ record ReleaseHistories(ApiClient hub, Sealing sealing) {
                   Json.text(secret, "/metadata/name"),
                   annotations.path(PLUGIN).asString(""),
                   annotations.path(CLUSTER).asString(""),
-                  List.of(annotations.path(BASES).asString("").split(",", -1)));
+                  List.of(annotations.path(BASES).asString("").split(",", -1)),
+                  restored.mayBeAwaited(secret));
             })
         .toList();
   }

@@ -71,8 +71,12 @@ final class RenderDesk {
                   done ->
                       workshop.atShelf(
                           shelf -> {
-                            shelf.remove(
-                                key.substring(0, slash), charts.key(key.substring(slash + 1)));
+                            // Those of a deleted plugin go with it, and a missing one may be
+                            // restored.
+                            if (shelf.hasPlugin(key.substring(0, slash))) {
+                              shelf.remove(
+                                  key.substring(0, slash), charts.key(key.substring(slash + 1)));
+                            }
                             return true;
                           }))
               .exceptionally(

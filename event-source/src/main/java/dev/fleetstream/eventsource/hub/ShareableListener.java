@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.Query;
 import dev.fleetstream.access.WatchEvent;
+import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.eventsource.watch.ListWatch;
 import dev.fleetstream.schemas.json.Json;
@@ -42,7 +43,8 @@ final class ShareableListener implements ListWatch.Listener {
   @Override
   public CompletableFuture<?> listing() {
     secrets.clear();
-    return completedFuture(true);
+    // The key may have been rotated while another process watched the hub.
+    return sealing.reload();
   }
 
   @Override
@@ -78,7 +80,7 @@ final class ShareableListener implements ListWatch.Listener {
   private void keep(ObjectNode secret) {
     String name = Json.text(secret, "/metadata/name");
     // With the key, a plugin's author could open the Secrets of every other plugin.
-    if (!name.equals(Sealing.KEYS_SECRET)) {
+    if (!KeySecret.holdsKey(name)) {
       secrets.put(
           name,
           Shareables.Secret.of(Json.text(secret, "/metadata/resourceVersion"), secret, sealing));

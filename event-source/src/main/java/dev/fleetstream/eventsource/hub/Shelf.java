@@ -87,29 +87,37 @@ record Shelf(ApiClient hub) {
 
   void removeAllBut(String plugin, Set<String> keys) {
     List<String> kept = keys.stream().map(key -> name(plugin, key)).toList();
+    RestoredSecrets restored = RestoredSecrets.on(hub);
     Futures.await(hub.list(new Query(SECRETS, Marks.KEPT_FOR + "=" + label(plugin), true))).stream()
+        .filter(secret -> !restored.mayBeAwaited(secret))
         .map(secret -> Json.text(secret, "/metadata/name"))
         .filter(name -> kept.stream().noneMatch(name::startsWith))
         .forEach(this::delete);
   }
 
-  /** Removes all that is kept for these plugins, once the hub has confirmed that they are gone. */
-  void clear(Predicate<String> plugins) {
+  /**
+   * Removes all that is kept for these plugins, once the hub has confirmed that they are gone.
+   *
+   * @param spared by a Secret's metadata
+   */
+  void clear(Predicate<String> plugins, Predicate<JsonNode> spared) {
     for (ObjectNode secret : Futures.await(hub.list(new Query(SECRETS, Marks.KEPT_FOR, true)))) {
       String plugin = secret.at("/metadata/annotations").path(Marks.PLUGINS).asString("");
-      if (!plugin.isEmpty()
-          && plugins.test(plugin)
-          && Futures.await(hub.find(ApiPath.of(FleetKind.PLUGIN).named(plugin))).isEmpty()) {
+      if (!plugin.isEmpty() && plugins.test(plugin) && !spared.test(secret) && !hasPlugin(plugin)) {
         delete(Json.text(secret, "/metadata/name"));
       }
     }
+  }
+
+  boolean hasPlugin(String plugin) {
+    return Futures.await(hub.find(ApiPath.of(FleetKind.PLUGIN).named(plugin))).isPresent();
   }
 
   private Optional<ObjectNode> head(String plugin, String key) {
     return Futures.await(hub.find(SECRETS.named(name(plugin, key))));
   }
 
-  private List<HubEvent> read(ObjectNode head) {
+  List<HubEvent> read(ObjectNode head) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     bytes.writeBytes(piece(head));
     more(head)
@@ -142,7 +150,11 @@ record Shelf(ApiClient hub) {
             .put("immutable", true);
     ObjectNode metadata = secret.putObject("metadata").put("name", name);
     metadata.putObject("labels").put(Marks.KEPT_FOR, label(plugin));
-    metadata.putObject("annotations").put(Marks.PLUGINS, plugin).put(MORE, String.join(",", more));
+    metadata
+        .putObject("annotations")
+        .put(Marks.PLUGINS, plugin)
+        .put(MORE, String.join(",", more))
+        .put(RestoredSecrets.WRITTEN_ON, RestoredSecrets.on(hub).hub());
     secret
         .putObject("data")
         .put(
@@ -181,6 +193,11 @@ record Shelf(ApiClient hub) {
 
   private static byte[] piece(JsonNode secret) {
     return Base64.getDecoder().decode(Json.text(secret, "/data/avro"));
+  }
+
+  /** Whether a Secret is the first piece of an item. */
+  static boolean isHead(String name) {
+    return name.matches("kept-[0-9a-f]{24}");
   }
 
   private static Stream<String> more(JsonNode head) {

@@ -91,7 +91,7 @@ data: {text: "{{ range until 2000 }}{{ print . | sha256sum }}{{ end }}"}
               () -> Tools.helm(System.err::println), () -> Tools.kustomize(System.err::println)));
 
   private final String name = "r" + TestBroker.uniquePrefix();
-  private final Charts charts = new Charts(fetcher, Sealing.load(CLIENT));
+  private final Charts charts = new Charts(fetcher, Sealing.loadOrCreate(CLIENT));
   private ClusterRenders renders = restarted();
   private ChartVersion chart;
   private String kubeVersion = "v1.34.1-gke.100";

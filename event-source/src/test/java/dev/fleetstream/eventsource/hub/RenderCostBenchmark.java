@@ -68,7 +68,7 @@ class RenderCostBenchmark {
               "1.0.0",
               fetcher.chart(repository.url(), "chart", "1.0.0", Credentials.NONE).digest(),
               null);
-      Charts charts = new Charts(fetcher, Sealing.load(client));
+      Charts charts = new Charts(fetcher, Sealing.loadOrCreate(client));
       ClusterRenders renders =
           new ClusterRenders(
               client, new Connections(client, Set.of()), charts, /* dryRun= */ false);

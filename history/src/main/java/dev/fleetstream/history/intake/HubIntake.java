@@ -82,6 +82,10 @@ public record HubIntake(Database database) implements Consumer<ConsumerRecord<St
       return;
     }
     ObjectNode after = Json.parseObject(PluginContent.digested(change.getJson())).without("status");
+    if (after.at("/metadata/annotations") instanceof ObjectNode annotations
+        && annotations.without(Marks.ROLLOUT_RECORD).isEmpty()) {
+      after.withObjectProperty("metadata").remove("annotations");
+    }
     watches().saw(watch(kind.kind()), object.id(), change.getUid(), change.getListId());
     Facts facts = new Facts(database);
     Fact head = facts.last(subject(object), Aspect.Version, Facts.NOW).orElse(null);

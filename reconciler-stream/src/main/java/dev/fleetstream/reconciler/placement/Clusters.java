@@ -47,6 +47,11 @@ final class Clusters implements Roster {
       }
       return;
     }
+    if (known != null && !wentBack && !known.getObject().getUid().equals(change.getUid())) {
+      // It may have come from a backup, with a store whose picture of the cluster is as old.
+      remove(known);
+      known = null;
+    }
     JsonNode json = Json.parse(change.getJson());
     ClusterEntry cluster = known == null ? new ClusterEntry() : known;
     String before = known == null ? "" : inputs(known);

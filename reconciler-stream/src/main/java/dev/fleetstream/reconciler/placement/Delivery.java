@@ -51,7 +51,7 @@ record Delivery(Fleet fleet, Messages messages, Expressions expressions) {
     Pairing pairing = pair.pairing();
     int target = plugin.getProgress().getTarget();
     if (pair.paused() != null) {
-      return target;
+      return pair.pausedBySpec() == null ? pairing.getCompared() : target;
     }
     if (pairing.getGranted() != target) {
       Placer.obstruct(

@@ -79,6 +79,7 @@ record Holds(Fleet fleet, PluginEntry plugin) {
         plugin.setBeforeRestore(null);
       }
     }
+    new RestoredPlugin(fleet, plugin).approve(approved);
     prunes().ids().stream()
         .map(prunes()::require)
         .filter(hold -> hold.getNumber() <= approved)
@@ -105,6 +106,9 @@ record Holds(Fleet fleet, PluginEntry plugin) {
         standings.first(InstallationState.Held, standings.count(InstallationState.Held))) {
       new RestoreHolds(fleet, name())
           .number(cluster)
+          .ifPresent(number -> held.merge(cluster, number, Math::max));
+      new RestoredPlugin(fleet, plugin)
+          .number(fleet.pairings(name()).require(cluster))
           .ifPresent(number -> held.merge(cluster, number, Math::max));
       prune(fleet.pairings(name()).require(cluster))
           .filter(hold -> !hold.getApproved())

@@ -22,9 +22,12 @@ import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.kube.ResourceVersions;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.resource.InstallStrategy;
+import dev.fleetstream.schemas.resource.RolloutRecord;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
@@ -97,8 +100,12 @@ final class HubWriter {
       return;
     }
     PluginEntry plugin = fleet.plugins.require(name);
-    if (plugin.getCursor() == null && !writeMetadata(plugin)) {
-      JsonNode status = Json.tree(statuses.of(plugin));
+    if (plugin.getCursor() != null) {
+      return;
+    }
+    new RestoredPlugin(fleet, plugin).review();
+    JsonNode status = Json.tree(statuses.of(plugin));
+    if (!writeMetadata(plugin, status)) {
       plugin.getProgress().setShowing(Waves.gist(status));
       Recovery.remember(writes, status);
       writeStatus(kind, plugin.getObject(), writes, status);
@@ -125,6 +132,9 @@ final class HubWriter {
       writes.setUnsure(true);
       schedule(kind, object.getName(), writes, GATHER_MILLIS);
       return;
+    }
+    if (outcome.getResult() == Result.Superseded) {
+      writes.setRecorded("");
     }
     if (failure == null) {
       writes.setWritten(requireNonNullElse(outcome.getResourceVersion(), writes.getWritten()));
@@ -153,6 +163,7 @@ final class HubWriter {
           new ObjectRef(FleetKind.API_VERSION, kind.kind(), "", name));
       writes.setUnsure(writes.getUnsure() || !writes.getWritingMetadata());
       writes.setMetadataSentFor("");
+      writes.setRecorded("");
       schedule(kind, name, writes, Backoff.millisAfter(writes.getFailures()));
     }
   }
@@ -180,10 +191,10 @@ final class HubWriter {
   }
 
   /** Returns whether the status has to wait. */
-  private boolean writeMetadata(PluginEntry plugin) {
+  private boolean writeMetadata(PluginEntry plugin, JsonNode status) {
     HubObject object = plugin.getObject();
     HubWrites writes = plugin.getWrites();
-    ArrayNode changes = metadataChanges(plugin);
+    ArrayNode changes = metadataChanges(plugin, status);
     if (changes.isEmpty()) {
       writes.setWritingMetadata(true);
       noteError(FleetKind.PLUGIN, object.getName(), writes, null);
@@ -196,27 +207,19 @@ final class HubWriter {
     }
     boolean statusHasNews = writes.getWritingMetadata() && writes.getFailures() > 0;
     if (writes.getMetadataSentFor().equals(object.getResourceVersion())
-        || (statusHasNews
-            && differs(
-                writes,
-                Json.tree(new Statuses(fleet, Json.parse(writes.getStatus())).of(plugin))))) {
+        || (statusHasNews && differs(writes, status))) {
       return false;
     }
     writes.setMetadataSentFor(object.getResourceVersion());
+    writes.setRecorded(Waves.gist(status));
     changes.insert(
         0,
         operation("replace", "/metadata/resourceVersion", Json.tree(object.getResourceVersion())));
-    send(
-        FleetKind.PLUGIN,
-        object,
-        writes,
-        null,
-        changes,
-        "the finalizer or the lifecycle annotation is due");
+    send(FleetKind.PLUGIN, object, writes, null, changes, "the finalizer or an annotation is due");
     return true;
   }
 
-  private ArrayNode metadataChanges(PluginEntry plugin) {
+  private ArrayNode metadataChanges(PluginEntry plugin, JsonNode status) {
     HubObject object = plugin.getObject();
     ArrayNode changes = Json.array();
     List<String> finalizers = new ArrayList<>(object.getFinalizers());
@@ -231,18 +234,33 @@ final class HubWriter {
     boolean selects =
         Json.text(Json.parse(plugin.getSpec()), "/installStrategy/type")
             .equals(InstallStrategy.Type.Selector.name());
+    Map<String, String> due = new TreeMap<>();
     if (selects && !plugin.getLeaving() && !object.getAnnotations().containsKey(Marks.LIFECYCLE)) {
-      JsonPointer annotations = JsonPointer.compile("/metadata/annotations");
-      changes.add(
-          object.getAnnotated()
-              ? operation(
-                  "add",
-                  annotations.appendProperty(Marks.LIFECYCLE).toString(),
-                  Json.tree("managed"))
-              : operation(
-                  "add", annotations.toString(), Json.object().put(Marks.LIFECYCLE, "managed")));
+      due.put(Marks.LIFECYCLE, "managed");
     }
+    new RestoredPlugin(fleet, plugin)
+        .record(status)
+        .filter(record -> isDue(record, plugin, status))
+        .ifPresent(record -> due.put(Marks.ROLLOUT_RECORD, record.text()));
+    JsonPointer annotations = JsonPointer.compile("/metadata/annotations");
+    if (!due.isEmpty() && !object.getAnnotated()) {
+      changes.add(operation("add", annotations.toString(), Json.object()));
+    }
+    due.forEach(
+        (key, value) ->
+            changes.add(
+                operation("add", annotations.appendProperty(key).toString(), Json.tree(value))));
     return changes;
+  }
+
+  /**
+   * A record goes ahead of its status, so no wave starts that a backup would not know of. Where
+   * only counts have changed the two take turns, or a growing fleet would never get its status.
+   */
+  private static boolean isDue(RolloutRecord record, PluginEntry plugin, JsonNode status) {
+    HubWrites writes = plugin.getWrites();
+    return !record.text().equals(plugin.getObject().getAnnotations().get(Marks.ROLLOUT_RECORD))
+        && !(writes.getRecorded().equals(Waves.gist(status)) && differs(writes, status));
   }
 
   private static boolean differs(HubWrites writes, JsonNode status) {
@@ -260,6 +278,7 @@ final class HubWriter {
             : object.getResourceVersion();
     if (differs(writes, status) && !version.equals(writes.getStatusSentFor())) {
       writes.setStatusSentFor(version);
+      writes.setRecorded("");
       // The watch overwrites this with what the hub really has, and that is compared again.
       writes.setStatus(Json.write(status));
       writes.setUnsure(false);

@@ -74,6 +74,12 @@ record Messages(Fleet fleet, Shipments shipments) {
     }
 
     @Nullable String paused() {
+      return pausedBySpec() == null && pairing.getUnverified()
+          ? RestoredPlugin.PAUSE
+          : pausedBySpec();
+    }
+
+    @Nullable String pausedBySpec() {
       return Selection.pause(plugin, spec, cluster);
     }
 
@@ -249,6 +255,7 @@ record Messages(Fleet fleet, Shipments shipments) {
     Pairing pairing = pair.pairing();
     pairing.setWithdrawal(null);
     pairing.setHeldPrune(null);
+    pairing.setWouldWrite(null);
     pairing.setIncomplete(true);
     pairing.setToken(fleet.next("token"));
     pairing.setSent(sent);

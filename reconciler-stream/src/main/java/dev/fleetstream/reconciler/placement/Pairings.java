@@ -128,6 +128,7 @@ final class Pairings {
           pairing.setSound(report.getSound());
           pairing.setIncomplete(report.getIncomplete());
           pairing.setHeldPrune(report.getHeldPrune());
+          pairing.setWouldWrite(report.getWouldWrite());
           if (!report.getIncomplete() && pairing.getWithdrawal() == null) {
             pairing.setRecoveredAt(0);
           }
@@ -136,6 +137,9 @@ final class Pairings {
               && report.getHeldPrune() != null
               && new Holds(fleet, entry).reported(report.getHeldPrune(), pairing.getRevision())) {
             pairing.setApprovedPrune(report.getHeldPrune());
+            place(plugin, cluster, pairing, Cause.of(entry));
+          }
+          if (entry != null && pairing.getUnverified()) {
             place(plugin, cluster, pairing, Cause.of(entry));
           }
           if (report.getGone()) {
@@ -164,7 +168,8 @@ final class Pairings {
             false,
             pairing.getSound(),
             pairing.getHeldPrune(),
-            pairing.getIncomplete()));
+            pairing.getIncomplete(),
+            pairing.getWouldWrite()));
   }
 
   /** Whether the cluster has the plugin's objects, and Fleetstream looks after them. */

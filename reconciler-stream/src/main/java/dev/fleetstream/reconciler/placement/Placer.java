@@ -29,6 +29,9 @@ record Placer(Fleet fleet, Selection selection, Messages messages, Delivery deli
     PluginSpec spec =
         plugin == null ? null : Json.bind(Json.parse(plugin.getSpec()), PluginSpec.class);
     Messages.Pair pair = new Messages.Pair(name, spec, cluster, pairing);
+    if (plugin != null) {
+      new RestoredPlugin(fleet, plugin).cover(pairing);
+    }
     if (plugin == null || spec == null || plugin.getLeaving()) {
       if (plugin == null || !isHeldByRestore(plugin, pair, false, cause)) {
         placeDeleted(plugin, pair, cause);
@@ -39,12 +42,23 @@ record Placer(Fleet fleet, Selection selection, Messages messages, Delivery deli
     Selection.Verdict verdict = selection.judge(plugin.getObject(), spec, cluster);
     boolean installed = pairing.getToken() != 0 && !pairing.getRemoving();
     boolean mayStay = verdict instanceof Selection.Wanted || verdict instanceof Selection.InDoubt;
+    pairing.setUnselected(
+        !mayStay || (verdict instanceof Selection.InDoubt && cluster.getFacts() == null));
     if (mayStay) {
       fleet.removals(name).remove(pair.clusterName());
       new Rollouts(fleet, plugin).grant(pair, verdict);
     }
     if (isHeldByRestore(plugin, pair, mayStay, cause)) {
       return;
+    }
+    RestoredPlugin restored = new RestoredPlugin(fleet, plugin);
+    if (pairing.getUnverified() && !mayStay) {
+      if (Pairings.isInstalled(pairing) && verdict instanceof Selection.Unwanted unwanted) {
+        messages.withdraw(pair, Messages.Leave.WAIT, RestoredPlugin.PAUSE, cause, null);
+        restored.hold(pair, RestoredPlugin.PAUSE + ", and would be removed, as " + unwanted.why());
+        return;
+      }
+      pairing.setUnverified(false);
     }
     if (verdict instanceof Selection.HandedOver) {
       if (installed && !pairing.getNamed()) {
@@ -86,6 +100,7 @@ record Placer(Fleet fleet, Selection selection, Messages messages, Delivery deli
       }
       obstruct(pairing, doubt.state(), doubt.why());
     }
+    restored.explain(pair);
     if (spec.rollout() != null && Census.hasFailed(pairing, spec.rollout())) {
       pairing.setFailure(
           "revision %s was not healthy within %s"

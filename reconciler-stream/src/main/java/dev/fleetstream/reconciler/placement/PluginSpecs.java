@@ -58,6 +58,14 @@ record PluginSpecs(Fleet fleet, Shipments shipments, Expressions expressions) {
     if (content != null && problem == null) {
       plugin.setSpec(Json.write(spec));
       plugin.setContent(content);
+      if (!change.getKey().isEmpty()
+          && !plugin.getKey().isEmpty()
+          && !change.getKey().equals(plugin.getKey())) {
+        // The key that sealed them has been given up as lost.
+        new Renders(fleet, name).dropUnless(render -> false);
+        fleet.spread(plugin);
+      }
+      plugin.setKey(change.getKey());
       new Revisions(fleet, plugin).take(Editions.of(change, spec), change.getCommit());
     } else {
       fleet.step.note(

@@ -13,6 +13,7 @@ import dev.fleetstream.reconciler.render.Expressions;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.RolloutRecord;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -173,7 +174,9 @@ final class Plugins implements Roster {
     plugin.getProgress().setRestoring(null);
     Waves.lookSoon(fleet, plugin);
     // While the hub is listed, content may be ahead of the status that names it.
-    if (!plugin.getLeaving() && !fleet.hub().getCatchingUp()) {
+    if (!plugin.getLeaving()
+        && !fleet.hub().getCatchingUp()
+        && !RestoredPlugin.awaitsClusters(plugin)) {
       new Stock(fleet, shipments, plugin).tidy();
     }
     fleet.announce(plugin);
@@ -258,7 +261,8 @@ final class Plugins implements Roster {
             .setWrites(HubWrites.newBuilder().build())
             .setLastHold(fleet.step.now())
             .build();
-    Recovery.restore(plugin, json.path("status"));
+    Recovery.restore(plugin, RolloutRecord.statusOf(json));
+    new RestoredPlugin(fleet, plugin).begin(json);
     fleet.plugins.put(change.getName(), plugin);
     return plugin;
   }

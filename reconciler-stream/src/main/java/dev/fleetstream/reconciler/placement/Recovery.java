@@ -141,7 +141,12 @@ final class Recovery {
       pairing.setRunning(0);
       return;
     }
-    RolloutStatus rollout = Json.bind(json, RolloutStatus.class);
+    grant(Json.bind(json, RolloutStatus.class), progress, pair);
+  }
+
+  /** Grants a cluster what it had when the rollout's status was written. */
+  static void grant(RolloutStatus rollout, Progress progress, Messages.Pair pair) {
+    Pairing pairing = pair.pairing();
     boolean over =
         List.of(Phase.Complete.name(), Phase.RolledBack.name()).contains(rollout.phase());
     pairing.setGranted(

@@ -101,6 +101,7 @@ record Revisions(Fleet fleet, PluginEntry plugin) {
     for (String cluster : pairings.ids()) {
       Pairing pairing = pairings.require(cluster);
       needed.addAll(List.of(pairing.getGranted(), pairing.getRunning(), pairing.getRevision()));
+      needed.add(pairing.getUnverified() ? pairing.getCompared() : 0);
     }
     return needed;
   }

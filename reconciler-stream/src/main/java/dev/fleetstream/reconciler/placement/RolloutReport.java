@@ -30,6 +30,7 @@ record RolloutReport(Fleet fleet, PluginEntry plugin) {
   String message() {
     Progress progress = plugin.getProgress();
     return Rollouts.stoppage(plugin)
+        .or(new RestoredPlugin(fleet, plugin)::awaited)
         .orElseGet(
             () ->
                 switch (progress.getPhase()) {

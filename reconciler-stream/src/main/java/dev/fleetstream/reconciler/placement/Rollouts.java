@@ -135,6 +135,7 @@ record Rollouts(Fleet fleet, PluginEntry plugin) {
     pairing.setUnknown(facts == null);
     pairing.setAbsence(absence(pair, verdict));
     Recovery.restore(progress, pair);
+    new RestoredPlugin(fleet, plugin).compare(pair, wave);
     if (rollout == null
         || wave == null
         || !isUnderWay(progress)
@@ -172,7 +173,7 @@ record Rollouts(Fleet fleet, PluginEntry plugin) {
 
   private static @Nullable String absence(Messages.Pair pair, Selection.Verdict verdict) {
     ClusterReport facts = pair.cluster().getFacts();
-    if (pair.paused() != null) {
+    if (pair.pausedBySpec() != null) {
       return Census.PAUSED;
     }
     if (facts == null || !facts.getReachable()) {

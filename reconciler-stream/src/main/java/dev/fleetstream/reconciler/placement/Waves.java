@@ -118,7 +118,8 @@ final class Waves {
   private static boolean isMoving(PluginEntry plugin) {
     return Rollouts.isUnderWay(plugin.getProgress())
         && plugin.getProgress().getPhase() != Phase.Halted
-        && !plugin.getLeaving();
+        && !plugin.getLeaving()
+        && !RestoredPlugin.holdsRollout(plugin);
   }
 
   private static void lookAfter(long delay, Fleet fleet, PluginEntry plugin) {

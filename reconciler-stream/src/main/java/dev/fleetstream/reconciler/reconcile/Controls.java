@@ -100,7 +100,10 @@ record Controls(boolean paused, Drift.Mode mode) {
           Withheld.RELEASE);
     }
     if (live != null && live.getUid() == null) {
-      return new Held("would create " + name, Withheld.CREATE);
+      // A list seems to lack an object that came into the inventory between its items and its end.
+      return live.getAhead() || object.getApplied() != null
+          ? new Held("would create " + name, Withheld.CREATE)
+          : new Act(Action.Inspect, "see whether it exists", Motive.PREVIEW);
     }
     if (!Claims.desired(object).equals(object.getPreviewed())) {
       return new Act(Action.Inspect, "see what applying it would change", Motive.PREVIEW);

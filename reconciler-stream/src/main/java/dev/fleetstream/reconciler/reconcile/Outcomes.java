@@ -167,6 +167,7 @@ final class Outcomes {
     switch (motive) {
       case PREVIEW -> {
         object.setPreviewed(Claims.desired(object));
+        object.setPreviewDiffers(preview == null || !preview.isEmpty());
         object.setPreview(
             preview == null ? "the server cannot say how" : Adoptions.spell(preview).orElse(""));
       }

@@ -71,6 +71,10 @@ record Reports(Member member, Inventory inventory, Summaries summaries) {
             .setHeldPrune(
                 held != null && summary.state() == InstallationState.Held ? held.getKey() : null)
             .setIncomplete(held != null || mayClaimMore(plugin, installation))
+            .setWouldWrite(
+                summary.state() == InstallationState.Paused
+                    ? summaries.wouldWrite(plugin, installation)
+                    : null)
             .build());
   }
 

@@ -47,6 +47,9 @@ record Slot(String name) {
   /** Is well, and has one of the {@link Notices}. */
   static final Slot NOTICED = new Slot("noticed");
 
+  /** A paused plugin would change nothing of it but Fleetstream's marks. */
+  static final Slot OTHER_MARKS = new Slot("other-marks");
+
   /** Needs a command. */
   static Slot queued(int rank) {
     return new Slot("queued" + rank);

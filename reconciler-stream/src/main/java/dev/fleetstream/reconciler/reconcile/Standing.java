@@ -68,6 +68,11 @@ final class Standing {
     } else {
       slots.add(live == null || live.getUnhealthy() == null ? Slot.HEALTHY : Slot.UNHEALTHY);
     }
+    if (object.getPreviewDiffers()
+        && need instanceof Need.Nothing
+        && Claims.desired(object).equals(object.getPreviewed())) {
+      slots.add(Slot.OTHER_MARKS);
+    }
     if (object.getError() != null) {
       slots.add(Slot.FAILING);
     }

@@ -21,12 +21,14 @@ import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.schemas.resource.Drift;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Puts the state of a plugin on a cluster into a word and a sentence. The most pressing fact wins.
@@ -131,6 +133,28 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
             && Slot.UNHEALTHY.countIn(installation) + Slot.LOOPING.countIn(installation) == 0);
   }
 
+  /** Whether the end of a pause would bring a write. Null while that is being found out. */
+  @Nullable Boolean wouldWrite(String plugin, Installation installation) {
+    if (installation.getStale() || installation.getLacksContent()) {
+      return null;
+    }
+    Look look = new Look(plugin, installation);
+    if (look.heldPrune().or(look::failure).or(() -> look.flagged(Flag.Withheld)).isPresent()
+        || Slot.WITHHELD.countIn(installation)
+                + Slot.STAGED.countIn(installation)
+                + Slot.OTHER_MARKS.countIn(installation)
+            > 0
+        || (look.drift().isPresent()
+            && installation.getDriftMode().equals(Drift.Mode.Correct.name()))) {
+      return true;
+    }
+    boolean comparing =
+        Sweeps.isUnderWay(member, plugin)
+            || look.isWriting()
+            || Slot.EXPECTING.countIn(installation) + Slot.STALLED.countIn(installation) > 0;
+    return comparing ? null : Boolean.FALSE;
+  }
+
   private static Optional<Summary> as(InstallationState state, Optional<String> message) {
     return message.map(text -> new Summary(state, text));
   }
@@ -206,6 +230,11 @@ record Summaries(Member member, Inventory inventory, Replacements replacements) 
           .or(() -> flagged(Flag.Withheld))
           .or(this::drift)
           .or(this::awaited)
+          .or(
+              () ->
+                  example(
+                      Slot.OTHER_MARKS,
+                      object -> "nothing would change but Fleetstream's marks on " + name(object)))
           .orElse(looking ? "comparing" : "nothing would change");
     }
 

@@ -68,6 +68,9 @@ public final class Marks {
    */
   public static final String UNDO = "fleetstream.dev/undo";
 
+  /** Annotation on a FleetPlugin, by Fleetstream: what a backup has to keep of its status. */
+  public static final String ROLLOUT_RECORD = "fleetstream.dev/rollout-record";
+
   /** Annotation on a FleetPlugin: each new value runs its failed Helm hooks again. */
   public static final String RETRY_HOOKS = "fleetstream.dev/retry-hooks";
 
@@ -111,6 +114,9 @@ public final class Marks {
    * plugin's name.
    */
   public static final String KEPT_FOR = "fleetstream.dev/kept-for";
+
+  /** Label on the ConfigMaps and Secrets that `plugin apply` makes: the plugin's name. */
+  public static final String SHARD_OF = "fleetstream.dev/shard-of";
 
   /**
    * Annotation: "true" lets an object hold SOPS ciphertext, which something on the cluster

@@ -1,0 +1,105 @@
+package dev.fleetstream.cli.backup;
+
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.Query;
+import dev.fleetstream.access.secrets.KeySecret;
+import dev.fleetstream.avro.Connection;
+import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.ClusterSpec;
+import dev.fleetstream.schemas.resource.FleetKind;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** A hub's resources at one moment, and the way to all that they need. */
+record HubExport(Cluster hub, List<ObjectNode> clusters, List<ObjectNode> plugins) {
+  static HubExport list(Cluster hub) {
+    return new HubExport(hub, resources(hub, FleetKind.CLUSTER), resources(hub, FleetKind.PLUGIN));
+  }
+
+  /** Adds what a resource needs ahead of the resource. Returns what is named and does not exist. */
+  List<ApiPath> addTo(BackupWriter backup) throws IOException {
+    Set<ApiPath> named = named();
+    Set<ApiPath> all = new LinkedHashSet<>(List.of(HubObjects.GATEWAY));
+    all.addAll(named);
+    for (String selector : List.of(Marks.KEPT_FOR, Marks.SHAREABLE + "=true")) {
+      all.addAll(paths(new Query(HubObjects.SECRETS, selector, true)));
+    }
+    paths(Query.metadata(HubObjects.LEASES)).stream()
+        .filter(lease -> lease.name().startsWith("agent-"))
+        .forEach(all::add);
+    // The caller adds it last, whatever labels it has been given.
+    all.remove(HubObjects.SECRETS.named(KeySecret.NAME));
+    List<ApiPath> missing = new ArrayList<>();
+    for (ApiPath path : all) {
+      Optional<ObjectNode> object = hub.call("read " + describe(path), api -> api.find(path));
+      if (object.isPresent()) {
+        backup.addObject(HubObjects.portable(object.get()));
+      } else if (named.contains(path)) {
+        missing.add(path);
+      }
+    }
+    for (List<ObjectNode> resources : List.of(clusters, plugins)) {
+      for (ObjectNode resource : resources) {
+        backup.addObject(HubObjects.portable(resource));
+      }
+    }
+    return missing;
+  }
+
+  /** The members' kubeconfigs and the plugins' sources, in any namespace. */
+  Set<ApiPath> named() {
+    Set<ApiPath> named = new LinkedHashSet<>();
+    for (JsonNode cluster : clusters) {
+      Connection connection =
+          Json.bind(cluster.path("spec"), ClusterSpec.class)
+              .connection()
+              .asRecord(Json.text(cluster, "/metadata/name"));
+      if (connection.getSecretNamespace() != null && connection.getSecretName() != null) {
+        named.add(
+            ApiPath.SECRETS.in(connection.getSecretNamespace()).named(connection.getSecretName()));
+      }
+    }
+    for (JsonNode plugin : plugins) {
+      for (JsonNode source : plugin.at("/spec/sources")) {
+        if (source.has("secret") || source.has("configMap")) {
+          JsonNode object = source.path(source.has("secret") ? "secret" : "configMap");
+          named.add(
+              (source.has("secret") ? ApiPath.SECRETS : ApiPath.CONFIG_MAPS)
+                  .in(Json.text(object, "/namespace"))
+                  .named(Json.text(object, "/name")));
+        }
+      }
+    }
+    return named;
+  }
+
+  static String describe(ApiPath path) {
+    return path.resource()
+        + " "
+        + (path.namespace().isEmpty() ? "" : path.namespace() + "/")
+        + path.name();
+  }
+
+  private List<ApiPath> paths(Query query) {
+    return hub.call("list " + query.collection().resource(), api -> api.list(query)).stream()
+        .map(item -> query.collection().named(Json.text(item, "/metadata/name")))
+        .toList();
+  }
+
+  /** One that is being deleted would come back as one that is not. */
+  private static List<ObjectNode> resources(Cluster hub, FleetKind kind) {
+    return hub
+        .call("list the " + kind.kind() + "s", api -> api.list(Query.all(ApiPath.of(kind))))
+        .stream()
+        .filter(resource -> !resource.path("metadata").has("deletionTimestamp"))
+        .toList();
+  }
+}

@@ -1,0 +1,78 @@
+package dev.fleetstream.cli.key;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.Query;
+import dev.fleetstream.access.secrets.KeySecret;
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.eventsource.hub.KeySetup;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.RolloutRecord;
+import java.util.List;
+import java.util.Optional;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** {@code fleetstream key reset}. */
+@Command(
+    name = "reset",
+    description =
+        "Go on without a sealing key that is lost. Plugins with Secrets get a new revision, and cannot return to an earlier one.")
+public final class KeyResetCommand implements Runnable {
+  private static final ApiPath PLUGINS = ApiPath.of(FleetKind.PLUGIN);
+
+  private final Terminal terminal;
+
+  @Mixin HubOptions hubOptions;
+
+  public KeyResetCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public void run() {
+    ApiClient client = hubOptions.client();
+    Cluster hub = Cluster.hub(client);
+    hub.prepareAsHub();
+    Optional<Sealing> present = Sealing.find(client);
+    List<ObjectNode> affected =
+        hub.call("list the FleetPlugins", api -> api.list(Query.all(PLUGINS))).stream()
+            .filter(
+                plugin ->
+                    present.isPresent()
+                        ? KeySetup.mismatch(plugin, present.get()).isPresent()
+                        : RolloutRecord.in(plugin).map(it -> !it.key().isEmpty()).orElse(true))
+            .toList();
+    if (present.isPresent() && affected.isEmpty()) {
+      throw new FleetstreamException(
+          "the hub has its sealing key, so nothing was done. For a new one, run `fleetstream key rotate`.");
+    }
+    affected.stream().filter(KeyResetCommand::isStopped).forEach(plugin -> pause(hub, plugin));
+    new KeySecret(client).giveUpLostKey();
+    terminal.result("gave up the lost key; the services now start with a new one");
+  }
+
+  /** Sealed anew, the latest content is a new revision, which no undo or halt would cover. */
+  private static boolean isStopped(JsonNode plugin) {
+    return List.of("RolledBack", "Halted")
+        .contains(Json.text(RolloutRecord.statusOf(plugin), "/rollout/phase"));
+  }
+
+  private void pause(Cluster hub, JsonNode plugin) {
+    String name = Json.text(plugin, "/metadata/name");
+    ArrayNode patch = Json.array();
+    patch.addObject().put("op", "add").put("path", "/spec/paused").put("value", true);
+    hub.call("pause FleetPlugin " + name, api -> api.patch(PLUGINS.named(name), patch));
+    terminal.result(
+        "paused %s, whose latest revision was undone or has halted. Fix its spec, then remove spec.paused"
+            .formatted(name));
+  }
+}

@@ -1,0 +1,38 @@
+package dev.fleetstream.eventsource.hub;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.Futures;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
+import java.time.Duration;
+import java.time.Instant;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Tells the kept Secrets that were written on this hub from those that a backup has brought. The
+ * plugin or cluster that needs one of the latter may return after it.
+ *
+ * @param hub the UID of Fleetstream's namespace
+ */
+record RestoredSecrets(String hub) {
+  /** Annotation: that UID, where the Secret was written. */
+  static final String WRITTEN_ON = "fleetstream.dev/written-on";
+
+  private static final Duration PATIENCE = Duration.ofDays(1);
+
+  /** It blocks. */
+  static RestoredSecrets on(ApiClient hub) {
+    return new RestoredSecrets(
+        Json.text(
+            Futures.await(hub.get(ApiPath.NAMESPACES.named(Marks.HUB_NAMESPACE))),
+            "/metadata/uid"));
+  }
+
+  boolean mayBeAwaited(JsonNode object) {
+    return !object.at("/metadata/annotations").path(WRITTEN_ON).asString("").equals(hub)
+        && Instant.parse(Json.text(object, "/metadata/creationTimestamp"))
+            .plus(PATIENCE)
+            .isAfter(Instant.now());
+  }
+}

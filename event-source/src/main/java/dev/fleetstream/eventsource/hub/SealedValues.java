@@ -1,0 +1,51 @@
+package dev.fleetstream.eventsource.hub;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.Query;
+import dev.fleetstream.access.StatusException;
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.Marks;
+import java.util.HashSet;
+import java.util.Set;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Finds the sealed values that are in use, which a rotation of the key must leave as they are. */
+public final class SealedValues {
+  private SealedValues() {}
+
+  /** The tokens in the kept revisions, renders and release histories. It blocks. */
+  public static Set<String> kept(ApiClient hub, Sealing sealing) {
+    Set<String> tokens = new HashSet<>();
+    for (ObjectNode item :
+        Futures.await(hub.list(new Query(Shelf.SECRETS, Marks.KEPT_FOR, true)))) {
+      String name = Json.text(item, "/metadata/name");
+      try {
+        if (Shelf.isHead(name)) {
+          new Shelf(hub)
+              .read(Futures.await(hub.get(Shelf.SECRETS.named(name))))
+              .forEach(record -> tokens.addAll(Sealing.tokensIn(record.toString())));
+        } else if (name.startsWith(ReleaseHistories.PREFIX)) {
+          new ReleaseHistories(hub, sealing)
+              .read(name)
+              .ifPresent(history -> tokens.addAll(Sealing.tokensIn(Json.writeValue(history))));
+        }
+      } catch (StatusException e) {
+        // It may have been removed since the list.
+        if (e.code() != 404) {
+          throw e;
+        }
+      }
+    }
+    return tokens;
+  }
+
+  /** The tokens of the shareable Secrets, which a kept revision names and does not hold. */
+  public static Set<String> shareable(ApiClient hub, Sealing sealing) {
+    Set<String> tokens = new HashSet<>();
+    Futures.await(hub.list(ShareableListener.QUERY))
+        .forEach(secret -> tokens.addAll(sealing.sealValues(secret).values()));
+    return tokens;
+  }
+}
