@@ -4,10 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.fleetstream.reconciler.topology.Reconciler;
+import dev.fleetstream.schemas.kafka.Changelogs;
 import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.schemas.kafka.transaction.TransactionWatch;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,12 +18,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.TopicPartition;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterAll;
@@ -30,7 +35,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Kafka 4.4.0 writes no marker to a partition that has no leader when a transaction ends
- * (KAFKA-20734). So the audit topic is on a second broker, which is away at that moment.
+ * (KAFKA-20734). So the audit topic and a changelog are on a second broker, which is away at that
+ * moment.
  */
 class HangingTransactionTest {
   private static final int COMMITTED = 0;
@@ -44,6 +50,7 @@ class HangingTransactionTest {
   private static Admin admin;
   private static KafkaSettings kafka;
   private static TransactionWatch watch;
+  private static Reconciler reconciler;
   private static final List<Producer<String, byte[]>> producers = new ArrayList<>();
 
   @BeforeAll
@@ -66,10 +73,11 @@ class HangingTransactionTest {
       producers.get(i).initTransactions();
     }
     brokers.start(1);
-    for (int i = 0; i < producers.size(); i++) {
+    TopicPartition changelog = new TopicPartition(Changelogs.placement(kafka), 0);
+    for (TopicPartition moved : List.of(audit(0), audit(1), audit(2), audit(3), changelog)) {
       admin
           .alterPartitionReassignments(
-              Map.of(audit(i), Optional.of(new NewPartitionReassignment(List.of(1)))))
+              Map.of(moved, Optional.of(new NewPartitionReassignment(List.of(1)))))
           .all()
           .get();
     }
@@ -79,6 +87,7 @@ class HangingTransactionTest {
       write(i, Topic.DECISIONS);
       write(i, Topic.AUDIT);
     }
+    producers.get(ABORTED).send(new ProducerRecord<>(changelog.topic(), "key", new byte[1])).get();
 
     brokers.stop(1);
     producers.get(COMMITTED).commitTransaction();
@@ -97,6 +106,23 @@ class HangingTransactionTest {
     for (int i = 0; i < producers.size(); i++) {
       assertThat(stableOffset(i)).as("partition %d is blocked", i).isZero();
     }
+    reconciler =
+        new Reconciler(
+            kafka,
+            dir.resolve("state"),
+            "only",
+            1,
+            CheckpointOptions.DAILY,
+            new SimpleMeterRegistry());
+    reconciler.start();
+    String group = kafka.group("reconciler");
+    eventually()
+        .ignoreExceptionsInstanceOf(ExecutionException.class)
+        .until(
+            () ->
+                admin.describeConsumerGroups(List.of(group)).all().get().get(group).groupState()
+                    == GroupState.STABLE);
+    assertThat(reconciler.notReady()).as("it cannot read its store back").isPresent();
     watch = new TransactionWatch(kafka, "only", new TransactionWatch.Timing(SOON, SOON, SOON));
     watch.start();
   }
@@ -105,6 +131,9 @@ class HangingTransactionTest {
   static void stop() {
     if (watch != null) {
       watch.close();
+    }
+    if (reconciler != null) {
+      reconciler.close();
     }
     producers.forEach(producer -> producer.close(Duration.ZERO));
     brokers.close();
@@ -118,6 +147,11 @@ class HangingTransactionTest {
   @Test
   void oneThatWasAbortedElsewhereIsAborted() {
     assertThat(recordsOnceUnblocked(ABORTED)).isEmpty();
+  }
+
+  @Test
+  void aReconcilerWhoseChangelogWasBlockedStarts() {
+    eventually().until(() -> reconciler.notReady().isEmpty());
   }
 
   @Test
