@@ -22,7 +22,10 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** A server-side apply, fenced so that a late or repeated delivery cannot undo a newer write. */
 final class Apply {
-  /** The server ignores it when it creates, and no existing object has it. */
+  /**
+   * No existing object has it. The server ignores it when it creates, or else see {@link
+   * PlainCreate}.
+   */
   private static final String CREATE_ONLY = "1";
 
   private static final int MAX_RETRIES = 5;
@@ -109,8 +112,22 @@ final class Apply {
   }
 
   private CompletableFuture<Ending> write(String version, @Nullable JsonNode before, int retries) {
-    return target
-        .apply(manifest, command.getUid(), version)
+    return complete(
+        target
+            .apply(manifest, command.getUid(), version)
+            .exceptionallyCompose(
+                error ->
+                    create && Refusals.isVersionOnCreate(error)
+                        ? new PlainCreate(manifest, target).run()
+                        : failedFuture(error)),
+        version,
+        before,
+        retries);
+  }
+
+  private CompletableFuture<Ending> complete(
+      CompletableFuture<JsonNode> write, String version, @Nullable JsonNode before, int retries) {
+    return write
         .thenCompose(takeover::complete)
         .thenApply(after -> written(version, before, after))
         .exceptionallyCompose(
@@ -231,6 +248,10 @@ final class Apply {
       return create && retries == 0
           ? write(CREATE_ONLY, null, retries + 1)
           : completedFuture(Ending.of(Result.Superseded, null));
+    }
+    PlainCreate plain = new PlainCreate(manifest, target);
+    if (create && retries < MAX_RETRIES && plain.isUnfinished(live)) {
+      return complete(plain.finish(live), CREATE_ONLY, null, retries + 1);
     }
     boolean onlyOthersWrote =
         !create && isTheObjectMeant(live) && Ownership.fingerprint(live).equals(fingerprint);

@@ -45,7 +45,21 @@ final class Refusals {
           "invalid group/version|no corresponding type for|field not declared in schema"
               + "|failed to (prune fields|convert (merged|pruned|old|new) object)|: expected \\w");
 
+  /** Calico's words, and those of aggregated servers with the generic storage of old. */
+  private static final Pattern VERSION_ON_CREATE =
+      Pattern.compile(
+          "(?i)resourceVersion.* not be set (for a Create request|on objects to be created)");
+
   private Refusals() {}
+
+  /**
+   * The object is absent, and the server will not create it from an apply with a resourceVersion.
+   */
+  static boolean isVersionOnCreate(Throwable error) {
+    return aboutTheObject(error)
+        .filter(status -> VERSION_ON_CREATE.matcher(Futures.message(status)).find())
+        .isPresent();
+  }
 
   /** The object, its namespace or its whole API is not there. */
   static boolean isMissing(Throwable error) {
@@ -133,6 +147,7 @@ final class Refusals {
     return status.code() >= 500
         && kind(error) == FailureKind.Transient
         && !isUnconvertible(error)
+        && !isVersionOnCreate(error)
         && !Futures.message(status).contains("failed calling webhook");
   }
 
