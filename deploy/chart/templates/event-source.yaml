@@ -54,6 +54,6 @@ rules:
   {{- if has . $.Values.hub.clusterApiNamespaces }}
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters]
-    verbs: [list]
+    verbs: [list, watch]
   {{- end }}
 {{- end }}

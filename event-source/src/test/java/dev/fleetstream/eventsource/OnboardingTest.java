@@ -19,7 +19,7 @@ class OnboardingTest {
         group: cluster.x-k8s.io
         scope: Namespaced
         names: {kind: Cluster, plural: clusters}
-        versions: [{name: v1beta1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+        versions: [{name: v1beta1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
       """;
 
   @Test
@@ -40,6 +40,11 @@ class OnboardingTest {
               Set.of(), Fleet.SETTINGS.programs(), Set.of("team-a", "team-b")));
       awaitMembers("edge team-a/edge-kubeconfig prod");
 
+      patchCluster("{'spec':{'paused':true}}");
+      awaitPaused("true");
+      patchCluster("{'spec':{'paused':false}}");
+      awaitPaused("");
+
       Fleet.HUB.kubectl(
           "patch", "fleetcluster", "edge", "--type=merge", "-p", "{\"spec\":{\"paused\":true}}");
       cluster("staging");
@@ -49,10 +54,40 @@ class OnboardingTest {
       assertThat(Fleet.HUB.kubectl("get", "fleetcluster", "edge", "-o", "jsonpath={.spec.paused}"))
           .isEqualTo("true");
 
-      Fleet.HUB.kubectl("delete", "clusters.cluster.x-k8s.io", "-n", "team-a", "edge");
+      Fleet.HUB.kubectl(
+          "patch", "fleetcluster", "edge", "--type=merge", "-p", "{\"spec\":{\"paused\":false}}");
+      patchCluster("{'metadata':{'finalizers':['cluster.cluster.x-k8s.io/test']}}");
+      Fleet.HUB.kubectl(
+          "delete", "clusters.cluster.x-k8s.io", "-n", "team-a", "edge", "--wait=false");
+      awaitPaused("true");
+      patchCluster("{'metadata':{'finalizers':null}}");
       Fleet.HUB.kubectl("delete", "secret", "-n", "team-b", "edge-kubeconfig");
       awaitMembers();
     }
+  }
+
+  private static void patchCluster(String patch) {
+    Fleet.HUB.kubectl(
+        "patch",
+        "clusters.cluster.x-k8s.io",
+        "-n",
+        "team-a",
+        "edge",
+        "--type=merge",
+        "-p",
+        patch.replace('\'', '"'));
+  }
+
+  /** Sooner than the periodic look would bring it. */
+  private static void awaitPaused(String value) {
+    await()
+        .atMost(Duration.ofSeconds(20))
+        .untilAsserted(
+            () ->
+                assertThat(
+                        Fleet.HUB.kubectl(
+                            "get", "fleetcluster", "edge", "-o", "jsonpath={.spec.paused}"))
+                    .isEqualTo(value));
   }
 
   private static void cluster(String env) {

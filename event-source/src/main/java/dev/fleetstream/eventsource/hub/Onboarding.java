@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,12 +27,14 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Makes a FleetCluster for each of Cluster API's kubeconfig Secrets, with the labels of its
- * Cluster. One that it made goes when both the Secret and the Cluster have. Its methods block.
+ * Makes a FleetCluster for each of Cluster API's kubeconfig Secrets, with the labels and the pause
+ * of its Cluster. One that it made goes when both the Secret and the Cluster have. Its methods
+ * block.
  *
  * @param namespaces where to look; the empty name stands for all
+ * @param served is told of each collection of Clusters that it has listed
  */
-record Onboarding(ApiClient hub, Set<String> namespaces) {
+record Onboarding(ApiClient hub, Set<String> namespaces, Consumer<ApiPath> served) {
   static final String CLUSTER_NAME = "cluster.x-k8s.io/cluster-name";
 
   private static final Logger LOG = LoggerFactory.getLogger(Onboarding.class);
@@ -72,7 +75,7 @@ record Onboarding(ApiClient hub, Set<String> namespaces) {
   /** Returns what could not be done. If a list fails, it throws before it has changed anything. */
   List<String> sync() {
     Set<Id> secrets = new LinkedHashSet<>();
-    Map<Id, Map<String, String>> clusters = new HashMap<>();
+    Map<Id, JsonNode> clusters = new HashMap<>();
     for (String namespace : namespaces) {
       for (ObjectNode secret : Futures.await(hub.list(secretsIn(namespace)))) {
         String name = secret.at("/metadata/labels").path(CLUSTER_NAME).asString("");
@@ -83,9 +86,7 @@ record Onboarding(ApiClient hub, Set<String> namespaces) {
       clustersIn(namespace)
           .forEach(
               cluster ->
-                  clusters.put(
-                      Id.of(cluster, Json.text(cluster, "/metadata/name")),
-                      Json.strings(cluster.at("/metadata/labels"))));
+                  clusters.put(Id.of(cluster, Json.text(cluster, "/metadata/name")), cluster));
     }
     List<String> problems = new ArrayList<>();
     Set<String> taken = new HashSet<>();
@@ -107,16 +108,16 @@ record Onboarding(ApiClient hub, Set<String> namespaces) {
     }
     unregistered.forEach(
         id ->
-            attempt(id, problems, () -> register(id, clusters.getOrDefault(id, Map.of()), taken)));
+            attempt(
+                id, problems, () -> register(id, clusters.getOrDefault(id, Json.object()), taken)));
     return problems;
   }
 
   /** A Secret alone may be missing while it is rotated, and a Cluster alone while it is moved. */
-  private void follow(
-      JsonNode member, Id id, boolean hasSecret, @Nullable Map<String, String> labels) {
+  private void follow(JsonNode member, Id id, boolean hasSecret, @Nullable JsonNode cluster) {
     String name = Json.text(member, "/metadata/name");
-    if (labels != null) {
-      ObjectNode wanted = manifest(name, id, labels);
+    if (cluster != null) {
+      ObjectNode wanted = manifest(name, id, cluster);
       if (!mark(wanted).equals(mark(member))) {
         Futures.await(writer().apply(MEMBERS.named(name), wanted, ApiClient.Option.FORCE));
       }
@@ -131,20 +132,21 @@ record Onboarding(ApiClient hub, Set<String> namespaces) {
     }
   }
 
-  private void register(Id id, Map<String, String> labels, Set<String> taken) {
+  private void register(Id id, JsonNode cluster, Set<String> taken) {
     String name = taken.contains(id.name()) ? id.name() + "." + id.namespace() : id.name();
     if (!taken.add(name)) {
       throw new FleetstreamException(
           "other FleetClusters have the names " + id.name() + " and " + name);
     }
-    ObjectNode manifest = manifest(name, id, labels);
+    ObjectNode manifest = manifest(name, id, cluster);
     // The server then refuses if the name has been taken meanwhile.
     manifest.withObjectProperty("metadata").put("resourceVersion", "1");
     Futures.await(writer().apply(MEMBERS.named(name), manifest));
     LOG.info("the cluster {} of Cluster API joins the fleet as {}", id, name);
   }
 
-  private static ObjectNode manifest(String name, Id id, Map<String, String> labels) {
+  private static ObjectNode manifest(String name, Id id, JsonNode cluster) {
+    Map<String, String> labels = Json.strings(cluster.at("/metadata/labels"));
     ObjectNode member =
         Json.object()
             .put("apiVersion", FleetKind.API_VERSION)
@@ -158,16 +160,31 @@ record Onboarding(ApiClient hub, Set<String> namespaces) {
         .putObject("kubeconfigSecret")
         .put("namespace", id.namespace())
         .put("name", id.name() + SUFFIX);
+    if (isHandsOff(cluster)) {
+      member.withObjectProperty("spec").put("paused", true);
+    }
     String hash = Sha256.of(member).substring(0, 16);
     metadata.putObject("annotations").put(Marks.ONBOARDED, hash);
     return member;
   }
 
+  /**
+   * Healing a cluster that is being deleted would make again the load balancers that its provider
+   * removes.
+   */
+  private static boolean isHandsOff(JsonNode cluster) {
+    return cluster.at("/spec/paused").asBoolean(false)
+        || cluster.at("/metadata/annotations").has("cluster.x-k8s.io/paused")
+        || cluster.path("metadata").has("deletionTimestamp");
+  }
+
   private List<ObjectNode> clustersIn(String namespace) {
     for (String version : VERSIONS) {
       try {
-        return Futures.await(
-            hub.list(Query.metadata(ApiPath.of(version, "clusters").in(namespace))));
+        ApiPath path = ApiPath.of(version, "clusters").in(namespace);
+        List<ObjectNode> clusters = Futures.await(hub.list(Query.all(path)));
+        served.accept(path);
+        return clusters;
       } catch (ApiException e) {
         if (!StatusException.hasCode(e, 404)) {
           throw e;

@@ -1,11 +1,14 @@
 package dev.fleetstream.eventsource.hub;
 
+import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.Query;
 import dev.fleetstream.access.WatchEvent;
 import dev.fleetstream.eventsource.watch.ClusterWatches;
 import dev.fleetstream.eventsource.watch.ListWatch;
 import dev.fleetstream.eventsource.watch.Strand;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -14,8 +17,8 @@ import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Runs {@link Onboarding} when one of its Secrets changes, and now and then for the Clusters'
- * labels.
+ * Runs {@link Onboarding} when a Secret or a Cluster changes, and now and then, as Cluster API may
+ * be installed later.
  */
 final class OnboardingLoop implements ListWatch.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(OnboardingLoop.class);
@@ -25,20 +28,31 @@ final class OnboardingLoop implements ListWatch.Listener {
   private final Strand strand;
   private final Workshop workshop;
   private final Onboarding onboarding;
+  private final Set<ApiPath> watched = new HashSet<>();
   private CompletableFuture<?> last = CompletableFuture.completedFuture(true);
   private List<String> reported = List.of();
   private boolean due;
 
-  private OnboardingLoop(Strand strand, Workshop workshop, Set<String> namespaces) {
+  private OnboardingLoop(
+      Strand strand, ClusterWatches watches, Workshop workshop, Set<String> namespaces) {
     this.strand = strand;
     this.workshop = workshop;
-    this.onboarding = new Onboarding(workshop.hub(), namespaces);
+    this.onboarding =
+        new Onboarding(
+            workshop.hub(), namespaces, clusters -> strand.execute(() -> watch(clusters, watches)));
+  }
+
+  private void watch(ApiPath clusters, ClusterWatches watches) {
+    if (watched.add(clusters)) {
+      ListWatch.start(
+          strand, watches, workshop.hub(), Query.metadata(clusters), new ClusterApiListener(this));
+    }
   }
 
   static void start(
       Strand strand, ClusterWatches watches, Workshop workshop, Set<String> namespaces) {
     if (!namespaces.isEmpty()) {
-      OnboardingLoop loop = new OnboardingLoop(strand, workshop, namespaces);
+      OnboardingLoop loop = new OnboardingLoop(strand, watches, workshop, namespaces);
       namespaces.forEach(
           namespace ->
               ListWatch.start(
