@@ -51,6 +51,24 @@ class TimelineTest {
   }
 
   @Test
+  void changesGoOnAppearingAfterARestoreOfEtcdHasSetTheVersionsBack() {
+    east.create(FOREIGN.formatted("dns"));
+    Runnable restore = east.backUp();
+    for (int i = 0; i < 20; i++) {
+      Chronicle.edit(east, "ConfigMap kube-system/dns", "lost", "data: {k: v" + i + "}");
+    }
+    chronicle.settle();
+
+    restore.run();
+    Instant restored = chronicle.settle();
+    Chronicle.edit(east, "ConfigMap kube-system/dns", "kubectl-edit", "data: {k: after}");
+    chronicle.settle();
+
+    assertThat(lines("east", null, restored.plusMillis(1), false))
+        .containsExactly("Changed ConfigMap kube-system/dns by kubectl-edit");
+  }
+
+  @Test
   void eachChangeAppearsOnceWithOurCommandsInBetween() {
     Instant start = fleet.now();
     fleet.plugin("dns", RESOURCES.formatted("safe"));

@@ -66,6 +66,7 @@ public final class ModelCluster {
   public String identity;
   public List<WatchScope> scopes = List.of();
   private long version = 1;
+  private int restores;
 
   public ModelCluster(String name) {
     this.name = name;
@@ -87,6 +88,21 @@ public final class ModelCluster {
     watch.clear();
     identity += "+";
     version = 1;
+  }
+
+  /** Returns a way to put its etcd back as it is now, after which its watcher lists again. */
+  public Runnable backUp() {
+    SortedMap<String, ObjectNode> kept = new TreeMap<>();
+    objects.forEach((key, object) -> kept.put(key, object.deepCopy()));
+    long keptVersion = version;
+    return () -> {
+      objects.clear();
+      objects.putAll(kept);
+      watch.clear();
+      version = keptVersion;
+      restores++;
+      list();
+    };
   }
 
   public void loseContact() {
@@ -330,7 +346,7 @@ public final class ModelCluster {
   }
 
   private String next(String what) {
-    return what + "-" + identity + "-" + ++version;
+    return what + "-" + identity + "~".repeat(restores) + "-" + ++version;
   }
 
   private void save(ObjectNode object) {

@@ -33,6 +33,8 @@ final class MemberVersions {
   /** An object that is older than this when an event first shows it has only come into view. */
   private static final Duration NEWBORN = Duration.ofSeconds(30);
 
+  private static final Duration LIST_LAG = Duration.ofMinutes(1);
+
   private final Filer filer;
   private final String cluster;
   private final Facts facts;
@@ -60,7 +62,7 @@ final class MemberVersions {
     }
     Fact head = facts.last(subject, Aspect.Version, Facts.NOW).orElse(null);
     Filer next = head == null ? filer : filer.notBefore(head.time());
-    if (head != null && !isNews(change, head)) {
+    if (head != null && !isNews(change, head) && !isRestored(change, head, object)) {
       next.add(Aspect.Repeat, subject, change.getResourceVersion(), Map.of());
       return;
     }
@@ -129,6 +131,14 @@ final class MemberVersions {
     return newer
         || facts.latest(head.subject(), Aspect.Version, Facts.NOW, 100).stream()
             .noneMatch(old -> old.as(Version.class).uid().equals(change.getUid()));
+  }
+
+  /** Whether a list shows an earlier version, and no lag behind another watch explains that. */
+  private boolean isRestored(ObjectChange change, Fact head, KnownObject object) {
+    return change.getListId() != null
+        && ResourceVersions.isNewer(head.key(), change.getResourceVersion())
+        && (filer.time() - head.time() > LIST_LAG.toMillis()
+            || watches.scopesOf(object.id()).size() == 1);
   }
 
   private static Version update(String uid, JsonNode before, JsonNode after) {
