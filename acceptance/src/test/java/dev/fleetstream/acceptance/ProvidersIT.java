@@ -31,6 +31,26 @@ class ProvidersIT {
           timeoutSeconds: %d
           %s
       """;
+  private static final String WITHOUT_MANAGED_FIELDS =
+      """
+      apiVersion: admissionregistration.k8s.io/v1beta1
+      kind: MutatingAdmissionPolicy
+      metadata: {name: untracked}
+      spec:
+        reinvocationPolicy: Never
+        matchConstraints:
+          resourceRules:
+            - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps], resourceNames: [untracked]}
+        matchConditions: [{name: tracked, expression: "has(dyn(object).metadata.managedFields)"}]
+        mutations:
+          - patchType: JSONPatch
+            jsonPatch: {expression: "[JSONPatch{op: 'remove', path: '/metadata/managedFields'}]"}
+      ---
+      apiVersion: admissionregistration.k8s.io/v1beta1
+      kind: MutatingAdmissionPolicyBinding
+      metadata: {name: untracked}
+      spec: {policyName: untracked}
+      """;
   private static final String EXPRESSIONS = "/webhooks/0/namespaceSelector/matchExpressions";
   private static final String POLICY = "/webhooks/0/failurePolicy";
   private static final String AKS = "admissionsenforcer";
@@ -169,6 +189,35 @@ class ProvidersIT {
       reportPods(path, 7, 1);
       addon.is("Applied", "1 of 7 Pods are ready");
     }
+  }
+
+  @SideBySide
+  @Test
+  void driftIsHealedWhereTheApiKeepsNoManagedFields() throws Exception {
+    String path = "/api/v1/namespaces/default/configmaps/untracked";
+    String text =
+        "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: untracked, namespace: default}, data: {a: x}}";
+    String policy = Product.file("untracked-policy.yaml", WITHOUT_MANAGED_FIELDS);
+    east.kubectl("apply", "-f", policy);
+    String dryRun = path + "?dryRun=All&fieldManager=test";
+    eventually()
+        .until(
+            () ->
+                !east.api()
+                    .send("PATCH", dryRun, KubeApi.APPLY, text)
+                    .orElseThrow()
+                    .path("metadata")
+                    .has("managedFields"));
+    try (Addon addon = new Addon(fleet, "untracked").text(text).spec("").healthy()) {
+      send(path, KubeApi.MERGE, "{'data':{'theirs':'y'}}");
+      assertLeftAlone(addon, path);
+
+      replace(path, "kubectl-edit", "/data/a", "'edited'");
+      awaitValue(path, "/data", "{'a':'x','theirs':'y'}");
+    } finally {
+      east.kubectl("delete", "-f", policy);
+    }
+    assertThat(east.api().get(path)).isEmpty();
   }
 
   private void reportPods(String daemonSet, int wanted, int ready) throws Exception {

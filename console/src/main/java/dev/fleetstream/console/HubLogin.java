@@ -53,7 +53,8 @@ public final class HubLogin {
         review(
             TOKENS, "authentication.k8s.io/v1", "TokenReview", Json.object().put("token", token));
     if (!verdict.path("authenticated").asBoolean(false)) {
-      throw new UnauthorizedResponse("the hub does not accept this token. It may have expired.");
+      throw new UnauthorizedResponse(
+          "the hub does not accept this token. It may have expired, or be that of a proxy such as Rancher. `kubectl create token ACCOUNT` makes one of the hub's own.");
     }
     return verdict.path("user");
   }

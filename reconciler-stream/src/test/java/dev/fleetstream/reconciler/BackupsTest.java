@@ -180,6 +180,46 @@ class BackupsTest {
   }
 
   @Test
+  void aRestoredMemberGetsAgainAWriteThatNoWatchHadShown() {
+    apply("p", configMaps("1", "a"));
+    Runnable restore = east.backUp();
+    for (int i = 0; i < 50; i++) {
+      east.create("{apiVersion: v1, kind: ConfigMap, metadata: {name: other%d}}".formatted(i));
+    }
+    fleet.plugin("p", configMaps("2", "a"));
+    while (!east.value("a").equals("2")) {
+      if (!fleet.advance(1)) {
+        fleet.jump(100);
+      }
+    }
+    east.watch.clear();
+    fleet.pass(LONG);
+
+    restore.run();
+    fleet.settle();
+
+    assertThat(east.value("a")).isEqualTo("2");
+  }
+
+  @Test
+  void aPluginThatIsDeletedFromARestoredHubLosesItsFinalizer() {
+    apply("p", configMaps("1", "a"));
+    Consumer<Boolean> restore = fleet.hub.backUp();
+    for (int i = 0; i < 20; i++) {
+      apply("p", configMaps("v" + i, "a"));
+    }
+    restore.accept(false);
+    fleet.pass(LONG);
+    fleet.approveRemovals("p");
+    fleet.pass(LONG);
+
+    fleet.hub.delete(FleetKind.PLUGIN, "p");
+    fleet.pass(LONG);
+
+    assertThat(fleet.hub.objects).doesNotContainKey("FleetPlugin/p");
+  }
+
+  @Test
   void aStatusThatIsDueDoesNotHideARestore() {
     apply("p", configMaps("1", "a"));
     Consumer<Boolean> restore =

@@ -76,7 +76,8 @@ record Draft(Command.Builder command, @Nullable Tolerance yielded) {
     Tolerance tolerance = claim.getTolerance();
     List<String> ignored = tolerance == null ? List.of() : Ignoring.paths(tolerance, manifest);
     Left left = leaveToOthers(member, object, claim, manifest);
-    if (left.versionBound()) {
+    // Without managedFields every version has the same fingerprint.
+    if (left.versionBound() || (live != null && live.getUntrackedFields() != null)) {
       command.setFingerprint(null);
     }
     command.setSpared(

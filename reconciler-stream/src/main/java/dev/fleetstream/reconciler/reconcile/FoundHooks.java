@@ -76,7 +76,8 @@ record FoundHooks(Member member, Inventory inventory) {
               requireNonNull(sighting.getUid()),
               sighting.getFingerprint(),
               null,
-              claim.getAdoptFrom()));
+              claim.getAdoptFrom(),
+              null));
     }
   }
 

@@ -161,6 +161,8 @@ sealed interface Need {
       return new Act(Action.Apply, "spec.adoptFrom changed", Motive.SPEC);
     }
     if (!applied.getUid().equals(live.getUid())
+        || (applied.getUntrackedFields() != null
+            && !applied.getUntrackedFields().equals(live.getUntrackedFields()))
         || !(applied.getFingerprint().equals(live.getFingerprint()) || live.getExcused())) {
       return new Act(Action.Apply, "edited on the cluster", Motive.DRIFT);
     }

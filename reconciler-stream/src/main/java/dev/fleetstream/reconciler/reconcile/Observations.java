@@ -46,6 +46,9 @@ final class Observations {
       List.of(lifecycleChanged(), HEALTH);
   private static final long HOOKS_PATIENCE_MILLIS = 30_000;
 
+  /** A list that lacks an older write than this is of a cluster whose etcd has been restored. */
+  private static final long LIST_LAG_MILLIS = 60_000;
+
   /** A version of an object. */
   private record Seen(JsonNode tree, String text, String fingerprint) {}
 
@@ -271,7 +274,9 @@ final class Observations {
     boolean sameVersion = change.getResourceVersion().equals(live.getResourceVersion());
     boolean behind =
         live.getAhead()
-            && !ResourceVersions.isNewer(change.getResourceVersion(), live.getResourceVersion());
+            && !ResourceVersions.isNewer(change.getResourceVersion(), live.getResourceVersion())
+            && (change.getListId() == null
+                || member.step.now() < object.getLookedAt() + LIST_LAG_MILLIS);
     if (!behind && !(sameObject && sameVersion)) {
       return false;
     }

@@ -123,7 +123,8 @@ final class Outcomes {
               live.getUid(),
               live.getFingerprint(),
               sent.getYielded(),
-              sent.getAdoptFrom()));
+              sent.getAdoptFrom(),
+              live.getUntrackedFields()));
       object.setAdopting(false);
       object.setWarnings(outcome.getWarnings());
       object.setImmutableFor(null);
@@ -179,7 +180,8 @@ final class Outcomes {
                 requireNonNull(live.getUid()),
                 same ? live.getFingerprint() : "unknown",
                 null,
-                Claims.speaker(object).getAdoptFrom()));
+                Claims.speaker(object).getAdoptFrom(),
+                null));
       }
       default ->
           Adoptions.refusal(object, observations.lastSeen(object), preview)

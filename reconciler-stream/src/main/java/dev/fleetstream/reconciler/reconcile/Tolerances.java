@@ -101,6 +101,7 @@ final class Tolerances {
     if (winner == null) {
       return;
     }
+    live.setUntrackedFields(UntrackedFields.hash(member, object, live, winner));
     String id = Identity.of(object.getRef());
     Text baseline = member.baselines.get(id);
     List<JsonPointer> placeholders =
