@@ -1,6 +1,10 @@
 package dev.fleetstream.testkit;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -21,6 +25,7 @@ public final class LossyProxy implements AutoCloseable {
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
   private final AtomicInteger drops = new AtomicInteger();
   private volatile boolean refusing;
+  private volatile boolean tunnels;
 
   public LossyProxy(TestCluster cluster) {
     Matcher server = SERVER.matcher(cluster.kubeconfigText());
@@ -45,6 +50,12 @@ public final class LossyProxy implements AutoCloseable {
   /** How many it has passed on so far. */
   public int connections() {
     return sockets.size() / 2;
+  }
+
+  /** From now on it is an HTTP proxy, whose every tunnel leads to the cluster. Returns its URL. */
+  public String expectConnect() {
+    tunnels = true;
+    return "http://127.0.0.1:" + listener.getLocalPort();
   }
 
   /** Open connections carry nothing more, not even their end. New ones work. */
@@ -80,6 +91,14 @@ public final class LossyProxy implements AutoCloseable {
   private void connect(Socket client) {
     int dropsBefore = drops.get();
     try {
+      if (tunnels) {
+        // A client sends nothing more until it has the answer, so no byte of TLS is read here.
+        new BufferedReader(new InputStreamReader(client.getInputStream(), US_ASCII))
+            .lines()
+            .takeWhile(line -> !line.isEmpty())
+            .forEach(header -> {});
+        client.getOutputStream().write("HTTP/1.1 200 OK\r\n\r\n".getBytes(US_ASCII));
+      }
       Socket server = new Socket(InetAddress.getLoopbackAddress(), target);
       sockets.addAll(List.of(client, server));
       if (refusing) {

@@ -33,7 +33,9 @@ record MemberContext(PortableKubeconfig portable, Expiry expiry) {
     if (settings.isTrustCerts()) {
       cluster.put("insecure-skip-tls-verify", true);
     }
-    ObjectNode user = (ObjectNode) Json.tree(userOf(requireNonNull(settings.getCurrentContext())));
+    NamedContext entry = requireNonNull(settings.getCurrentContext());
+    proxyOf(entry).ifPresent(url -> cluster.put("proxy-url", url));
+    ObjectNode user = (ObjectNode) Json.tree(userOf(entry));
     inline(settings.getClientCertData(), settings.getClientCertFile())
         .ifPresent(data -> user.put("client-certificate-data", data));
     inline(settings.getClientKeyData(), settings.getClientKeyFile())
@@ -51,6 +53,16 @@ record MemberContext(PortableKubeconfig portable, Expiry expiry) {
         "as-groups",
         "as-user-extra");
     return new MemberContext(new PortableKubeconfig(name, cluster, user), expiry);
+  }
+
+  /** Not that of HTTPS_PROXY, as the services have variables of their own. */
+  private static Optional<String> proxyOf(NamedContext context) {
+    return Optional.ofNullable(KubeConfigUtils.getFileWithNamedCluster(context)).stream()
+        .flatMap(found -> KubeConfigUtils.parseConfig(found).getClusters().stream())
+        .filter(entry -> context.getContext().getCluster().equals(entry.getName()))
+        .findFirst()
+        .map(entry -> entry.getCluster().getProxyUrl())
+        .filter(MemberContext::isSet);
   }
 
   /** The client's settings no longer tell where their token came from. */

@@ -19,6 +19,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -44,6 +45,11 @@ class ClusterRemoveTest {
   void prepare() {
     members = Members.shared(dir);
     Cluster.hub(new ApiClient(Kubeconfig.own(members.hub().kubeconfig(), null))).prepareAsHub();
+  }
+
+  @AfterEach
+  void cleanUp() {
+    members.forgetAll();
   }
 
   @Test

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -32,6 +33,11 @@ class LastingCredentialsTest {
   @BeforeEach
   void prepare() {
     members = Members.shared(dir);
+  }
+
+  @AfterEach
+  void cleanUp() {
+    members.forgetAll();
   }
 
   @Test
@@ -134,6 +140,36 @@ class LastingCredentialsTest {
       assertThat(members.onMember("balanced")).hasSize(3);
       members.add("balanced", server, "--skip-server-check").succeeds();
     }
+  }
+
+  @Test
+  void theProxyAndTheServerNameAreCarriedOverAndImpersonationOnlyWithOwnCredentials()
+      throws IOException {
+    members.account("acted", "cluster-admin");
+    PortableKubeconfig context =
+        PortableKubeconfig.parse("east", members.member().kubeconfigText());
+    context
+        .user()
+        .put("as", "system:serviceaccount:default:acted")
+        .putArray("as-groups")
+        .add("ops");
+    try (LossyProxy bastion = new LossyProxy(members.member())) {
+      context
+          .cluster()
+          .put("proxy-url", bastion.expectConnect())
+          .put("tls-server-name", "localhost");
+
+      members.addFrom(context.text(), "carried", "--own-credentials").succeeds();
+      assertThat(members.stored("carried").cluster()).isEqualTo(context.cluster());
+      assertThat(members.stored("carried").user()).isEqualTo(context.user());
+      assertThat(members.user("carried")).endsWith("default:acted");
+
+      members.addFrom(context.text(), "carried").succeeds();
+      assertThat(members.stored("carried").cluster()).isEqualTo(context.cluster());
+      assertThat(members.user("carried")).contains("kube-system:fleetstream-");
+      members.remove("carried").succeeds();
+    }
+    assertThat(members.onMember("carried")).isEmpty();
   }
 
   @Test

@@ -42,6 +42,11 @@ record Members(TestCluster hub, TestCluster member, Path dir) {
     return cluster(Stream.concat(Stream.of("remove", name), Stream.of(flags)).toList());
   }
 
+  /** Other tests run doctor on this hub, which would try each member. */
+  void forgetAll() {
+    hub.kubectl("delete", "--raw", "/apis/fleetstream.dev/v1alpha1/fleetclusters");
+  }
+
   String[] from(String kubeconfig) {
     return new String[] {
       "--from-context=" + member.name(), "--from-kubeconfig=" + file(kubeconfig)

@@ -18,7 +18,7 @@ import tools.jackson.databind.node.ObjectNode;
 @ValidationRule(
     value =
         "!has(self.remove) || !self.remove || has(self.target.apiVersion) || has(self.target.kind)"
-            + " || has(self.target.namespace) || has(self.target.name) || has(self.target.selector) || has(self.when)",
+            + " || has(self.target.__namespace__) || has(self.target.name) || has(self.target.selector) || has(self.when)",
     message = "remove needs a target with at least one field, or when")
 public record Patch(
     @Required @JsonPropertyDescription("The objects to change. All fields that are set must match.")
