@@ -365,14 +365,11 @@ class BackupIT {
   /** What the event source has made meanwhile stays, as with Velero. */
   private void create(String objects) {
     for (ObjectNode object : ManifestReader.read("the export", objects.getBytes(UTF_8))) {
-      String namespace = object.at("/metadata/namespace").asString(null);
-      if (hub.get(Json.text(object, "/kind"), namespace, Json.text(object, "/metadata/name"))
-          .isEmpty()) {
+      try {
         hub.kubectl(
-            "create",
-            "--validate=false",
-            "--filename",
-            Product.file("object.json", Json.write(object)));
+            "create", "--validate=false", "-f", Product.file("object.json", Json.write(object)));
+      } catch (IllegalStateException refused) {
+        assertThat(refused).hasMessageContaining("AlreadyExists");
       }
     }
   }

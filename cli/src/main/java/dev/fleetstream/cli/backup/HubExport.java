@@ -9,6 +9,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.tunnel.credential.GatewayKeys;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -27,7 +28,7 @@ record HubExport(Cluster hub, List<ObjectNode> clusters, List<ObjectNode> plugin
   /** Adds what a resource needs ahead of the resource. Returns what is named and does not exist. */
   List<ApiPath> addTo(BackupWriter backup) throws IOException {
     Set<ApiPath> named = named();
-    Set<ApiPath> all = new LinkedHashSet<>(List.of(HubObjects.GATEWAY));
+    Set<ApiPath> all = new LinkedHashSet<>(List.of(GatewayKeys.SECRET));
     all.addAll(named);
     for (String selector : List.of(Marks.KEPT_FOR, Marks.SHAREABLE + "=true")) {
       all.addAll(paths(new Query(HubObjects.SECRETS, selector, true)));

@@ -19,9 +19,6 @@ final class HubObjects {
   static final ApiPath SECRETS = ApiPath.SECRETS.in(Marks.HUB_NAMESPACE);
   static final ApiPath LEASES = HubLease.PATH.named("");
 
-  /** The gateway's keys. Agents trust no others. */
-  static final ApiPath GATEWAY = SECRETS.named("fleetstream-gateway");
-
   private static final Map<String, ApiPath> COLLECTIONS = collections();
 
   private HubObjects() {}

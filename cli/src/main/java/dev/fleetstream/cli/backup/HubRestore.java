@@ -15,6 +15,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.resource.RolloutRecord;
+import dev.fleetstream.tunnel.credential.GatewayKeys;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -105,7 +106,7 @@ record HubRestore(BackupFile backup, Cluster hub, Consumer<String> notes) {
         namespace.putObject("metadata").put("name", path.namespace());
         hub.apply(ApiPath.NAMESPACES, namespace);
       }
-      create(object, empty && path.equals(HubObjects.GATEWAY));
+      create(object, empty && path.equals(GatewayKeys.SECRET));
       if (object.at("/spec/connection/hub").asBoolean(false)) {
         notes.accept(
             "The member %s is the hub itself, and so is now this cluster. Its plugins are held until you approve them, or give it the old hub's kubeconfig with `fleetstream cluster add`."
