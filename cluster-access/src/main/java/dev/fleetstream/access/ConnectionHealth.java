@@ -22,14 +22,17 @@ final class ConnectionHealth {
   private static final int TICKS_IN_DOUBT = 3;
 
   private final HttpConnection connection;
+  private final Duration tick;
+  private final Vertx vertx = HttpClients.eventLoop().owner();
+  private long timer;
   private int silentTicks;
   private boolean gaveUp;
   private long lastProcessedStream = Long.MAX_VALUE;
 
   ConnectionHealth(HttpConnection connection, Duration tick, Runnable onClose) {
     this.connection = connection;
-    Vertx vertx = HttpClients.eventLoop().owner();
-    long timer = vertx.setPeriodic(tick.toMillis(), id -> tick());
+    this.tick = tick;
+    awaitTick();
     // The GOAWAY in a stream's exception cannot be read: its buffer may have been released.
     connection.goAwayHandler(goAway -> lastProcessedStream = goAway.getLastStreamId());
     connection.closeHandler(
@@ -63,7 +66,13 @@ final class ConnectionHealth {
     return gaveUp;
   }
 
+  /** A periodic timer would make up for a pause with many ticks at once. */
+  private void awaitTick() {
+    timer = vertx.setTimer(tick.toMillis(), id -> tick());
+  }
+
   private void tick() {
+    awaitTick();
     silentTicks++;
     if (silentTicks == PING_AT) {
       ping();
