@@ -44,7 +44,7 @@ spec:
           readinessProbe: {httpGet: {path: /readyz, port: http}, timeoutSeconds: 5}
           resources:
             requests: {cpu: 50m, memory: 128Mi}
-            limits: {memory: 192Mi}
+            limits: {memory: 256Mi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

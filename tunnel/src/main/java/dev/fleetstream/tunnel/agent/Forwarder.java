@@ -1,6 +1,7 @@
 package dev.fleetstream.tunnel.agent;
 
 import com.google.common.collect.Maps;
+import com.google.common.primitives.Bytes;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.Response;
@@ -15,6 +16,7 @@ import io.netty.handler.codec.http.DefaultHttpContent;
 import io.netty.handler.codec.http.DefaultHttpResponse;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponse;
@@ -23,7 +25,8 @@ import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.util.ReferenceCountUtil;
-import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +34,11 @@ import org.jspecify.annotations.Nullable;
 final class Forwarder extends ChannelInboundHandlerAdapter {
   private final ApiClient member;
   private final RequestBudget budget;
-  private final ByteArrayOutputStream body = new ByteArrayOutputStream();
+  private final List<byte[]> body = new ArrayList<>();
+  private long bodyBytes;
+
+  /** Completes when the request is no longer held. */
+  private final CompletableFuture<Boolean> released = new CompletableFuture<>();
 
   /** Null once it has been sent on. */
   private @Nullable HttpRequest request;
@@ -63,18 +70,20 @@ final class Forwarder extends ChannelInboundHandlerAdapter {
 
   private void begin(Channel stream, HttpRequest head) {
     request = head;
-    if (!(head instanceof LastHttpContent)) {
+    stream.closeFuture().addListener(closed -> released.complete(true));
+    if (!(head instanceof LastHttpContent) && !head.method().equals(HttpMethod.GET)) {
       stream.config().setAutoRead(false);
       budget.admit(
-          stream,
-          HttpUtil.getContentLength(head, RequestBudget.UNKNOWN_LENGTH),
+          HttpUtil.getContentLength(head, RequestBudget.BYTES),
+          released,
           () -> stream.config().setAutoRead(true));
     }
   }
 
   private void receive(Channel stream, HttpRequest head, HttpContent content) {
-    body.writeBytes(ByteBufUtil.getBytes(content.content()));
-    if (body.size() > RequestBudget.BYTES) {
+    bodyBytes += content.content().readableBytes();
+    body.add(ByteBufUtil.getBytes(content.content()));
+    if (bodyBytes > RequestBudget.BYTES) {
       request = null;
       Channels.finish(
           stream,
@@ -94,7 +103,8 @@ final class Forwarder extends ChannelInboundHandlerAdapter {
             head.method().name(),
             head.uri(),
             Maps.toMap(passed.names(), passed::getAll),
-            body.toByteArray());
+            Bytes.concat(body.toArray(byte[][]::new)));
+    body.clear();
     stream
         .closeFuture()
         .addListener(
@@ -105,6 +115,7 @@ final class Forwarder extends ChannelInboundHandlerAdapter {
     var unused =
         answer.whenCompleteAsync(
             (response, failure) -> {
+              released.complete(true);
               if (failure == null) {
                 respond(stream, response);
               } else {

@@ -1,8 +1,8 @@
 package dev.fleetstream.tunnel.agent;
 
-import io.netty.channel.Channel;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Bounds the bytes of request bodies that an agent holds at once. The others wait at the gateway,
@@ -12,23 +12,20 @@ final class RequestBudget {
   /** Over the API server's own limit, so that its refusal is the one that users see. */
   static final int BYTES = 4 << 20;
 
-  /** What a body counts for that does not say its length. */
-  static final long UNKNOWN_LENGTH = 128 << 10;
-
   /** A body so small never waits behind large ones. */
   private static final int FREE = 16 << 10;
 
-  private record Waiting(Channel stream, long bytes, Runnable admitted) {}
+  private record Waiting(long bytes, CompletableFuture<?> released, Runnable admitted) {}
 
   private final Deque<Waiting> waiting = new ArrayDeque<>();
   private long used;
 
-  /** Runs the task once there is room. The bytes count until the stream closes. */
-  void admit(Channel stream, long bytes, Runnable admitted) {
+  /** Runs the task once there is room. The bytes count until they are released. */
+  void admit(long bytes, CompletableFuture<?> released, Runnable admitted) {
     if (bytes <= FREE) {
       admitted.run();
     } else {
-      waiting.add(new Waiting(stream, Math.min(bytes, BYTES), admitted));
+      waiting.add(new Waiting(Math.min(bytes, BYTES), released, admitted));
       admitWaiting();
     }
   }
@@ -36,15 +33,15 @@ final class RequestBudget {
   private void admitWaiting() {
     while (!waiting.isEmpty() && used + waiting.element().bytes() <= BYTES) {
       Waiting next = waiting.remove();
-      if (next.stream().isOpen()) {
+      if (!next.released().isDone()) {
         used += next.bytes();
-        next.stream()
-            .closeFuture()
-            .addListener(
-                closed -> {
-                  used -= next.bytes();
-                  admitWaiting();
-                });
+        var unused =
+            next.released()
+                .thenRun(
+                    () -> {
+                      used -= next.bytes();
+                      admitWaiting();
+                    });
         next.admitted().run();
       }
     }
