@@ -1,5 +1,6 @@
 package dev.fleetstream.cli.run;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -13,8 +14,10 @@ import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.kafka.TopicSetup;
 import dev.fleetstream.schemas.kafka.TopicWishes;
 import dev.fleetstream.testkit.TestBroker;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -132,6 +135,25 @@ class TopicsTest {
     await().until(() -> admin.listTopics().names().get().contains(changelog));
 
     reconciler().fails(1, "events has 2 partitions and needs 1");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      security.protocol=SSL~ssl.truststore.location=absent.p12               | absent.p12 of type JKS: no such file
+      security.protocol=SASL_PLAINTEXT~sasl.mechanism=PLAIN~sasl.jaas.config=M required password=a hush; | sasl.jaas.config is missing or malformed
+      client.id=Schl\u00fcssel                                                | not UTF-8
+      """)
+  void aMistakeInTheClientSettingsIsNamed(String lines, String cause) throws IOException {
+    Path file =
+        Files.writeString(dir.resolve("client.properties"), lines.replace('~', '\n'), ISO_8859_1);
+
+    Run run = reconciler("--kafka-config=" + file);
+
+    run.fails(1, cause);
+    assertThat(run.err()).doesNotContain("hush");
   }
 
   @Test
