@@ -11,6 +11,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The status that a one-node cluster would give a workload once it had settled. */
 final class SimulatedStatus {
+  static final String CRITERIA_MET = "SuccessCriteriaMet";
+
   private final JsonNode object;
   private final JsonNode podSpec;
   private final String now;
@@ -106,7 +108,7 @@ final class SimulatedStatus {
     if (healthy) {
       status.put("succeeded", object.at("/spec/completions").asInt(1)).put("completionTime", now);
       // The server accepts Complete only together with this one.
-      condition("SuccessCriteriaMet", true).put("reason", "CompletionsReached");
+      condition(CRITERIA_MET, true).put("reason", "CompletionsReached");
       condition("Complete", true).put("reason", "CompletionsReached");
     }
   }

@@ -94,12 +94,16 @@ final class WorkloadSimulator implements AutoCloseable {
     ObjectNode patch = JsonMapper.shared().createObjectNode().set("status", status.get());
     patch.putObject("metadata").set("resourceVersion", object.at("/metadata/resourceVersion"));
     String path = kind.statusPath(object);
-    HttpResponse<String> answer =
-        server.send(
-            "PATCH",
-            path + "?fieldManager=" + Endpoint.USER_AGENT,
-            "application/merge-patch+json",
-            patch);
+    HttpResponse<String> answer = send(path, patch);
+    // Kubernetes 1.30 refuses the condition that later ones demand.
+    if (answer.statusCode() == 422 && answer.body().contains(SimulatedStatus.CRITERIA_MET)) {
+      status
+          .get()
+          .withArrayProperty("conditions")
+          .removeIf(
+              condition -> condition.path("type").asString().equals(SimulatedStatus.CRITERIA_MET));
+      answer = send(path, patch);
+    }
     int code = answer.statusCode();
     if (code == 429 || code > 500) {
       throw new IOException("HTTP " + code + " for " + path);
@@ -109,5 +113,14 @@ final class WorkloadSimulator implements AutoCloseable {
     if (code != 200 && code != 404 && code != 409) {
       log.warn("{}: cannot simulate {}: HTTP {}: {}", cluster, path, code, answer.body());
     }
+  }
+
+  private HttpResponse<String> send(String path, JsonNode patch)
+      throws IOException, InterruptedException {
+    return server.send(
+        "PATCH",
+        path + "?fieldManager=" + Endpoint.USER_AGENT,
+        "application/merge-patch+json",
+        patch);
   }
 }

@@ -76,7 +76,8 @@ class TunnelTest {
         Duration.ofMinutes(5),
         event -> reading.thenRun(() -> seen.add(Json.text(event.object(), "/data/k"))));
 
-    List<String> values = IntStream.range(0, 24).mapToObj(i -> (i + "é").repeat(200_000)).toList();
+    // More than all windows on the way, and fewer events than the server keeps for a slow watcher.
+    List<String> values = IntStream.range(0, 9).mapToObj(i -> (i + "é").repeat(330_000)).toList();
     values.stream()
         .map(
             value ->
@@ -85,7 +86,7 @@ class TunnelTest {
         .toList()
         .forEach(Futures::await);
 
-    assertThat(Futures.await(member.list(large))).hasSize(24);
+    assertThat(Futures.await(member.list(large))).hasSize(9);
     reading.complete(true);
     eventually().until(() -> seen.containsAll(values));
   }

@@ -1,17 +1,22 @@
 package dev.fleetstream.applier.execution;
 
+import dev.fleetstream.avro.CommandHeader;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.kube.ObjectRefs;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import tools.jackson.databind.JsonNode;
 
 /** The write requests of one delivery, so that a command that ends badly still tells of them. */
 final class Writes {
+  private static final Logger LOG = LoggerFactory.getLogger(Writes.class);
   private static final int MAX_WARNINGS = 5;
 
   private final Set<String> warnings = new LinkedHashSet<>();
@@ -37,6 +42,14 @@ final class Writes {
 
   synchronized Outcome addTo(Outcome outcome) {
     outcome.setServerWarnings(List.copyOf(warnings));
+    CommandHeader command = outcome.getCommand();
+    for (String warning : warnings) {
+      LOG.warn(
+          "{}: of {}, the API server says: {}",
+          command.getCluster(),
+          ObjectRefs.describe(command.getObject()),
+          warning);
+    }
     outcome.setWrites(accepted);
     outcome.setUncertain(unanswered);
     if (last != null

@@ -14,7 +14,6 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -27,11 +26,7 @@ import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.ApplicationRecoverableException;
 import org.apache.kafka.common.errors.FencedInstanceIdException;
-import org.apache.kafka.common.errors.InvalidTxnStateException;
-import org.apache.kafka.common.errors.RetriableException;
-import org.apache.kafka.common.errors.TransactionAbortableException;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
@@ -45,17 +40,6 @@ import org.slf4j.LoggerFactory;
 public final class Reconciler implements Service {
   private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
   private static final Duration CLOSING = Duration.ofSeconds(15);
-
-  /**
-   * A new thread has a new producer and starts from the last commit, which mends these. A process
-   * that was frozen meets the last three, as Kafka has aborted its transaction meanwhile.
-   */
-  private static final List<Class<? extends Throwable>> PASSING =
-      List.of(
-          RetriableException.class,
-          InvalidTxnStateException.class,
-          TransactionAbortableException.class,
-          ApplicationRecoverableException.class);
 
   private final KafkaSettings kafka;
   private final Path stateDir;
@@ -130,7 +114,7 @@ public final class Reconciler implements Service {
       } catch (FleetstreamException twin) {
         failure.complete(twin);
       }
-    } else if (PASSING.stream().anyMatch(type -> hasCause(fault, type))) {
+    } else if (PassingFaults.include(fault)) {
       LOG.warn("the topology starts again, after a fault that may pass: {}", fault.toString());
       return StreamThreadExceptionResponse.REPLACE_THREAD;
     } else {
