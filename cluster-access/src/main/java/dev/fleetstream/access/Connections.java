@@ -135,7 +135,9 @@ public final class Connections {
                 found.orElseThrow(
                     () ->
                         new FleetstreamException(
-                            "the kubeconfig " + secret + " does not exist on the hub; create it")));
+                            "the kubeconfig "
+                                + secret
+                                + " does not exist on the hub; create it, or run `fleetstream cluster add`")));
         String hash = Sha256.of(text);
         Known current = known;
         if (current == null || !current.kubeconfigHash().equals(hash)) {

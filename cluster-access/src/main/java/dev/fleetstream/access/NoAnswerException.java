@@ -3,6 +3,7 @@ package dev.fleetstream.access;
 import dev.fleetstream.access.proxy.ProxyServer;
 import io.netty.channel.ConnectTimeoutException;
 import io.netty.handler.proxy.ProxyConnectException;
+import io.netty.handler.ssl.NotSslRecordException;
 import io.netty.handler.ssl.SslHandshakeTimeoutException;
 import io.vertx.core.http.HttpClosedException;
 import java.net.ConnectException;
@@ -62,6 +63,8 @@ public final class NoAnswerException extends ApiException {
           : words.substring(words.lastIndexOf(", ") + 1).strip();
     } else if (has(chain, HttpClosedException.class) || has(chain, ClosedChannelException.class)) {
       return "the connection was closed";
+    } else if (has(chain, NotSslRecordException.class)) {
+      return "that port does not speak TLS";
     } else if (has(chain, SSLException.class)) {
       return has(chain, CertificateException.class) || has(chain, GeneralSecurityException.class)
           ? "TLS failed, as the server's certificate does not fit the kubeconfig: " + words

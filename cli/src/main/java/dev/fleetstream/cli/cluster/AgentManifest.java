@@ -2,8 +2,10 @@ package dev.fleetstream.cli.cluster;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.manifest.ManifestReader;
 import dev.fleetstream.schemas.manifest.ManifestWriter;
 import dev.fleetstream.tunnel.agent.AgentSettings;
@@ -18,9 +20,12 @@ import tools.jackson.databind.node.ObjectNode;
 final class AgentManifest {
   private AgentManifest() {}
 
-  static String write(URI gateway, String image, AgentSettings settings) {
+  static String write(String member, URI gateway, String image, AgentSettings settings) {
     List<ObjectNode> objects = template();
     only(objects, "Secret").set("data", settings.data());
+    only(objects, "ClusterRoleBinding")
+        .withObject("/metadata/annotations")
+        .put(Marks.MEMBER, member);
     ObjectNode pod = only(objects, "Deployment").withObject("/spec/template");
     ObjectNode container = (ObjectNode) pod.at("/spec/containers/0");
     container.put("image", image);
@@ -34,6 +39,16 @@ final class AgentManifest {
     pod.withObject("/metadata/annotations")
         .put("fleetstream.dev/settings", Sha256.of(settings.data()));
     return ManifestWriter.write(objects);
+  }
+
+  /** A cluster has one agent at most, which may be another member's. */
+  static boolean isAppliedFor(String member, Cluster cluster) {
+    return cluster
+        .find(MemberAccount.AGENT.binding())
+        .filter(
+            binding ->
+                binding.at("/metadata/annotations").path(Marks.MEMBER).asString("").equals(member))
+        .isPresent();
   }
 
   private static List<ObjectNode> template() {

@@ -1,8 +1,13 @@
 package dev.fleetstream.cli.cluster;
 
+import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.access.NoAnswerException;
 import dev.fleetstream.access.Query;
+import dev.fleetstream.access.StatusException;
+import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.access.proxy.ProxyServer;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.Terminal;
@@ -16,17 +21,23 @@ import dev.fleetstream.tunnel.credential.AgentRegistration;
 import dev.fleetstream.tunnel.credential.GatewayKeys;
 import dev.fleetstream.tunnel.credential.Token;
 import java.net.URI;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** Adds a member that dials out, or gives one a new manifest. */
-record AgentMember(Registration registration, AgentOptions options, Terminal terminal) {
+record AgentMember(
+    Registration registration, AgentOptions options, boolean checkGateway, Terminal terminal) {
   /** Annotation on the member's Secret: what --server was. */
   private static final String SERVER = Marks.AGENT_PREFIX + "server";
+
+  /** A gateway takes a moment to read keys that have just been made. */
+  private static final Duration PATIENCE = Duration.ofSeconds(8);
 
   /**
    * Prints the manifest.
@@ -67,6 +78,11 @@ record AgentMember(Registration registration, AgentOptions options, Terminal ter
             agent.annotations(),
             keys.kubeconfig(agent, chosen.orElse(gateway)),
             recorded);
+    if (checkGateway && before.isPresent() && registration.cluster().isPresent()) {
+      requireGatewayIfNew(
+          Kubeconfig.untrusted("the gateway's kubeconfig", entries.kubeconfig(), Set.of()),
+          before.get());
+    }
     Written written = Rollback.run(terminal, rollback -> registration.register(entries, rollback));
     terminal.note("cluster %s %s (agent)".formatted(registration.name(), written));
     before.ifPresent(stored -> registration.revoke(stored, null, terminal));
@@ -77,7 +93,9 @@ record AgentMember(Registration registration, AgentOptions options, Terminal ter
             keys.authority().certificatePem(),
             keys.tokens().sign(Token.join(agent, identity, expires)),
             options.proxy);
-    terminal.result(AgentManifest.write(gateway, options.image(), settings).stripTrailing());
+    terminal.result(
+        AgentManifest.write(registration.name(), gateway, options.image(), settings)
+            .stripTrailing());
     terminal.note(
         "Apply this manifest in the member. Its join token works once, until %s; keep it secret until then."
             .formatted(expires));
@@ -85,6 +103,32 @@ record AgentMember(Registration registration, AgentOptions options, Terminal ter
       terminal.note(
           "It names the image %s. Pass --image for one that the member can pull."
               .formatted(options.image()));
+    }
+  }
+
+  /** A mistyped address must not take the place of one that works. */
+  private void requireGatewayIfNew(Kubeconfig next, StoredCredentials before) {
+    if (next.server().toString().equals(before.kubeconfig().server())) {
+      return;
+    }
+    ApiClient gateway = new ApiClient(next).withTimeout(PATIENCE);
+    Instant deadline = Instant.now().plus(PATIENCE);
+    while (true) {
+      try {
+        Futures.await(gateway.version());
+        return;
+      } catch (StatusException fromTheGateway) {
+        // Only it has a certificate of that authority.
+        return;
+      } catch (NoAnswerException e) {
+        if (Instant.now().isAfter(deadline)) {
+          throw new FleetstreamException(
+              "the gateway does not answer, so %s stays as it is: %s. Start it, or check --gateway and --server. If only the services can reach it, pass --skip-server-check."
+                  .formatted(registration.name(), e.getMessage()),
+              e);
+        }
+        Terminal.pause(Duration.ofMillis(250));
+      }
     }
   }
 

@@ -109,7 +109,10 @@ public final class ClusterAddCommand implements Runnable {
       throw new ParameterException(command.commandLine(), "--server: " + e.getMessage());
     }
     new AgentMember(
-            new Registration(Cluster.hub(hubOptions.client()), name), agentOptions, terminal)
+            new Registration(Cluster.hub(hubOptions.client()), name),
+            agentOptions,
+            !server.skipCheck,
+            terminal)
         .add(gateway, own, labels, replace);
   }
 

@@ -137,6 +137,10 @@ public final class ClusterRemoveCommand implements Runnable {
             "the member " + name,
             "Check --from-context and --from-kubeconfig.",
             new ApiClient(own));
+    if (agent && !AgentManifest.isAppliedFor(name, member)) {
+      terminal.note("That cluster has no agent of " + name + ", and is left as it is.");
+      return Optional.empty();
+    }
     return Optional.of(new AccountRemoval(member, null, account, terminal));
   }
 

@@ -104,7 +104,9 @@ final class DirectMember {
 
   private void removeAgent(String identity) {
     try {
-      new AccountRemoval(member, null, MemberAccount.AGENT, terminal).run(Optional.of(identity));
+      if (AgentManifest.isAppliedFor(name, member)) {
+        new AccountRemoval(member, null, MemberAccount.AGENT, terminal).run(Optional.of(identity));
+      }
     } catch (FleetstreamException e) {
       terminal.note(
           "The member's agent is no longer let in, and could not be deleted. Run there:\n    "

@@ -22,7 +22,8 @@ final class ServerAddressOptions {
   @Option(
       names = "--skip-server-check",
       fallbackValue = "true",
-      description = "Store the --server without trying it, as only the services can reach it.")
+      description =
+          "Store the --server or --gateway without trying it, as only the services can reach it.")
   boolean skipCheck;
 
   @Spec(Spec.Target.MIXEE)

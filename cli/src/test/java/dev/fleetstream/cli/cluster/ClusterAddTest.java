@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.cli.Run;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.manifest.ManifestReader;
@@ -115,12 +116,20 @@ class ClusterAddTest {
   }
 
   @Test
-  void anAgentTakesThePlaceOfTheStoredCredentials() {
+  void anAgentTakesThePlaceOfTheStoredCredentials() throws IOException {
     add("handed").succeeds();
     String uid =
         Json.text(east.get("namespace", null, "kube-system").orElseThrow(), "/metadata/uid");
 
-    ObjectNode token = joinToken(addWithAgent("handed", "--server=https://inside:8443").succeeds());
+    String working = stored("handed");
+    addWithAgent("handed").fails(1, "the gateway does not answer", "--skip-server-check");
+    assertThat(stored("handed")).isEqualTo(working);
+    assertThat(withStored("handed", "auth", "whoami")).isNotEmpty();
+
+    ObjectNode token =
+        joinToken(
+            addWithAgent("handed", "--server=https://inside:8443", "--skip-server-check")
+                .succeeds());
 
     assertThat(Json.text(token, "/clusterUid")).isEqualTo(uid);
     assertThat(hub.get("fleetcluster", null, "handed").orElseThrow().at("/spec/connection"))
@@ -147,10 +156,37 @@ class ClusterAddTest {
     add("handed", "--agent").fails(2, "--agent needs no credentials");
   }
 
+  @Test
+  void anotherMembersAgentIsLeftAloneAndItsOwnIsDeleted() {
+    east.apply(addWithAgent("owner").succeeds().out());
+    addWithAgent("removed").succeeds();
+    addWithAgent("moved").succeeds();
+
+    Run.of(
+            "cluster",
+            "remove",
+            "removed",
+            "--kubeconfig=" + clusters.kubeconfig(),
+            "--context=hub",
+            "--from-context=east")
+        .succeeds();
+    add("moved").succeeds();
+    assertThat(east.get("clusterrolebinding", null, "fleetstream-agent")).isPresent();
+
+    add("owner").succeeds();
+    assertThat(east.get("clusterrolebinding", null, "fleetstream-agent")).isEmpty();
+  }
+
+  /** Its gateway is the hub's API server, which has no certificate of the gateway's. */
   private Run addWithAgent(String name, String... flags) {
     List<String> args =
         new ArrayList<>(
-            List.of("cluster", "add", name, "--agent", "--gateway=gateway.example.com"));
+            List.of(
+                "cluster",
+                "add",
+                name,
+                "--agent",
+                "--gateway=" + Kubeconfig.own(hub.kubeconfig(), null).server()));
     args.addAll(List.of(flags));
     return Run.of("", Map.of("FLEETSTREAM_KUBECONFIG", hub.kubeconfig().toString()), args);
   }

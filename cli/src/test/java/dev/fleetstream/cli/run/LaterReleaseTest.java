@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
+import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.applier.Applier;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.DeadLetter;
@@ -79,6 +80,7 @@ class LaterReleaseTest {
   @BeforeEach
   void topics() {
     TopicSetup.ensure(kafka, new TopicWishes(1, null, null, null));
+    Sealing.loadOrCreate(CLIENT);
   }
 
   @AfterEach

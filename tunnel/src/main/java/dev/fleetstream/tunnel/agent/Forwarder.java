@@ -131,6 +131,16 @@ final class Forwarder extends ChannelInboundHandlerAdapter {
   }
 
   private static void respond(Channel stream, Response response) {
+    if (response.code() == HttpResponseStatus.UNAUTHORIZED.code()) {
+      // The caller would blame its own token, which only the gateway has seen.
+      response.cancel();
+      Channels.finish(
+          stream,
+          Messages.failure(
+              HttpResponseStatus.SERVICE_UNAVAILABLE,
+              "the member's API server does not accept its agent's account. Apply a new manifest from `fleetstream cluster add --agent`"));
+      return;
+    }
     HttpResponse head =
         new DefaultHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.valueOf(response.code()));
     response.headers().forEach(head.headers()::add);

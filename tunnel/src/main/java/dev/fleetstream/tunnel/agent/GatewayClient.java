@@ -37,6 +37,7 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpStatusClass;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.ssl.NotSslRecordException;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.resolver.DefaultAddressResolverGroup;
@@ -47,6 +48,7 @@ import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.channels.ClosedChannelException;
 import java.security.cert.CertificateException;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -199,18 +201,26 @@ final class GatewayClient {
   }
 
   private FleetstreamException unreachable(Throwable fault) {
-    String why =
-        Throwables.getCausalChain(fault).stream().anyMatch(CertificateException.class::isInstance)
-            ? "its certificate is not from the CA in the agent's manifest. Whatever stands in front of it must pass TLS through"
-            : fault instanceof TimeoutException
-                ? "no answer within " + ANSWER_SECONDS + " s"
-                : requireNonNullElse(
-                    Throwables.getRootCause(fault).getMessage(), "it closed the connection");
     return new FleetstreamException(
         "cannot reach the gateway at %s%s: %s"
             .formatted(
-                gateway, proxy.map(server -> " through the proxy " + server).orElse(""), why),
+                gateway,
+                proxy.map(server -> " through the proxy " + server).orElse(""),
+                explain(fault)),
         fault);
+  }
+
+  private static String explain(Throwable fault) {
+    List<Throwable> chain = Throwables.getCausalChain(fault);
+    if (chain.stream().anyMatch(CertificateException.class::isInstance)) {
+      return "its certificate is not from the CA in the agent's manifest. Whatever stands in front of it must pass TLS through";
+    } else if (chain.stream().anyMatch(NotSslRecordException.class::isInstance)) {
+      return "that port does not speak TLS. Name the one of --gateway-listen";
+    } else if (fault instanceof TimeoutException) {
+      return "no answer within " + ANSWER_SECONDS + " s";
+    }
+    return requireNonNullElse(
+        Throwables.getRootCause(fault).getMessage(), "it closed the connection");
   }
 
   private static final class ResponseHandler<T>
