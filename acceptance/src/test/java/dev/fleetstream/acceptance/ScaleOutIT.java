@@ -63,7 +63,16 @@ class ScaleOutIT {
     second = daemon(environment, "up", "--data-dir", Product.SCRATCH.resolve("second").toString());
     first.awaitReady();
     second.awaitReady();
-    Product.run(environment, "cluster", "add", "edge", "--from-context", "edge").succeeded();
+    Product.run(
+            environment,
+            "cluster",
+            "add",
+            "edge",
+            "--from-context",
+            "edge",
+            "--from-kubeconfig",
+            edge.kubeconfig().toString())
+        .succeeded();
     hub.apply(
         "{apiVersion: fleetstream.dev/v1alpha1, kind: FleetCluster, metadata: {name: centre}, spec: {connection: {hub: true}}}");
     want("1");
