@@ -6,15 +6,17 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.testkit.TestCluster;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class LifecycleIT {
   private final Fleet fleet = Fleet.shared();
 
   @Test
-  void twoHundredClustersJoinForOneWriteAndSelfHandsPlacementOver() throws InterruptedException {
+  void twoHundredClustersJoinForAFewWritesAndSelfHandsPlacementOver() throws InterruptedException {
     String cluster =
         "{apiVersion: fleetstream.dev/v1alpha1, kind: FleetCluster, metadata: {name: many-%d, labels: {many: 'true'}}, spec: {connection: {kubeconfigSecret: {namespace: fleetstream, name: none}}}}";
     Instant start = Instant.now();
@@ -37,12 +39,13 @@ class LifecycleIT {
                 "inventory",
                 "/metadata/annotations/fleetstream.dev~1lifecycle"))
         .isEqualTo("managed");
+    // Its rollout record counts the clusters, whose arrivals are gathered for 250 ms.
+    int gatherings = (int) Duration.between(start, Instant.now()).dividedBy(Duration.ofMillis(250));
     assertThat(Fleet.writesSince(fleet.hub, start))
         .noneMatch(write -> write.code() == 409)
         .filteredOn(write -> write.name().equals("inventory") && write.subresource().isEmpty())
-        .hasSize(1);
-    fleet.hub.kubectl(
-        "delete", "--raw", "/apis/fleetstream.dev/v1alpha1/fleetclusters?labelSelector=many");
+        .hasSizeBetween(1, 1 + gatherings);
+    deleteTheMany();
 
     fleet.hub.kubectl(
         "patch",
@@ -71,6 +74,13 @@ class LifecycleIT {
     fleet.hub.kubectl(
         "patch", "fleetcluster", "west", "--type=merge", "-p", "spec: {plugins: null}");
     fleet.remove("inventory");
+  }
+
+  /** Also after a failure: they are unreachable, and would hold up other tests' plugins. */
+  @AfterEach
+  void deleteTheMany() {
+    fleet.hub.kubectl(
+        "delete", "--raw", "/apis/fleetstream.dev/v1alpha1/fleetclusters?labelSelector=many");
   }
 
   private static String inventory(TestCluster member) {

@@ -262,20 +262,32 @@ class SeparateServicesIT {
                     "-n=fleetstream",
                     "--as=system:serviceaccount:apart:apart-console"))
         .hasMessageContaining("forbidden");
-    ProcessHandle source = services.get("event-source").process.toHandle();
 
+    // A status that is written just as the event source freezes is named in the Secret's place.
+    eventually()
+        .until(() -> waitAfterAnUnseenEdit().err().contains("source Secret/fleetstream/filed-"));
+  }
+
+  private Product.Run waitAfterAnUnseenEdit() {
+    ProcessHandle source = services.get("event-source").process.toHandle();
+    Product.Run early;
     Signal.STOP.send(source);
     try {
       fleet.hub.kubectl(
-          "annotate", "secret", "-n=fleetstream", "-l", Marks.SHARD_OF + "=filed", "edited=yes");
-      fleet
-          .run("wait", "--plugin=filed", "--for=Applied", "--timeout=0")
-          .failedSaying("source Secret/fleetstream/filed-");
+          "annotate",
+          "secret",
+          "-n=fleetstream",
+          "-l",
+          Marks.SHARD_OF + "=filed",
+          "--overwrite",
+          "edited=" + Instant.now());
+      early = fleet.run("wait", "--plugin=filed", "--for=Applied", "--timeout=0");
     } finally {
       Signal.CONT.send(source);
     }
-
+    early.failedSaying("timed out");
     fleet.run("wait", "--plugin=filed", "--for=Healthy").succeeded();
+    return early;
   }
 
   @Test
