@@ -194,6 +194,7 @@ class ProvidersIT {
   @SideBySide
   @Test
   void driftIsHealedWhereTheApiKeepsNoManagedFields() throws Exception {
+    ServerFeatures.assumeMutatingPolicies();
     String path = "/api/v1/namespaces/default/configmaps/untracked";
     String text =
         "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: untracked, namespace: default}, data: {a: x}}";
