@@ -19,11 +19,14 @@
 
   <modules>
     <module>schemas</module>
+    <module>kube-objects</module>
+    <module>kafka-access</module>
     <module>cluster-access</module>
     <module>sandbox</module>
     <module>testkit</module>
     <module>sources</module>
     <module>event-source</module>
+    <module>deciders</module>
     <module>reconciler-stream</module>
     <module>applier</module>
     <module>tunnel</module>
@@ -100,6 +103,21 @@
       <dependency>
         <groupId>dev.fleetstream</groupId>
         <artifactId>fleetstream-schemas</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fleetstream</groupId>
+        <artifactId>fleetstream-kube-objects</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fleetstream</groupId>
+        <artifactId>fleetstream-kafka-access</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fleetstream</groupId>
+        <artifactId>fleetstream-deciders</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -346,6 +364,25 @@
   <build>
     <pluginManagement>
       <plugins>
+        <plugin>
+          <groupId>org.apache.avro</groupId>
+          <artifactId>avro-maven-plugin</artifactId>
+          <version>${avro.version}</version>
+          <executions>
+            <execution>
+              <goals>
+                <goal>idl</goal>
+              </goals>
+              <configuration>
+                <stringType>String</stringType>
+                <!-- JSpecify's annotations cannot stand where the generator puts them. -->
+                <createNullSafeAnnotations>true</createNullSafeAnnotations>
+                <nullSafeAnnotationNullable>jakarta.annotation.Nullable</nullSafeAnnotationNullable>
+                <nullSafeAnnotationNotNull>jakarta.annotation.Nonnull</nullSafeAnnotationNotNull>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
         <plugin>
           <artifactId>maven-assembly-plugin</artifactId>
           <version>3.8.0</version>

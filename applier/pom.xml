@@ -15,7 +15,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.fleetstream</groupId>
-      <artifactId>fleetstream-schemas</artifactId>
+      <artifactId>fleetstream-kafka-access</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.fleetstream</groupId>

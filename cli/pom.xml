@@ -60,6 +60,13 @@
     </dependency>
     <dependency>
       <groupId>dev.fleetstream</groupId>
+      <artifactId>fleetstream-deciders</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.fleetstream</groupId>
       <artifactId>fleetstream-reconciler-stream</artifactId>
       <version>${project.version}</version>
       <type>test-jar</type>

@@ -15,7 +15,15 @@
   <dependencies>
     <dependency>
       <groupId>dev.fleetstream</groupId>
-      <artifactId>fleetstream-schemas</artifactId>
+      <artifactId>fleetstream-kube-objects</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-client-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
     </dependency>
     <dependency>
       <groupId>com.google.guava</groupId>

@@ -15,6 +15,10 @@
   <dependencies>
     <dependency>
       <groupId>dev.fleetstream</groupId>
+      <artifactId>fleetstream-kafka-access</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.fleetstream</groupId>
       <artifactId>fleetstream-sources</artifactId>
     </dependency>
     <dependency>

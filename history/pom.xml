@@ -15,15 +15,15 @@
   <dependencies>
     <dependency>
       <groupId>dev.fleetstream</groupId>
-      <artifactId>fleetstream-reconciler-stream</artifactId>
+      <artifactId>fleetstream-deciders</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.fleetstream</groupId>
+      <artifactId>fleetstream-kafka-access</artifactId>
     </dependency>
     <dependency>
       <groupId>com.google.guava</groupId>
       <artifactId>guava</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>dev.fleetstream</groupId>
-      <artifactId>fleetstream-schemas</artifactId>
     </dependency>
     <dependency>
       <groupId>org.xerial</groupId>
@@ -36,6 +36,18 @@
     <dependency>
       <groupId>dev.fleetstream</groupId>
       <artifactId>fleetstream-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.fleetstream</groupId>
+      <artifactId>fleetstream-deciders</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.fleetstream</groupId>
+      <artifactId>fleetstream-reconciler-stream</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

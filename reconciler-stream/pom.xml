@@ -10,41 +10,31 @@
   </parent>
 
   <artifactId>fleetstream-reconciler-stream</artifactId>
-  <description>The deciding functions and the topology that runs them</description>
+  <description>The Kafka Streams topology that runs the deciders</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.fleetstream</groupId>
-      <artifactId>fleetstream-schemas</artifactId>
+      <artifactId>fleetstream-deciders</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.google.guava</groupId>
-      <artifactId>guava</artifactId>
+      <groupId>dev.fleetstream</groupId>
+      <artifactId>fleetstream-kafka-access</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-streams</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.micrometer</groupId>
-      <artifactId>micrometer-core</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>dev.cel</groupId>
-      <artifactId>cel</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.fabric8</groupId>
-      <artifactId>zjsonpatch</artifactId>
+      <groupId>dev.fleetstream</groupId>
+      <artifactId>fleetstream-deciders</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-streams-test-utils</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>net.jqwik</groupId>
-      <artifactId>jqwik</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -59,16 +49,13 @@
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
-          <!-- The model fleet, for other modules' tests. They resolve it even when tests are skipped. -->
+          <!-- KafkaSimulation, for other modules' tests. They resolve it even when tests are skipped. -->
           <execution>
             <goals>
               <goal>test-jar</goal>
             </goals>
             <configuration>
               <skip>false</skip>
-              <excludes>
-                <exclude>*.properties</exclude>
-              </excludes>
             </configuration>
           </execution>
         </executions>

@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>fleetstream-schemas</artifactId>
-  <description>The contracts: Avro schemas, the two resources, topics and the wire format</description>
+  <description>The contracts: Avro schemas, the resources, topics and the wire format</description>
 
   <dependencies>
     <dependency>
@@ -18,12 +18,18 @@
       <artifactId>avro</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka-clients</artifactId>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
     </dependency>
     <dependency>
       <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-model-core</artifactId>
+    </dependency>
+    <!-- Only the generator of the CRDs reads the classes that use it. -->
+    <dependency>
+      <groupId>io.fabric8</groupId>
       <artifactId>kubernetes-client-api</artifactId>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>io.fabric8</groupId>
@@ -33,18 +39,6 @@
       <groupId>jakarta.annotation</groupId>
       <artifactId>jakarta.annotation-api</artifactId>
     </dependency>
-    <dependency>
-      <groupId>io.micrometer</groupId>
-      <artifactId>micrometer-core</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.yaml</groupId>
-      <artifactId>snakeyaml</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-api</artifactId>
-    </dependency>
   </dependencies>
 
   <build>
@@ -52,21 +46,6 @@
       <plugin>
         <groupId>org.apache.avro</groupId>
         <artifactId>avro-maven-plugin</artifactId>
-        <version>${avro.version}</version>
-        <executions>
-          <execution>
-            <goals>
-              <goal>idl</goal>
-            </goals>
-            <configuration>
-              <stringType>String</stringType>
-              <!-- JSpecify's annotations cannot stand where the generator puts them. -->
-              <createNullSafeAnnotations>true</createNullSafeAnnotations>
-              <nullSafeAnnotationNullable>jakarta.annotation.Nullable</nullSafeAnnotationNullable>
-              <nullSafeAnnotationNotNull>jakarta.annotation.Nonnull</nullSafeAnnotationNotNull>
-            </configuration>
-          </execution>
-        </executions>
       </plugin>
       <plugin>
         <groupId>io.fabric8</groupId>

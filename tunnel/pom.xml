@@ -15,10 +15,6 @@
   <dependencies>
     <dependency>
       <groupId>dev.fleetstream</groupId>
-      <artifactId>fleetstream-schemas</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>dev.fleetstream</groupId>
       <artifactId>fleetstream-cluster-access</artifactId>
     </dependency>
     <dependency>

@@ -30,12 +30,7 @@ class ArchitectureTest {
           "dev.fleetstream.applier..");
 
   private static ClassesShould noDecidingClassShould() {
-    return noClasses()
-        .that()
-        .resideInAPackage("dev.fleetstream.reconciler..")
-        .and()
-        .resideOutsideOfPackage("..topology..")
-        .should();
+    return noClasses().that().resideInAPackage("dev.fleetstream.decide..").should();
   }
 
   @Test
@@ -57,7 +52,7 @@ class ArchitectureTest {
   void theReconcilerCannotReachAClusterOrOpenASecret() {
     noClasses()
         .that()
-        .resideInAPackage("dev.fleetstream.reconciler..")
+        .resideInAnyPackage("dev.fleetstream.reconciler..", "dev.fleetstream.decide..")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(

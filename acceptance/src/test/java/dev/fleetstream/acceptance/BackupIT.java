@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.manifest.ManifestReader;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.TestChartRepository;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;
@@ -331,7 +331,11 @@ class BackupIT {
     for (JsonNode secret :
         Json.parse(hub.kubectl("get", "secrets", "-n", "fleetstream", "-o", "json"))
             .path("items")) {
-      if (secret.at("/metadata/annotations").path(Marks.PLUGINS).asString("").equals(plugin)) {
+      if (secret
+          .at("/metadata/annotations")
+          .path(WellKnownKeys.PLUGINS)
+          .asString("")
+          .equals(plugin)) {
         try (DataFileStream<Object> records =
             new DataFileStream<>(
                 new ByteArrayInputStream(secret.at("/data/avro").binaryValue()),

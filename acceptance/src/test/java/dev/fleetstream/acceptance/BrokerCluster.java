@@ -3,7 +3,7 @@ package dev.fleetstream.acceptance;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.testkit.Scratch;
 import java.io.IOException;
 import java.nio.file.Files;

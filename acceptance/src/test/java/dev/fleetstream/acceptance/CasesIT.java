@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.TestCluster;
 import java.time.Instant;
 import java.util.List;
@@ -343,7 +343,8 @@ class CasesIT {
 
       assertThat(east.get("service", "default", "copy")).isEmpty();
       assertThat(Stream.of("endpoints", "service"))
-          .allMatch(kind -> live(kind, "copy-of").at("/metadata/labels").has(Marks.MANAGED));
+          .allMatch(
+              kind -> live(kind, "copy-of").at("/metadata/labels").has(WellKnownKeys.MANAGED));
     }
   }
 

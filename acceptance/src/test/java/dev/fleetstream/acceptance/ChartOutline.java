@@ -2,8 +2,8 @@ package dev.fleetstream.acceptance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.manifest.ManifestReader;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.fleetstream.acceptance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.InstallationState;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestClusters;
 import java.io.IOException;

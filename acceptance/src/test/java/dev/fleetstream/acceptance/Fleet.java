@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.testkit.AuditedWrite;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;

@@ -4,8 +4,8 @@ import static dev.fleetstream.acceptance.Fleet.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.InstallationState;
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestCluster;
 import java.util.Map;

@@ -3,11 +3,11 @@ package dev.fleetstream.acceptance;
 import static dev.fleetstream.acceptance.Fleet.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kube.fields.Ownership;
+import dev.fleetstream.kube.helm.HelmMarks;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kube.HelmMarks;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.TestChartRepository;
 import dev.fleetstream.testkit.TestCluster;
 import java.nio.file.Path;
@@ -239,7 +239,7 @@ class HandoverIT {
           .map(user::live)
           .allSatisfy(
               object -> {
-                assertThat(object.at("/metadata/labels").has(Marks.MANAGED)).isTrue();
+                assertThat(object.at("/metadata/labels").has(WellKnownKeys.MANAGED)).isTrue();
                 assertThat(object.at("/metadata/managedFields").toString())
                     .doesNotContain("fleetstream");
               });

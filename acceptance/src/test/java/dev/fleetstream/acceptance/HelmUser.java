@@ -1,9 +1,9 @@
 package dev.fleetstream.acceptance;
 
+import dev.fleetstream.kube.diff.ObjectDiff;
 import dev.fleetstream.sandbox.Tools;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.ObjectDiff;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.TestChartRepository;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -127,7 +127,7 @@ record HelmUser(Fleet fleet, Version version, String release) {
                     entries.propertyNames().stream()
                         .filter(
                             key ->
-                                Marks.includes(key)
+                                WellKnownKeys.includes(key)
                                     || key.equals("deployment.kubernetes.io/revision"))
                         .toList());
               }

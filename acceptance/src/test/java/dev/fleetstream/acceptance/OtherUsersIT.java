@@ -3,8 +3,8 @@ package dev.fleetstream.acceptance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,7 +3,7 @@ package dev.fleetstream.acceptance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.TestCluster;
 import java.time.Instant;
 import java.util.List;
@@ -74,7 +74,7 @@ class OwnershipIT {
       assertThat(adopted.at("/metadata/managedFields").findValuesAsString("manager"))
           .doesNotContain(manager);
       assertThat(adopted.at("/metadata/annotations").propertyNames())
-          .doesNotContain("argocd.argoproj.io/tracking-id", Marks.LAST_APPLIED);
+          .doesNotContain("argocd.argoproj.io/tracking-id", WellKnownKeys.LAST_APPLIED);
 
       addon
           .text(
@@ -246,7 +246,7 @@ class OwnershipIT {
   void aSharedSecretArrivesOnceItIsShareableAndFollowsItsRotation() {
     String secret =
         "---\n{apiVersion: v1, kind: Secret, metadata: {name: shared-east, namespace: fleetstream, labels: {%s}}, data: {k: %s}}";
-    String label = Marks.SHAREABLE + ": 'true'";
+    String label = WellKnownKeys.SHAREABLE + ": 'true'";
     fleet.hub.apply(secret.formatted("", "/wD+gA=="));
     try (Addon addon = new Addon(fleet, "rotating")) {
       fleet.plugin(
@@ -260,7 +260,7 @@ class OwnershipIT {
                   data: {whole: '${{ secret("shared-" + cluster.name, "k") }}'}
                   stringData: {framed: '<${{ secret("shared-east", "k") }}>'}
               """);
-      addon.is("Failed", "shared-east", Marks.SHAREABLE);
+      addon.is("Failed", "shared-east", WellKnownKeys.SHAREABLE);
 
       fleet.hub.apply(secret.formatted(label, "/wD+gA=="));
       addon.healthy();

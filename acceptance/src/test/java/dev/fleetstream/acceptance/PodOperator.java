@@ -7,7 +7,7 @@ import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.Query;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
-import dev.fleetstream.reconciler.health.Health;
+import dev.fleetstream.decide.health.Health;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.testkit.TestCluster;
 import java.util.List;

@@ -5,8 +5,8 @@ import static dev.fleetstream.acceptance.Fleet.eventually;
 import static dev.fleetstream.acceptance.Fleet.field;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.testkit.TestChartRepository;
 import dev.fleetstream.testkit.TestCluster;
 import java.io.IOException;

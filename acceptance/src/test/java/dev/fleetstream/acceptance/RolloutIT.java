@@ -2,8 +2,8 @@ package dev.fleetstream.acceptance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.testkit.TestChartRepository;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;

@@ -3,9 +3,9 @@ package dev.fleetstream.acceptance;
 import static dev.fleetstream.acceptance.Fleet.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.sandbox.EmbeddedKafka;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;
 import java.time.Duration;

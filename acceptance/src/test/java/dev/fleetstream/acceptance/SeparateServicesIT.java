@@ -8,12 +8,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.manifest.ManifestReader;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.wire.Topic;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestChartRepository;
 import dev.fleetstream.testkit.TestGitServer;
@@ -69,7 +69,8 @@ class SeparateServicesIT {
     fleet.up.stop();
     // As if an earlier release had installed them.
     for (FleetKind kind : FleetKind.values()) {
-      fleet.hub.kubectl("annotate", "crd", kind.definitionName(), "--overwrite", Marks.HASH + "=0");
+      fleet.hub.kubectl(
+          "annotate", "crd", kind.definitionName(), "--overwrite", WellKnownKeys.HASH + "=0");
     }
 
     fleet.hub.apply(
@@ -278,7 +279,7 @@ class SeparateServicesIT {
           "secret",
           "-n=fleetstream",
           "-l",
-          Marks.SHARD_OF + "=filed",
+          WellKnownKeys.SHARD_OF + "=filed",
           "--overwrite",
           "edited=" + Instant.now());
       early = fleet.run("wait", "--plugin=filed", "--for=Applied", "--timeout=0");

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.ObjectChange;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.sandbox.EmbeddedKafka;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.WireFormat;
-import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.schemas.wire.Topic;
+import dev.fleetstream.schemas.wire.WireFormat;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

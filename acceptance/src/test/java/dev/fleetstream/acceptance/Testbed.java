@@ -4,8 +4,8 @@ import static dev.fleetstream.acceptance.Fleet.eventually;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.sandbox.KubeBinaries;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
 import dev.fleetstream.testkit.LossyProxy;
 import dev.fleetstream.testkit.Scratch;
 import java.io.IOException;

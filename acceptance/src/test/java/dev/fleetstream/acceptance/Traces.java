@@ -1,6 +1,6 @@
 package dev.fleetstream.acceptance;
 
-import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.kafka.client.KafkaSettings;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;

@@ -21,9 +21,9 @@ import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
+import dev.fleetstream.kube.diff.SemanticEquality;
+import dev.fleetstream.kube.fields.Ownership;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Likeness;
-import dev.fleetstream.schemas.kube.Ownership;
 import java.util.Base64;
 import java.util.List;
 import java.util.UUID;
@@ -318,7 +318,7 @@ class ApplyTest {
 
     Outcome healed = fleet.run(update(edited, manifest), Result.Configured);
 
-    assertThat(Likeness.holds(objectOf(healed), manifest)).isTrue();
+    assertThat(SemanticEquality.holds(objectOf(healed), manifest)).isTrue();
     assertThat(Json.write(((ObjectNode) objectOf(healed)).without(List.of("metadata", "status"))))
         .contains("added")
         .doesNotContain(gone);

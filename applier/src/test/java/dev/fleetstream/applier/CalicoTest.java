@@ -13,9 +13,9 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Result;
+import dev.fleetstream.kube.fields.Ownership;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.KubeApi;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -43,7 +43,7 @@ class CalicoTest {
       fresh(
           "ConfigMap",
           "{'metadata':{'labels':{'%s':'true'},'annotations':{'%s':'h'}},'data':{'a':'1','b':'2'}}"
-              .formatted(Marks.MANAGED, Marks.HASH));
+              .formatted(WellKnownKeys.MANAGED, WellKnownKeys.HASH));
 
   @BeforeAll
   @SuppressWarnings("AddressSelection") // A literal.

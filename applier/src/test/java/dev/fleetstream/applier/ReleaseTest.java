@@ -6,9 +6,9 @@ import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Handover;
 import dev.fleetstream.avro.Result;
+import dev.fleetstream.kube.helm.HelmHandover;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.HelmHandover;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -36,7 +36,7 @@ class ReleaseTest {
         Fleet.objectOf(
             FLEET.run(Fleet.update(released, Fleet.with(manifest, "2")), Result.Configured));
     assertThat(taken.at("/metadata/managedFields").findValuesAsString("manager"))
-        .containsExactly(Marks.FIELD_MANAGER);
+        .containsExactly(WellKnownKeys.FIELD_MANAGER);
     FLEET.run(again(release), Result.Superseded);
     assertThat(FLEET.live(manifest)).contains((ObjectNode) taken);
   }

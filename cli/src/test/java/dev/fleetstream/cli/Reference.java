@@ -4,8 +4,8 @@ import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.joining;
 
 import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.kube.definitions.Definitions;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.resource.Definitions;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.Map;
 import java.util.stream.Stream;

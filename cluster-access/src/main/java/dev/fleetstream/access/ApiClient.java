@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -57,7 +57,7 @@ public final class ApiClient {
     this(
         new Transport(kubeconfig),
         DEFAULT_TIMEOUT,
-        Marks.FIELD_MANAGER,
+        WellKnownKeys.FIELD_MANAGER,
         null,
         WriteGate.OPEN,
         warning -> {});
@@ -83,7 +83,9 @@ public final class ApiClient {
     return new ApiClient(transport, timeout, fieldManager, impersonated, gate, onWarning);
   }
 
-  /** Shares the connections, and writes under another name than {@link Marks#FIELD_MANAGER}. */
+  /**
+   * Shares the connections, and writes under another name than {@link WellKnownKeys#FIELD_MANAGER}.
+   */
   public ApiClient withFieldManager(String fieldManager) {
     return new ApiClient(transport, timeout, fieldManager, impersonated, gate, onWarning);
   }

@@ -3,13 +3,13 @@ package dev.fleetstream.access;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.fleetstream.kube.definitions.Definitions;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.kafka.DataVersion;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.resource.Definitions;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.wire.DataVersion;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -52,11 +52,11 @@ public final class HubSetup {
     }
   }
 
-  /** Creates {@link Marks#HUB_NAMESPACE} unless it exists. */
+  /** Creates {@link WellKnownKeys#HUB_NAMESPACE} unless it exists. */
   public static void ensureNamespace(ApiClient hub) {
     ObjectNode namespace = Json.object().put("apiVersion", "v1").put("kind", "Namespace");
-    namespace.putObject("metadata").put("name", Marks.HUB_NAMESPACE);
-    findOrCreate(hub, ApiPath.NAMESPACES.named(Marks.HUB_NAMESPACE), () -> namespace);
+    namespace.putObject("metadata").put("name", WellKnownKeys.HUB_NAMESPACE);
+    findOrCreate(hub, ApiPath.NAMESPACES.named(WellKnownKeys.HUB_NAMESPACE), () -> namespace);
   }
 
   /** The object as it is on the hub. Of two processes that race, both get the winner's. */
@@ -75,12 +75,13 @@ public final class HubSetup {
   /** Whether a CustomResourceDefinition on the hub is the one of this release. */
   public static boolean isCurrent(FleetKind kind, JsonNode live) {
     return Sha256.of(Definitions.of(kind))
-        .equals(live.at("/metadata/annotations").path(Marks.HASH).asString(""));
+        .equals(live.at("/metadata/annotations").path(WellKnownKeys.HASH).asString(""));
   }
 
   /** An old process may restart during an upgrade. Its definition would prune the new fields. */
   private static boolean isLater(JsonNode live) {
-    return live.at("/metadata/annotations").path(Marks.DATA_VERSION).asInt(0) > DataVersion.CURRENT;
+    return live.at("/metadata/annotations").path(WellKnownKeys.DATA_VERSION).asInt(0)
+        > DataVersion.CURRENT;
   }
 
   private static CompletableFuture<ObjectNode> install(
@@ -90,8 +91,8 @@ public final class HubSetup {
     wanted
         .withObjectProperty("metadata")
         .withObjectProperty("annotations")
-        .put(Marks.HASH, hash)
-        .put(Marks.DATA_VERSION, String.valueOf(DataVersion.CURRENT));
+        .put(WellKnownKeys.HASH, hash)
+        .put(WellKnownKeys.DATA_VERSION, String.valueOf(DataVersion.CURRENT));
     ApiPath path = ApiPath.DEFINITIONS.named(kind.definitionName());
     return hub.find(path)
         .thenCompose(
@@ -105,18 +106,19 @@ public final class HubSetup {
   }
 
   /**
-   * Sets {@link Marks#NULLS_SINCE} once. It is no part of the apply, so that no later one drops it.
+   * Sets {@link WellKnownKeys#NULLS_SINCE} once. It is no part of the apply, so that no later one
+   * drops it.
    */
   private static CompletableFuture<ObjectNode> dated(
       ApiClient hub, ApiPath path, ObjectNode live, boolean upgraded) {
-    if (live.at("/metadata/annotations").has(Marks.NULLS_SINCE)) {
+    if (live.at("/metadata/annotations").has(WellKnownKeys.NULLS_SINCE)) {
       return completedFuture(live);
     }
     Instant since = upgraded ? Instant.now().truncatedTo(ChronoUnit.SECONDS) : Instant.EPOCH;
     ObjectNode operation =
         Json.object()
             .put("op", "add")
-            .put("path", "/metadata/annotations/" + Marks.NULLS_SINCE.replace("/", "~1"))
+            .put("path", "/metadata/annotations/" + WellKnownKeys.NULLS_SINCE.replace("/", "~1"))
             .put("value", since.toString());
     return hub.patch(path, Json.array().add(operation));
   }

@@ -1,8 +1,8 @@
 package dev.fleetstream.access;
 
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.ClusterSpec.SecretKey;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.concurrent.CompletableFuture;
 import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
@@ -13,14 +13,14 @@ import tools.jackson.databind.node.ArrayNode;
  * and no FleetCluster uses it any more. All methods need only a Secret's metadata.
  */
 public final class KubeconfigSecrets {
-  public static final ApiPath PATH = ApiPath.SECRETS.in(Marks.HUB_NAMESPACE);
+  public static final ApiPath PATH = ApiPath.SECRETS.in(WellKnownKeys.HUB_NAMESPACE);
 
   private static final String CLUSTER_API_LABEL = "cluster.x-k8s.io/cluster-name";
 
   private KubeconfigSecrets() {}
 
   public static boolean isMadeByClusterAdd(JsonNode secret) {
-    return secret.at("/metadata/annotations").has(Marks.CLUSTER_UID)
+    return secret.at("/metadata/annotations").has(WellKnownKeys.CLUSTER_UID)
         && !secret.at("/metadata/labels").has(CLUSTER_API_LABEL);
   }
 
@@ -30,14 +30,14 @@ public final class KubeconfigSecrets {
     JsonNode reference = cluster.at("/spec/connection/kubeconfigSecret");
     return SecretKey.madeFor(Json.text(cluster, "/metadata/name")).name().equals(name)
         || (Json.text(reference, "/name").equals(name)
-            && Json.text(reference, "/namespace").equals(Marks.HUB_NAMESPACE));
+            && Json.text(reference, "/namespace").equals(WellKnownKeys.HUB_NAMESPACE));
   }
 
   /** False for a restored copy, which has another UID and may be ahead of its FleetCluster. */
   public static boolean wasInUse(JsonNode secret) {
     return secret
         .at("/metadata/annotations")
-        .path(Marks.IN_USE)
+        .path(WellKnownKeys.IN_USE)
         .asString("")
         .equals(Json.text(secret, "/metadata/uid"));
   }
@@ -55,7 +55,9 @@ public final class KubeconfigSecrets {
         .put("op", "add")
         .put(
             "path",
-            JsonPointer.compile("/metadata/annotations").appendProperty(Marks.IN_USE).toString())
+            JsonPointer.compile("/metadata/annotations")
+                .appendProperty(WellKnownKeys.IN_USE)
+                .toString())
         .set("value", secret.at("/metadata/uid"));
     return hub.patch(PATH.named(Json.text(secret, "/metadata/name")), patch);
   }

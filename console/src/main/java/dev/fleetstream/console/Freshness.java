@@ -4,7 +4,7 @@ import dev.fleetstream.avro.ResourceStatus;
 import dev.fleetstream.console.HubVersions.Version;
 import dev.fleetstream.history.FleetStatus;
 import dev.fleetstream.history.Scope;
-import dev.fleetstream.schemas.kube.ResourceVersions;
+import dev.fleetstream.kube.objects.ResourceVersions;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.ArrayList;
 import java.util.List;

@@ -12,7 +12,7 @@ import dev.fleetstream.history.timeline.Happening;
 import dev.fleetstream.history.timeline.Snapshot;
 import dev.fleetstream.history.timeline.TimelinePage;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.wire.Topic;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

@@ -5,7 +5,7 @@ import dev.fleetstream.history.Scope;
 import dev.fleetstream.history.explain.Question;
 import dev.fleetstream.history.lookup.ObjectName;
 import dev.fleetstream.history.timeline.TimelineQuery;
-import dev.fleetstream.schemas.manifest.ManifestWriter;
+import dev.fleetstream.kube.manifest.ManifestWriter;
 import io.javalin.http.BadRequestResponse;
 import io.javalin.http.Handler;
 import java.time.Instant;

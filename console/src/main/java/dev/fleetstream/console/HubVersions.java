@@ -8,8 +8,8 @@ import dev.fleetstream.access.Query;
 import dev.fleetstream.access.StatusException;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -98,6 +98,6 @@ final class HubVersions {
             .path("finalizers")
             .valueStream()
             .map(JsonNode::asString)
-            .noneMatch(Marks.FINALIZER::equals);
+            .noneMatch(WellKnownKeys.FINALIZER::equals);
   }
 }

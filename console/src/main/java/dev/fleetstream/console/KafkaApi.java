@@ -1,8 +1,8 @@
 package dev.fleetstream.console;
 
+import dev.fleetstream.kafka.checks.KafkaChecks;
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.KafkaChecks;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
 import io.javalin.http.Handler;
 import java.util.List;
 import java.util.Map;

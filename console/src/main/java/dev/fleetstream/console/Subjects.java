@@ -1,9 +1,9 @@
 package dev.fleetstream.console;
 
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.SchemaIds;
-import dev.fleetstream.schemas.kafka.SchemaIds.Version;
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.schemas.wire.SchemaIds;
+import dev.fleetstream.schemas.wire.SchemaIds.Version;
+import dev.fleetstream.schemas.wire.Topic;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -17,8 +17,7 @@ public final class Subjects {
 
   public Subjects(KafkaSettings kafka, SchemaIds ids) {
     for (Topic topic : Topic.values()) {
-      ids.versions(topic)
-          .forEach(version -> entries.add(new Entry(SchemaIds.subject(kafka, topic), version)));
+      ids.versions(topic).forEach(version -> entries.add(new Entry(kafka.subject(topic), version)));
     }
   }
 

@@ -17,11 +17,11 @@ import dev.fleetstream.avro.ResourceStatus;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.avro.StatusEntry;
 import dev.fleetstream.history.History;
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.WireFormat;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.wire.Topic;
+import dev.fleetstream.schemas.wire.WireFormat;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;
@@ -115,7 +115,7 @@ class ReadApiTest {
     awaitPending("FleetPlugin dns has no finalizer yet");
     takeIn("cannot write its finalizer");
     awaitPending();
-    setFinalizers("[" + Marks.FINALIZER + "]");
+    setFinalizers("[" + WellKnownKeys.FINALIZER + "]");
     takeIn();
     awaitPending();
 

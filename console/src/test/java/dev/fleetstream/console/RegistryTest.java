@@ -5,15 +5,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.Tick;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.registry.RegistryAddress;
+import dev.fleetstream.kafka.registry.SchemaSetup;
+import dev.fleetstream.kafka.topics.TopicSetup;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.RegistryAddress;
-import dev.fleetstream.schemas.kafka.SchemaCatalog;
-import dev.fleetstream.schemas.kafka.SchemaIds;
-import dev.fleetstream.schemas.kafka.SchemaSetup;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.TopicSetup;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.wire.SchemaCatalog;
+import dev.fleetstream.schemas.wire.SchemaIds;
+import dev.fleetstream.schemas.wire.Topic;
+import dev.fleetstream.schemas.wire.WireFormat;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestRegistry;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -84,7 +84,7 @@ class RegistryTest {
   @Test
   void topicsThatBearARegistrysIdsAreRefusedUnderAnyOther() throws Exception {
     TopicSetup.ensure(kafka);
-    String subject = SchemaIds.subject(kafka, Topic.HUB);
+    String subject = kafka.subject(Topic.HUB);
     byte[] builtIn = WireFormat.encode(TICK);
     try (TestRegistry ours = new TestRegistry(1);
         TestRegistry other = new TestRegistry(100)) {
@@ -138,7 +138,7 @@ class RegistryTest {
 
       SchemaSetup.ensure(kafka, address(registry));
 
-      assertThat(registry.ids(SchemaIds.subject(kafka, Topic.HUB))).hasSize(1);
+      assertThat(registry.ids(kafka.subject(Topic.HUB))).hasSize(1);
     }
   }
 
@@ -171,7 +171,7 @@ class RegistryTest {
     SchemaSetup.ensure(
         new KafkaSettings(kafka.bootstrapServers(), kafka.prefix(), login),
         RegistryAddress.parse(registry.url(), null));
-    return registry.ids(SchemaIds.subject(kafka, Topic.HUB)).size();
+    return registry.ids(kafka.subject(Topic.HUB)).size();
   }
 
   private static RegistryAddress address(TestRegistry registry) {

@@ -3,11 +3,12 @@ package dev.fleetstream.eventsource;
 import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.avro.WatchPlan;
+import dev.fleetstream.kafka.client.DeadLetters;
+import dev.fleetstream.kafka.client.Fencings;
+import dev.fleetstream.kafka.client.FixedPartitioner;
+import dev.fleetstream.kafka.client.Layout;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kafka.DeadLetters;
-import dev.fleetstream.schemas.kafka.Fencings;
-import dev.fleetstream.schemas.kafka.Layout;
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.wire.Topic;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -180,7 +181,7 @@ final class PlanReader implements ConsumerRebalanceListener {
 
   /** This shows even a change of every topic's count, which their descriptions cannot. */
   private void requireInPlace(ConsumerRecord<String, byte[]> record) {
-    int expected = Topic.partitionOf(record.key(), partitions);
+    int expected = FixedPartitioner.partitionOf(record.key(), partitions);
     if (record.partition() != expected) {
       throw Layout.fixed(
           "topic %s has %s on partition %d, but among its %d partitions that name belongs on %d"
@@ -194,7 +195,7 @@ final class PlanReader implements ConsumerRebalanceListener {
         return;
       }
       share.caughtUp = true;
-      if (partition.partition() == Topic.partitionOf(Topic.HUB_KEY, partitions)) {
+      if (partition.partition() == FixedPartitioner.partitionOf(Topic.HUB_KEY, partitions)) {
         // The new claim is newer than any epoch in the plan.
         share.unheeded.remove(Topic.HUB_KEY);
         share.keys.add(Topic.HUB_KEY);

@@ -3,7 +3,7 @@ package dev.fleetstream.eventsource;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.eventsource.hub.HubWatcher;
 import dev.fleetstream.eventsource.member.MemberWatcher;
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.wire.Topic;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;

@@ -7,7 +7,7 @@ import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.TestBroker;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -90,7 +90,7 @@ class ClientSideApplyTest {
 
   @Test
   void nullsFromBeforeAnUpgradeWaitForTheNextApply() throws IOException, InterruptedException {
-    HUB.kubectl("annotate", "crd", "fleetplugins.fleetstream.dev", Marks.NULLS_SINCE + "-");
+    HUB.kubectl("annotate", "crd", "fleetplugins.fleetstream.dev", WellKnownKeys.NULLS_SINCE + "-");
     apply("FleetPlugin", SPEC);
     // The server's times are in whole seconds.
     Thread.sleep(1_000);

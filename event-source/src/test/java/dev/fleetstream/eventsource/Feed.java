@@ -1,8 +1,8 @@
 package dev.fleetstream.eventsource;
 
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.schemas.wire.Topic;
+import dev.fleetstream.schemas.wire.WireFormat;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;

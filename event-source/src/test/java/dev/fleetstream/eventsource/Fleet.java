@@ -11,12 +11,13 @@ import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.avro.WatchPlan;
+import dev.fleetstream.kafka.client.FixedPartitioner;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.topics.TopicSetup;
 import dev.fleetstream.sandbox.Tools;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.TopicSetup;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.wire.Topic;
+import dev.fleetstream.schemas.wire.WireFormat;
 import dev.fleetstream.sources.Programs;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestCluster;
@@ -78,7 +79,7 @@ final class Fleet implements AutoCloseable {
         new Feed<>(
             kafka,
             Topic.EVENTS,
-            Topic.partitionOf(cluster, TopicSetup.DEFAULT_PARTITIONS),
+            FixedPartitioner.partitionOf(cluster, TopicSetup.DEFAULT_PARTITIONS),
             cluster::equals,
             ClusterEvent.class));
   }

@@ -14,8 +14,8 @@ import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.TestBroker;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -188,7 +188,8 @@ class HubWatchingTest {
       throws IOException {
     source(
         "Secret",
-        "type: %s, data: {a.gz: '%s'}".formatted(Marks.MANIFESTS_SECRET_TYPE, gzip(SECRET)));
+        "type: %s, data: {a.gz: '%s'}"
+            .formatted(WellKnownKeys.MANIFESTS_SECRET_TYPE, gzip(SECRET)));
     String patch = "patches: [{target: {kind: Secret}, merge: {stringData: {b: canary}}}]";
     Path file =
         Files.writeString(
@@ -205,7 +206,8 @@ class HubWatchingTest {
     assertThat(change.getJson()).contains("{{sealed:");
 
     source(
-        "Secret", "type: %s, stringData: {b: 'a: [canary'}".formatted(Marks.MANIFESTS_SECRET_TYPE));
+        "Secret",
+        "type: %s, stringData: {b: 'a: [canary'}".formatted(WellKnownKeys.MANIFESTS_SECRET_TYPE));
     nextFails("key b");
     HUB.apply(plugin(patch.replace("kind: Secret", "name: db") + ", " + sourced("secret")));
     feed.next(HubEvent::getChange, refused -> refused.getContentError().contains("target.kind"));
@@ -248,7 +250,7 @@ class HubWatchingTest {
     source("Secret", "stringData: {a: '" + map("canary") + "'}");
     HUB.apply(plugin(sourced("secret")));
 
-    nextFails(Marks.MANIFESTS_SECRET_TYPE);
+    nextFails(WellKnownKeys.MANIFESTS_SECRET_TYPE);
     assertNoCanary();
   }
 

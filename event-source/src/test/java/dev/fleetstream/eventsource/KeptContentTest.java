@@ -12,8 +12,8 @@ import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.avro.Rendered;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.Editions;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestChartRepository;
 import java.io.IOException;
@@ -135,11 +135,11 @@ class KeptContentTest {
             "get",
             "secrets",
             "-n",
-            Marks.HUB_NAMESPACE,
+            WellKnownKeys.HUB_NAMESPACE,
             "-o",
             "name",
             "-l",
-            Marks.KEPT_FOR + "=" + Sha256.of(name).substring(0, 16))
+            WellKnownKeys.KEPT_FOR + "=" + Sha256.of(name).substring(0, 16))
         .lines()
         .toList();
   }

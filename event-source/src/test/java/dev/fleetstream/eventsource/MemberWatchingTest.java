@@ -19,11 +19,11 @@ import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.avro.WatchScope;
+import dev.fleetstream.kafka.client.DeadLetters;
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.DeadLetters;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.wire.Topic;
 import dev.fleetstream.testkit.TestBroker;
 import io.micrometer.core.instrument.search.Search;
 import java.util.List;
@@ -98,9 +98,9 @@ class MemberWatchingTest {
         "--namespace=default",
         "secret",
         "masked",
-        Marks.LAST_APPLIED + "={\"a\":\"canary\"}");
+        WellKnownKeys.LAST_APPLIED + "={\"a\":\"canary\"}");
 
-    assertThat(change("masked").getJson()).contains("managedFields", Marks.LAST_APPLIED);
+    assertThat(change("masked").getJson()).contains("managedFields", WellKnownKeys.LAST_APPLIED);
     assertThat(item.getObject()).isEqualTo(new ObjectRef("v1", "Secret", "default", "masked"));
     assertThat(facts.getIdentity())
         .isEqualTo(

@@ -3,7 +3,7 @@ package dev.fleetstream.eventsource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -113,7 +113,7 @@ class OnboardingTest {
                                 "get",
                                 "fleetclusters",
                                 "-l",
-                                Marks.CLUSTER_API_NAMESPACE,
+                                WellKnownKeys.CLUSTER_API_NAMESPACE,
                                 "-o",
                                 "jsonpath={range .items[*]}{.metadata.name} {.spec.connection.kubeconfigSecret.namespace}/{.spec.connection.kubeconfigSecret.name} {.metadata.labels.env}{'\\n'}{end}")
                             .lines()

@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.HubEvent;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.TestBroker;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -69,7 +69,7 @@ class RestoredHubTest {
       apply(
           """
           {%s: '{"plugin": "%s", "key": "another", "status": {"revisionHash": "h", "revisions": [], "rollout": {"phase": "Complete", "waves": []}}}'}"""
-              .formatted(Marks.ROLLOUT_RECORD, name));
+              .formatted(WellKnownKeys.ROLLOUT_RECORD, name));
       assertThat(feed.next(HubEvent::getChange).getContentError())
           .contains("another key", "key reset");
 

@@ -6,8 +6,8 @@ import dev.fleetstream.history.index.IndexedTopic;
 import dev.fleetstream.history.index.IndexedTopic.Progress;
 import dev.fleetstream.history.index.LogStart;
 import dev.fleetstream.history.index.Source;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.kafka.client.FixedPartitioner;
+import dev.fleetstream.schemas.wire.WireFormat;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -50,7 +50,7 @@ record AuditIndex(Database database) {
     }
     String cluster = query.scope().cluster();
     return cluster == null
-        || (Topic.partitionOf(cluster, partitions.size()) == partition
+        || (FixedPartitioner.partitionOf(cluster, partitions.size()) == partition
             && !hasFirstRecordOf(cluster, partition));
   }
 

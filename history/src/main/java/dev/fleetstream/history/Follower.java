@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import dev.fleetstream.history.index.View;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.client.VersionHeader;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kafka.DataVersion;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.wire.Topic;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -168,7 +168,7 @@ final class Follower implements AutoCloseable {
                   .allMatch(end -> consumer.position(end.getKey(), PATIENCE) >= end.getValue());
       ConsumerRecords<String, byte[]> records = consumer.poll(POLL);
       if (!records.isEmpty()) {
-        records.forEach(DataVersion::requireKnown);
+        records.forEach(VersionHeader::requireKnown);
         view.accept(records);
       }
       records.nextOffsets().forEach((partition, after) -> next.put(partition, after.offset()));

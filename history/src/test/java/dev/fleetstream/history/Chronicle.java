@@ -1,5 +1,11 @@
 package dev.fleetstream.history;
 
+import dev.fleetstream.decide.ModelCluster;
+import dev.fleetstream.decide.Simulation;
+import dev.fleetstream.decide.Yamls;
+import dev.fleetstream.decide.core.Input;
+import dev.fleetstream.decide.core.Output;
+import dev.fleetstream.decide.render.Merge;
 import dev.fleetstream.history.explain.Explainer;
 import dev.fleetstream.history.explain.Explanation;
 import dev.fleetstream.history.explain.Question;
@@ -17,17 +23,11 @@ import dev.fleetstream.history.timeline.Snapshot;
 import dev.fleetstream.history.timeline.Timeline;
 import dev.fleetstream.history.timeline.TimelinePage;
 import dev.fleetstream.history.timeline.TimelineQuery;
-import dev.fleetstream.reconciler.ModelCluster;
-import dev.fleetstream.reconciler.Simulation;
-import dev.fleetstream.reconciler.Yamls;
-import dev.fleetstream.reconciler.core.Input;
-import dev.fleetstream.reconciler.core.Output;
-import dev.fleetstream.reconciler.render.Merge;
+import dev.fleetstream.kafka.client.DeadLetters;
+import dev.fleetstream.kafka.client.FixedPartitioner;
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.DeadLetters;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.wire.WireFormat;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -159,7 +159,7 @@ final class Chronicle implements AutoCloseable {
                 source ->
                     log(
                         source,
-                        Topic.partitionOf(output.key(), Simulation.PARTITIONS),
+                        FixedPartitioner.partitionOf(output.key(), Simulation.PARTITIONS),
                         output.key(),
                         input.timestamp(),
                         output.value()));

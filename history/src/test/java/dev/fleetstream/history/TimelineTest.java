@@ -3,14 +3,14 @@ package dev.fleetstream.history;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fleetstream.decide.ModelCluster;
+import dev.fleetstream.decide.Simulation;
 import dev.fleetstream.history.timeline.Bookmark;
 import dev.fleetstream.history.timeline.Happening;
 import dev.fleetstream.history.timeline.Snapshot;
 import dev.fleetstream.history.timeline.TimelinePage;
 import dev.fleetstream.history.timeline.TimelineQuery;
-import dev.fleetstream.reconciler.ModelCluster;
-import dev.fleetstream.reconciler.Simulation;
-import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.nio.file.Path;
 import java.time.Instant;

@@ -1,9 +1,9 @@
 package dev.fleetstream.sources;
 
+import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.manifest.ManifestReader;
 import tools.jackson.databind.node.ObjectNode;
 
 /**

@@ -1,9 +1,9 @@
 package dev.fleetstream.sources;
 
+import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.manifest.ManifestReader;
 import dev.fleetstream.schemas.resource.Source;
 import java.nio.file.Path;
 import java.util.List;

@@ -3,9 +3,9 @@ package dev.fleetstream.sources;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fleetstream.avro.ApiResource;
+import dev.fleetstream.kube.manifest.ManifestWriter;
+import dev.fleetstream.kube.objects.ServedApis;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kube.ServedApis;
-import dev.fleetstream.schemas.manifest.ManifestWriter;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -2,9 +2,9 @@ package dev.fleetstream.sources;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.fleetstream.kube.manifest.Ciphertext;
+import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.manifest.Ciphertext;
-import dev.fleetstream.schemas.manifest.ManifestReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

@@ -2,9 +2,9 @@ package dev.fleetstream.sources;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.manifest.ManifestReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

@@ -1,6 +1,6 @@
 package dev.fleetstream.sources;
 
-import dev.fleetstream.schemas.kube.HelmValues;
+import dev.fleetstream.kube.helm.HelmValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

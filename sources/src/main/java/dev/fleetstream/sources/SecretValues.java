@@ -1,8 +1,8 @@
 package dev.fleetstream.sources;
 
+import dev.fleetstream.kube.helm.HelmValues;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.HelmValues;
 import java.security.SecureRandom;
 import java.util.HashMap;
 import java.util.List;

@@ -8,8 +8,8 @@ import static dev.fleetstream.sources.Fixtures.configMap;
 import static dev.fleetstream.sources.Fixtures.names;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.sandbox.Tools;
-import dev.fleetstream.schemas.manifest.ManifestReader;
 import dev.fleetstream.sources.RemoteInputs.Base;
 import dev.fleetstream.testkit.TestGitServer;
 import java.time.Duration;

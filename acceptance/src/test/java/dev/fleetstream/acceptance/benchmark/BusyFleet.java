@@ -2,8 +2,8 @@ package dev.fleetstream.acceptance.benchmark;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.fleetstream.reconciler.KafkaSimulation;
-import dev.fleetstream.reconciler.ModelCluster;
+import dev.fleetstream.decide.KafkaSimulation;
+import dev.fleetstream.decide.ModelCluster;
 import dev.fleetstream.schemas.json.Json;
 import java.time.Instant;
 import java.util.Random;

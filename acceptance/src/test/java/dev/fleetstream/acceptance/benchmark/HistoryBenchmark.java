@@ -5,8 +5,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.fleetstream.acceptance.Daemon;
 import dev.fleetstream.acceptance.Product;
-import dev.fleetstream.reconciler.KafkaSimulation;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.decide.KafkaSimulation;
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestClusters;
 import java.io.IOException;

@@ -1,15 +1,15 @@
 package dev.fleetstream.applier.delivery;
 
 import dev.fleetstream.avro.Command;
+import dev.fleetstream.kafka.client.Fencings;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.client.Layout;
+import dev.fleetstream.kafka.client.VersionHeader;
+import dev.fleetstream.kafka.topics.TopicSetup;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kafka.DataVersion;
-import dev.fleetstream.schemas.kafka.Fencings;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.LaterReleaseException;
-import dev.fleetstream.schemas.kafka.Layout;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.TopicSetup;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.wire.LaterReleaseException;
+import dev.fleetstream.schemas.wire.Topic;
+import dev.fleetstream.schemas.wire.WireFormat;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.time.Instant;
@@ -191,7 +191,7 @@ public final class CommandLoop implements AutoCloseable {
   }
 
   private void dispatch(ConsumerRecord<String, byte[]> record) {
-    DataVersion.requireKnown(record);
+    VersionHeader.requireKnown(record);
     TopicPartition source = new TopicPartition(record.topic(), record.partition());
     Backlog backlog = backlog(source);
     backlog.add(record);

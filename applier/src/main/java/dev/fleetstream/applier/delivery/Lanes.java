@@ -7,7 +7,7 @@ import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
-import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.kube.objects.ObjectRefs;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;

@@ -8,16 +8,16 @@ import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.avro.Tick;
+import dev.fleetstream.kafka.client.DeadLetters;
+import dev.fleetstream.kafka.client.FixedPartitioner;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.client.Layout;
+import dev.fleetstream.kafka.client.OffsetResets;
+import dev.fleetstream.kafka.client.VersionHeader;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.DataVersion;
-import dev.fleetstream.schemas.kafka.DeadLetters;
-import dev.fleetstream.schemas.kafka.FixedPartitioner;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Layout;
-import dev.fleetstream.schemas.kafka.OffsetResets;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.wire.Topic;
+import dev.fleetstream.schemas.wire.WireFormat;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -119,7 +119,7 @@ final class OutcomeLog implements AutoCloseable {
     var unused =
         producer.send(
             new ProducerRecord<>(
-                kafka.name(topic), null, key, value, DataVersion.stamp(new RecordHeaders())),
+                kafka.name(topic), null, key, value, VersionHeader.stamp(new RecordHeaders())),
             (written, error) -> {
               if (error == null) {
                 if (topic.keepsTime()) {

@@ -6,12 +6,12 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Result;
+import dev.fleetstream.kube.diff.ObjectDiff;
+import dev.fleetstream.kube.fields.Ownership;
+import dev.fleetstream.kube.helm.HelmMarks;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.ObjectDiff;
-import dev.fleetstream.schemas.kube.HelmMarks;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -84,7 +84,7 @@ final class Apply {
               }
               ObjectNode annotations = Json.object();
               live.at("/metadata/annotations").forEachEntry(annotations::set);
-              Stream.of(Marks.PLUGINS, Marks.HASH)
+              Stream.of(WellKnownKeys.PLUGINS, WellKnownKeys.HASH)
                   .forEach(
                       key -> annotations.set(key, manifest.at("/metadata/annotations").path(key)));
               // If the apply is refused, the object is not to have the marks either.

@@ -4,12 +4,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.fleetstream.access.StatusException;
+import dev.fleetstream.kube.diff.JsonPatches;
+import dev.fleetstream.kube.diff.ObjectDiff;
+import dev.fleetstream.kube.diff.SemanticEquality;
+import dev.fleetstream.kube.fields.Ownership;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.JsonPatches;
-import dev.fleetstream.schemas.json.ObjectDiff;
-import dev.fleetstream.schemas.kube.Likeness;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -71,7 +71,7 @@ record ApplyWithDuplicates(Duplicates duplicates, ObjectNode manifest, Target ta
   }
 
   private boolean hasOurSpec(JsonNode live) {
-    return manifest.has("spec") && Likeness.holds(live.path("spec"), manifest.path("spec"));
+    return manifest.has("spec") && SemanticEquality.holds(live.path("spec"), manifest.path("spec"));
   }
 
   /** A Job's template is immutable, so even the dry run may not take its duplicates out. */
@@ -164,7 +164,7 @@ record ApplyWithDuplicates(Duplicates duplicates, ObjectNode manifest, Target ta
   }
 
   private static boolean isOurs(JsonNode entry) {
-    return Json.text(entry, "/manager").equals(Marks.FIELD_MANAGER);
+    return Json.text(entry, "/manager").equals(WellKnownKeys.FIELD_MANAGER);
   }
 
   private static boolean isApply(JsonNode entry) {

@@ -3,8 +3,8 @@ package dev.fleetstream.applier.execution;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.fleetstream.kube.diff.JsonPatches;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.JsonPatches;
 import java.util.concurrent.CompletableFuture;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;

@@ -2,10 +2,10 @@ package dev.fleetstream.applier.execution;
 
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Result;
+import dev.fleetstream.kube.diff.ObjectDiff;
+import dev.fleetstream.kube.diff.SemanticEquality;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.ObjectDiff;
-import dev.fleetstream.schemas.kube.Likeness;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -79,7 +79,7 @@ record FencedPatch(Command command, JsonNode operations, Target target) {
             operation -> {
               JsonNode found = live.at(Json.text(operation, "/path"));
               return operation.has("value")
-                  ? Likeness.holds(found, operation.get("value"))
+                  ? SemanticEquality.holds(found, operation.get("value"))
                   : found.isMissingNode();
             });
   }

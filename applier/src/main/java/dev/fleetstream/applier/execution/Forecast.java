@@ -4,8 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.fleetstream.avro.FieldChange;
-import dev.fleetstream.schemas.json.ObjectDiff;
-import dev.fleetstream.schemas.kube.Likeness;
+import dev.fleetstream.kube.diff.ObjectDiff;
+import dev.fleetstream.kube.diff.SemanticEquality;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -79,7 +79,9 @@ record Forecast(@Nullable JsonNode applied, @Nullable List<FieldChange> changes)
         ObjectDiff.between(live, manifest).stream()
             .filter(change -> change.getAfter() != null)
             .filter(
-                change -> !Likeness.holds(live.at(change.getPath()), manifest.at(change.getPath())))
+                change ->
+                    !SemanticEquality.holds(
+                        live.at(change.getPath()), manifest.at(change.getPath())))
             .toList();
     // Something differs besides our marks, and an answer without it would read as consent.
     return changes.stream().allMatch(change -> change.getPath().startsWith("/metadata/"))

@@ -3,11 +3,11 @@ package dev.fleetstream.applier.execution;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.kube.helm.HelmHandover;
+import dev.fleetstream.kube.helm.HelmStorage;
+import dev.fleetstream.kube.helm.HelmValues;
+import dev.fleetstream.kube.manifest.ManifestWriter;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.HelmHandover;
-import dev.fleetstream.schemas.kube.HelmStorage;
-import dev.fleetstream.schemas.kube.HelmValues;
-import dev.fleetstream.schemas.manifest.ManifestWriter;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.Locale;

@@ -2,10 +2,10 @@ package dev.fleetstream.applier.execution;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.fleetstream.kube.diff.JsonPatches;
+import dev.fleetstream.kube.fields.Leftovers;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.JsonPatches;
-import dev.fleetstream.schemas.kube.Leftovers;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -88,7 +88,7 @@ record Overlay(ObjectNode manifest, JsonNode live, Target target) {
   }
 
   private static boolean isOurs(JsonNode entry) {
-    return Json.text(entry, "/manager").equals(Marks.FIELD_MANAGER);
+    return Json.text(entry, "/manager").equals(WellKnownKeys.FIELD_MANAGER);
   }
 
   private static JsonNode less(JsonNode value, JsonPointer path, Set<JsonPointer> dropped) {

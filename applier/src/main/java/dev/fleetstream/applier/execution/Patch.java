@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Result;
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.wire.Topic;
 import java.util.concurrent.CompletableFuture;
 import tools.jackson.databind.JsonNode;
 

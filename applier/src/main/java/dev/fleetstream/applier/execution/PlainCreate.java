@@ -1,9 +1,9 @@
 package dev.fleetstream.applier.execution;
 
+import dev.fleetstream.kube.fields.FieldHolders;
+import dev.fleetstream.kube.fields.Ownership;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.FieldHolders;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.concurrent.CompletableFuture;
 import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
@@ -16,7 +16,7 @@ import tools.jackson.databind.node.ObjectNode;
  */
 record PlainCreate(ObjectNode manifest, Target target) {
   private static final JsonPointer HASH =
-      JsonPointer.compile("/metadata/annotations").appendProperty(Marks.HASH);
+      JsonPointer.compile("/metadata/annotations").appendProperty(WellKnownKeys.HASH);
 
   CompletableFuture<JsonNode> run() {
     return target.create(manifest).thenCompose(this::finish);
@@ -28,7 +28,7 @@ record PlainCreate(ObjectNode manifest, Target target) {
         && !Delete.isUnderWay(live)
         && live.at(HASH).equals(manifest.at(HASH))
         && FieldHolders.of(
-                live, JsonPointer.compile("/metadata/labels").appendProperty(Marks.MANAGED))
+                live, JsonPointer.compile("/metadata/labels").appendProperty(WellKnownKeys.MANAGED))
             .stream()
             .anyMatch(FieldHolders.Holder::isFleetstream);
   }

@@ -7,13 +7,13 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Handover;
 import dev.fleetstream.avro.Result;
+import dev.fleetstream.kube.diff.JsonPatches;
+import dev.fleetstream.kube.diff.ObjectDiff;
+import dev.fleetstream.kube.fields.Ownership;
+import dev.fleetstream.kube.helm.HelmMarks;
+import dev.fleetstream.kube.objects.ReleasedObjects;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.JsonPatches;
-import dev.fleetstream.schemas.json.ObjectDiff;
-import dev.fleetstream.schemas.kube.HelmMarks;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.Ownership;
-import dev.fleetstream.schemas.kube.ReleasedObjects;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -74,7 +74,9 @@ record Release(Command command, Target target) {
   private CompletableFuture<JsonNode> write(JsonNode live) {
     // Only a handover to Helm sets any field.
     return target.patchAs(
-        command.getHandover() == Handover.Helm ? HelmMarks.FIELD_MANAGER : Marks.FIELD_MANAGER,
+        command.getHandover() == Handover.Helm
+            ? HelmMarks.FIELD_MANAGER
+            : WellKnownKeys.FIELD_MANAGER,
         live,
         JsonPatches.between(live, ReleasedObjects.of(live, command)));
   }

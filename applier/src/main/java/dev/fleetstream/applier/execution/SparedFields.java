@@ -1,11 +1,11 @@
 package dev.fleetstream.applier.execution;
 
 import dev.fleetstream.avro.Command;
+import dev.fleetstream.kube.fields.FieldHolders;
+import dev.fleetstream.kube.fields.FieldPatterns;
+import dev.fleetstream.kube.fields.FieldPatterns.Match;
+import dev.fleetstream.kube.fields.FieldSets;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.FieldHolders;
-import dev.fleetstream.schemas.kube.FieldPatterns;
-import dev.fleetstream.schemas.kube.FieldPatterns.Match;
-import dev.fleetstream.schemas.kube.FieldSets;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;

@@ -4,11 +4,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.fleetstream.avro.FieldChange;
+import dev.fleetstream.kube.diff.ObjectDiff;
+import dev.fleetstream.kube.fields.Leftovers;
+import dev.fleetstream.kube.fields.Ownership;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.ObjectDiff;
-import dev.fleetstream.schemas.kube.Leftovers;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import tools.jackson.core.JsonPointer;
@@ -128,7 +128,7 @@ record Takeover(List<String> predecessors, SparedFields spared, Target target) {
   private boolean isPredecessor(JsonNode entry) {
     String manager = Json.text(entry, "/manager");
     return predecessors.contains(manager)
-        && !manager.equals(Marks.FIELD_MANAGER)
+        && !manager.equals(WellKnownKeys.FIELD_MANAGER)
         && !entry.has("subresource");
   }
 
@@ -137,7 +137,7 @@ record Takeover(List<String> predecessors, SparedFields spared, Target target) {
    * Release} leaves an entry too.
    */
   private static boolean isOurLeftover(JsonNode entry) {
-    return List.of(Marks.FIELD_MANAGER, Marks.RELEASED_MANAGER)
+    return List.of(WellKnownKeys.FIELD_MANAGER, WellKnownKeys.RELEASED_MANAGER)
             .contains(Json.text(entry, "/manager"))
         && Json.text(entry, "/operation").equals("Update");
   }

@@ -1,7 +1,7 @@
 package dev.fleetstream.applier.execution;
 
+import dev.fleetstream.kube.fields.FieldSets;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.FieldSets;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

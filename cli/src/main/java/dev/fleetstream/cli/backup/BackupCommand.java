@@ -9,8 +9,8 @@ import dev.fleetstream.cli.shell.FileFaults;
 import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -137,7 +137,7 @@ public final class BackupCommand implements Runnable {
           kind.kind(),
           hub.call("read the definition of " + kind.kind(), api -> api.get(path))
               .at("/metadata/annotations")
-              .path(Marks.NULLS_SINCE)
+              .path(WellKnownKeys.NULLS_SINCE)
               .asString(Instant.now().truncatedTo(ChronoUnit.SECONDS).toString()));
     }
     return times;

@@ -6,7 +6,7 @@ import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -29,7 +29,12 @@ record BackupFile(ZipFile zip, BackupHeader header) implements AutoCloseable {
   static final String DATA = "data/";
 
   private static final String KEY =
-      OBJECTS + "api/v1/namespaces/" + Marks.HUB_NAMESPACE + "/secrets/" + KeySecret.NAME + ".json";
+      OBJECTS
+          + "api/v1/namespaces/"
+          + WellKnownKeys.HUB_NAMESPACE
+          + "/secrets/"
+          + KeySecret.NAME
+          + ".json";
 
   static BackupFile open(Path file) throws IOException {
     ZipFile zip = null;

@@ -6,9 +6,9 @@ import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.tunnel.credential.GatewayKeys;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -30,7 +30,7 @@ record HubExport(Cluster hub, List<ObjectNode> clusters, List<ObjectNode> plugin
     Set<ApiPath> named = named();
     Set<ApiPath> all = new LinkedHashSet<>(List.of(GatewayKeys.SECRET));
     all.addAll(named);
-    for (String selector : List.of(Marks.KEPT_FOR, Marks.SHAREABLE + "=true")) {
+    for (String selector : List.of(WellKnownKeys.KEPT_FOR, WellKnownKeys.SHAREABLE + "=true")) {
       all.addAll(paths(new Query(HubObjects.SECRETS, selector, true)));
     }
     paths(Query.metadata(HubObjects.LEASES)).stream()

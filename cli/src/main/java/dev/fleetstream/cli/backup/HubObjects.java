@@ -3,9 +3,9 @@ package dev.fleetstream.cli.backup;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.lease.HubLease;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.resource.RolloutRecord;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -16,7 +16,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The kinds that a backup holds, and what it keeps of an object. */
 final class HubObjects {
-  static final ApiPath SECRETS = ApiPath.SECRETS.in(Marks.HUB_NAMESPACE);
+  static final ApiPath SECRETS = ApiPath.SECRETS.in(WellKnownKeys.HUB_NAMESPACE);
   static final ApiPath LEASES = HubLease.PATH.named("");
 
   private static final Map<String, ApiPath> COLLECTIONS = collections();
@@ -57,7 +57,7 @@ final class HubObjects {
               "",
               object.at("/status/states").valueStream().mapToInt(JsonNode::asInt).sum(),
               RolloutRecord.lasting(object.path("status")));
-      metadata.withObjectProperty("annotations").put(Marks.ROLLOUT_RECORD, record.text());
+      metadata.withObjectProperty("annotations").put(WellKnownKeys.ROLLOUT_RECORD, record.text());
     }
     return copy;
   }

@@ -12,9 +12,9 @@ import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.resource.RolloutRecord;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.tunnel.credential.GatewayKeys;
 import java.io.IOException;
 import java.util.Arrays;
@@ -32,7 +32,7 @@ import tools.jackson.databind.node.ObjectNode;
 record HubRestore(BackupFile backup, Cluster hub, Consumer<String> notes) {
   /** Says which backup is being restored, and whether that has ended. */
   private static final ApiPath PROGRESS =
-      ApiPath.CONFIG_MAPS.in(Marks.HUB_NAMESPACE).named("fleetstream-restore");
+      ApiPath.CONFIG_MAPS.in(WellKnownKeys.HUB_NAMESPACE).named("fleetstream-restore");
 
   private static final ApiPath KEY = HubObjects.SECRETS.named(KeySecret.NAME);
 
@@ -96,7 +96,7 @@ record HubRestore(BackupFile backup, Cluster hub, Consumer<String> notes) {
     report(false);
     create(backup.key(), empty);
     backup.header().nullsSince().forEach(this::setNullsSince);
-    Set<String> namespaces = new HashSet<>(Set.of("", Marks.HUB_NAMESPACE));
+    Set<String> namespaces = new HashSet<>(Set.of("", WellKnownKeys.HUB_NAMESPACE));
     for (ZipEntry entry : backup.objects()) {
       ObjectNode object = backup.read(entry);
       ApiPath path = HubObjects.pathOf(object);
@@ -139,7 +139,7 @@ record HubRestore(BackupFile backup, Cluster hub, Consumer<String> notes) {
     patch
         .addObject()
         .put("op", "add")
-        .put("path", "/metadata/annotations/" + Marks.NULLS_SINCE.replace("/", "~1"))
+        .put("path", "/metadata/annotations/" + WellKnownKeys.NULLS_SINCE.replace("/", "~1"))
         .put("value", time);
     FleetKind.of(kind)
         .map(known -> ApiPath.DEFINITIONS.named(known.definitionName()))

@@ -8,7 +8,7 @@ import dev.fleetstream.access.StatusException;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
@@ -191,7 +191,7 @@ record AccountSetup(Cluster member, String memberName, Rollback rollback) {
         .putObject("metadata")
         .put("name", path.name())
         .putObject("annotations")
-        .put(Marks.MEMBER, memberName);
+        .put(WellKnownKeys.MEMBER, memberName);
     return object;
   }
 }

@@ -4,12 +4,12 @@ import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.Query;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.manifest.ManifestReader;
 import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
@@ -48,7 +48,10 @@ record AccountUsers(Cluster hub, StoredCredentials stored, MemberAccount account
         .filter(
             secret ->
                 mayBeSameCluster(
-                    secret.at("/metadata/annotations").path(Marks.CLUSTER_UID).asString("")))
+                    secret
+                        .at("/metadata/annotations")
+                        .path(WellKnownKeys.CLUSTER_UID)
+                        .asString("")))
         .stream()
         .flatMap(secret -> Json.strings(secret.path("data")).values().stream())
         .flatMap(value -> tokensIn(value).stream())

@@ -3,11 +3,11 @@ package dev.fleetstream.cli.cluster;
 import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.kube.manifest.ManifestReader;
+import dev.fleetstream.kube.manifest.ManifestWriter;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.manifest.ManifestReader;
-import dev.fleetstream.schemas.manifest.ManifestWriter;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.tunnel.agent.AgentSettings;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,7 +25,7 @@ final class AgentManifest {
     only(objects, "Secret").set("data", settings.data());
     only(objects, "ClusterRoleBinding")
         .withObject("/metadata/annotations")
-        .put(Marks.MEMBER, member);
+        .put(WellKnownKeys.MEMBER, member);
     ObjectNode pod = only(objects, "Deployment").withObject("/spec/template");
     ObjectNode container = (ObjectNode) pod.at("/spec/containers/0");
     container.put("image", image);
@@ -47,7 +47,11 @@ final class AgentManifest {
         .find(MemberAccount.AGENT.binding())
         .filter(
             binding ->
-                binding.at("/metadata/annotations").path(Marks.MEMBER).asString("").equals(member))
+                binding
+                    .at("/metadata/annotations")
+                    .path(WellKnownKeys.MEMBER)
+                    .asString("")
+                    .equals(member))
         .isPresent();
   }
 

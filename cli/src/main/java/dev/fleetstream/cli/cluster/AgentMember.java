@@ -13,9 +13,9 @@ import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.cli.shell.Written;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.tunnel.agent.AgentSettings;
 import dev.fleetstream.tunnel.credential.AgentRegistration;
 import dev.fleetstream.tunnel.credential.GatewayKeys;
@@ -34,7 +34,7 @@ import java.util.concurrent.CompletableFuture;
 record AgentMember(
     Registration registration, AgentOptions options, boolean checkGateway, Terminal terminal) {
   /** Annotation on the member's Secret: what --server was. */
-  private static final String SERVER = Marks.AGENT_PREFIX + "server";
+  private static final String SERVER = WellKnownKeys.AGENT_PREFIX + "server";
 
   /** A gateway takes a moment to read keys that have just been made. */
   private static final Duration PATIENCE = Duration.ofSeconds(8);
@@ -69,7 +69,7 @@ record AgentMember(
     Optional<URI> chosen =
         server.or(() -> before.flatMap(stored -> stored.annotation(SERVER)).map(URI::create));
 
-    Map<String, String> recorded = new HashMap<>(Map.of(Marks.CLUSTER_UID, identity));
+    Map<String, String> recorded = new HashMap<>(Map.of(WellKnownKeys.CLUSTER_UID, identity));
     chosen.ifPresent(url -> recorded.put(SERVER, url.toString()));
     Registration.Entries entries =
         new Registration.Entries(

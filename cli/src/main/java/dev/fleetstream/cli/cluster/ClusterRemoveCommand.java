@@ -12,8 +12,8 @@ import dev.fleetstream.cli.shell.Names;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
@@ -186,7 +186,7 @@ public final class ClusterRemoveCommand implements Runnable {
           "The hub's Secret %s/%s was not made for %s by `cluster add`, and is left as it is."
               .formatted(Json.text(secret, "/namespace"), Json.text(secret, "/name"), name));
     }
-    if (cluster.at("/metadata/annotations").has(Marks.ONBOARDED)) {
+    if (cluster.at("/metadata/annotations").has(WellKnownKeys.ONBOARDED)) {
       terminal.note("While Cluster API has that Secret, --cluster-api adds the member again.");
     }
   }

@@ -9,9 +9,9 @@ import dev.fleetstream.cli.shell.Written;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.ClusterSpec.SecretKey;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.tunnel.credential.AgentRegistration;
 import java.util.HashMap;
 import java.util.Map;
@@ -76,7 +76,7 @@ final class DirectMember {
                   .map(url -> addresses.at(url, choice.kubeconfig(), !address.skipCheck))
                   .orElseGet(
                       () -> addresses.find(choice.kubeconfig(), choice.account().isPresent()));
-          Map<String, String> recorded = new HashMap<>(Map.of(Marks.CLUSTER_UID, identity));
+          Map<String, String> recorded = new HashMap<>(Map.of(WellKnownKeys.CLUSTER_UID, identity));
           Stream.concat(
                   choice.account().stream().map(StoredCredentials::recording),
                   server.stream().map(StoredCredentials::recording))
@@ -156,7 +156,7 @@ final class DirectMember {
 
   /** Each hub, and each name on it, has an account of its own, so that none revokes another's. */
   private MemberAccount newAccount(AccountSetup setup) {
-    ApiPath home = ApiPath.NAMESPACES.named(Marks.HUB_NAMESPACE);
+    ApiPath home = ApiPath.NAMESPACES.named(WellKnownKeys.HUB_NAMESPACE);
     String hub = Json.text(registration.hub().find(home).orElseThrow(), "/metadata/uid");
     String made =
         "fleetstream-"

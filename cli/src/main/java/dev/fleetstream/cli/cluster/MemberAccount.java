@@ -3,7 +3,7 @@ package dev.fleetstream.cli.cluster;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -23,7 +23,7 @@ record MemberAccount(String namespace, String name, String serviceAccount) {
   /** Release 0.1.0 gave every account this name, and annotated nothing. */
   static final MemberAccount FIRST_RELEASE = made("kube-system", "fleetstream");
 
-  static final MemberAccount AGENT = made(Marks.AGENT_NAMESPACE, "fleetstream-agent");
+  static final MemberAccount AGENT = made(WellKnownKeys.AGENT_NAMESPACE, "fleetstream-agent");
 
   /** An object as it was read. */
   record Part(ApiPath path, ObjectNode live) {
@@ -97,7 +97,7 @@ record MemberAccount(String namespace, String name, String serviceAccount) {
   }
 
   private boolean isMarked(Part part) {
-    return part.live().at("/metadata/annotations").has(Marks.MEMBER)
+    return part.live().at("/metadata/annotations").has(WellKnownKeys.MEMBER)
         && (!part.path().resource().equals("namespaces") || hasOwnNamespace());
   }
 

@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.kube.manifest.ManifestReader;
+import dev.fleetstream.kube.manifest.ManifestWriter;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.manifest.ManifestReader;
-import dev.fleetstream.schemas.manifest.ManifestWriter;
 import java.util.Set;
 import tools.jackson.databind.node.ObjectNode;
 

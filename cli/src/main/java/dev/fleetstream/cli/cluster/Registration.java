@@ -7,13 +7,13 @@ import dev.fleetstream.access.KubeconfigSecrets;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.cli.shell.Written;
+import dev.fleetstream.kube.diff.JsonPatches;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.JsonPatches;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.ClusterSpec.SecretKey;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -89,7 +89,7 @@ public record Registration(Cluster hub, String name) {
             .isPresent()) {
       throw new FleetstreamException(
           "the hub has a Secret %s/%s that `cluster add` did not make. Choose another name, or pass --replace to overwrite it."
-              .formatted(Marks.HUB_NAMESPACE, secretPath().name()));
+              .formatted(WellKnownKeys.HUB_NAMESPACE, secretPath().name()));
     }
   }
 
@@ -143,14 +143,15 @@ public record Registration(Cluster hub, String name) {
   private boolean writeSecret(Entries entries, boolean hasCluster, Rollback rollback) {
     Optional<ObjectNode> live = hub.find(secretPath());
     ObjectNode wanted = secret(entries.kubeconfig());
-    ObjectNode annotations = wanted.withObject("/metadata/annotations").put(Marks.CLUSTER_UID, "");
+    ObjectNode annotations =
+        wanted.withObject("/metadata/annotations").put(WellKnownKeys.CLUSTER_UID, "");
     entries.secretAnnotations().forEach(annotations::put);
     if (hasCluster && live.filter(secret -> holds(secret, wanted)).isPresent()) {
       return false;
     }
     if (!hasCluster) {
       // The services are about to delete a Secret that an earlier FleetCluster has left.
-      annotations.put(Marks.IN_USE, "");
+      annotations.put(WellKnownKeys.IN_USE, "");
     }
     rollback.write(
         "Secret " + secretPath().name() + " on the hub",
@@ -239,7 +240,7 @@ public record Registration(Cluster hub, String name) {
     ObjectNode secret = Json.object().put("apiVersion", "v1").put("kind", "Secret");
     secret
         .putObject("metadata")
-        .put("namespace", Marks.HUB_NAMESPACE)
+        .put("namespace", WellKnownKeys.HUB_NAMESPACE)
         .put("name", secretPath().name());
     secret
         .putObject("data")

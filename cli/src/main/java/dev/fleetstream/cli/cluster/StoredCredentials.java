@@ -3,8 +3,8 @@ package dev.fleetstream.cli.cluster;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.ClusterSpec.SecretKey;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.Base64;
 import java.util.Map;
 import java.util.Optional;
@@ -32,7 +32,7 @@ record StoredCredentials(String member, JsonNode secret) {
   }
 
   Optional<String> identity() {
-    return annotation(Marks.CLUSTER_UID);
+    return annotation(WellKnownKeys.CLUSTER_UID);
   }
 
   /** What --server was. */

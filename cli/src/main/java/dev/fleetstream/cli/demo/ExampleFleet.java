@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.manifest.ManifestReader;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.io.IOException;
 import java.io.InputStream;

@@ -14,8 +14,8 @@ import dev.fleetstream.eventsource.hub.KeySetup;
 import dev.fleetstream.schemas.Check;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,8 +39,8 @@ public record HubChecks(ApiClient hub, Set<String> allowedExec) {
               Right.to("get,list,watch", "apiextensions.k8s.io", "customresourcedefinitions", ""),
               Right.to("get,list,watch", "", "configmaps", ""),
               Right.to("get,list,watch", "", "secrets", ""),
-              Right.to("create,patch,delete", "", "secrets", Marks.HUB_NAMESPACE),
-              Right.to("patch,delete", "", "configmaps", Marks.HUB_NAMESPACE),
+              Right.to("create,patch,delete", "", "secrets", WellKnownKeys.HUB_NAMESPACE),
+              Right.to("patch,delete", "", "configmaps", WellKnownKeys.HUB_NAMESPACE),
               Right.to("get,create,patch", "coordination.k8s.io", HubLease.PATH))
           .flatMap(List::stream)
           .toList();
@@ -131,13 +131,14 @@ public record HubChecks(ApiClient hub, Set<String> allowedExec) {
                         + Json.text(plugin, "/metadata/name")
                         + " was sealed with another key",
                     "Delete the Secret "
-                        + Marks.HUB_NAMESPACE
+                        + WellKnownKeys.HUB_NAMESPACE
                         + "/"
                         + KeySecret.NAME
                         + ". "
                         + KeySecret.REMEDY))
         .orElse(
-            Check.passed("sealing key", "Secret " + Marks.HUB_NAMESPACE + "/" + KeySecret.NAME));
+            Check.passed(
+                "sealing key", "Secret " + WellKnownKeys.HUB_NAMESPACE + "/" + KeySecret.NAME));
   }
 
   private static List<Check> plugins(List<ObjectNode> plugins) {

@@ -6,8 +6,8 @@ import dev.fleetstream.access.SupportedVersions;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.schemas.Check;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.ClusterSpec;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -128,7 +128,7 @@ record MemberChecks(Connections connections) {
           + add
           + " --agent --gateway URL`.";
     }
-    return cluster.at("/metadata/annotations").has(Marks.ONBOARDED)
+    return cluster.at("/metadata/annotations").has(WellKnownKeys.ONBOARDED)
         ? "Check the network, and the cluster's state in Cluster API."
         : "Check the network. For new credentials, run " + add + "` again.";
   }

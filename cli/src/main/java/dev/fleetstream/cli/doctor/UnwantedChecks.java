@@ -11,12 +11,12 @@ import dev.fleetstream.access.Query;
 import dev.fleetstream.access.StatusException;
 import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.kube.fields.Ownership;
+import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.Check;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.ObjectRefs;
-import dev.fleetstream.schemas.kube.Ownership;
 import dev.fleetstream.schemas.resource.ClusterStatus.UnwantedObjects;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -29,7 +29,9 @@ final class UnwantedChecks {
 
   private static final int EXAMPLES = 5;
   private static final String REMEDY =
-      "Add them to a plugin, or keep them as your own by removing the label " + Marks.MANAGED + ".";
+      "Add them to a plugin, or keep them as your own by removing the label "
+          + WellKnownKeys.MANAGED
+          + ".";
 
   private final JsonNode cluster;
   private final String subject;
@@ -77,7 +79,7 @@ final class UnwantedChecks {
     // Until the answer is in, so that a member which falls silent leaves a finding.
     unlisted.add(kind(api));
     return client
-        .list(new Query(path, Marks.MANAGED + "=true", true))
+        .list(new Query(path, WellKnownKeys.MANAGED + "=true", true))
         .thenApply(
             items -> {
               items.stream()

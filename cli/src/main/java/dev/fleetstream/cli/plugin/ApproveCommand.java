@@ -10,11 +10,11 @@ import dev.fleetstream.cli.shell.Names;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.resource.PluginStatus;
 import dev.fleetstream.schemas.resource.Rollout;
 import dev.fleetstream.schemas.resource.RolloutStatus;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -120,9 +120,10 @@ public final class ApproveCommand implements Runnable {
     }
     SortedSet<String> approved = new TreeSet<>(List.of(wanted));
     plugin
-        .directive(Marks.APPROVED_WAVES)
+        .directive(WellKnownKeys.APPROVED_WAVES)
         .ifPresent(earlier -> approved.addAll(List.of(earlier.split(",", -1))));
-    plugin.annotate(Map.of(Marks.APPROVED_WAVES, rollout.id() + ":" + String.join(",", approved)));
+    plugin.annotate(
+        Map.of(WellKnownKeys.APPROVED_WAVES, rollout.id() + ":" + String.join(",", approved)));
     return "approved revision %s of %s for the wave %s".formatted(latest, name, wanted);
   }
 
@@ -133,7 +134,7 @@ public final class ApproveCommand implements Runnable {
     }
     PluginStatus.HeldRemovals held = Json.bind(json, PluginStatus.HeldRemovals.class);
     requireId(held.id());
-    plugin.annotate(Map.of(Marks.APPROVED_REMOVALS, held.id()));
+    plugin.annotate(Map.of(WellKnownKeys.APPROVED_REMOVALS, held.id()));
     int unnamed = held.count() - held.clusters().size();
     return "approved what was held of %s on %s%s"
         .formatted(
@@ -166,7 +167,7 @@ public final class ApproveCommand implements Runnable {
                 hub,
                 FleetKind.CLUSTER,
                 cluster,
-                Map.of(Marks.APPROVED_REMOVALS, name + ":" + hold)));
+                Map.of(WellKnownKeys.APPROVED_REMOVALS, name + ":" + hold)));
     return "approved the removal of %s from %s"
         .formatted(
             name,

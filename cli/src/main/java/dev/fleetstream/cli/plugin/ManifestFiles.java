@@ -2,11 +2,11 @@ package dev.fleetstream.cli.plugin;
 
 import dev.fleetstream.cli.shell.FileFaults;
 import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.kube.manifest.ManifestReader;
+import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.ObjectRefs;
-import dev.fleetstream.schemas.manifest.ManifestReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

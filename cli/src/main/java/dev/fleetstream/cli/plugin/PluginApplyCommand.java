@@ -5,7 +5,7 @@ import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.Names;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.cli.shell.Written;
-import dev.fleetstream.schemas.manifest.ManifestWriter;
+import dev.fleetstream.kube.manifest.ManifestWriter;
 import dev.fleetstream.schemas.resource.LabelSelector;
 import java.nio.file.Path;
 import java.util.ArrayList;

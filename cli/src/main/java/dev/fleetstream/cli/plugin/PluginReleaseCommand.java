@@ -6,11 +6,11 @@ import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.Names;
 import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.kube.diff.JsonPatches;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.JsonPatches;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.PluginSpec;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.time.Duration;
 import java.time.Instant;
 import picocli.CommandLine.Command;
@@ -81,10 +81,10 @@ public final class PluginReleaseCommand implements Runnable {
     if (plugin
         .at("/metadata/finalizers")
         .valueStream()
-        .noneMatch(each -> each.asString("").equals(Marks.FINALIZER))) {
+        .noneMatch(each -> each.asString("").equals(WellKnownKeys.FINALIZER))) {
       throw new FleetstreamException(
           "FleetPlugin %s does not have the finalizer %s yet, so nothing was done. Is Fleetstream running?"
-              .formatted(name, Marks.FINALIZER));
+              .formatted(name, WellKnownKeys.FINALIZER));
     }
     if (toHelm
         && plugin.at("/spec/sources").valueStream().noneMatch(source -> source.has("helm"))) {
@@ -94,7 +94,7 @@ public final class PluginReleaseCommand implements Runnable {
     }
     if (toHelm
         && plugin.path("metadata").has("deletionTimestamp")
-        && !controls.annotation(Marks.RELEASE).equals(Marks.TO_HELM)) {
+        && !controls.annotation(WellKnownKeys.RELEASE).equals(WellKnownKeys.TO_HELM)) {
       throw new FleetstreamException(
           "FleetPlugin %s is being deleted, so its releases may no longer be whole, and nothing was done. Leave out --to-helm to keep what is left"
               .formatted(name));
@@ -107,7 +107,9 @@ public final class PluginReleaseCommand implements Runnable {
    */
   private ArrayNode request(JsonNode plugin) {
     ObjectNode wanted = (ObjectNode) plugin.deepCopy();
-    wanted.withObject("/metadata/annotations").put(Marks.RELEASE, toHelm ? Marks.TO_HELM : "true");
+    wanted
+        .withObject("/metadata/annotations")
+        .put(WellKnownKeys.RELEASE, toHelm ? WellKnownKeys.TO_HELM : "true");
     wanted
         .withObjectProperty("spec")
         .put("deletionPolicy", PluginSpec.DeletionPolicy.Orphan.name());

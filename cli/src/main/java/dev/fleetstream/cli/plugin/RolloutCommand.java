@@ -7,9 +7,9 @@ import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.Names;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.PluginStatus;
 import dev.fleetstream.schemas.resource.RolloutStatus;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +47,7 @@ public final class RolloutCommand {
   void pause(@Mixin Target target) {
     PluginControls plugin = PluginControls.read(target.hub, target.name);
     plugin.waves();
-    plugin.annotate(Map.of(Marks.ROLLOUT_PAUSED, "true"));
+    plugin.annotate(Map.of(WellKnownKeys.ROLLOUT_PAUSED, "true"));
     terminal.result("paused the rollouts of " + target.name);
   }
 
@@ -57,9 +57,9 @@ public final class RolloutCommand {
   void resume(@Mixin Target target) {
     PluginControls plugin = PluginControls.current(Cluster.hub(target.hub.client()), target.name);
     RolloutStatus rollout = plugin.rollout();
-    boolean stopped = rollout.stop() != null || plugin.directive(Marks.UNDO).isPresent();
-    if (!plugin.annotation(Marks.ROLLOUT_PAUSED).isEmpty()) {
-      plugin.annotate(Map.of(Marks.ROLLOUT_PAUSED, ""));
+    boolean stopped = rollout.stop() != null || plugin.directive(WellKnownKeys.UNDO).isPresent();
+    if (!plugin.annotation(WellKnownKeys.ROLLOUT_PAUSED).isEmpty()) {
+      plugin.annotate(Map.of(WellKnownKeys.ROLLOUT_PAUSED, ""));
       // Whoever lifts a pause may not know of the failure, and should not send the revision out
       // again by accident.
       terminal.result(
@@ -72,7 +72,11 @@ public final class RolloutCommand {
                       : ""));
     } else if (stopped) {
       plugin.annotate(
-          Map.of(Marks.UNDO, "", Marks.RESUMED, requireNonNullElse(rollout.stop(), "")));
+          Map.of(
+              WellKnownKeys.UNDO,
+              "",
+              WellKnownKeys.RESUMED,
+              requireNonNullElse(rollout.stop(), "")));
       terminal.result(
           "resumed revision %s of %s".formatted(plugin.status().revision(), target.name));
     } else {
@@ -115,7 +119,7 @@ public final class RolloutCommand {
           "%s cannot return to revision %s. The kept ones that went through all waves before the latest are %s"
               .formatted(target.name, revision, earlier));
     }
-    plugin.annotate(Map.of(Marks.UNDO, rollout.id() + ":" + revision));
+    plugin.annotate(Map.of(WellKnownKeys.UNDO, rollout.id() + ":" + revision));
     terminal.result(
         "rolling %s back to revision %s. That holds until its content changes, or `fleetstream rollout resume %1$s`"
             .formatted(target.name, revision));

@@ -1,7 +1,7 @@
 package dev.fleetstream.cli.plugin;
 
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -28,13 +28,13 @@ record Shard(ObjectNode manifest) {
     return Json.object()
         .set(
             isSecret() ? "secret" : "configMap",
-            Json.object().put("namespace", Marks.HUB_NAMESPACE).put("name", name()));
+            Json.object().put("namespace", WellKnownKeys.HUB_NAMESPACE).put("name", name()));
   }
 
   /** Goes by the name, so that it also knows a shard that has been deleted. */
   static boolean isNamedBy(JsonNode source, String plugin) {
     JsonNode object = source.has("secret") ? source.path("secret") : source.path("configMap");
-    return Json.text(object, "/namespace").equals(Marks.HUB_NAMESPACE)
+    return Json.text(object, "/namespace").equals(WellKnownKeys.HUB_NAMESPACE)
         && hasNameOf(plugin, Json.text(object, "/name"));
   }
 

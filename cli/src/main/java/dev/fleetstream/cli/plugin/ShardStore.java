@@ -9,7 +9,7 @@ import dev.fleetstream.access.Query;
 import dev.fleetstream.access.StatusException;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -87,7 +87,7 @@ final class ShardStore {
   }
 
   private void add(ApiPath collection) {
-    Query query = new Query(collection, Marks.SHARD_OF + "=" + plugin, true);
+    Query query = new Query(collection, WellKnownKeys.SHARD_OF + "=" + plugin, true);
     for (JsonNode shard : hub.call("list " + collection.resource(), api -> api.list(query))) {
       String name = Json.text(shard, "/metadata/name");
       // A copy that somebody made under another name has the label too.
@@ -102,6 +102,6 @@ final class ShardStore {
   }
 
   private static ApiPath collection(boolean secrets) {
-    return (secrets ? ApiPath.SECRETS : ApiPath.CONFIG_MAPS).in(Marks.HUB_NAMESPACE);
+    return (secrets ? ApiPath.SECRETS : ApiPath.CONFIG_MAPS).in(WellKnownKeys.HUB_NAMESPACE);
   }
 }

@@ -3,12 +3,12 @@ package dev.fleetstream.cli.plugin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.fleetstream.kube.manifest.ManifestWriter;
+import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.ObjectRefs;
-import dev.fleetstream.schemas.manifest.ManifestWriter;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -81,7 +81,8 @@ record Sharder(String plugin, String salt, boolean readable) {
 
   private Shard secret(List<ObjectNode> group) {
     String packed = compress(group);
-    ObjectNode secret = head("Secret", salt + packed).put("type", Marks.MANIFESTS_SECRET_TYPE);
+    ObjectNode secret =
+        head("Secret", salt + packed).put("type", WellKnownKeys.MANIFESTS_SECRET_TYPE);
     if (!salt.isEmpty()) {
       secret.withObject("/metadata/annotations").put(Shard.SALT, salt);
     }
@@ -93,9 +94,9 @@ record Sharder(String plugin, String salt, boolean readable) {
     shard
         .putObject("metadata")
         .put("name", plugin + "-" + Sha256.of(content).substring(0, Shard.HASH_LENGTH))
-        .put("namespace", Marks.HUB_NAMESPACE)
+        .put("namespace", WellKnownKeys.HUB_NAMESPACE)
         .putObject("labels")
-        .put(Marks.SHARD_OF, plugin);
+        .put(WellKnownKeys.SHARD_OF, plugin);
     return shard.put("immutable", true);
   }
 

@@ -3,7 +3,7 @@ package dev.fleetstream.cli.read;
 import static java.util.stream.Collectors.joining;
 
 import dev.fleetstream.cli.shell.Terminal;
-import dev.fleetstream.schemas.manifest.ManifestWriter;
+import dev.fleetstream.kube.manifest.ManifestWriter;
 import java.util.List;
 import java.util.function.Supplier;
 import tools.jackson.databind.JsonNode;

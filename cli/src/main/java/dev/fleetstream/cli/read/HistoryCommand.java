@@ -1,9 +1,9 @@
 package dev.fleetstream.cli.read;
 
 import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.kube.manifest.ManifestWriter;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.manifest.ManifestWriter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -3,9 +3,9 @@ package dev.fleetstream.cli.read;
 import static java.util.stream.Collectors.joining;
 
 import dev.fleetstream.avro.Moment;
+import dev.fleetstream.decide.core.Phrases;
 import dev.fleetstream.history.replay.Divergence;
 import dev.fleetstream.history.replay.Replay;
-import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.schemas.json.Json;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;

@@ -6,7 +6,7 @@ import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.MemberOptions;
 import dev.fleetstream.cli.shell.Terminal;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.kafka.client.KafkaSettings;
 import java.time.Duration;
 import java.time.Instant;
 import org.slf4j.Logger;

@@ -2,7 +2,7 @@ package dev.fleetstream.cli.run;
 
 import dev.fleetstream.cli.shell.HubOptions;
 import dev.fleetstream.cli.shell.Terminal;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
+import dev.fleetstream.kafka.client.KafkaSettings;
 import java.net.URI;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

@@ -5,10 +5,10 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.fleetstream.cli.shell.FileFaults;
 import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.sandbox.EmbeddedKafka;
 import dev.fleetstream.sandbox.PrivateFiles;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;

@@ -2,9 +2,9 @@ package dev.fleetstream.cli.run;
 
 import dev.fleetstream.access.lease.LeaseHolder;
 import dev.fleetstream.cli.shell.FileFaults;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.topics.TopicSetup;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.TopicSetup;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;

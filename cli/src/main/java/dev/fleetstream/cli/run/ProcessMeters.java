@@ -2,9 +2,9 @@ package dev.fleetstream.cli.run;
 
 import dev.fleetstream.console.Console;
 import dev.fleetstream.history.History;
-import dev.fleetstream.schemas.kafka.ConsumerLag;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.kafka.checks.ConsumerLag;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.schemas.wire.Topic;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.File;

@@ -1,9 +1,9 @@
 package dev.fleetstream.cli.run;
 
 import dev.fleetstream.cli.shell.Terminal;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.RegistryAddress;
-import dev.fleetstream.schemas.kafka.TopicSetup;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.registry.RegistryAddress;
+import dev.fleetstream.kafka.topics.TopicSetup;
 import java.net.URI;
 import picocli.CommandLine.Mixin;
 

@@ -1,7 +1,7 @@
 package dev.fleetstream.cli.run;
 
 import dev.fleetstream.cli.read.Times;
-import dev.fleetstream.schemas.kafka.TopicWishes;
+import dev.fleetstream.kafka.topics.TopicSettings;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
@@ -42,8 +42,8 @@ final class TopicOptions {
           "How long audit records are kept. It applies to an existing topic too. Default: forever.")
   @Nullable Duration auditRetention;
 
-  TopicWishes wishes() {
-    return new TopicWishes(partitions, replicationFactor, retention, auditRetention);
+  TopicSettings wishes() {
+    return new TopicSettings(partitions, replicationFactor, retention, auditRetention);
   }
 
   static final class Count implements ITypeConverter<Integer> {
@@ -60,7 +60,7 @@ final class TopicOptions {
     @Override
     public Duration convert(String text) {
       if (text.equals("forever")) {
-        return TopicWishes.FOREVER;
+        return TopicSettings.FOREVER;
       }
       Duration retention = new Times.Span().convert(text);
       // It also guards against "1m" that was meant as a month.

@@ -3,8 +3,8 @@ package dev.fleetstream.cli.backup;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.sandbox.EmbeddedKafka;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.fleetstream.cli.Run;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;
 import java.io.IOException;
@@ -129,7 +129,11 @@ record Members(TestCluster hub, TestCluster member, Path dir) {
             "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings")) {
       try {
         for (JsonNode object : member.api().get(path).orElseThrow().path("items")) {
-          if (object.at("/metadata/annotations").path(Marks.MEMBER).asString("").equals(name)
+          if (object
+                  .at("/metadata/annotations")
+                  .path(WellKnownKeys.MEMBER)
+                  .asString("")
+                  .equals(name)
               && !Json.text(object, "/status/phase").equals("Terminating")) {
             found.add(path.substring(path.lastIndexOf('/') + 1));
           }

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.cli.Run;
+import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.manifest.ManifestReader;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;
 import java.io.ByteArrayInputStream;
@@ -64,7 +64,7 @@ class PluginApplyTest {
     assertThat(content("same")).isEqualTo(read(SECRET + map("a", "1")));
     assertThat(shards)
         .map(shard -> Json.text(shard, "/type"))
-        .containsExactlyInAnyOrder("", Marks.MANIFESTS_SECRET_TYPE);
+        .containsExactlyInAnyOrder("", WellKnownKeys.MANIFESTS_SECRET_TYPE);
   }
 
   @Test
@@ -107,7 +107,8 @@ class PluginApplyTest {
   @Test
   void aDeletedShardIsPutBack() throws IOException {
     apply(map("a", "1"), "mended").succeeds();
-    hub.kubectl("delete", "configmap", "-n", "fleetstream", "-l", Marks.SHARD_OF + "=mended");
+    hub.kubectl(
+        "delete", "configmap", "-n", "fleetstream", "-l", WellKnownKeys.SHARD_OF + "=mended");
 
     assertThat(apply(map("a", "1"), "mended").succeeds().out()).contains("configured");
     assertThat(content("mended")).isEqualTo(read(map("a", "1")));
@@ -167,7 +168,7 @@ class PluginApplyTest {
   }
 
   private List<JsonNode> shards(String plugin) {
-    String selector = "--selector=" + Marks.SHARD_OF + "=" + plugin;
+    String selector = "--selector=" + WellKnownKeys.SHARD_OF + "=" + plugin;
     return Json.parse(
             hub.kubectl("get", "configmaps,secrets", "-n=fleetstream", selector, "-o=json"))
         .path("items")

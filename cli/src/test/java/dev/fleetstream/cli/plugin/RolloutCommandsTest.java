@@ -9,7 +9,7 @@ import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.cli.Run;
 import dev.fleetstream.cli.shell.Cluster;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;
@@ -51,12 +51,12 @@ class RolloutCommandsTest {
 
   @Test
   void approvalsOfOneRevisionAddUp() {
-    hub.kubectl("annotate", "fleetplugin", name, Marks.APPROVED_WAVES + "=3-g:b");
+    hub.kubectl("annotate", "fleetplugin", name, WellKnownKeys.APPROVED_WAVES + "=3-g:b");
     run("approve", name, "--wave", "a").succeeds();
-    assertThat(annotations()).containsExactly(entry(Marks.APPROVED_WAVES, "4-h:a"));
+    assertThat(annotations()).containsExactly(entry(WellKnownKeys.APPROVED_WAVES, "4-h:a"));
 
     run("approve", name, "--wave", "b", "--revision", "4").succeeds();
-    assertThat(annotations()).containsExactly(entry(Marks.APPROVED_WAVES, "4-h:a,b"));
+    assertThat(annotations()).containsExactly(entry(WellKnownKeys.APPROVED_WAVES, "4-h:a,b"));
   }
 
   @Test
@@ -76,12 +76,13 @@ class RolloutCommandsTest {
     run("rollout", "pause", name).succeeds();
     status("{rollout: {stop: '77', phase: Halted}}");
     assertThat(annotations())
-        .containsOnly(entry(Marks.UNDO, "4-h:2"), entry(Marks.ROLLOUT_PAUSED, "true"));
+        .containsOnly(
+            entry(WellKnownKeys.UNDO, "4-h:2"), entry(WellKnownKeys.ROLLOUT_PAUSED, "true"));
 
     assertThat(run("rollout", "resume", name).succeeds().out()).contains("still Halted");
-    assertThat(annotations()).containsOnlyKeys(Marks.UNDO);
+    assertThat(annotations()).containsOnlyKeys(WellKnownKeys.UNDO);
     run("rollout", "resume", name).succeeds();
-    assertThat(annotations()).containsOnly(entry(Marks.RESUMED, "77"));
+    assertThat(annotations()).containsOnly(entry(WellKnownKeys.RESUMED, "77"));
   }
 
   @ParameterizedTest

@@ -14,11 +14,12 @@ import dev.fleetstream.console.HistoryApi;
 import dev.fleetstream.console.ReadApi;
 import dev.fleetstream.console.VerifyApi;
 import dev.fleetstream.history.History;
+import dev.fleetstream.kafka.client.FixedPartitioner;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.topics.TopicSetup;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.TopicSetup;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.wire.Topic;
+import dev.fleetstream.schemas.wire.WireFormat;
 import dev.fleetstream.testkit.TestBroker;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
@@ -126,7 +127,7 @@ class DroppedRecordsTest {
   }
 
   private static int partitionOf(String cluster) {
-    return Topic.partitionOf(cluster, TopicSetup.DEFAULT_PARTITIONS);
+    return FixedPartitioner.partitionOf(cluster, TopicSetup.DEFAULT_PARTITIONS);
   }
 
   private Run run(String... arguments) {

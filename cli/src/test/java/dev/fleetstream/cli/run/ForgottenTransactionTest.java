@@ -3,10 +3,10 @@ package dev.fleetstream.cli.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.TopicSetup;
-import dev.fleetstream.schemas.kafka.transaction.TransactionWatch;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.topics.TopicSetup;
+import dev.fleetstream.kafka.transaction.TransactionWatch;
+import dev.fleetstream.schemas.wire.Topic;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

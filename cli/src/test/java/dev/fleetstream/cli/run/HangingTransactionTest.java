@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.topics.Changelogs;
+import dev.fleetstream.kafka.topics.TopicSetup;
+import dev.fleetstream.kafka.transaction.TransactionWatch;
 import dev.fleetstream.reconciler.topology.Reconciler;
-import dev.fleetstream.schemas.kafka.Changelogs;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.TopicSetup;
-import dev.fleetstream.schemas.kafka.transaction.TransactionWatch;
+import dev.fleetstream.schemas.wire.Topic;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
 import java.time.Duration;

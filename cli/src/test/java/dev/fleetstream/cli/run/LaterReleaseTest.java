@@ -16,18 +16,19 @@ import dev.fleetstream.avro.Tick;
 import dev.fleetstream.cli.shell.SourcePrograms;
 import dev.fleetstream.eventsource.EventSource;
 import dev.fleetstream.history.History;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.client.VersionHeader;
+import dev.fleetstream.kafka.registry.SchemaSetup;
+import dev.fleetstream.kafka.topics.TopicSettings;
+import dev.fleetstream.kafka.topics.TopicSetup;
 import dev.fleetstream.reconciler.topology.Reconciler;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.DataVersion;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.LaterReleaseException;
-import dev.fleetstream.schemas.kafka.SchemaSetup;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.TopicSetup;
-import dev.fleetstream.schemas.kafka.TopicWishes;
-import dev.fleetstream.schemas.kafka.WireFormat;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.wire.DataVersion;
+import dev.fleetstream.schemas.wire.LaterReleaseException;
+import dev.fleetstream.schemas.wire.Topic;
+import dev.fleetstream.schemas.wire.WireFormat;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;
@@ -79,7 +80,7 @@ class LaterReleaseTest {
 
   @BeforeEach
   void topics() {
-    TopicSetup.ensure(kafka, new TopicWishes(1, null, null, null));
+    TopicSetup.ensure(kafka, new TopicSettings(1, null, null, null));
     Sealing.loadOrCreate(CLIENT);
   }
 
@@ -122,7 +123,7 @@ class LaterReleaseTest {
     }
     for (Topic written : Set.of(Topic.DEAD_LETTERS, Topic.HUB, Topic.DECISIONS)) {
       assertThat(read(written))
-          .allMatch(record -> record.headers().lastHeader(DataVersion.HEADER) != null);
+          .allMatch(record -> record.headers().lastHeader(VersionHeader.NAME) != null);
     }
   }
 
@@ -159,13 +160,13 @@ class LaterReleaseTest {
         "crd",
         name,
         "--overwrite",
-        Marks.HASH + "=later",
-        Marks.DATA_VERSION + "=" + (DataVersion.CURRENT + 1));
+        WellKnownKeys.HASH + "=later",
+        WellKnownKeys.DATA_VERSION + "=" + (DataVersion.CURRENT + 1));
     try {
       HubSetup.installDefinitions(CLIENT);
       assertThat(hashOf(name)).isEqualTo("later");
     } finally {
-      HUB.kubectl("annotate", "crd", name, Marks.DATA_VERSION + "-");
+      HUB.kubectl("annotate", "crd", name, WellKnownKeys.DATA_VERSION + "-");
       HubSetup.installDefinitions(CLIENT);
     }
     assertThat(hashOf(name)).isNotEqualTo("later");
@@ -176,7 +177,7 @@ class LaterReleaseTest {
             HUB.get("customresourcedefinition", null, definition)
                 .orElseThrow()
                 .at("/metadata/annotations"))
-        .get(Marks.HASH);
+        .get(WellKnownKeys.HASH);
   }
 
   private Service start(String name) {
@@ -236,7 +237,7 @@ class LaterReleaseTest {
 
   private long sendAsLater(Topic topic, byte[] value) throws Exception {
     ProducerRecord<String, byte[]> record = new ProducerRecord<>(kafka.name(topic), "east", value);
-    record.headers().add(DataVersion.HEADER, LATER);
+    record.headers().add(VersionHeader.NAME, LATER);
     return send(record);
   }
 

@@ -3,14 +3,14 @@ package dev.fleetstream.cli.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fleetstream.kafka.checks.KafkaChecks;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.registry.SchemaSetup;
+import dev.fleetstream.kafka.topics.TopicSettings;
+import dev.fleetstream.kafka.topics.TopicSetup;
 import dev.fleetstream.sandbox.EmbeddedKafka;
 import dev.fleetstream.schemas.Check;
-import dev.fleetstream.schemas.kafka.KafkaChecks;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.SchemaSetup;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.TopicSetup;
-import dev.fleetstream.schemas.kafka.TopicWishes;
+import dev.fleetstream.schemas.wire.Topic;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -65,7 +65,7 @@ class SparseAnswersTest {
 
     Lifetime.run(
         lifetime -> {
-          TopicSetup.ensure(kafka, new TopicWishes(1, null, Duration.ofDays(2), null));
+          TopicSetup.ensure(kafka, new TopicSettings(1, null, Duration.ofDays(2), null));
           DataFolder data = lifetime.open(() -> DataFolder.claim(dir.resolve("data")));
           Node node = new Node(lifetime, "127.0.0.1", 0, /* authenticate= */ false);
           node.startReconciler(kafka, 1, CheckpointOptions.DAILY, data);
@@ -90,7 +90,7 @@ class SparseAnswersTest {
           }
         };
     KafkaSettings kafka = new KafkaSettings(proxy.address(), "tiered");
-    TopicSetup.ensure(kafka, new TopicWishes(1, null, null, null));
+    TopicSetup.ensure(kafka, new TopicSettings(1, null, null, null));
     try (Producer<String, byte[]> producer = kafka.producer(Map.of())) {
       producer.send(new ProducerRecord<>(kafka.name(Topic.HUB), new byte[] {0, 0, 0, 0, 7})).get();
     }
@@ -111,7 +111,7 @@ class SparseAnswersTest {
             () ->
                 TopicSetup.ensure(
                     new KafkaSettings(proxy.address(), "nameless"),
-                    new TopicWishes(1, null, null, null)))
+                    new TopicSettings(1, null, null, null)))
         .hasMessageContaining("gives its topics no ids");
   }
 }

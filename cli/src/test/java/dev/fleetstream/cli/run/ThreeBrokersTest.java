@@ -3,11 +3,11 @@ package dev.fleetstream.cli.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.fleetstream.schemas.kafka.Changelogs;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.TopicSetup;
-import dev.fleetstream.schemas.kafka.TopicWishes;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.topics.Changelogs;
+import dev.fleetstream.kafka.topics.TopicSettings;
+import dev.fleetstream.kafka.topics.TopicSetup;
+import dev.fleetstream.schemas.wire.Topic;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -84,10 +84,10 @@ class ThreeBrokersTest {
     assertThat(setting(Changelogs.reconcile(kafka), "segment.bytes")).isEqualTo(segment);
     assertThat(setting(service + ".audit", "retention.bytes")).isEqualTo("-1");
     Duration week = Duration.ofDays(7);
-    TopicSetup.ensure(kafka, new TopicWishes(null, null, week, week));
+    TopicSetup.ensure(kafka, new TopicSettings(null, null, week, week));
     await().until(() -> setting(service + ".audit", "retention.ms").equals("604800000"));
     // An audit retention that equals the others' was chosen, and so outlasts a start without flags.
-    TopicSetup.ensure(kafka, new TopicWishes(null, null, Duration.ofDays(8), null));
+    TopicSetup.ensure(kafka, new TopicSettings(null, null, Duration.ofDays(8), null));
     await().until(() -> setting(service + ".dead-letters", "retention.ms").equals("691200000"));
     assertThat(setting(service + ".audit", "retention.ms")).isEqualTo("604800000");
     assertThat(ManagedServicePolicy.refusedCreations).noneMatch(it -> it.startsWith(service));
@@ -96,7 +96,7 @@ class ThreeBrokersTest {
   @Test
   @Order(2)
   void aPolicyAgainstUnlimitedSizeCostsThatSettingAlone() throws Exception {
-    TopicSetup.ensure(new KafkaSettings(address, "capped"), new TopicWishes(1, null, null, null));
+    TopicSetup.ensure(new KafkaSettings(address, "capped"), new TopicSettings(1, null, null, null));
 
     assertThat(setting("capped.audit", "retention.ms")).isEqualTo("-1");
     await().until(() -> setting("capped.audit", "min.insync.replicas").equals("2"));
@@ -106,7 +106,7 @@ class ThreeBrokersTest {
   @Order(3)
   void aReassignmentInProgressRefusesNoStart() throws Exception {
     KafkaSettings kafka = new KafkaSettings(address, "moving");
-    TopicWishes two = new TopicWishes(1, 2, null, null);
+    TopicSettings two = new TopicSettings(1, 2, null, null);
     TopicSetup.ensure(kafka, two);
     TopicPartition events = new TopicPartition(kafka.name(Topic.EVENTS), 0);
     reassign(events, List.of(0, 1));
@@ -124,14 +124,14 @@ class ThreeBrokersTest {
   void topicsThatAreCreatedWhileABrokerRestartsGetThreeReplicas() {
     KafkaSettings kafka = new KafkaSettings(address, "restarting");
 
-    assertThat(TopicSetup.ensure(kafka, new TopicWishes(1, null, null, null)).replicationFactor())
+    assertThat(TopicSetup.ensure(kafka, new TopicSettings(1, null, null, null)).replicationFactor())
         .isEqualTo(3);
   }
 
   private static void runReconciler(KafkaSettings kafka) {
     Lifetime.run(
         lifetime -> {
-          TopicSetup.ensure(kafka, new TopicWishes(1, null, null, null));
+          TopicSetup.ensure(kafka, new TopicSettings(1, null, null, null));
           DataFolder data = lifetime.open(() -> DataFolder.claim(dir.resolve(kafka.prefix())));
           Node node = new Node(lifetime, "127.0.0.1", 0, /* authenticate= */ false);
           node.startReconciler(kafka, 1, CheckpointOptions.DAILY, data);

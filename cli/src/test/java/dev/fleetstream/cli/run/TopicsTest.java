@@ -6,13 +6,13 @@ import static org.awaitility.Awaitility.await;
 
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.cli.Run;
-import dev.fleetstream.schemas.kafka.FixedPartitioner;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.KafkaWatch;
-import dev.fleetstream.schemas.kafka.Layout;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.TopicSetup;
-import dev.fleetstream.schemas.kafka.TopicWishes;
+import dev.fleetstream.kafka.checks.KafkaWatch;
+import dev.fleetstream.kafka.client.FixedPartitioner;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.client.Layout;
+import dev.fleetstream.kafka.topics.TopicSettings;
+import dev.fleetstream.kafka.topics.TopicSetup;
+import dev.fleetstream.schemas.wire.Topic;
 import dev.fleetstream.testkit.TestBroker;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -60,8 +60,8 @@ class TopicsTest {
 
     TopicSetup.ensure(kafka, retaining(null, Duration.ofDays(2)));
     awaitRetention("172800000", "172800000");
-    TopicSetup.ensure(kafka, TopicWishes.NONE);
-    TopicSetup.ensure(kafka, retaining(TopicWishes.FOREVER, null));
+    TopicSetup.ensure(kafka, TopicSettings.NONE);
+    TopicSetup.ensure(kafka, retaining(TopicSettings.FOREVER, null));
 
     awaitRetention("-1", "172800000");
   }
@@ -101,7 +101,7 @@ class TopicsTest {
     reconciler("--replication-factor=3").fails(1, "replication factor of 3", "only 1 broker");
     reconciler("--retention=1m").fails(2, "less than a day");
     reconciler("--partitions=0").fails(2, "from 1 to 999");
-    TopicSetup.ensure(kafka, new TopicWishes(2, null, null, null));
+    TopicSetup.ensure(kafka, new TopicSettings(2, null, null, null));
 
     reconciler("--partitions=8").fails(1, "--partitions is 8", "events has 2", "hashes to");
     reconciler("--replication-factor=3").fails(1, "--replication-factor is 3", "Reassign");
@@ -109,7 +109,7 @@ class TopicsTest {
 
   @Test
   void addedPartitionsGetNoRecordAndStopARunningProcess() throws Exception {
-    Layout layout = TopicSetup.ensure(kafka, new TopicWishes(1, null, null, null));
+    Layout layout = TopicSetup.ensure(kafka, new TopicSettings(1, null, null, null));
     try (KafkaWatch watch = new KafkaWatch(kafka, layout);
         Producer<String, byte[]> producer =
             kafka.producer(FixedPartitioner.settings(kafka, layout))) {
@@ -120,7 +120,7 @@ class TopicsTest {
       assertThat(watch.failure().toCompletableFuture().get(1, TimeUnit.MINUTES))
           .hasMessageContaining("has 8 partitions and needs 1");
       assertThat(producer.partitionsFor(events)).hasSize(8);
-      assertThat(Topic.partitionOf("east", 8)).isNotZero();
+      assertThat(FixedPartitioner.partitionOf("east", 8)).isNotZero();
       assertThat(producer.send(new ProducerRecord<>(events, "east", new byte[0])).get().partition())
           .isZero();
     }
@@ -129,7 +129,7 @@ class TopicsTest {
 
   @Test
   void theStateRecallsTheCountEvenIfAllTopicsAgreeOnAnother() throws Exception {
-    TopicSetup.ensure(kafka, new TopicWishes(2, null, null, null));
+    TopicSetup.ensure(kafka, new TopicSettings(2, null, null, null));
     String changelog = kafka.prefix() + ".reconciler-reconcile-changelog";
     admin.createTopics(List.of(new NewTopic(changelog, 1, (short) 1))).all().get();
     await().until(() -> admin.listTopics().names().get().contains(changelog));
@@ -184,8 +184,8 @@ class TopicsTest {
         Stream.concat(Stream.of(command), Stream.of(flags)).toList());
   }
 
-  private static TopicWishes retaining(Duration history, Duration audit) {
-    return new TopicWishes(null, null, history, audit);
+  private static TopicSettings retaining(Duration history, Duration audit) {
+    return new TopicSettings(null, null, history, audit);
   }
 
   private void awaitRetention(String history, String audit) {

@@ -13,7 +13,7 @@ import dev.fleetstream.access.StatusException;
 import dev.fleetstream.access.WriteGate;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Optional;
@@ -35,7 +35,9 @@ import tools.jackson.databind.node.ObjectNode;
  */
 public final class HubLease implements Service, WriteGate {
   public static final ApiPath PATH =
-      ApiPath.of("coordination.k8s.io/v1", "leases").in(Marks.HUB_NAMESPACE).named("fleetstream");
+      ApiPath.of("coordination.k8s.io/v1", "leases")
+          .in(WellKnownKeys.HUB_NAMESPACE)
+          .named("fleetstream");
 
   private static final Logger LOG = LoggerFactory.getLogger(HubLease.class);
   private static final Duration DURATION = Duration.ofSeconds(15);

@@ -10,7 +10,7 @@ import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.access.StatusException;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.security.GeneralSecurityException;
 import java.util.Collection;
 import java.util.List;
@@ -27,16 +27,20 @@ import tools.jackson.databind.node.ObjectNode;
  * Public methods block.
  */
 public record KeySecret(ApiClient hub) {
-  /** In {@link Marks#HUB_NAMESPACE}. */
+  /** In {@link WellKnownKeys#HUB_NAMESPACE}. */
   public static final String NAME = "fleetstream-keys";
 
   public static final String MISSING =
-      "the hub's Secret " + Marks.HUB_NAMESPACE + "/" + NAME + " with the sealing key is missing";
+      "the hub's Secret "
+          + WellKnownKeys.HUB_NAMESPACE
+          + "/"
+          + NAME
+          + " with the sealing key is missing";
   public static final String REMEDY =
       "Restore it from a backup. If it is lost, run `fleetstream key reset` to go on without it.";
 
   private static final String NEXT = NAME + "-next";
-  private static final ApiPath SECRETS = ApiPath.SECRETS.in(Marks.HUB_NAMESPACE);
+  private static final ApiPath SECRETS = ApiPath.SECRETS.in(WellKnownKeys.HUB_NAMESPACE);
 
   /** At eight bytes each, they fit in a Secret. */
   private static final int MOST_VALUES = 120_000;
@@ -49,7 +53,7 @@ public record KeySecret(ApiClient hub) {
    */
   public record Keys(int keys, int valuesLeft) {}
 
-  /** Whether a Secret of {@link Marks#HUB_NAMESPACE} has this job. */
+  /** Whether a Secret of {@link WellKnownKeys#HUB_NAMESPACE} has this job. */
   public static boolean holdsKey(String name) {
     return name.equals(NAME) || name.equals(NEXT);
   }
@@ -70,7 +74,7 @@ public record KeySecret(ApiClient hub) {
     } catch (ApiException e) {
       throw new FleetstreamException(
           "cannot get the Secret %s/%s from the hub: %s"
-              .formatted(Marks.HUB_NAMESPACE, NAME, e.getMessage()),
+              .formatted(WellKnownKeys.HUB_NAMESPACE, NAME, e.getMessage()),
           e);
     }
   }
@@ -112,7 +116,7 @@ public record KeySecret(ApiClient hub) {
     } catch (GeneralSecurityException | IllegalArgumentException e) {
       throw new FleetstreamException(
           "the Secret %s/%s holds no valid key. Delete it. %s"
-              .formatted(Marks.HUB_NAMESPACE, NAME, REMEDY),
+              .formatted(WellKnownKeys.HUB_NAMESPACE, NAME, REMEDY),
           e);
     }
   }
@@ -139,7 +143,7 @@ public record KeySecret(ApiClient hub) {
         delete(next);
         throw new FleetstreamException(
             "the Secret %s/%s was changed meanwhile. Run the command again."
-                .formatted(Marks.HUB_NAMESPACE, NAME));
+                .formatted(WellKnownKeys.HUB_NAMESPACE, NAME));
       }
       finish(next);
     }
@@ -177,7 +181,7 @@ public record KeySecret(ApiClient hub) {
   private static ObjectNode manifest(String name, JsonNode data) {
     ObjectNode secret =
         Json.object().put("apiVersion", "v1").put("kind", "Secret").put("immutable", true);
-    secret.putObject("metadata").put("namespace", Marks.HUB_NAMESPACE).put("name", name);
+    secret.putObject("metadata").put("namespace", WellKnownKeys.HUB_NAMESPACE).put("name", name);
     return secret.set("data", data);
   }
 }

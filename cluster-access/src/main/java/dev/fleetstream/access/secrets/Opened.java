@@ -1,7 +1,7 @@
 package dev.fleetstream.access.secrets;
 
+import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.ObjectRefs;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;

@@ -1,9 +1,9 @@
 package dev.fleetstream.access.secrets;
 
+import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.schemas.template.SecretCall;
 import dev.fleetstream.schemas.template.TemplateText;
 import java.util.List;
@@ -103,7 +103,7 @@ record Sealer(SealingKey key, boolean template) {
   private void secret(String where, ObjectNode secret, boolean nullRemoves) {
     VALUE_FIELDS.forEach(field -> values(where, field, secret.path(field), nullRemoves));
     if (secret.at("/metadata/annotations") instanceof ObjectNode annotations) {
-      annotations.remove(Marks.LAST_APPLIED);
+      annotations.remove(WellKnownKeys.LAST_APPLIED);
     }
   }
 

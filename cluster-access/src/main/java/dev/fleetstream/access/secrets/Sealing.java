@@ -7,7 +7,7 @@ import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.GzipJson;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
@@ -239,9 +239,10 @@ public final class Sealing {
       }
     }
     if (secret.at("/metadata/annotations") instanceof ObjectNode annotations
-        && annotations.has(Marks.LAST_APPLIED)) {
+        && annotations.has(WellKnownKeys.LAST_APPLIED)) {
       annotations.put(
-          Marks.LAST_APPLIED, key.digest(annotations.path(Marks.LAST_APPLIED).asString("")));
+          WellKnownKeys.LAST_APPLIED,
+          key.digest(annotations.path(WellKnownKeys.LAST_APPLIED).asString("")));
     }
     return secret;
   }

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.io.ByteArrayOutputStream;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
@@ -122,7 +122,7 @@ final class SealingKey {
       replaced.complete(
           new FleetstreamException(
               "the hub's Secret %s/%s now holds another key. Start this process again to use it."
-                  .formatted(Marks.HUB_NAMESPACE, KeySecret.NAME)));
+                  .formatted(WellKnownKeys.HUB_NAMESPACE, KeySecret.NAME)));
     } else if (found.get().serial() >= keys.serial()) {
       keys = found.get();
     }
@@ -151,7 +151,7 @@ final class SealingKey {
     } catch (GeneralSecurityException e) {
       throw new FleetstreamException(
           "a Secret value was sealed with another key than those in the hub's Secret %s/%s. Restore that Secret from the latest backup, or if the key is lost, make a new revision of the plugin"
-              .formatted(Marks.HUB_NAMESPACE, KeySecret.NAME),
+              .formatted(WellKnownKeys.HUB_NAMESPACE, KeySecret.NAME),
           e);
     }
   }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.Base64;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
@@ -62,11 +62,12 @@ class SealingTest {
     secret
         .withObjectProperty("metadata")
         .putObject("annotations")
-        .put(Marks.LAST_APPLIED, "canary");
+        .put(WellKnownKeys.LAST_APPLIED, "canary");
     ObjectNode list = json("{'apiVersion':'v1','kind':'List'}");
     list.putArray("items").add(secret);
 
-    assertThat(Json.write(sealing.seal(list, false))).doesNotContain("canary", Marks.LAST_APPLIED);
+    assertThat(Json.write(sealing.seal(list, false)))
+        .doesNotContain("canary", WellKnownKeys.LAST_APPLIED);
   }
 
   @ParameterizedTest
@@ -130,7 +131,7 @@ class SealingTest {
     secret
         .withObjectProperty("metadata")
         .putObject("annotations")
-        .put(Marks.LAST_APPLIED, "canary")
+        .put(WellKnownKeys.LAST_APPLIED, "canary")
         .put("note", "kept");
     ObjectNode masked = sealing.mask(secret);
 

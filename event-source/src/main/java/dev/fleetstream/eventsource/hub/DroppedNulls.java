@@ -1,9 +1,9 @@
 package dev.fleetstream.eventsource.hub;
 
+import dev.fleetstream.kube.definitions.Definitions;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.resource.Definitions;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
@@ -47,12 +47,13 @@ final class DroppedNulls {
    * in force, and an upgrade of Fleetstream must not change what runs.
    */
   static Instant since(JsonNode definition) {
-    return time(definition.at("/metadata/annotations").path(Marks.NULLS_SINCE));
+    return time(definition.at("/metadata/annotations").path(WellKnownKeys.NULLS_SINCE));
   }
 
   /** The object, or a copy with its nulls. */
   ObjectNode restore(ObjectNode object, Instant since) {
-    String applied = object.at("/metadata/annotations").path(Marks.LAST_APPLIED).asString("");
+    String applied =
+        object.at("/metadata/annotations").path(WellKnownKeys.LAST_APPLIED).asString("");
     if (!applied.contains("null") || appliedAt(object).isBefore(since)) {
       return object;
     }
@@ -149,7 +150,9 @@ final class DroppedNulls {
         managers(object)
             .filter(
                 entry ->
-                    entry.at("/fieldsV1/f:metadata/f:annotations").has("f:" + Marks.LAST_APPLIED))
+                    entry
+                        .at("/fieldsV1/f:metadata/f:annotations")
+                        .has("f:" + WellKnownKeys.LAST_APPLIED))
             .findFirst()
             .map(entry -> entry.path("time"))
             .orElse(object.at("/metadata/creationTimestamp")));

@@ -11,9 +11,9 @@ import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.SharedSecrets;
 import dev.fleetstream.eventsource.watch.Strand;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.Editions;
 import dev.fleetstream.schemas.resource.RolloutRecord;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -114,7 +114,8 @@ final class KeptEditions {
             .valueStream()
             .map(revision -> Json.text(revision, "/hash"))
             .collect(Collectors.toSet()));
-    String undo = sighting.object().at("/metadata/annotations").path(Marks.UNDO).asString("");
+    String undo =
+        sighting.object().at("/metadata/annotations").path(WellKnownKeys.UNDO).asString("");
     List<String> needed =
         revisions
             .valueStream()

@@ -6,12 +6,12 @@ import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.Query;
 import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.resource.RolloutRecord;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.wire.Topic;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +49,7 @@ public final class KeySetup {
 
   /** What shows that the hub has had a key. */
   public static Optional<String> useOnHub(ApiClient hub) {
-    if (!Futures.await(hub.page(new Query(Shelf.SECRETS, Marks.KEPT_FOR, true), null))
+    if (!Futures.await(hub.page(new Query(Shelf.SECRETS, WellKnownKeys.KEPT_FOR, true), null))
         .items()
         .isEmpty()) {
       return Optional.of("the hub keeps revisions or generated values that may be sealed with it");
@@ -74,7 +74,8 @@ public final class KeySetup {
                 ("its revisions were sealed with another key than the one in the hub's Secret %s/%s."
                         + " Delete that Secret and restore it from the backup, or run `fleetstream key reset`"
                         + " if the key is lost. If the plugin is a copy from another fleet, remove its annotation %s")
-                    .formatted(Marks.HUB_NAMESPACE, KeySecret.NAME, Marks.ROLLOUT_RECORD));
+                    .formatted(
+                        WellKnownKeys.HUB_NAMESPACE, KeySecret.NAME, WellKnownKeys.ROLLOUT_RECORD));
   }
 
   /** A status follows only from what a watcher has published, and no watcher runs without a key. */

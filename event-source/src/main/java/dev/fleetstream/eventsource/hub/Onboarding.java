@@ -9,8 +9,8 @@ import dev.fleetstream.access.StatusException;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -153,7 +153,7 @@ record Onboarding(ApiClient hub, Set<String> namespaces, Consumer<ApiPath> serve
             .put("kind", FleetKind.CLUSTER.kind());
     ObjectNode metadata =
         member.putObject("metadata").put("name", name).set("labels", Json.tree(labels));
-    metadata.withObjectProperty("labels").put(Marks.CLUSTER_API_NAMESPACE, id.namespace());
+    metadata.withObjectProperty("labels").put(WellKnownKeys.CLUSTER_API_NAMESPACE, id.namespace());
     member
         .putObject("spec")
         .putObject("connection")
@@ -164,7 +164,7 @@ record Onboarding(ApiClient hub, Set<String> namespaces, Consumer<ApiPath> serve
       member.withObjectProperty("spec").put("paused", true);
     }
     String hash = Sha256.of(member).substring(0, 16);
-    metadata.putObject("annotations").put(Marks.ONBOARDED, hash);
+    metadata.putObject("annotations").put(WellKnownKeys.ONBOARDED, hash);
     return member;
   }
 
@@ -199,7 +199,7 @@ record Onboarding(ApiClient hub, Set<String> namespaces, Consumer<ApiPath> serve
   }
 
   private static String mark(JsonNode member) {
-    return member.at("/metadata/annotations").path(Marks.ONBOARDED).asString("");
+    return member.at("/metadata/annotations").path(WellKnownKeys.ONBOARDED).asString("");
   }
 
   private ApiClient writer() {

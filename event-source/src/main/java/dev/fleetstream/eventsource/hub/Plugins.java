@@ -10,7 +10,7 @@ import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.eventsource.watch.Strand;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -38,7 +38,7 @@ final class Plugins implements KindPublisher {
   private static final Logger LOG = LoggerFactory.getLogger(Plugins.class);
   private static final Duration RETRY = Duration.ofSeconds(2);
   private static final SourceId KEY =
-      new SourceId(SourceId.Kind.Secret, Marks.HUB_NAMESPACE, KeySecret.NAME);
+      new SourceId(SourceId.Kind.Secret, WellKnownKeys.HUB_NAMESPACE, KeySecret.NAME);
 
   private record Published(
       Sighting sighting, PreparedSpec spec, List<String> secretCalls, HubChange change) {

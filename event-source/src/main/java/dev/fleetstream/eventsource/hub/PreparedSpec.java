@@ -5,13 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.eventsource.watch.Destination;
+import dev.fleetstream.kube.manifest.Ciphertext;
+import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.manifest.Ciphertext;
-import dev.fleetstream.schemas.manifest.ManifestReader;
 import dev.fleetstream.schemas.resource.Source;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.schemas.template.SecretCall;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,8 +46,8 @@ record PreparedSpec(String generation, Content inline, ObjectNode sealed, List<U
         "/",
         Json.text(plugin, "/metadata/uid"),
         Json.text(plugin, "/metadata/generation"),
-        annotations.path(Marks.ENCRYPTED).asString(""),
-        Sha256.of(annotations.path(Marks.LAST_APPLIED).asString("")));
+        annotations.path(WellKnownKeys.ENCRYPTED).asString(""),
+        Sha256.of(annotations.path(WellKnownKeys.LAST_APPLIED).asString("")));
   }
 
   static PreparedSpec of(ObjectNode plugin, Sealing sealing) {
@@ -60,8 +60,8 @@ record PreparedSpec(String generation, Content inline, ObjectNode sealed, List<U
       written
           .withObject("/metadata/annotations")
           .put(
-              Marks.ENCRYPTED,
-              plugin.at("/metadata/annotations").path(Marks.ENCRYPTED).asString(""));
+              WellKnownKeys.ENCRYPTED,
+              plugin.at("/metadata/annotations").path(WellKnownKeys.ENCRYPTED).asString(""));
       Optional<String> encrypted = Ciphertext.problem(written);
       if (encrypted.isPresent()) {
         throw new FleetstreamException(encrypted.get());

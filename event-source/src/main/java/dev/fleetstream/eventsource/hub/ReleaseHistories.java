@@ -11,7 +11,7 @@ import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.GzipJson;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -96,7 +96,7 @@ record ReleaseHistories(ApiClient hub, Sealing sealing) {
                         () ->
                             new FleetstreamException(
                                 "the hub's Secret %s/%s is damaged. Delete it, and generated values are taken from the cluster"
-                                    .formatted(Marks.HUB_NAMESPACE, name))));
+                                    .formatted(WellKnownKeys.HUB_NAMESPACE, name))));
   }
 
   /** Of the earlier revisions, it keeps as many as fit. */
@@ -114,7 +114,7 @@ record ReleaseHistories(ApiClient hub, Sealing sealing) {
         ObjectNode secret =
             Json.object().put("apiVersion", "v1").put("kind", "Secret").put("type", Shelf.TYPE);
         ObjectNode metadata = secret.putObject("metadata").put("name", name);
-        metadata.putObject("labels").put(Marks.KEPT_FOR, LABEL);
+        metadata.putObject("labels").put(WellKnownKeys.KEPT_FOR, LABEL);
         metadata
             .putObject("annotations")
             .put(PLUGIN, kept.plugin())
@@ -139,7 +139,8 @@ record ReleaseHistories(ApiClient hub, Sealing sealing) {
 
   List<Summary> list() {
     RestoredSecrets restored = RestoredSecrets.on(hub);
-    return Futures.await(hub.list(new Query(Shelf.SECRETS, Marks.KEPT_FOR + "=" + LABEL, true)))
+    return Futures.await(
+            hub.list(new Query(Shelf.SECRETS, WellKnownKeys.KEPT_FOR + "=" + LABEL, true)))
         .stream()
         .map(
             secret -> {

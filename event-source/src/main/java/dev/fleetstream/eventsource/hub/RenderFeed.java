@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.eventsource.watch.Strand;
-import dev.fleetstream.schemas.kafka.DeadLetters;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.kafka.client.DeadLetters;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.schemas.wire.Topic;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;

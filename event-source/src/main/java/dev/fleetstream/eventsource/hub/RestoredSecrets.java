@@ -4,7 +4,7 @@ import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.time.Duration;
 import java.time.Instant;
 import tools.jackson.databind.JsonNode;
@@ -25,7 +25,7 @@ record RestoredSecrets(String hub) {
   static RestoredSecrets on(ApiClient hub) {
     return new RestoredSecrets(
         Json.text(
-            Futures.await(hub.get(ApiPath.NAMESPACES.named(Marks.HUB_NAMESPACE))),
+            Futures.await(hub.get(ApiPath.NAMESPACES.named(WellKnownKeys.HUB_NAMESPACE))),
             "/metadata/uid"));
   }
 

@@ -6,7 +6,7 @@ import dev.fleetstream.access.Query;
 import dev.fleetstream.access.StatusException;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.HashSet;
 import java.util.Set;
 import tools.jackson.databind.node.ObjectNode;
@@ -19,7 +19,7 @@ public final class SealedValues {
   public static Set<String> kept(ApiClient hub, Sealing sealing) {
     Set<String> tokens = new HashSet<>();
     for (ObjectNode item :
-        Futures.await(hub.list(new Query(Shelf.SECRETS, Marks.KEPT_FOR, true)))) {
+        Futures.await(hub.list(new Query(Shelf.SECRETS, WellKnownKeys.KEPT_FOR, true)))) {
       String name = Json.text(item, "/metadata/name");
       try {
         if (Shelf.isHead(name)) {

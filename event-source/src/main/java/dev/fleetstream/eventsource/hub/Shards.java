@@ -6,8 +6,8 @@ import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.Query;
 import dev.fleetstream.access.StatusException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
@@ -63,8 +63,9 @@ record Shards(ApiClient hub) {
 
   private void forEach(BiFunction<ApiPath, JsonNode, CompletableFuture<?>> request) {
     for (ApiPath kind : List.of(ApiPath.CONFIG_MAPS, ApiPath.SECRETS)) {
-      ApiPath collection = kind.in(Marks.HUB_NAMESPACE);
-      for (JsonNode shard : Futures.await(hub.list(new Query(collection, Marks.SHARD_OF, true)))) {
+      ApiPath collection = kind.in(WellKnownKeys.HUB_NAMESPACE);
+      for (JsonNode shard :
+          Futures.await(hub.list(new Query(collection, WellKnownKeys.SHARD_OF, true)))) {
         String name = Json.text(shard, "/metadata/name");
         try {
           // A copy that somebody made under another name has the label too.
@@ -81,6 +82,6 @@ record Shards(ApiClient hub) {
   }
 
   private static String pluginOf(JsonNode shard) {
-    return shard.at("/metadata/labels").path(Marks.SHARD_OF).asString("");
+    return shard.at("/metadata/labels").path(WellKnownKeys.SHARD_OF).asString("");
   }
 }

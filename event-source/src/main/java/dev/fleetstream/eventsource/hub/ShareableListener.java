@@ -9,7 +9,7 @@ import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.eventsource.watch.ListWatch;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +21,10 @@ import tools.jackson.databind.node.ObjectNode;
 /** Keeps the hub's shareable Secrets, sealed, and tells the plugins when they change. */
 final class ShareableListener implements ListWatch.Listener {
   static final Query QUERY =
-      new Query(ApiPath.SECRETS.in(Marks.HUB_NAMESPACE), Marks.SHAREABLE + "=true", false);
+      new Query(
+          ApiPath.SECRETS.in(WellKnownKeys.HUB_NAMESPACE),
+          WellKnownKeys.SHAREABLE + "=true",
+          false);
 
   private static final Logger LOG = LoggerFactory.getLogger(ShareableListener.class);
 

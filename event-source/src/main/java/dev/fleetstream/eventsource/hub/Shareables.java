@@ -2,10 +2,10 @@ package dev.fleetstream.eventsource.hub;
 
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.SharedSecrets;
+import dev.fleetstream.kube.manifest.Ciphertext;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.manifest.Ciphertext;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.schemas.template.SecretCall;
 import dev.fleetstream.sources.Credentials;
 import java.util.List;
@@ -36,7 +36,11 @@ record Shareables(boolean known, Map<String, Shareables.Secret> byName) {
     static Secret of(String version, JsonNode secret, Sealing sealing) {
       ObjectNode data = Json.object().put("kind", "Secret").set("data", secret.path("data"));
       boolean intended =
-          secret.at("/metadata/annotations").path(Marks.ENCRYPTED).asString("").equals("true");
+          secret
+              .at("/metadata/annotations")
+              .path(WellKnownKeys.ENCRYPTED)
+              .asString("")
+              .equals("true");
       return new Secret(
           version, sealing.sealValues(secret), !intended && Ciphertext.problem(data).isPresent());
     }
@@ -70,7 +74,7 @@ record Shareables(boolean known, Map<String, Shareables.Secret> byName) {
       throw new FleetstreamException(
           known
               ? "the hub has no Secret %s/%s with the label %s=true"
-                  .formatted(Marks.HUB_NAMESPACE, name, Marks.SHAREABLE)
+                  .formatted(WellKnownKeys.HUB_NAMESPACE, name, WellKnownKeys.SHAREABLE)
               : "the hub's shareable Secrets cannot be listed");
     }
     return new Credentials(sealing.openValues(secret.values()));
@@ -82,7 +86,7 @@ record Shareables(boolean known, Map<String, Shareables.Secret> byName) {
       if (named.getValue().encrypted()) {
         return Optional.of(
             "the hub's Secret %s/%s is still encrypted with SOPS. Apply it decrypted"
-                .formatted(Marks.HUB_NAMESPACE, named.getKey()));
+                .formatted(WellKnownKeys.HUB_NAMESPACE, named.getKey()));
       }
     }
     return namedBy(calls).values().stream().mapToLong(Secret::chars).sum() > MAX_CHARS
@@ -99,7 +103,7 @@ record Shareables(boolean known, Map<String, Shareables.Secret> byName) {
         .forEach(
             (name, secret) ->
                 versions.put(
-                    new SourceId(SourceId.Kind.Secret, Marks.HUB_NAMESPACE, name).key(),
+                    new SourceId(SourceId.Kind.Secret, WellKnownKeys.HUB_NAMESPACE, name).key(),
                     secret.version()));
     return versions;
   }

@@ -8,13 +8,14 @@ import dev.fleetstream.access.HubSetup;
 import dev.fleetstream.access.Query;
 import dev.fleetstream.access.StatusException;
 import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.kafka.client.VersionHeader;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.kafka.DataVersion;
-import dev.fleetstream.schemas.kafka.WireFormat;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.wire.DataVersion;
+import dev.fleetstream.schemas.wire.WireFormat;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -46,7 +47,7 @@ record Shelf(ApiClient hub) {
   static final String TYPE = "fleetstream.dev/kept";
   private static final String MORE = "fleetstream.dev/more";
   static final int PIECE_BYTES = 900 << 10;
-  static final ApiPath SECRETS = ApiPath.SECRETS.in(Marks.HUB_NAMESPACE);
+  static final ApiPath SECRETS = ApiPath.SECRETS.in(WellKnownKeys.HUB_NAMESPACE);
 
   Shelf {
     hub = hub.withTimeout(Duration.ofSeconds(10));
@@ -88,7 +89,8 @@ record Shelf(ApiClient hub) {
   void removeAllBut(String plugin, Set<String> keys) {
     List<String> kept = keys.stream().map(key -> name(plugin, key)).toList();
     RestoredSecrets restored = RestoredSecrets.on(hub);
-    Futures.await(hub.list(new Query(SECRETS, Marks.KEPT_FOR + "=" + label(plugin), true))).stream()
+    Futures.await(hub.list(new Query(SECRETS, WellKnownKeys.KEPT_FOR + "=" + label(plugin), true)))
+        .stream()
         .filter(secret -> !restored.mayBeAwaited(secret))
         .map(secret -> Json.text(secret, "/metadata/name"))
         .filter(name -> kept.stream().noneMatch(name::startsWith))
@@ -101,8 +103,9 @@ record Shelf(ApiClient hub) {
    * @param spared by a Secret's metadata
    */
   void clear(Predicate<String> plugins, Predicate<JsonNode> spared) {
-    for (ObjectNode secret : Futures.await(hub.list(new Query(SECRETS, Marks.KEPT_FOR, true)))) {
-      String plugin = secret.at("/metadata/annotations").path(Marks.PLUGINS).asString("");
+    for (ObjectNode secret :
+        Futures.await(hub.list(new Query(SECRETS, WellKnownKeys.KEPT_FOR, true)))) {
+      String plugin = secret.at("/metadata/annotations").path(WellKnownKeys.PLUGINS).asString("");
       if (!plugin.isEmpty() && plugins.test(plugin) && !spared.test(secret) && !hasPlugin(plugin)) {
         delete(Json.text(secret, "/metadata/name"));
       }
@@ -128,15 +131,18 @@ record Shelf(ApiClient hub) {
             new ByteArrayInputStream(bytes.toByteArray()),
             new SpecificDatumReader<>(HubEvent.class))) {
       DataVersion.requireKnown(
-          file.getMeta(DataVersion.HEADER),
-          "the hub's Secret " + Marks.HUB_NAMESPACE + "/" + Json.text(head, "/metadata/name"));
+          file.getMeta(VersionHeader.NAME),
+          "the hub's Secret "
+              + WellKnownKeys.HUB_NAMESPACE
+              + "/"
+              + Json.text(head, "/metadata/name"));
       List<HubEvent> records = new ArrayList<>();
       file.forEach(records::add);
       return records;
     } catch (IOException | AvroRuntimeException e) {
       throw new FleetstreamException(
           "the hub's Secret %s/%s is damaged. Delete it"
-              .formatted(Marks.HUB_NAMESPACE, Json.text(head, "/metadata/name")),
+              .formatted(WellKnownKeys.HUB_NAMESPACE, Json.text(head, "/metadata/name")),
           e);
     }
   }
@@ -149,10 +155,10 @@ record Shelf(ApiClient hub) {
             .put("type", TYPE)
             .put("immutable", true);
     ObjectNode metadata = secret.putObject("metadata").put("name", name);
-    metadata.putObject("labels").put(Marks.KEPT_FOR, label(plugin));
+    metadata.putObject("labels").put(WellKnownKeys.KEPT_FOR, label(plugin));
     metadata
         .putObject("annotations")
-        .put(Marks.PLUGINS, plugin)
+        .put(WellKnownKeys.PLUGINS, plugin)
         .put(MORE, String.join(",", more))
         .put(RestoredSecrets.WRITTEN_ON, RestoredSecrets.on(hub).hub());
     secret
@@ -179,7 +185,7 @@ record Shelf(ApiClient hub) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (DataFileWriter<HubEvent> file =
         new DataFileWriter<>(new SpecificDatumWriter<>(HubEvent.class))) {
-      file.setMeta(DataVersion.HEADER, DataVersion.stamp())
+      file.setMeta(VersionHeader.NAME, DataVersion.stamp())
           .setCodec(CodecFactory.deflateCodec(3))
           .create(HubEvent.getClassSchema(), bytes);
       for (HubEvent record : records) {

@@ -1,9 +1,9 @@
 package dev.fleetstream.eventsource.hub;
 
 import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.kube.fields.Ownership;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -33,7 +33,7 @@ record Sighting(ObjectNode object, Definition definition, @Nullable String listI
     ObjectNode copy = object.deepCopy();
     copy.withObjectProperty("metadata").remove("managedFields");
     if (copy.at("/metadata/annotations") instanceof ObjectNode annotations) {
-      annotations.remove(Marks.LAST_APPLIED);
+      annotations.remove(WellKnownKeys.LAST_APPLIED);
     }
     if (copy.path("spec") instanceof ObjectNode spec) {
       spec.remove("resources");

@@ -2,11 +2,11 @@ package dev.fleetstream.eventsource.hub;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.manifest.ManifestReader;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -54,10 +54,10 @@ final class SourceReader {
     SortedMap<String, byte[]> values = new TreeMap<>();
     boolean secret = id.kind() == SourceId.Kind.Secret;
     // Or whoever may write a plugin could have any Secret of the hub read.
-    if (secret && !Json.text(source, "/type").equals(Marks.MANIFESTS_SECRET_TYPE)) {
+    if (secret && !Json.text(source, "/type").equals(WellKnownKeys.MANIFESTS_SECRET_TYPE)) {
       throw new FleetstreamException(
           "%s cannot be a source, because its type is not %s"
-              .formatted(id, Marks.MANIFESTS_SECRET_TYPE));
+              .formatted(id, WellKnownKeys.MANIFESTS_SECRET_TYPE));
     }
     if (!secret) {
       Json.strings(source.path("data"))

@@ -1,8 +1,8 @@
 package dev.fleetstream.eventsource.release;
 
+import dev.fleetstream.kube.helm.HelmStorage;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.HelmStorage;
 import dev.fleetstream.sources.HelmOutput;
 import dev.fleetstream.sources.Release;
 import java.util.List;

@@ -14,12 +14,12 @@ import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.Lookup;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.RenderTarget;
+import dev.fleetstream.kube.helm.HelmStorage;
+import dev.fleetstream.kube.objects.ObjectRefs;
+import dev.fleetstream.kube.objects.Pruning;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.HelmStorage;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.ObjectRefs;
-import dev.fleetstream.schemas.kube.Pruning;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.sources.Lookups;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -158,7 +158,8 @@ public final class MemberReader implements Lookups {
     Presence presence = Presence.ABSENT;
     for (ObjectNode probe : probes) {
       Optional<ObjectNode> live = live(probe);
-      if (live.filter(object -> object.at("/metadata/labels").has(Marks.MANAGED)).isPresent()) {
+      if (live.filter(object -> object.at("/metadata/labels").has(WellKnownKeys.MANAGED))
+          .isPresent()) {
         return Presence.OURS;
       }
       presence = live.isPresent() ? Presence.FOREIGN : presence;
@@ -242,9 +243,9 @@ public final class MemberReader implements Lookups {
   private boolean isCredential(ObjectNode object) {
     String in = Json.text(object, "/metadata/namespace");
     return ObjectKeys.isSecret(object)
-        && (in.equals(Marks.HUB_NAMESPACE)
-            || in.equals(Marks.AGENT_NAMESPACE)
-            || object.at("/metadata/annotations").has(Marks.MEMBER)
+        && (in.equals(WellKnownKeys.HUB_NAMESPACE)
+            || in.equals(WellKnownKeys.AGENT_NAMESPACE)
+            || object.at("/metadata/annotations").has(WellKnownKeys.MEMBER)
             || (in.equals("kube-system")
                 && Json.text(object, "/metadata/annotations/kubernetes.io~1service-account.name")
                     .equals("fleetstream")));

@@ -1,8 +1,8 @@
 package dev.fleetstream.eventsource.release;
 
 import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.ObjectRefs;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.fleetstream.eventsource.watch;
 
 import dev.fleetstream.avro.Claim;
-import dev.fleetstream.schemas.kafka.LaterReleaseException;
+import dev.fleetstream.schemas.wire.LaterReleaseException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;

@@ -2,8 +2,8 @@ package dev.fleetstream.eventsource.watch;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.fleetstream.schemas.kafka.DataVersion;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.kafka.client.VersionHeader;
+import dev.fleetstream.schemas.wire.WireFormat;
 import io.micrometer.core.instrument.Counter;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -72,7 +72,7 @@ public final class Outbox {
           .courier()
           .send(
               new ProducerRecord<>(
-                  destination.topic(), null, key, bytes, DataVersion.stamp(new RecordHeaders())),
+                  destination.topic(), null, key, bytes, VersionHeader.stamp(new RecordHeaders())),
               settle);
     } catch (KafkaException | IllegalStateException e) {
       strand.execute(() -> onFailure.accept(e));

@@ -21,8 +21,8 @@ import dev.fleetstream.avro.RenderTarget;
 import dev.fleetstream.avro.Rendered;
 import dev.fleetstream.sandbox.Tools;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.WireFormat;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.wire.WireFormat;
 import dev.fleetstream.sources.Credentials;
 import dev.fleetstream.sources.Fetcher;
 import dev.fleetstream.sources.Programs;
@@ -174,7 +174,8 @@ data: {text: "{{ range until 2000 }}{{ print . | sha256sum }}{{ end }}"}
   void aReleaseThatHasLeftTheClusterIsInstalledAnew() {
     Map<String, JsonNode> installed = install("red");
     Map<String, JsonNode> upgraded = apply(target("blue").setRevised(true));
-    EAST.kubectl("delete", "secrets,configmaps", "--namespace", name, "--selector", Marks.MANAGED);
+    EAST.kubectl(
+        "delete", "secrets,configmaps", "--namespace", name, "--selector", WellKnownKeys.MANAGED);
 
     sent = 0;
     assertThat(secrets(render(target("blue"))))
@@ -250,7 +251,7 @@ data: {text: "{{ range until 2000 }}{{ print . | sha256sum }}{{ end }}"}
             Json.text(
                 HUB.get(
                         "secret",
-                        Marks.HUB_NAMESPACE,
+                        WellKnownKeys.HUB_NAMESPACE,
                         renders.historyOf(request(target("blue").setCluster("west").build())))
                     .orElseThrow(),
                 "/data/history"))
@@ -284,7 +285,7 @@ data: {own: "{{ .Capabilities.APIVersions.Has "own.example/v1/One" }} {{ len (lo
     assertThat(Json.text(render(target("red")).get("settings"), "/own")).isEqualTo("true 0");
     EAST.apply(
         "{apiVersion: v1, kind: Secret, metadata: {name: account-token, namespace: %s, annotations: {%s: east}}}"
-            .formatted(name, Marks.MEMBER));
+            .formatted(name, WellKnownKeys.MEMBER));
     assertThatThrownBy(() -> render(target("account")))
         .hasMessageContaining("one of Fleetstream's own Secrets");
     assertThatThrownBy(() -> render(target("fail")))
@@ -356,7 +357,7 @@ data: {ca: {{ $ca.Cert | b64enc }}, tls: {{ (genSignedCert "server" nil (list $h
                       .withObjectProperty("metadata")
                       .put("namespace", name)
                       .putObject("labels")
-                      .put(Marks.MANAGED, "true");
+                      .put(WellKnownKeys.MANAGED, "true");
                   return Json.write(object);
                 })
             .collect(Collectors.joining("\n")));

@@ -13,11 +13,11 @@ import dev.fleetstream.avro.ConnectionType;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.avro.RenderTarget;
+import dev.fleetstream.kube.objects.ServedApis;
 import dev.fleetstream.sandbox.Tools;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.WireFormat;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.ServedApis;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.wire.WireFormat;
 import dev.fleetstream.sources.ChartOutput;
 import dev.fleetstream.sources.Credentials;
 import dev.fleetstream.sources.Fetcher;
@@ -140,14 +140,15 @@ class RenderCostBenchmark {
         .filter(object -> Json.text(object, "/kind").equals("Secret"))
         .forEach(
             secret -> {
-              secret.withObject("/metadata/labels").put(Marks.MANAGED, "true");
+              secret.withObject("/metadata/labels").put(WellKnownKeys.MANAGED, "true");
               hub.apply(Json.write(secret));
             });
   }
 
   /** Each Secret's data, and its metadata as JSON. */
   private Map<String, String> stored() {
-    return Futures.await(client.list(new Query(Shelf.SECRETS, Marks.KEPT_FOR, false))).stream()
+    return Futures.await(client.list(new Query(Shelf.SECRETS, WellKnownKeys.KEPT_FOR, false)))
+        .stream()
         .collect(
             Collectors.groupingBy(
                 secret -> secret.path("data").has("history") ? "histories" : "common objects",

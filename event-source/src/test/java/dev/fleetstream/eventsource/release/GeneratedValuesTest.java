@@ -3,9 +3,9 @@ package dev.fleetstream.eventsource.release;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.manifest.ManifestReader;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;

@@ -2,9 +2,9 @@ package dev.fleetstream.history.chain;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.wire.Topic;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -3,7 +3,7 @@ package dev.fleetstream.history.chain;
 import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.wire.WireFormat;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

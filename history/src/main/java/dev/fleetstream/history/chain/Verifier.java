@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.history.Scope;
 import dev.fleetstream.history.chain.Breach.Kind;
+import dev.fleetstream.kafka.client.FixedPartitioner;
+import dev.fleetstream.kafka.client.VersionHeader;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kafka.DataVersion;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.wire.WireFormat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -42,7 +42,7 @@ final class Verifier {
   }
 
   void accept(ConsumerRecord<String, byte[]> entry) {
-    DataVersion.requireKnown(entry);
+    VersionHeader.requireKnown(entry);
     String key = requireNonNullElse(entry.key(), "");
     AuditRecord record;
     boolean sound;
@@ -107,7 +107,7 @@ final class Verifier {
   }
 
   private int partitionOf(String cluster) {
-    return Topic.partitionOf(cluster, logStarts.size());
+    return FixedPartitioner.partitionOf(cluster, logStarts.size());
   }
 
   private void report(Breach breach) {

@@ -1,5 +1,7 @@
 package dev.fleetstream.history.explain;
 
+import dev.fleetstream.decide.core.Finding;
+import dev.fleetstream.decide.core.Phrases;
 import dev.fleetstream.history.index.Aspect;
 import dev.fleetstream.history.index.Catalog;
 import dev.fleetstream.history.index.Fact;
@@ -10,8 +12,6 @@ import dev.fleetstream.history.index.Remark;
 import dev.fleetstream.history.index.Remarks;
 import dev.fleetstream.history.index.Subject;
 import dev.fleetstream.history.index.Version;
-import dev.fleetstream.reconciler.core.Finding;
-import dev.fleetstream.reconciler.core.Phrases;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;

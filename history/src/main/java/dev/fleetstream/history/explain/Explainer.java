@@ -16,7 +16,7 @@ import dev.fleetstream.history.index.Subject;
 import dev.fleetstream.history.lookup.Lookup;
 import dev.fleetstream.history.lookup.NotRecorded;
 import dev.fleetstream.history.lookup.ObjectName;
-import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.kube.fields.Ownership;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -2,6 +2,8 @@ package dev.fleetstream.history.explain;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.fleetstream.decide.core.Finding;
+import dev.fleetstream.decide.core.Phrases;
 import dev.fleetstream.history.index.Aspect;
 import dev.fleetstream.history.index.Brief;
 import dev.fleetstream.history.index.Catalog;
@@ -11,8 +13,6 @@ import dev.fleetstream.history.index.Lookups;
 import dev.fleetstream.history.index.Place;
 import dev.fleetstream.history.index.Remark;
 import dev.fleetstream.history.index.Subject;
-import dev.fleetstream.reconciler.core.Finding;
-import dev.fleetstream.reconciler.core.Phrases;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Instant;

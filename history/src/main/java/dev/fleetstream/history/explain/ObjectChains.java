@@ -2,6 +2,7 @@ package dev.fleetstream.history.explain;
 
 import static java.util.Comparator.comparing;
 
+import dev.fleetstream.decide.core.Finding;
 import dev.fleetstream.history.index.Aspect;
 import dev.fleetstream.history.index.Catalog;
 import dev.fleetstream.history.index.Fact;
@@ -11,9 +12,8 @@ import dev.fleetstream.history.index.Place;
 import dev.fleetstream.history.index.Remark;
 import dev.fleetstream.history.index.Subject;
 import dev.fleetstream.history.index.Version;
-import dev.fleetstream.reconciler.core.Finding;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.kube.fields.Ownership;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -47,7 +47,7 @@ record ObjectChains(Facts facts, Catalog catalog, KnownObject object, long at) {
                     .map(
                         live ->
                             live.at("/metadata/annotations")
-                                .path(Marks.PLUGINS)
+                                .path(WellKnownKeys.PLUGINS)
                                 .asString("")
                                 .split(",", -1)[0]))
         .filter(plugin -> !plugin.isEmpty());

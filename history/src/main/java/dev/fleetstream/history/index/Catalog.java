@@ -1,9 +1,9 @@
 package dev.fleetstream.history.index;
 
 import dev.fleetstream.avro.ObjectRef;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.wire.Topic;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

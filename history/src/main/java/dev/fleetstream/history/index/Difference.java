@@ -1,7 +1,7 @@
 package dev.fleetstream.history.index;
 
 import dev.fleetstream.avro.FieldChange;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -20,9 +20,9 @@ public record Difference(
   /** These annotations change with any other field, and say nothing more. */
   private static final Set<String> ECHOES =
       Stream.of(
-              Marks.LAST_APPLIED,
-              Marks.HASH,
-              Marks.HOOKS,
+              WellKnownKeys.LAST_APPLIED,
+              WellKnownKeys.HASH,
+              WellKnownKeys.HOOKS,
               "deprecated.daemonset.template.generation")
           .map(key -> JsonPointer.compile("/metadata/annotations").appendProperty(key).toString())
           .collect(Collectors.toUnmodifiableSet());

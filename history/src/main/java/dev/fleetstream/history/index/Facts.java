@@ -2,7 +2,7 @@ package dev.fleetstream.history.index;
 
 import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.wire.WireFormat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

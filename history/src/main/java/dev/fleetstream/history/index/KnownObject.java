@@ -1,8 +1,8 @@
 package dev.fleetstream.history.index;
 
 import dev.fleetstream.avro.ObjectRef;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.kube.objects.ObjectRefs;
+import dev.fleetstream.schemas.wire.Topic;
 
 /** An object that some fact concerns. The hub's own have {@link Topic#HUB_KEY} for a cluster. */
 public record KnownObject(long id, String cluster, ObjectRef ref) {

@@ -1,7 +1,7 @@
 package dev.fleetstream.history.index;
 
 import dev.fleetstream.avro.Position;
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.wire.Topic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** Where a record is in Kafka. */

@@ -1,7 +1,7 @@
 package dev.fleetstream.history.index;
 
 import dev.fleetstream.avro.Note;
-import dev.fleetstream.reconciler.core.Finding;
+import dev.fleetstream.decide.core.Finding;
 import org.jspecify.annotations.Nullable;
 
 /** A code for programs and a sentence for people. */

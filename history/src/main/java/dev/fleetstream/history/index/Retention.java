@@ -1,7 +1,7 @@
 package dev.fleetstream.history.index;
 
-import dev.fleetstream.schemas.kafka.Topic;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.wire.Topic;
 import java.util.List;
 import java.util.Map;
 

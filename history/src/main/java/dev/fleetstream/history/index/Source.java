@@ -1,6 +1,6 @@
 package dev.fleetstream.history.index;
 
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.wire.Topic;
 import java.util.Arrays;
 
 /** The topics that the index reads. */

@@ -7,7 +7,7 @@ import dev.fleetstream.history.index.Filer;
 import dev.fleetstream.history.index.Place;
 import dev.fleetstream.history.index.Source;
 import dev.fleetstream.history.index.Subject;
-import dev.fleetstream.schemas.kafka.DeadLetters;
+import dev.fleetstream.kafka.client.DeadLetters;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;

@@ -1,9 +1,9 @@
 package dev.fleetstream.history.intake;
 
 import dev.fleetstream.history.index.Difference;
-import dev.fleetstream.schemas.kube.FieldHolders;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.Ownership;
+import dev.fleetstream.kube.fields.FieldHolders;
+import dev.fleetstream.kube.fields.Ownership;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +21,7 @@ final class Authors {
 
   static @Nullable String ofCreation(JsonNode object) {
     return Ownership.isOurs(object)
-        ? Marks.FIELD_MANAGER
+        ? WellKnownKeys.FIELD_MANAGER
         : Ownership.changedBy(null, object).orElse(null);
   }
 

@@ -1,7 +1,7 @@
 package dev.fleetstream.history.intake;
 
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.wire.WireFormat;
 import java.util.function.Consumer;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.kafka.clients.consumer.ConsumerRecord;

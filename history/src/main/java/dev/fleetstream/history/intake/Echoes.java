@@ -12,9 +12,9 @@ import dev.fleetstream.history.index.KnownObject;
 import dev.fleetstream.history.index.Subject;
 import dev.fleetstream.history.index.Version;
 import dev.fleetstream.history.index.Weight;
+import dev.fleetstream.kube.objects.ResourceVersions;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.ResourceVersions;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.Optional;
 import java.util.Set;
 
@@ -42,7 +42,7 @@ record Echoes(Database database) {
       database.update(
           "UPDATE fact SET weight = min(weight, ?), detail = ? WHERE id = ?",
           Weight.ROUTINE.number(),
-          Json.writeValue(echo.get().as(Version.class).by(Marks.FIELD_MANAGER)),
+          Json.writeValue(echo.get().as(Version.class).by(WellKnownKeys.FIELD_MANAGER)),
           echo.get().id());
     } else {
       database.update("UPDATE object SET written = ? WHERE id = ?", written, object.id());

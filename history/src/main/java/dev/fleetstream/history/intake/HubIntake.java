@@ -17,11 +17,11 @@ import dev.fleetstream.history.index.Subject;
 import dev.fleetstream.history.index.Version;
 import dev.fleetstream.history.index.Version.Verb;
 import dev.fleetstream.history.index.Weight;
+import dev.fleetstream.kube.diff.ObjectDiff;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.ObjectDiff;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.wire.Topic;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -39,7 +39,7 @@ public record HubIntake(Database database) implements Consumer<ConsumerRecord<St
   private static final Pattern OWN_FIELDS =
       Pattern.compile(
           "/metadata/(finalizers(/\\d+)?|annotations/"
-              + Pattern.quote(Marks.LIFECYCLE.replace("/", "~1"))
+              + Pattern.quote(WellKnownKeys.LIFECYCLE.replace("/", "~1"))
               + ")");
 
   @Override
@@ -83,7 +83,7 @@ public record HubIntake(Database database) implements Consumer<ConsumerRecord<St
     }
     ObjectNode after = Json.parseObject(PluginContent.digested(change.getJson())).without("status");
     if (after.at("/metadata/annotations") instanceof ObjectNode annotations
-        && annotations.without(Marks.ROLLOUT_RECORD).isEmpty()) {
+        && annotations.without(WellKnownKeys.ROLLOUT_RECORD).isEmpty()) {
       after.withObjectProperty("metadata").remove("annotations");
     }
     watches().saw(watch(kind.kind()), object.id(), change.getUid(), change.getListId());

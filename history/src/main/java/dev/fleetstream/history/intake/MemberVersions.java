@@ -14,12 +14,12 @@ import dev.fleetstream.history.index.Subject;
 import dev.fleetstream.history.index.Version;
 import dev.fleetstream.history.index.Version.Verb;
 import dev.fleetstream.history.index.Weight;
+import dev.fleetstream.kube.diff.ObjectDiff;
+import dev.fleetstream.kube.fields.Ownership;
+import dev.fleetstream.kube.objects.ObservedScopes;
+import dev.fleetstream.kube.objects.ResourceVersions;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.ObjectDiff;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.ObservedScopes;
-import dev.fleetstream.schemas.kube.Ownership;
-import dev.fleetstream.schemas.kube.ResourceVersions;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -78,7 +78,7 @@ final class MemberVersions {
     next.addVersion(
         subject,
         change.getResourceVersion(),
-        echo ? version.by(Marks.FIELD_MANAGER) : version,
+        echo ? version.by(WellKnownKeys.FIELD_MANAGER) : version,
         routine ? Weight.ROUTINE : Weight.NOTABLE,
         change.getJson());
   }
@@ -110,7 +110,7 @@ final class MemberVersions {
   /** A list by label says nothing of an object without the label, or one that a wider watch has. */
   private boolean isConclusive(@Nullable String scope, long object, JsonNode last) {
     if (scope == null) {
-      return last.at("/metadata/labels").has(Marks.MANAGED);
+      return last.at("/metadata/labels").has(WellKnownKeys.MANAGED);
     }
     return ObservedScopes.includes(scope)
         || watches.scopesOf(object).stream()

@@ -6,11 +6,11 @@ import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.history.index.Database;
 import dev.fleetstream.history.index.Difference;
 import dev.fleetstream.history.index.Version;
+import dev.fleetstream.kube.diff.ObjectDiff;
+import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.ObjectDiff;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -153,7 +153,7 @@ record PluginContent(Database database, String plugin) {
         .forEach(
             (name, digests) ->
                 secrets.put(
-                    "the hub's Secret " + Marks.HUB_NAMESPACE + "/" + name,
+                    "the hub's Secret " + WellKnownKeys.HUB_NAMESPACE + "/" + name,
                     Json.object().set("data", Json.tree(digests))));
     return secrets;
   }

@@ -3,6 +3,7 @@ package dev.fleetstream.history.lookup;
 import static java.util.stream.Collectors.joining;
 
 import dev.fleetstream.avro.ResourceStatus;
+import dev.fleetstream.decide.core.Phrases;
 import dev.fleetstream.history.FleetStatus;
 import dev.fleetstream.history.index.Aspect;
 import dev.fleetstream.history.index.Brief;
@@ -12,9 +13,8 @@ import dev.fleetstream.history.index.Facts;
 import dev.fleetstream.history.index.KnownObject;
 import dev.fleetstream.history.index.Source;
 import dev.fleetstream.history.index.Subject;
-import dev.fleetstream.reconciler.core.Phrases;
+import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.ObjectRefs;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.ArrayList;
 import java.util.List;

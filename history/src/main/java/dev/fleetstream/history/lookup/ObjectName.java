@@ -1,7 +1,7 @@
 package dev.fleetstream.history.lookup;
 
 import dev.fleetstream.avro.ObjectRef;
-import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.kube.objects.ObjectRefs;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

@@ -6,7 +6,7 @@ import dev.fleetstream.avro.ArchiveHeader;
 import dev.fleetstream.avro.Moment;
 import dev.fleetstream.avro.Span;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.wire.WireFormat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

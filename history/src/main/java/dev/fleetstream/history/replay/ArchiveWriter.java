@@ -5,7 +5,7 @@ import dev.fleetstream.avro.ArchiveEntry;
 import dev.fleetstream.avro.ArchiveHeader;
 import dev.fleetstream.avro.CheckpointPart;
 import dev.fleetstream.avro.Moment;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.wire.WireFormat;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;

@@ -9,10 +9,11 @@ import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.Moment;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.Span;
-import dev.fleetstream.reconciler.reconcile.MemberView;
+import dev.fleetstream.decide.reconcile.MemberView;
+import dev.fleetstream.kafka.client.FixedPartitioner;
+import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.wire.Topic;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -118,7 +119,8 @@ public final class Export implements AutoCloseable {
             : List.of(Lane.HUB, Lane.ofCluster(cluster, ends.partitions()))) {
       TopicPartition partition =
           new TopicPartition(
-              kafka.name(Topic.CHECKPOINTS), Topic.partitionOf(lane.key(), ends.partitions()));
+              kafka.name(Topic.CHECKPOINTS),
+              FixedPartitioner.partitionOf(lane.key(), ends.partitions()));
       Checkpoints checkpoints = new Checkpoints(ofHub, partition, ends.of(partition), lane);
       long logStart = ofHub.start(input(lane));
       Optional<Checkpoints.Found> found =
@@ -205,7 +207,7 @@ public final class Export implements AutoCloseable {
         new TopicPartition(
             kafka.name(topic),
             lane.equals(Lane.HUB)
-                ? Topic.partitionOf(Topic.HUB_KEY, ends.partitions())
+                ? FixedPartitioner.partitionOf(Topic.HUB_KEY, ends.partitions())
                 : lane.partition());
     long end = ends.of(partition);
     long from = consumer.offsetAt(partition, start.time() - SLACK_MILLIS, end);

@@ -1,7 +1,8 @@
 package dev.fleetstream.history.replay;
 
 import dev.fleetstream.avro.Position;
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.kafka.client.FixedPartitioner;
+import dev.fleetstream.schemas.wire.Topic;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -17,7 +18,7 @@ public record Lane(Topic topic, int partition) {
   }
 
   public static Lane ofCluster(String cluster, int partitions) {
-    return new Lane(Topic.EVENTS, Topic.partitionOf(cluster, partitions));
+    return new Lane(Topic.EVENTS, FixedPartitioner.partitionOf(cluster, partitions));
   }
 
   public static List<Lane> all(int partitions) {

@@ -2,9 +2,9 @@ package dev.fleetstream.history.replay;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.client.VersionHeader;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kafka.DataVersion;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -101,7 +101,7 @@ final class Partitions implements AutoCloseable {
             .filter(record -> record.offset() < end)
             .forEach(ahead::add);
       }
-      ahead.forEach(DataVersion::requireKnown);
+      ahead.forEach(VersionHeader::requireKnown);
       drained = ahead.isEmpty();
     }
   }

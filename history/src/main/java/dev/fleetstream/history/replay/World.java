@@ -4,19 +4,20 @@ import dev.fleetstream.avro.ArchiveHeader;
 import dev.fleetstream.avro.CheckpointPart;
 import dev.fleetstream.avro.Moment;
 import dev.fleetstream.avro.StoreEntry;
-import dev.fleetstream.reconciler.core.Decider;
-import dev.fleetstream.reconciler.core.Engine;
-import dev.fleetstream.reconciler.core.Input;
-import dev.fleetstream.reconciler.core.MemoryStore;
-import dev.fleetstream.reconciler.core.Output;
-import dev.fleetstream.reconciler.core.Store;
-import dev.fleetstream.reconciler.core.Timers;
-import dev.fleetstream.reconciler.placement.FleetView;
-import dev.fleetstream.reconciler.placement.Placement;
-import dev.fleetstream.reconciler.reconcile.MemberView;
-import dev.fleetstream.reconciler.reconcile.Reconcile;
+import dev.fleetstream.decide.core.Decider;
+import dev.fleetstream.decide.core.Engine;
+import dev.fleetstream.decide.core.Input;
+import dev.fleetstream.decide.core.MemoryStore;
+import dev.fleetstream.decide.core.Output;
+import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.core.Timers;
+import dev.fleetstream.decide.placement.FleetView;
+import dev.fleetstream.decide.placement.Placement;
+import dev.fleetstream.decide.reconcile.MemberView;
+import dev.fleetstream.decide.reconcile.Reconcile;
+import dev.fleetstream.kafka.client.FixedPartitioner;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.wire.Topic;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -36,7 +37,10 @@ public final class World {
   private final Map<Lane, Half> halves = new LinkedHashMap<>();
 
   public World(ArchiveHeader header) {
-    this(header, lane -> new MemoryStore(), Placement::new);
+    this(
+        header,
+        lane -> new MemoryStore(),
+        partitions -> new Placement(FixedPartitioner.over(partitions)));
   }
 
   private World(
@@ -55,8 +59,9 @@ public final class World {
         header,
         lane -> half(lane).store().copy(),
         gatesOpen
-            ? partitions -> Placement.withOpenGates(partitions, fleet().rollouts())
-            : Placement::new);
+            ? partitions ->
+                Placement.withOpenGates(FixedPartitioner.over(partitions), fleet().rollouts())
+            : partitions -> new Placement(FixedPartitioner.over(partitions)));
   }
 
   void restore(CheckpointPart part) {

@@ -2,7 +2,7 @@ package dev.fleetstream.history.replay;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.schemas.wire.Topic;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;

@@ -1,7 +1,7 @@
 package dev.fleetstream.history.whatif;
 
+import dev.fleetstream.decide.core.Phrases;
 import dev.fleetstream.history.replay.World;
-import dev.fleetstream.reconciler.core.Phrases;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -2,8 +2,8 @@ package dev.fleetstream.history.whatif;
 
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.InstallationStatus;
+import dev.fleetstream.decide.placement.Route;
 import dev.fleetstream.history.replay.World;
-import dev.fleetstream.reconciler.placement.Route;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

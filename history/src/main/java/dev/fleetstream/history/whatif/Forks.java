@@ -5,11 +5,11 @@ import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.CommandHeader;
 import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.decide.render.Identity;
 import dev.fleetstream.history.replay.World;
-import dev.fleetstream.reconciler.render.Identity;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.wire.Topic;
 import io.fabric8.zjsonpatch.JsonPatch;
 import java.time.Instant;
 import java.util.Collection;
@@ -62,8 +62,8 @@ final class Forks {
   }
 
   private static ObjectNode unmarked(ObjectNode manifest) {
-    manifest.withObject("/metadata/labels").remove(Marks.MANAGED);
-    manifest.withObject("/metadata/annotations").remove(Marks.PLUGINS);
+    manifest.withObject("/metadata/labels").remove(WellKnownKeys.MANAGED);
+    manifest.withObject("/metadata/annotations").remove(WellKnownKeys.PLUGINS);
     return manifest;
   }
 

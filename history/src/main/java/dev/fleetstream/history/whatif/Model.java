@@ -15,24 +15,25 @@ import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Release;
 import dev.fleetstream.avro.Result;
+import dev.fleetstream.decide.core.Output;
+import dev.fleetstream.decide.health.Health;
+import dev.fleetstream.decide.reconcile.MemberView;
+import dev.fleetstream.decide.render.HookMarks;
+import dev.fleetstream.decide.render.Merge;
 import dev.fleetstream.history.replay.World;
-import dev.fleetstream.reconciler.core.Output;
-import dev.fleetstream.reconciler.health.Health;
-import dev.fleetstream.reconciler.reconcile.MemberView;
-import dev.fleetstream.reconciler.render.HookMarks;
-import dev.fleetstream.reconciler.render.Merge;
+import dev.fleetstream.kube.diff.JsonPatches;
+import dev.fleetstream.kube.diff.ObjectDiff;
+import dev.fleetstream.kube.diff.SemanticEquality;
+import dev.fleetstream.kube.fields.Ownership;
+import dev.fleetstream.kube.objects.ObjectRefs;
+import dev.fleetstream.kube.objects.ReleasedObjects;
+import dev.fleetstream.kube.objects.ServedApis;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.json.JsonPatches;
-import dev.fleetstream.schemas.json.ObjectDiff;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kube.Likeness;
-import dev.fleetstream.schemas.kube.Marks;
-import dev.fleetstream.schemas.kube.ObjectRefs;
-import dev.fleetstream.schemas.kube.Ownership;
-import dev.fleetstream.schemas.kube.ReleasedObjects;
-import dev.fleetstream.schemas.kube.ServedApis;
 import dev.fleetstream.schemas.resource.Patch;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.wire.Topic;
 import io.fabric8.zjsonpatch.JsonPatch;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -169,7 +170,7 @@ final class Model {
     ArrayNode entries = Json.array();
     entries
         .addObject()
-        .put("manager", Marks.FIELD_MANAGER)
+        .put("manager", WellKnownKeys.FIELD_MANAGER)
         .put("operation", "Apply")
         .set("fieldsV1", fields(manifest));
     managers(object).filter(entry -> !isOurs(entry)).forEach(entries::add);
@@ -231,7 +232,8 @@ final class Model {
         .filter(
             change ->
                 change.getAfter() != null
-                    && !Likeness.holds(live.at(change.getPath()), manifest.at(change.getPath())))
+                    && !SemanticEquality.holds(
+                        live.at(change.getPath()), manifest.at(change.getPath())))
         .toList();
   }
 
@@ -277,6 +279,6 @@ final class Model {
   }
 
   private static boolean isOurs(JsonNode entry) {
-    return Json.text(entry, "/manager").equals(Marks.FIELD_MANAGER);
+    return Json.text(entry, "/manager").equals(WellKnownKeys.FIELD_MANAGER);
   }
 }

@@ -3,10 +3,10 @@ package dev.fleetstream.history.whatif;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.RenderRequest;
-import dev.fleetstream.reconciler.placement.FleetView;
+import dev.fleetstream.decide.placement.FleetView;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -75,7 +75,7 @@ public record Proposal(Map<String, ObjectNode> resources, boolean prune, Reader 
       metadata.set("labels", Json.tree(Json.strings(resource.at("/metadata/labels"))));
       // As with kubectl apply, what Fleetstream and its commands have written stays.
       Map<String, String> annotations = Json.strings(metadata.path("annotations"));
-      annotations.keySet().removeIf(key -> !Marks.includes(key));
+      annotations.keySet().removeIf(key -> !WellKnownKeys.includes(key));
       annotations.putAll(Json.strings(resource.at("/metadata/annotations")));
       metadata.set("annotations", Json.tree(annotations));
       json.set("spec", resource.get("spec"));

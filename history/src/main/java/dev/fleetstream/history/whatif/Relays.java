@@ -3,8 +3,8 @@ package dev.fleetstream.history.whatif;
 import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.avro.Report;
+import dev.fleetstream.decide.core.Output;
 import dev.fleetstream.history.replay.Lane;
-import dev.fleetstream.reconciler.core.Output;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

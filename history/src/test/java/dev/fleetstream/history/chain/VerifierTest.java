@@ -6,15 +6,16 @@ import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.avro.Position;
+import dev.fleetstream.kafka.client.FixedPartitioner;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.registry.RegistryAddress;
+import dev.fleetstream.kafka.registry.SchemaSetup;
+import dev.fleetstream.kafka.topics.TopicSetup;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.RegistryAddress;
-import dev.fleetstream.schemas.kafka.SchemaCatalog;
-import dev.fleetstream.schemas.kafka.SchemaIds;
-import dev.fleetstream.schemas.kafka.SchemaSetup;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.TopicSetup;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.wire.SchemaCatalog;
+import dev.fleetstream.schemas.wire.SchemaIds;
+import dev.fleetstream.schemas.wire.Topic;
+import dev.fleetstream.schemas.wire.WireFormat;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestRegistry;
 import java.io.ByteArrayOutputStream;
@@ -162,7 +163,7 @@ class VerifierTest {
     record.put("hash", hash(record));
     KafkaSettings kafka = topics();
     try (TestRegistry registry = new TestRegistry(1)) {
-      int id = registry.register(SchemaIds.subject(kafka, Topic.AUDIT), older.toString());
+      int id = registry.register(kafka.subject(Topic.AUDIT), older.toString());
       SchemaCatalog.use(
           SchemaSetup.ensure(kafka, RegistryAddress.parse(registry.url(), TestRegistry.LOGIN)));
       ByteArrayOutputStream value = new ByteArrayOutputStream();
@@ -187,7 +188,8 @@ class VerifierTest {
     try (Admin admin = kafka.admin()) {
       TopicPartition partition =
           new TopicPartition(
-              kafka.name(Topic.AUDIT), Topic.partitionOf("east", TopicSetup.DEFAULT_PARTITIONS));
+              kafka.name(Topic.AUDIT),
+              FixedPartitioner.partitionOf("east", TopicSetup.DEFAULT_PARTITIONS));
       admin.deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(2))).all().get();
     }
     List<Verdict.Span> rest = List.of(new Verdict.Span(3, 3, head(4)));

@@ -7,13 +7,13 @@ import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.Tick;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.topics.TopicSettings;
+import dev.fleetstream.kafka.topics.TopicSetup;
 import dev.fleetstream.reconciler.topology.Reconciler;
 import dev.fleetstream.sandbox.EmbeddedKafka;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.TopicSetup;
-import dev.fleetstream.schemas.kafka.TopicWishes;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.schemas.wire.Topic;
+import dev.fleetstream.schemas.wire.WireFormat;
 import dev.fleetstream.testkit.TestBroker;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.channels.FileChannel;
@@ -93,7 +93,7 @@ class ReconcilerRestartTest {
     long kept;
     try (EmbeddedKafka broker = EmbeddedKafka.start(logs)) {
       kafka = new KafkaSettings(broker.bootstrapServers(), "lossy");
-      TopicSetup.ensure(kafka, new TopicWishes(1, null, null, null));
+      TopicSetup.ensure(kafka, new TopicSettings(1, null, null, null));
       kept = tick();
       segment = find(logs, "lossy.events-0").resolve("00000000000000000000.log");
       size = Files.size(segment);
@@ -141,7 +141,7 @@ class ReconcilerRestartTest {
 
   @Test
   void stateOrOutputThatIsTooLargeForKafkaIsSetAsideAndStopsNothing() throws Exception {
-    TopicSetup.ensure(kafka, new TopicWishes(1, null, null, null));
+    TopicSetup.ensure(kafka, new TopicSettings(1, null, null, null));
     Chunk large = new Chunk("p", "h", "x".repeat(1 << 20));
     send(WireFormat.encode(ClusterEvent.newBuilder().setChunk(large).build()));
     // Its dead letter would hold a copy.
@@ -160,7 +160,7 @@ class ReconcilerRestartTest {
   }
 
   private void start() {
-    TopicSetup.ensure(kafka, new TopicWishes(1, null, null, null));
+    TopicSetup.ensure(kafka, new TopicSettings(1, null, null, null));
     reconciler =
         new Reconciler(
             kafka, dir.resolve("state"), "one", 1, Duration.ofDays(1), new SimpleMeterRegistry());

@@ -1,6 +1,6 @@
 package dev.fleetstream.reconciler.topology;
 
-import dev.fleetstream.reconciler.core.Timers.Wake;
+import dev.fleetstream.decide.core.Timers.Wake;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -1,9 +1,9 @@
 package dev.fleetstream.reconciler.topology;
 
 import dev.fleetstream.avro.StatusEntry;
-import dev.fleetstream.reconciler.core.Output;
-import dev.fleetstream.reconciler.core.Store;
-import dev.fleetstream.schemas.kafka.ApplyingSince;
+import dev.fleetstream.decide.core.Output;
+import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.kafka.client.ApplyingSince;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.header.Headers;
 

@@ -2,12 +2,13 @@ package dev.fleetstream.reconciler.topology;
 
 import dev.fleetstream.avro.CheckpointPart;
 import dev.fleetstream.avro.StoreEntry;
-import dev.fleetstream.reconciler.core.Decider;
-import dev.fleetstream.reconciler.core.Input;
-import dev.fleetstream.reconciler.core.Output;
-import dev.fleetstream.reconciler.core.Step;
-import dev.fleetstream.reconciler.core.Store;
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.decide.core.Decider;
+import dev.fleetstream.decide.core.Input;
+import dev.fleetstream.decide.core.Output;
+import dev.fleetstream.decide.core.Step;
+import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.kafka.client.FixedPartitioner;
+import dev.fleetstream.schemas.wire.Topic;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -176,7 +177,7 @@ final class Checkpointer {
   String keyOfThisPartition() {
     return IntStream.iterate(0, i -> i + 1)
         .mapToObj(i -> "_checkpoint-" + i)
-        .filter(key -> Topic.partitionOf(key, settings.partitions()) == partition)
+        .filter(key -> FixedPartitioner.partitionOf(key, settings.partitions()) == partition)
         .findFirst()
         .orElseThrow();
   }

@@ -3,8 +3,8 @@ package dev.fleetstream.reconciler.topology;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fleetstream.avro.AuditRecord;
-import dev.fleetstream.schemas.kafka.SchemaCatalog;
-import dev.fleetstream.schemas.kube.ObjectRefs;
+import dev.fleetstream.kube.objects.ObjectRefs;
+import dev.fleetstream.schemas.wire.SchemaCatalog;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;

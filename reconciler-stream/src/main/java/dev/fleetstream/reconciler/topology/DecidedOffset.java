@@ -2,9 +2,9 @@ package dev.fleetstream.reconciler.topology;
 
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.state.Count;
-import dev.fleetstream.reconciler.core.Input;
-import dev.fleetstream.reconciler.core.Store;
-import dev.fleetstream.reconciler.core.Table;
+import dev.fleetstream.decide.core.Input;
+import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.core.Table;
 import java.nio.ByteBuffer;
 import java.util.function.BiConsumer;
 import org.apache.kafka.common.TopicPartition;

@@ -8,17 +8,17 @@ import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.Position;
-import dev.fleetstream.reconciler.core.Decider;
-import dev.fleetstream.reconciler.core.Engine;
-import dev.fleetstream.reconciler.core.Input;
-import dev.fleetstream.reconciler.core.Output;
-import dev.fleetstream.reconciler.core.Phrases;
-import dev.fleetstream.reconciler.core.Store;
-import dev.fleetstream.reconciler.core.Timers;
-import dev.fleetstream.schemas.kafka.DataVersion;
-import dev.fleetstream.schemas.kafka.OffsetResets;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.decide.core.Decider;
+import dev.fleetstream.decide.core.Engine;
+import dev.fleetstream.decide.core.Input;
+import dev.fleetstream.decide.core.Output;
+import dev.fleetstream.decide.core.Phrases;
+import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.core.Timers;
+import dev.fleetstream.kafka.client.OffsetResets;
+import dev.fleetstream.kafka.client.VersionHeader;
+import dev.fleetstream.schemas.wire.Topic;
+import dev.fleetstream.schemas.wire.WireFormat;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import org.apache.avro.specific.SpecificRecordBase;
@@ -99,7 +99,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
   @Override
   public void process(Record<String, byte[]> record) {
     RecordMetadata at = requireNonNull(context).recordMetadata().orElseThrow();
-    DataVersion.requireKnown(record.headers(), at.topic(), at.partition(), at.offset());
+    VersionHeader.requireKnown(record.headers(), at.topic(), at.partition(), at.offset());
     requireNonNull(version).mark();
     Input input =
         new Input(
@@ -239,7 +239,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
     }
     requireNonNull(context)
         .forward(
-            new Record<>(output.key(), bytes, written, DataVersion.stamp(headers)),
+            new Record<>(output.key(), bytes, written, VersionHeader.stamp(headers)),
             sink(decider.name(), output.topic()));
   }
 

@@ -1,10 +1,11 @@
 package dev.fleetstream.reconciler.topology;
 
-import dev.fleetstream.reconciler.core.Decider;
-import dev.fleetstream.reconciler.placement.Placement;
-import dev.fleetstream.reconciler.reconcile.Reconcile;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
+import dev.fleetstream.decide.core.Decider;
+import dev.fleetstream.decide.placement.Placement;
+import dev.fleetstream.decide.reconcile.Reconcile;
+import dev.fleetstream.kafka.client.FixedPartitioner;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.schemas.wire.Topic;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.function.Supplier;
@@ -29,7 +30,13 @@ final class FleetTopology {
       MeterRegistry metrics) {
     Topology topology = new Topology();
     Checkpointing checkpointing = new Checkpointing(checkpointEvery, partitions);
-    addHalf(topology, kafka, checkpointing, bounds, metrics, () -> new Placement(partitions));
+    addHalf(
+        topology,
+        kafka,
+        checkpointing,
+        bounds,
+        metrics,
+        () -> new Placement(FixedPartitioner.over(partitions)));
     addHalf(topology, kafka, checkpointing, bounds, metrics, Reconcile::new);
     return topology;
   }

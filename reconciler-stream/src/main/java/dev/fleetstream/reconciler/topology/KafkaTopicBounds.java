@@ -2,11 +2,11 @@ package dev.fleetstream.reconciler.topology;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.client.Layout;
+import dev.fleetstream.kafka.topics.TopicConfigs;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Layout;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.TopicConfigs;
+import dev.fleetstream.schemas.wire.Topic;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;

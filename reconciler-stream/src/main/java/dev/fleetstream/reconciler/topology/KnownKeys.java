@@ -1,7 +1,7 @@
 package dev.fleetstream.reconciler.topology;
 
 import com.google.common.cache.CacheBuilder;
-import dev.fleetstream.reconciler.core.Store;
+import dev.fleetstream.decide.core.Store;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;

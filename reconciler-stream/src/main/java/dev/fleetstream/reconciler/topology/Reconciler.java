@@ -1,15 +1,15 @@
 package dev.fleetstream.reconciler.topology;
 
+import dev.fleetstream.kafka.client.Fencings;
+import dev.fleetstream.kafka.client.FirstOffsets;
+import dev.fleetstream.kafka.client.FixedPartitioner;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.client.Layout;
+import dev.fleetstream.kafka.topics.TopicSetup;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
-import dev.fleetstream.schemas.kafka.Fencings;
-import dev.fleetstream.schemas.kafka.FirstOffsets;
-import dev.fleetstream.schemas.kafka.FixedPartitioner;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.LaterReleaseException;
-import dev.fleetstream.schemas.kafka.Layout;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.TopicSetup;
+import dev.fleetstream.schemas.wire.LaterReleaseException;
+import dev.fleetstream.schemas.wire.Topic;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Path;
 import java.time.Duration;

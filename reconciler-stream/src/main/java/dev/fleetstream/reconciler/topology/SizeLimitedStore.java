@@ -1,6 +1,6 @@
 package dev.fleetstream.reconciler.topology;
 
-import dev.fleetstream.reconciler.core.Store;
+import dev.fleetstream.decide.core.Store;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

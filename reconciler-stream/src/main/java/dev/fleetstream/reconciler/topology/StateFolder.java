@@ -1,7 +1,7 @@
 package dev.fleetstream.reconciler.topology;
 
+import dev.fleetstream.kafka.client.Layout;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.kafka.Layout;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package dev.fleetstream.reconciler.topology;
 
-import dev.fleetstream.reconciler.core.Store;
-import dev.fleetstream.schemas.kafka.DataVersion;
+import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.schemas.wire.DataVersion;
 import java.util.Arrays;
 
 /**

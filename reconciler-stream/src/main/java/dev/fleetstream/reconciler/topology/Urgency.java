@@ -1,8 +1,8 @@
 package dev.fleetstream.reconciler.topology;
 
 import dev.fleetstream.avro.Command;
-import dev.fleetstream.reconciler.core.Input;
-import dev.fleetstream.reconciler.core.Output;
+import dev.fleetstream.decide.core.Input;
+import dev.fleetstream.decide.core.Output;
 import java.time.Duration;
 import java.util.List;
 

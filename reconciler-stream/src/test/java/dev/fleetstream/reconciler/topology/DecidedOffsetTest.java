@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.state.Count;
-import dev.fleetstream.reconciler.core.Input;
-import dev.fleetstream.reconciler.core.MemoryStore;
-import dev.fleetstream.reconciler.core.StateCodec;
+import dev.fleetstream.decide.core.Input;
+import dev.fleetstream.decide.core.MemoryStore;
+import dev.fleetstream.decide.core.StateCodec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;

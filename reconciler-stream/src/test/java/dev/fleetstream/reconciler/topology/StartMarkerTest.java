@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.Tick;
-import dev.fleetstream.reconciler.core.Decider;
-import dev.fleetstream.reconciler.core.Step;
-import dev.fleetstream.schemas.kafka.KafkaSettings;
-import dev.fleetstream.schemas.kafka.Topic;
-import dev.fleetstream.schemas.kafka.WireFormat;
+import dev.fleetstream.decide.core.Decider;
+import dev.fleetstream.decide.core.Step;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.schemas.wire.Topic;
+import dev.fleetstream.schemas.wire.WireFormat;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -3,7 +3,7 @@ package dev.fleetstream.reconciler.topology;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.Position;
-import dev.fleetstream.reconciler.core.Input;
+import dev.fleetstream.decide.core.Input;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.avro.ConnectionType;
-import dev.fleetstream.schemas.kube.Marks;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
@@ -81,7 +80,7 @@ public record ClusterSpec(
      * Where `cluster add` keeps a member's kubeconfig. With an agent, its server is the gateway.
      */
     public static SecretKey madeFor(String cluster) {
-      return new SecretKey(Marks.HUB_NAMESPACE, cluster + "-kubeconfig", DEFAULT_KEY);
+      return new SecretKey(WellKnownKeys.HUB_NAMESPACE, cluster + "-kubeconfig", DEFAULT_KEY);
     }
 
     public Connection asRecord() {

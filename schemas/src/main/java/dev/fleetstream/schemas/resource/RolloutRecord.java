@@ -1,7 +1,6 @@
 package dev.fleetstream.schemas.resource;
 
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -11,8 +10,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * What a FleetPlugin's annotation {@link Marks#ROLLOUT_RECORD} keeps of its status. Backup tools
- * drop a status and keep annotations, and an annotation cannot return later than its plugin.
+ * What a FleetPlugin's annotation {@link WellKnownKeys#ROLLOUT_RECORD} keeps of its status. Backup
+ * tools drop a status and keep annotations, and an annotation cannot return later than its plugin.
  *
  * @param plugin tells a copy under another name, which is a new plugin
  * @param uid that of the FleetPlugin on which it was written; empty while some clusters have not
@@ -29,7 +28,8 @@ public record RolloutRecord(
   public static Optional<RolloutRecord> in(JsonNode plugin) {
     try {
       JsonNode json =
-          Json.parse(plugin.at("/metadata/annotations").path(Marks.ROLLOUT_RECORD).asString("{}"));
+          Json.parse(
+              plugin.at("/metadata/annotations").path(WellKnownKeys.ROLLOUT_RECORD).asString("{}"));
       return Json.text(json, "/plugin").equals(Json.text(plugin, "/metadata/name"))
               && json.path("status") instanceof ObjectNode status
               && isWhole(status)

@@ -5,7 +5,7 @@ import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.Futures;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.tunnel.protocol.SecretData;
 import java.util.Map;
 import tools.jackson.databind.JsonNode;
@@ -19,7 +19,7 @@ import tools.jackson.databind.node.ObjectNode;
  */
 public record AgentSettings(String authority, String joinToken, String proxy) {
   static final ApiPath SECRET =
-      ApiPath.SECRETS.in(Marks.AGENT_NAMESPACE).named("fleetstream-agent");
+      ApiPath.SECRETS.in(WellKnownKeys.AGENT_NAMESPACE).named("fleetstream-agent");
 
   private static final String AUTHORITY = "ca.crt";
   private static final String JOIN_TOKEN = "join-token";

@@ -2,7 +2,7 @@ package dev.fleetstream.tunnel.credential;
 
 import com.google.common.primitives.Longs;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
@@ -16,8 +16,8 @@ import tools.jackson.databind.JsonNode;
  * @param join the number of the one join token that may be used. Later ones are greater.
  */
 public record AgentRegistration(String cluster, String id, long join) {
-  private static final String ID = Marks.AGENT_PREFIX + "id";
-  private static final String JOIN = Marks.AGENT_PREFIX + "join";
+  private static final String ID = WellKnownKeys.AGENT_PREFIX + "id";
+  private static final String JOIN = WellKnownKeys.AGENT_PREFIX + "join";
 
   /** Empty for a member that is reached in another way. */
   public static Optional<AgentRegistration> of(JsonNode fleetCluster) {

@@ -6,7 +6,7 @@ import com.google.common.net.InetAddresses;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.tunnel.protocol.Protocol;
 import dev.fleetstream.tunnel.protocol.SecretData;
 import java.io.IOException;
@@ -18,7 +18,7 @@ import tools.jackson.databind.node.ObjectNode;
 /** What the gateway's Secret on the hub holds. The first `cluster add --agent` makes it. */
 public record GatewayKeys(CertificateAuthority authority, TokenSigner tokens) {
   public static final ApiPath SECRET =
-      ApiPath.SECRETS.in(Marks.HUB_NAMESPACE).named("fleetstream-gateway");
+      ApiPath.SECRETS.in(WellKnownKeys.HUB_NAMESPACE).named("fleetstream-gateway");
 
   /** Names it for people. */
   public static final String NAME = "the hub's Secret " + SECRET.namespace() + "/" + SECRET.name();

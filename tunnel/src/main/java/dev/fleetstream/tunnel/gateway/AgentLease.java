@@ -3,7 +3,7 @@ package dev.fleetstream.tunnel.gateway;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.kube.Marks;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.concurrent.CompletableFuture;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -15,18 +15,19 @@ import tools.jackson.databind.node.ObjectNode;
  * @param join the last join token that was used, which ends all credentials from earlier ones
  */
 record AgentLease(String resourceVersion, String holder, Join join) {
-  static final ApiPath ALL = ApiPath.of("coordination.k8s.io/v1", "leases").in(Marks.HUB_NAMESPACE);
+  static final ApiPath ALL =
+      ApiPath.of("coordination.k8s.io/v1", "leases").in(WellKnownKeys.HUB_NAMESPACE);
 
   /** Leases of the gateway have this label, whose value is the member's name. */
-  static final String LABEL = Marks.AGENT_PREFIX + "of";
+  static final String LABEL = WellKnownKeys.AGENT_PREFIX + "of";
 
   /** With this version an apply creates a missing object, and is refused for an existing one. */
   static final AgentLease ABSENT = new AgentLease("1", "", new Join("", 0, ""));
 
   private static final String PREFIX = "agent-";
-  private static final String REGISTRATION = Marks.AGENT_PREFIX + "id";
-  private static final String NUMBER = Marks.AGENT_PREFIX + "join";
-  private static final String NONCE = Marks.AGENT_PREFIX + "nonce-hash";
+  private static final String REGISTRATION = WellKnownKeys.AGENT_PREFIX + "id";
+  private static final String NUMBER = WellKnownKeys.AGENT_PREFIX + "join";
+  private static final String NONCE = WellKnownKeys.AGENT_PREFIX + "nonce-hash";
 
   record Join(String registration, long number, String nonceHash) {}
 

@@ -1,0 +1,47 @@
+package dev.fleetstream.decide.core;
+
+/** The codes of a decision's notes. Programs read these names, so they never change. */
+public enum Finding {
+  /** The record came from a watcher that has been replaced, or answers an old question. */
+  Stale,
+  /** The record concerns nothing that Fleetstream tracks. */
+  Ignored,
+  /** A predicate stopped the change. The stored state has it all the same. */
+  Filtered,
+  /** A predicate let the change through. */
+  Passed,
+  /** The change is judged at the outcome of the object's command in flight. */
+  Deferred,
+  /** Something cannot be watched, so history lacks its changes. */
+  Unobserved,
+  /** Knowledge was updated. */
+  Observed,
+  Claimed,
+  NewRevision,
+  /** A spec or a render cannot be used, and the last good one stays. */
+  Refused,
+  Assigned,
+  NotSelected,
+  Withdrawn,
+  /** A removal waits for an approval. */
+  Held,
+  Approved,
+  /** A rollout has gone on to another wave or phase. */
+  Progressed,
+  Rendered,
+  Drifted,
+  /** A plugin let go of an object. */
+  Released,
+  /** An object that is no longer wanted stays in place. */
+  Kept,
+  Commanded,
+  /** An outcome was taken in. */
+  Settled,
+  Duplicate,
+  BackingOff,
+  Reported,
+  /** What readers are told of a plugin on a cluster: "State: message", or empty if nothing. */
+  Published,
+  /** The record went to the dead-letter topic. */
+  SetAside
+}

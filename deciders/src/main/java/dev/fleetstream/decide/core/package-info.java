@@ -1,0 +1,8 @@
+/**
+ * What both deciding functions stand on: an ordered store, the step in which one record is decided,
+ * and timers. Nothing here reads a clock or does I/O.
+ */
+@NullMarked
+package dev.fleetstream.decide.core;
+
+import org.jspecify.annotations.NullMarked;

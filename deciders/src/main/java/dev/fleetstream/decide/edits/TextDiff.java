@@ -1,0 +1,94 @@
+package dev.fleetstream.decide.edits;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Finds the stretches in which two texts differ, so that the text between them stays its owner's.
+ */
+final class TextDiff {
+  static final int LEAD = 60;
+  private static final int MAX_CELLS = 1_000_000;
+
+  private final Place at;
+  private final String original;
+  private final List<Edit> edits = new ArrayList<>();
+  private final StringBuilder done = new StringBuilder();
+  private final StringBuilder removed = new StringBuilder();
+  private final StringBuilder added = new StringBuilder();
+
+  private TextDiff(Place at, String original) {
+    this.at = at;
+    this.original = original;
+  }
+
+  /** Empty if the texts have nothing in common. */
+  static List<Edit> between(Place at, String before, String after) {
+    if (before.isEmpty()) {
+      return List.of();
+    }
+    if (after.startsWith(before) || after.endsWith(before)) {
+      boolean appended = after.startsWith(before);
+      String more =
+          appended
+              ? after.substring(before.length())
+              : after.substring(0, after.length() - before.length());
+      return List.of(
+          new TextEdit(at, "", more, appended ? null : "", TextEdit.starts(before, more).size()));
+    }
+    return new TextDiff(at, before).byLines(lines(before), lines(after));
+  }
+
+  private List<Edit> byLines(List<String> old, List<String> now) {
+    if ((long) old.size() * now.size() > MAX_CELLS) {
+      return List.of();
+    }
+    // The length of the longest common subsequence of each pair of tails.
+    int[][] common = new int[old.size() + 1][now.size() + 1];
+    for (int i = old.size() - 1; i >= 0; i--) {
+      for (int j = now.size() - 1; j >= 0; j--) {
+        common[i][j] =
+            old.get(i).equals(now.get(j))
+                ? common[i + 1][j + 1] + 1
+                : Math.max(common[i + 1][j], common[i][j + 1]);
+      }
+    }
+    int i = 0;
+    int j = 0;
+    while (i < old.size() || j < now.size()) {
+      if (i < old.size() && j < now.size() && old.get(i).equals(now.get(j))) {
+        endStretch();
+        done.append(old.get(i++));
+        j++;
+      } else if (i == old.size() || (j < now.size() && common[i][j + 1] >= common[i + 1][j])) {
+        added.append(now.get(j++));
+      } else {
+        removed.append(old.get(i++));
+      }
+    }
+    endStretch();
+    return common[0][0] == 0 ? List.of() : edits;
+  }
+
+  private void endStretch() {
+    if (!removed.isEmpty() || !added.isEmpty()) {
+      int from = Math.max(0, done.length() - LEAD);
+      String lead =
+          done.substring(from > 0 && Character.isLowSurrogate(done.charAt(from)) ? from - 1 : from);
+      edits.add(
+          new TextEdit(
+              at,
+              removed.toString(),
+              added.toString(),
+              lead,
+              TextEdit.starts(original, added.toString()).size()));
+      done.append(added);
+      removed.setLength(0);
+      added.setLength(0);
+    }
+  }
+
+  private static List<String> lines(String text) {
+    return List.of(text.split("(?<=\n)"));
+  }
+}

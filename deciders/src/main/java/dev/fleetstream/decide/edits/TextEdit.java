@@ -1,0 +1,168 @@
+package dev.fleetstream.decide.edits;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.MissingNode;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.node.StringNode;
+
+/**
+ * A stretch of someone else's text that was inserted or replaced.
+ *
+ * @param lead the text just before it; empty at the start, and null for an addition at the end
+ * @param alike how often the owner's text had the new stretch already
+ */
+record TextEdit(Place at, String before, String after, @Nullable String lead, int alike)
+    implements Edit {
+  private record Span(int start, int end) {}
+
+  @Override
+  public Optional<Edit> undo(ObjectNode object, Predicate<Place> ours) {
+    String text = at.find(object).asString("");
+    return locate(text)
+        .or(() -> locateRoughly(text))
+        .map(
+            span -> {
+              at.put(object, splice(text, span, before));
+              String found = text.substring(span.start(), span.end());
+              return found.equals(after) ? this : new TextEdit(at, before, found, lead, alike);
+            });
+  }
+
+  @Override
+  public void redo(ObjectNode object) {
+    if (!at.find(object).isString()) {
+      return;
+    }
+    String text = at.find(object).asString();
+    int led = lead == null ? -1 : text.indexOf(lead + before);
+    int start = led >= 0 ? led + requireNonNull(lead).length() : text.lastIndexOf(before);
+    if (start >= 0) {
+      at.put(object, splice(text, new Span(start, start + before.length()), after));
+    }
+  }
+
+  @Override
+  public boolean repeats(JsonNode original) {
+    if (!before.isEmpty() || !after.contains("\n") || after.isBlank()) {
+      return false;
+    }
+    String text = at.find(original).asString("");
+    // Within a text the same lines elsewhere may mean something else.
+    if (lead == null || lead.isEmpty()) {
+      return Collections.indexOfSubList(lines(text), lines(after)) >= 0;
+    }
+    return text.contains(lead + after)
+        || (lead.length() >= TextDiff.LEAD && after.endsWith(lead))
+        || lead.endsWith(after);
+  }
+
+  @Override
+  public ObjectNode toJson() {
+    ObjectNode json =
+        Edit.json(
+            "text",
+            at,
+            before.isEmpty() ? MissingNode.getInstance() : StringNode.valueOf(before),
+            StringNode.valueOf(after));
+    if (lead != null) {
+      json.put("lead", lead);
+    }
+    return alike == 0 ? json : json.put("alike", alike);
+  }
+
+  /**
+   * Where a stretch stands by itself: " --v" is not in " --verbose", nor a line in the end of
+   * another.
+   */
+  static List<Integer> starts(String text, String stretch) {
+    List<Integer> starts = new ArrayList<>();
+    boolean wholeLines = stretch.endsWith("\n") && !stretch.startsWith("\n");
+    for (int i = stretch.isEmpty() ? -1 : text.indexOf(stretch);
+        i >= 0;
+        i = text.indexOf(stretch, i + 1)) {
+      int end = i + stretch.length();
+      boolean opens =
+          i == 0
+              || (wholeLines
+                  ? text.charAt(i - 1) == '\n'
+                  : isBoundary(text.charAt(i), text.charAt(i - 1)));
+      if (opens && (end == text.length() || isBoundary(text.charAt(end - 1), text.charAt(end)))) {
+        starts.add(i);
+      }
+    }
+    return starts;
+  }
+
+  private static boolean isBoundary(char inside, char outside) {
+    return !Character.isLetterOrDigit(inside)
+        || Character.isWhitespace(outside)
+        || ",;".indexOf(outside) >= 0;
+  }
+
+  private Optional<Span> locate(String text) {
+    if (after.isEmpty()) {
+      int gap = lead == null || !text.contains(lead) ? -1 : text.indexOf(lead) + lead.length();
+      return gap < 0 || text.startsWith(before, gap)
+          ? Optional.empty()
+          : Optional.of(new Span(gap, gap));
+    }
+    List<Integer> starts = starts(text, after);
+    String context = requireNonNullElse(lead, "");
+    String lastLine = context.substring(context.lastIndexOf('\n', context.length() - 2) + 1);
+    return Stream.of(context, lastLine)
+        .filter(unused -> lead != null)
+        .flatMap(
+            near ->
+                starts.stream()
+                    .filter(
+                        start ->
+                            near.isEmpty()
+                                ? start == 0
+                                : text.startsWith(near, start - near.length())))
+        .findFirst()
+        .or(() -> starts.stream().skip(alike).reduce((earlier, later) -> later))
+        .map(start -> new Span(start, start + after.length()));
+  }
+
+  /**
+   * An editor trims blank lines, and people edit within a block. Its first and last lines still
+   * frame it.
+   */
+  private Optional<Span> locateRoughly(String text) {
+    List<String> block = after.lines().filter(line -> !line.isBlank()).toList();
+    if (block.isEmpty() || !after.contains("\n") || alike > 0 || !before.isEmpty()) {
+      return Optional.empty();
+    }
+    String framed = "\n" + text + "\n";
+    String first = "\n" + block.get(0) + "\n";
+    String last = "\n" + block.get(block.size() - 1) + "\n";
+    int start = framed.indexOf(first);
+    int end = framed.indexOf(last, start);
+    if (start < 0 || end < 0 || framed.lastIndexOf(first) != start) {
+      return Optional.empty();
+    }
+    Span span = new Span(start, Math.min(text.length(), end + last.length() - 1));
+    List<String> found = lines(text.substring(span.start(), span.end()));
+    long familiar = found.stream().filter(lines(after)::contains).count();
+    return 2 * familiar > found.size() ? Optional.of(span) : Optional.empty();
+  }
+
+  private static List<String> lines(String text) {
+    return text.lines().map(String::strip).filter(line -> !line.isEmpty()).toList();
+  }
+
+  private static JsonNode splice(String text, Span span, String replacement) {
+    return StringNode.valueOf(
+        text.substring(0, span.start()) + replacement + text.substring(span.end()));
+  }
+}

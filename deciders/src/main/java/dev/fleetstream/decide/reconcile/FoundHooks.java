@@ -1,0 +1,124 @@
+package dev.fleetstream.decide.reconcile;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.state.Applied;
+import dev.fleetstream.avro.state.HookRole;
+import dev.fleetstream.avro.state.PluginClaim;
+import dev.fleetstream.avro.state.Sighting;
+import dev.fleetstream.avro.state.TrackedObject;
+import dev.fleetstream.decide.render.HookMarks;
+import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.fields.FieldHolders;
+import dev.fleetstream.kube.fields.ManagedContent;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.resource.PluginSpec;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonPointer;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Takes in the object of a Helm hook that ran unseen: under Helm, under another plugin, or before
+ * Kafka's data was lost. The present render may have other generated values than that run had, so
+ * the object itself gives the manifest.
+ */
+record FoundHooks(Member member, Inventory inventory) {
+  /** Call it with the outcome of the look at an object that is sought. */
+  void take(TrackedObject object, Outcome outcome) {
+    PluginClaim sought = Claims.speaker(object);
+    String plugin = sought.getPlugin();
+    HookObjects objects = new HookObjects(member, inventory, plugin);
+    HookObjects.Claimed hook = objects.find(Identity.of(object.getRef())).orElseThrow();
+    Impulse impulse = Impulse.of(member.installations.require(plugin));
+    JsonNode live = outcome.getObject() == null ? null : Json.parse(outcome.getObject());
+    HookMarks marks = live == null ? null : HookMarks.of(live);
+    boolean foreign = Need.isForeign(object);
+    if (live == null
+        || (foreign
+            && (marks == null || sought.getAdoption().equals(PluginSpec.Adoption.Never.name())))) {
+      // Nothing of it is Fleetstream's to delete, so this only ends the claim.
+      objects.become(hook, HookRole.Spent);
+      return;
+    }
+    Sighting sighting = requireNonNull(object.getLive());
+    boolean readable = !HookRoles.isSecret(object.getRef()) || outcome.getSealedValues() != null;
+    if (marks == null || !marks.lasts() || !readable || sighting.getTerminating() != null) {
+      objects.become(hook, HookRole.Ended);
+      return;
+    }
+    String manifest =
+        Json.write(
+            manifest(live, Adoptions.predecessors(object, sought), outcome.getSealedValues()));
+    String hash = Sha256.of(manifest).substring(0, 32);
+    PluginClaim claim =
+        PluginClaim.newBuilder(sought)
+            .setHook(HookRole.Lasting)
+            .setHash(sighting.getHash().isEmpty() ? hash : sighting.getHash())
+            .setFullHash(hash)
+            .setAdoption(PluginSpec.Adoption.Always.name())
+            .build();
+    object.setApplied(null);
+    inventory.claim(object.getRef(), manifest, claim, impulse);
+    if (!foreign
+        && sighting.getLabelled()
+        && live.at("/metadata/annotations")
+            .path(WellKnownKeys.PLUGINS)
+            .asString("")
+            .equals(plugin)) {
+      object.setApplied(
+          new Applied(
+              Claims.desired(object),
+              requireNonNull(sighting.getUid()),
+              sighting.getFingerprint(),
+              null,
+              claim.getAdoptFrom(),
+              null));
+    }
+  }
+
+  /** It has all that an apply would otherwise remove. */
+  private static ObjectNode manifest(
+      JsonNode live, List<String> predecessors, @Nullable Map<String, String> sealed) {
+    ObjectNode manifest =
+        ManagedContent.of(
+            live,
+            Stream.concat(Stream.of(WellKnownKeys.FIELD_MANAGER), predecessors.stream()).toList());
+    if (manifest.at("/metadata/annotations") instanceof ObjectNode annotations) {
+      annotations.remove(
+          List.of(
+              WellKnownKeys.LAST_APPLIED,
+              WellKnownKeys.PLUGINS,
+              WellKnownKeys.HASH,
+              WellKnownKeys.HOOKED_BY));
+    }
+    // Whoever holds them, they make it a hook.
+    Json.strings(live.at("/metadata/annotations"))
+        .forEach(
+            (key, value) -> {
+              if (key.startsWith(HookMarks.EVENTS)) {
+                manifest.withObject("/metadata/annotations").put(key, value);
+              }
+            });
+    if (sealed != null) {
+      // What was applied as stringData is stored as data, where no manager holds it.
+      new TreeMap<>(sealed)
+          .forEach(
+              (key, value) -> {
+                if (manifest.path("data").has(key)
+                    || FieldHolders.of(live, JsonPointer.compile("/data").appendProperty(key))
+                        .isEmpty()) {
+                  manifest.withObjectProperty("data").put(key, value);
+                }
+              });
+    }
+    return manifest;
+  }
+}

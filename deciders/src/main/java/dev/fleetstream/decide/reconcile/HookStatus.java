@@ -1,0 +1,93 @@
+package dev.fleetstream.decide.reconcile;
+
+import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.avro.state.ReleaseState;
+import dev.fleetstream.avro.state.RunningHook;
+import dev.fleetstream.avro.state.TrackedObject;
+import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.objects.ObjectRefs;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Says which Helm hook a plugin waits for, why that cannot finish, and how to go on. */
+record HookStatus(Member member, String plugin) {
+  /**
+   * Helm's default timeout. A delete hook that takes longer is reported as failed, and is still
+   * awaited.
+   */
+  static final long PATIENCE_MILLIS = 300_000;
+
+  Optional<String> running() {
+    return releases()
+        .flatMap(
+            release ->
+                Stream.ofNullable(release.getRunning())
+                    .map(
+                        running ->
+                            "running " + describe(release, running.getRef()) + wayOut(release)))
+        .findFirst();
+  }
+
+  Optional<String> failure() {
+    return releases()
+        .flatMap(release -> trouble(release).map(why -> why + wayOut(release)).stream())
+        .findFirst();
+  }
+
+  /** Why the release's present hook cannot finish; empty if it may yet. */
+  Optional<String> trouble(ReleaseState release) {
+    RunningHook running = release.getRunning();
+    if (running == null) {
+      // The API of an install or upgrade hook is awaited like that of any object.
+      return ReleaseStates.event(release).matches(".*-(delete|rollback)")
+          ? new HookTable(member, plugin)
+              .next(release)
+              .filter(hook -> hook.getClaim() == null)
+              .map(
+                  hook ->
+                      describe(release, hook.getRef())
+                          + " cannot run, as the cluster does not serve "
+                          + Identity.api(hook.getRef()))
+          : Optional.empty();
+    }
+    String hook = describe(release, running.getRef());
+    if (running.getFailure() != null) {
+      return Optional.of(
+          "%s: %s. To run it again, %srun `%s`"
+              .formatted(
+                  hook,
+                  running.getFailure().replaceFirst("\\.$", ""),
+                  running.getStays() ? "delete it, or " : "",
+                  annotate(WellKnownKeys.RETRY_HOOKS, "$(date +%s)")));
+    }
+    TrackedObject object = member.objects.get(Identity.of(running.getRef()));
+    if (object != null && object.getError() != null) {
+      return Optional.of(hook + " cannot run: " + object.getError().replaceFirst("\\.$", ""));
+    }
+    return ReleaseStates.isLeaving(release)
+            && member.step.now() >= running.getStarted() + PATIENCE_MILLIS
+        ? Optional.of(hook + " has not finished within 5 minutes")
+        : Optional.empty();
+  }
+
+  private String wayOut(ReleaseState release) {
+    return ReleaseStates.isLeaving(release)
+        ? ". To go on without the delete hooks, run `"
+            + annotate(WellKnownKeys.SKIP_DELETE_HOOKS, member.name())
+            + "`"
+        : "";
+  }
+
+  private String annotate(String key, String value) {
+    return "kubectl annotate --overwrite fleetplugin %s %s=%s".formatted(plugin, key, value);
+  }
+
+  private static String describe(ReleaseState release, ObjectRef hook) {
+    return "the " + ReleaseStates.event(release) + " hook " + ObjectRefs.describe(hook);
+  }
+
+  private Stream<ReleaseState> releases() {
+    return new ReleaseStates(member, plugin).all().stream();
+  }
+}

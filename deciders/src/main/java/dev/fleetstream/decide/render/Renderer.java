@@ -1,0 +1,258 @@
+package dev.fleetstream.decide.render;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.avro.ApiResource;
+import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.decide.render.Rendering.Desired;
+import dev.fleetstream.kube.manifest.Ciphertext;
+import dev.fleetstream.kube.objects.ObjectRefs;
+import dev.fleetstream.kube.objects.Pruning;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.Limits;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.resource.ContentParts;
+import dev.fleetstream.schemas.resource.PluginSpec;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Renders one plugin for one cluster: templates, then the namespace, patches and images. */
+public final class Renderer {
+  private final Recipe recipe;
+  private final PluginSpec spec;
+  private final Templates templates;
+  private final Map<String, Desired> objects = new LinkedHashMap<>();
+  private final SortedSet<String> apis = new TreeSet<>();
+  private final SortedSet<String> awaited = new TreeSet<>();
+  private final List<Rendering.Unserved> unserved = new ArrayList<>();
+  private final List<Rendering.Hook> hooks = new ArrayList<>();
+  private long bytes;
+
+  public Renderer(Recipe recipe) {
+    this.recipe = recipe;
+    this.spec = recipe.spec();
+    this.templates = recipe.templates();
+  }
+
+  /** Adds an object that Fleetstream makes on the plugin's behalf. */
+  public void include(ObjectNode object) {
+    add(placed(object, "default"), false, null);
+  }
+
+  /** Notes that the plugin uses an "apiVersion/Kind". Returns it if it is served. */
+  public @Nullable ApiResource use(String api, boolean optional) {
+    apis.add(api);
+    ApiResource resource = recipe.served().apply(api);
+    if (resource == null && !optional) {
+      awaited.add(api);
+    }
+    return resource;
+  }
+
+  /**
+   * Renders what a hook makes for one parent, in place of {@link #render}.
+   *
+   * @throws FleetstreamException naming the item and the field
+   */
+  public Rendering renderChildren(
+      List<ObjectNode> resources, String namespace, Metadata propagated) {
+    Images images = new Images(recipe.imageRules());
+    for (int i = 0; i < resources.size(); i++) {
+      try {
+        ObjectNode child = placed((ObjectNode) templates.fill(resources.get(i)), namespace);
+        propagated.addTo(child);
+        images.rewriteIn(child);
+        add(child, false, null);
+      } catch (FleetstreamException e) {
+        throw new FleetstreamException("resources[" + i + "]: " + e.getMessage(), e);
+      }
+    }
+    return result();
+  }
+
+  /**
+   * Call it once.
+   *
+   * @param chunks gives the JSON of a chunk by its hash
+   * @throws FleetstreamException naming the object and the field; there is no partial result
+   */
+  public Rendering render(List<ContentPart> content, UnaryOperator<String> chunks) {
+    checkHealthRules();
+    Images images = new Images(recipe.imageRules());
+    Patches patches =
+        new Patches(
+            requireNonNullElse(spec.patches(), List.of()),
+            recipe.expressions(),
+            recipe.variables());
+    String namespace = recipe.namespace();
+    for (ContentPart part : content) {
+      for (JsonNode object : ContentParts.objects(part, chunks.apply(part.getHash()))) {
+        try {
+          ObjectNode filled = (ObjectNode) (part.getTemplate() ? templates.fill(object) : object);
+          ObjectNode patched = patches.applyTo(placed(filled, namespace)).orElse(null);
+          if (patched == null) {
+            continue;
+          }
+          images.rewriteIn(placed(patched, namespace));
+          add(patched, false, part.getRelease() == null ? null : part);
+        } catch (FleetstreamException e) {
+          String name = ObjectRefs.describe(ObjectRefs.of(object)).strip();
+          throw new FleetstreamException(
+              "%s in %s: %s".formatted(name, part.getOrigin(), e.getMessage()), e);
+        }
+      }
+    }
+    patches.checkThatNamedTargetsExist();
+    if (objects.size() + hooks.size() > Limits.PLUGIN_OBJECTS
+        && content.stream().anyMatch(part -> part.getRelease() != null)) {
+      throw new FleetstreamException(
+          "the rendered plugin has more objects than the limit of " + Limits.PLUGIN_OBJECTS);
+    }
+    addNamespace();
+    return result();
+  }
+
+  private Rendering result() {
+    return new Rendering(List.copyOf(objects.values()), apis, awaited, unserved, hooks);
+  }
+
+  /** Discovery says whether a kind has a namespace, whatever its manifest says. */
+  private ObjectNode placed(ObjectNode object, String namespace) {
+    Manifests.checkIdentity(object);
+    ObjectRef ref = ObjectRefs.of(object);
+    ApiResource api = recipe.served().apply(Identity.api(ref));
+    ObjectNode metadata = (ObjectNode) object.get("metadata");
+    if (api != null && !api.getNamespaced()) {
+      metadata.remove("namespace");
+    } else if (ref.getNamespace().isEmpty()) {
+      metadata.put("namespace", namespace);
+    }
+    return object;
+  }
+
+  private void add(ObjectNode object, boolean implicit, @Nullable ContentPart chart) {
+
+    ObjectRef ref = ObjectRefs.of(object);
+    // Helm installs crds/ before any hook, and takes nothing there for one.
+    HookMarks marks = chart == null || chart.getCrds() ? null : HookMarks.of(object);
+    if (chart != null && marks != null) {
+      addHook(object, chart, marks);
+      return;
+    }
+    ApiResource resource = use(Identity.api(ref), Identity.isOptional(object));
+    if (resource == null) {
+      unserved.add(new Rendering.Unserved(ref, Identity.isOptional(object)));
+    } else {
+      Desired desired = desire(object, resource, implicit, chart);
+      Desired earlier = objects.putIfAbsent(Identity.of(ref), desired);
+      if (earlier == null || implicit || desired.isChartCrd()) {
+        // As under Helm, the first of the copies under crds/ counts.
+        return;
+      }
+      if (earlier.isChartCrd()) {
+        objects.put(Identity.of(ref), desired);
+      } else if (!earlier.manifest().equals(desired.manifest())) {
+        throw new FleetstreamException(
+            "the plugin has " + ObjectRefs.describe(ref) + " twice, with different content");
+      }
+    }
+  }
+
+  /** The API of a hook that only a rollback or a deletion runs holds up no install. */
+  private void addHook(ObjectNode object, ContentPart chart, HookMarks marks) {
+    if (marks.events().isEmpty()) {
+      return;
+    }
+    ObjectRef ref = ObjectRefs.of(object);
+    boolean optional = Identity.isOptional(object);
+    boolean needed = marks.runsOn("install") || marks.runsOn("upgrade");
+    ApiResource resource = use(Identity.api(ref), optional || !needed);
+    if (resource == null && needed) {
+      unserved.add(new Rendering.Unserved(ref, optional));
+    }
+    if (resource != null || !optional) {
+      hooks.add(
+          new Rendering.Hook(
+              ref,
+              requireNonNull(chart.getRelease()),
+              marks,
+              resource == null ? null : desire(object, resource, false, chart)));
+    }
+  }
+
+  private Desired desire(
+      ObjectNode object, ApiResource resource, boolean implicit, @Nullable ContentPart chart) {
+    ObjectRef ref = ObjectRefs.of(object);
+    PodShape.check(object);
+    Manifests.normalise(object);
+    // Hashing writes JSON too, and the writer has a depth limit of its own.
+    Manifests.checkNesting(object, 1);
+    String hash = (implicit ? Identity.IMPLICIT : "") + Sha256.of(object).substring(0, 32);
+    recipe.inherited().addTo(object);
+    String manifest = Manifests.write(object);
+    // Sources were checked when they were read, but not a cluster's parameters.
+    Optional<String> encrypted =
+        Ciphertext.isIn(manifest) ? Ciphertext.problem(object) : Optional.empty();
+    if (encrypted.isPresent()) {
+      throw new FleetstreamException(encrypted.get());
+    }
+    bytes += manifest.getBytes(UTF_8).length;
+    if (bytes > Limits.PLUGIN_BYTES) {
+      throw new FleetstreamException("the rendered plugin is larger than the limit of 32 MiB");
+    }
+    String health =
+        healthRules().stream()
+            .filter(rule -> rule.target().matches(object))
+            .findFirst()
+            .map(PluginSpec.HealthRule::healthy)
+            .orElse(null);
+    // Hooks may need these two kinds, so they do not wait.
+    boolean foundation =
+        ref.getKind().equals("Namespace") || ref.getKind().equals("CustomResourceDefinition");
+    return new Desired(
+        ref,
+        resource.getResource(),
+        manifest,
+        hash,
+        implicit,
+        Pruning.allows(object),
+        health,
+        foundation || chart == null || chart.getCrds() ? null : chart.getRelease(),
+        chart);
+  }
+
+  private List<PluginSpec.HealthRule> healthRules() {
+    return requireNonNullElse(spec.health(), List.of());
+  }
+
+  private void checkHealthRules() {
+    for (int i = 0; i < healthRules().size(); i++) {
+      try {
+        recipe.expressions().check(healthRules().get(i).healthy());
+      } catch (FleetstreamException e) {
+        throw new FleetstreamException("spec.health[" + i + "]: " + e.getMessage(), e);
+      }
+    }
+  }
+
+  private void addNamespace() {
+    if (spec.namespace() != null) {
+      ObjectNode namespace = Json.object().put("apiVersion", "v1").put("kind", "Namespace");
+      namespace.putObject("metadata").put("name", spec.namespace());
+      add(namespace, true, null);
+    }
+  }
+}

@@ -1,0 +1,347 @@
+package dev.fleetstream.decide;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.avro.Claim;
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.CommandHeader;
+import dev.fleetstream.avro.Decision;
+import dev.fleetstream.avro.Failure;
+import dev.fleetstream.avro.FailureKind;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Result;
+import dev.fleetstream.avro.WatchPlan;
+import dev.fleetstream.decide.core.Output;
+import dev.fleetstream.kube.objects.ObjectRefs;
+import dev.fleetstream.schemas.wire.Topic;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** A simulation whose appliers and watchers stall, die, repeat themselves and are replaced. */
+final class FaultySimulation extends Simulation {
+
+  /** What may befall one delivery of a command. */
+  private enum Fault {
+    DELAYED,
+    REFUSED,
+    ANSWER_LOST,
+    APPLIER_DIES,
+    APPLIER_FREEZES,
+    OUTCOME_DELAYED,
+    OUTCOME_REPEATED,
+    COMMAND_LOST,
+    OUTCOME_LOST
+  }
+
+  /** The share of deliveries that meet a fault. */
+  double faultRate;
+
+  /** The share of records on which a deciding function throws. */
+  double bugRate;
+
+  private static final Duration COMMAND_LIFETIME = Duration.ofSeconds(60);
+
+  private final Random random;
+  private final Invariants invariants;
+  private final Map<String, ModelWatcher> watchers = new TreeMap<>();
+  private final List<Supplier<String>> journal = new ArrayList<>();
+
+  /** What is held up until {@link #resumeOne}, and what may then go ahead. */
+  private final List<Runnable> stalled = new ArrayList<>();
+
+  private final List<Runnable> ready = new ArrayList<>();
+  private final List<Runnable> stalledOnHub = new ArrayList<>();
+
+  /** The commands for which some delivery has had an outcome to report. */
+  private final Set<String> answered = new HashSet<>();
+
+  private final Map<String, Instant> sentAt = new HashMap<>();
+
+  private boolean slowHub;
+  private long hubEpoch = -1;
+  private long deliveries;
+
+  FaultySimulation(Random random, Oracle oracle, int budget) {
+    super(random.nextLong(), budget);
+    this.random = random;
+    this.invariants = new Invariants(this, oracle);
+  }
+
+  Invariants invariants() {
+    return invariants;
+  }
+
+  ModelWatcher watcher(String cluster) {
+    return watchers.computeIfAbsent(
+        cluster, name -> new ModelWatcher(clusters.get(name), event -> inject(name, event)));
+  }
+
+  void replaceWatcher(String cluster) {
+    List<ClusterEvent> stale = watcher(cluster).takeOver();
+    stalled.add(() -> stale.forEach(event -> inject(cluster, event)));
+  }
+
+  /** The old one had listed the hub, and publishes that when it thaws. */
+  void replaceHubWatcher() {
+    Task placement = tasks.get(0);
+    hub.list();
+    List<HubEvent> stale =
+        hub.watch.stream()
+            .map(event -> HubEvent.newBuilder(event).setEpoch(hubEpoch).build())
+            .toList();
+    stalled.add(() -> stale.forEach(event -> placement.append(Topic.HUB_KEY, event)));
+    hubEpoch =
+        placement.append(
+            Topic.HUB_KEY, HubEvent.newBuilder().setClaim(new Claim("watcher")).build());
+    hub.watch.clear();
+    hub.list();
+  }
+
+  /**
+   * The consumer groups' offsets are gone. The applier then skips what waits, and the last that it
+   * has done.
+   */
+  void loseOffsets() {
+    restartTopology(true);
+    Stream.concat(
+            delivered.stream().skip(Math.max(0, delivered.size() - 5)),
+            takeWaitingCommands().stream())
+        .forEach(command -> send(skipped(command, true)));
+  }
+
+  boolean isHubSlow() {
+    return slowHub;
+  }
+
+  /** While it is slow, each write to the hub is held up. */
+  void setSlowHub(boolean slow) {
+    slowHub = slow;
+    if (!slow) {
+      ready.addAll(stalledOnHub);
+      stalledOnHub.clear();
+    }
+  }
+
+  /** Returns whether anything was held up. */
+  boolean resumeOne() {
+    return !stalled.isEmpty() && ready.add(stalled.remove(random.nextInt(stalled.size())));
+  }
+
+  /** Whether the deciding functions have had every change of the hub. */
+  boolean hasCaughtUp() {
+    return hub.watch.isEmpty() && tasks.stream().allMatch(task -> task.next == task.log.size());
+  }
+
+  void note(Supplier<String> line) {
+    long time = now().toEpochMilli() - START;
+    journal.add(() -> "%7d ms  %s".formatted(time, line.get()));
+  }
+
+  String journal() {
+    return journal.stream().map(Supplier::get).collect(joining("\n"));
+  }
+
+  @Override
+  protected void follow(String cluster, WatchPlan plan) {
+    if (!cluster.equals(Topic.HUB_KEY)) {
+      watcher(cluster).plan(plan);
+    } else if (plan.getEpoch() > Math.max(0, hubEpoch)) {
+      ready.add(this::replaceHubWatcher);
+    } else {
+      super.follow(cluster, plan);
+    }
+  }
+
+  @Override
+  void addPossibleSteps(List<Runnable> steps) {
+    // The watchers first, as they take what the clusters have to tell.
+    clusters.keySet().forEach(cluster -> watcher(cluster).addPossibleSteps(steps));
+    super.addPossibleSteps(steps);
+    if (!ready.isEmpty()) {
+      steps.add(() -> ready.remove(random.nextInt(ready.size())).run());
+    }
+  }
+
+  /** Spares the wire format, which other tests cover. */
+  @Override
+  List<Output> decide(Task task, Logged record) {
+    if (random.nextDouble() < bugRate) {
+      note(() -> "  deciding throws on " + record.value());
+      poisoned.add(record.input().position());
+    }
+    List<Output> outputs = task.engine.process(task.store, record.input(), record.value());
+    outputs.stream()
+        .filter(output -> output.value() instanceof AuditRecord)
+        .forEach(output -> answered.add(((AuditRecord) output.value()).getCommandId()));
+    if (record.value() instanceof ClusterEvent event) {
+      note(() -> "    " + record.input().key() + " " + describe(event, outputs));
+      invariants.decided(record.input().key(), event, outputs);
+    }
+    return outputs;
+  }
+
+  @Override
+  void execute(Command command) {
+    delivered.add(command);
+    sentAt.put(command.getHeader().getId(), now());
+    if (slowHub && command.getHeader().getCluster().equals(Topic.HUB_KEY)) {
+      stalledOnHub.add(() -> deliver(command, false));
+    } else {
+      deliver(command, false);
+    }
+  }
+
+  /**
+   * @param inherited an earlier applier had the command, so this one cannot vouch for its absence
+   */
+  private void deliver(Command command, boolean inherited) {
+    if (sentAt.get(command.getHeader().getId()).plus(COMMAND_LIFETIME).isBefore(now())) {
+      send(skipped(command, inherited));
+      return;
+    }
+    if (random.nextDouble() >= faultRate) {
+      send(carryOut(command, inherited));
+      return;
+    }
+    Fault fault = Fault.values()[random.nextInt(Fault.values().length)];
+    note(() -> "  " + fault + ": " + describe(command.getHeader()));
+    switch (fault) {
+      case DELAYED -> stalled.add(() -> deliver(command, inherited));
+      case REFUSED -> send(failed(command, FailureKind.Transient, 429, inherited));
+      case ANSWER_LOST -> {
+        lose(carryOut(command, inherited), false);
+        send(
+            random.nextBoolean()
+                ? failed(command, FailureKind.Transient, 504, true)
+                : failed(command, FailureKind.Unreachable, 0, true));
+      }
+      case APPLIER_DIES -> {
+        lose(carryOut(command, inherited), true);
+        (random.nextBoolean() ? stalled : ready).add(() -> deliver(command, true));
+      }
+      case APPLIER_FREEZES -> {
+        ready.add(() -> deliver(command, true));
+        stalled.add(() -> thaw(command, inherited));
+      }
+      case OUTCOME_DELAYED -> {
+        Outcome outcome = carryOut(command, inherited);
+        answered.add(command.getHeader().getId());
+        stalled.add(() -> report(outcome));
+      }
+      case COMMAND_LOST -> {}
+      case OUTCOME_LOST -> lose(carryOut(command, inherited), true);
+      case OUTCOME_REPEATED -> {
+        Outcome outcome = carryOut(command, inherited);
+        send(outcome);
+        stalled.add(() -> report(outcome));
+      }
+    }
+  }
+
+  /** Its partition has moved on, so nobody would deliver the command again after this. */
+  private void thaw(Command command, boolean inherited) {
+    Outcome outcome = carryOut(command, inherited);
+    if (random.nextInt(4) == 0) {
+      lose(outcome, false);
+      send(failed(command, FailureKind.Transient, 504, true));
+    } else {
+      if (outcome.getFailure() != null || outcome.getResult() == Result.Superseded) {
+        invariants.wroteNothingOnThawing.add(command.getHeader().getId());
+      }
+      send(outcome);
+    }
+  }
+
+  private void lose(Outcome outcome, boolean withTheApplier) {
+    if (answered.contains(outcome.getCommand().getId())) {
+      invariants.lateAndUnseen(outcome, withTheApplier);
+    } else if (withTheApplier) {
+      invariants.diedEarly(outcome);
+    }
+  }
+
+  private Outcome carryOut(Command command, boolean inherited) {
+    CommandHeader header = command.getHeader();
+    if (!header.getCluster().equals(Topic.HUB_KEY) && !watcher(header.getCluster()).isReachable()) {
+      return failed(command, FailureKind.Unreachable, 0, inherited);
+    }
+    Outcome outcome = invariants.executing(command, () -> answer(command));
+    outcome.setUncertain(inherited);
+    outcome.setTime(++deliveries);
+    if (!header.getCluster().equals(Topic.HUB_KEY)) {
+      note(() -> "  executed " + describe(outcome));
+    }
+    return outcome;
+  }
+
+  private Outcome failed(Command command, FailureKind kind, int status, boolean uncertain) {
+    return Outcome.newBuilder()
+        .setCommand(command.getHeader())
+        .setResult(Result.Failed)
+        .setFailure(new Failure(kind, status, "no luck", false))
+        .setUncertain(uncertain)
+        .setTime(++deliveries)
+        .build();
+  }
+
+  private Outcome skipped(Command command, boolean uncertain) {
+    Outcome outcome = failed(command, FailureKind.Transient, 0, uncertain);
+    outcome.setSkipped(true);
+    return outcome;
+  }
+
+  private void send(Outcome outcome) {
+    answered.add(outcome.getCommand().getId());
+    ready.add(() -> report(outcome));
+  }
+
+  private static String describe(ClusterEvent event, List<Output> outputs) {
+    String what =
+        event.getOutcome() != null
+            ? describe(event.getOutcome())
+            : event.getChange() != null
+                ? "%s at %s%s"
+                    .formatted(
+                        event.getChange().getObject().getName(),
+                        event.getChange().getResourceVersion(),
+                        event.getChange().getJson() == null ? ", deleted" : "")
+                : "";
+    return ((Decision) outputs.get(outputs.size() - 1).value())
+        .getNotes().stream()
+            .map(
+                note ->
+                    (note.getObject() == null ? "" : note.getObject().getName() + ": ")
+                        + note.getMessage())
+            .collect(joining("; ", what + " => ", ""));
+  }
+
+  private static String describe(Outcome outcome) {
+    return describe(outcome.getCommand())
+        + ": "
+        + outcome.getResult()
+        + (outcome.getRecovered() ? ", recovered" : "")
+        + (outcome.getUncertain() ? ", uncertain" : "");
+  }
+
+  private static String describe(CommandHeader command) {
+    return "%s#%s %s %s"
+        .formatted(
+            command.getCluster(),
+            command.getSequence(),
+            command.getAction(),
+            ObjectRefs.describe(command.getObject()));
+  }
+}

@@ -1,0 +1,299 @@
+package dev.fleetstream.decide;
+
+import dev.fleetstream.avro.Chart;
+import dev.fleetstream.avro.ChartVersion;
+import dev.fleetstream.avro.Chunk;
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.Confirmation;
+import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.Edition;
+import dev.fleetstream.avro.Failure;
+import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.HubListed;
+import dev.fleetstream.avro.Listed;
+import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.RenderRequest;
+import dev.fleetstream.avro.Rendered;
+import dev.fleetstream.avro.Result;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.resource.Editions;
+import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.RolloutRecord;
+import io.fabric8.zjsonpatch.JsonPatch;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** A model of the hub together with its watcher. */
+public final class ModelHub {
+  public final SortedMap<String, ObjectNode> objects = new TreeMap<>();
+  public final Deque<HubEvent> watch = new ArrayDeque<>();
+  public int writes;
+  public String definition = "definition";
+  public boolean definitionDeleted;
+  public String contentError;
+
+  /** The plugins whose source is still being fetched. */
+  public final Set<String> fetching = new HashSet<>();
+
+  /** The plugins whose objects reach Kafka as something that is no JSON. */
+  public final Set<String> garbled = new HashSet<>();
+
+  public int conflicts;
+  public Function<Command, Failure> refusal = command -> null;
+
+  /** Stands in for Helm, and gives a YAML list. */
+  public Function<RenderRequest, String> helm = request -> "[]";
+
+  /** Charts say that they may generate values. */
+  public boolean perCluster;
+
+  public final List<RenderRequest> rendered = new ArrayList<>();
+  private final Map<String, List<HubEvent>> shelf = new HashMap<>();
+  private long version = 1;
+  private int lists;
+
+  public void put(FleetKind kind, String name, ObjectNode labels, ObjectNode spec) {
+    ObjectNode object =
+        objects.computeIfAbsent(
+            kind.kind() + "/" + name,
+            key -> {
+              ObjectNode created = Json.object().put("kind", kind.kind());
+              created
+                  .putObject("metadata")
+                  .put("name", name)
+                  .put("uid", "uid-" + ++version)
+                  .put("creationTimestamp", Instant.ofEpochSecond(version).toString());
+              return created;
+            });
+    object
+        .withObjectProperty("metadata")
+        .put("generation", object.at("/metadata/generation").asLong(0) + 1)
+        .set("labels", labels);
+    save(object.set("spec", spec));
+  }
+
+  public void delete(FleetKind kind, String name) {
+    ObjectNode object = objects.get(kind.kind() + "/" + name);
+    object.withObjectProperty("metadata").put("deletionTimestamp", "2100-01-01T00:00:00Z");
+    save(object);
+  }
+
+  /** Its source has arrived. */
+  public void fetched(String plugin) {
+    fetching.remove(plugin);
+    publish(objects.get("FleetPlugin/" + plugin), false, null);
+  }
+
+  public void annotate(String plugin, String key, String value) {
+    annotate(FleetKind.PLUGIN, plugin, key, value);
+  }
+
+  public void annotate(FleetKind kind, String name, String key, String value) {
+    ObjectNode object = objects.get(kind.kind() + "/" + name);
+    object.withObjectProperty("metadata").withObjectProperty("annotations").put(key, value);
+    save(object);
+  }
+
+  public void list() {
+    String listId = "list-" + ++lists;
+    for (FleetKind kind : FleetKind.values()) {
+      objects.values().stream()
+          .filter(object -> Json.text(object, "/kind").equals(kind.kind()))
+          .forEach(object -> publish(object, false, listId));
+      Listed list = new Listed(listId, FleetKind.API_VERSION, kind.kind(), "" + version, null);
+      watch.add(
+          HubEvent.newBuilder()
+              .setListed(new HubListed(list, definition, definitionDeleted))
+              .build());
+    }
+  }
+
+  /** Returns a way to restore the hub as it is now, after which its watcher lists it again. */
+  public Consumer<Boolean> backUp() {
+    return backUp(() -> {});
+  }
+
+  /** The same, with something that happens before the list and that no watch tells of. */
+  public Consumer<Boolean> backUp(Runnable meanwhile) {
+    Map<String, ObjectNode> copies = new TreeMap<>();
+    objects.forEach((key, object) -> copies.put(key, object.deepCopy()));
+    long then = version;
+    return bumpRevision -> {
+      objects.clear();
+      objects.putAll(copies);
+      version = bumpRevision ? version + 1_000 : then;
+      watch.clear();
+      meanwhile.run();
+      watch.clear();
+      list();
+    };
+  }
+
+  /** Creates an object as a backup tool does: with a new UID, and with no status. */
+  public void restore(ObjectNode exported) {
+    ObjectNode object = exported.deepCopy().without("status");
+    object
+        .withObjectProperty("metadata")
+        .put("uid", "uid-" + ++version)
+        .put("generation", 1)
+        .put("creationTimestamp", Instant.ofEpochSecond(version).toString());
+    save(object);
+  }
+
+  public void confirm() {
+    watch.add(HubEvent.newBuilder().setConfirmation(new Confirmation()).build());
+  }
+
+  public Outcome execute(Command command) {
+    ObjectRef ref = command.getHeader().getObject();
+    Outcome.Builder outcome =
+        Outcome.newBuilder()
+            .setCommand(command.getHeader())
+            .setTime(0)
+            .setResult(Result.Superseded);
+    if (refusal.apply(command) != null) {
+      return outcome.setResult(Result.Failed).setFailure(refusal.apply(command)).build();
+    }
+    ObjectNode live = objects.get(ref.getKind() + "/" + ref.getName());
+    JsonNode patch = Json.parse(command.getBody());
+    if (live != null && live.at(Json.text(patch, "/0/path")).equals(patch.at("/0/value"))) {
+      writes++;
+      save((ObjectNode) JsonPatch.apply(patch, live));
+      outcome.setResult(Result.Configured).setResourceVersion("" + version);
+    } else {
+      conflicts++;
+    }
+    return outcome.build();
+  }
+
+  void render(RenderRequest request) {
+    watch.addAll(
+        shelf.computeIfAbsent(
+            request.getPlugin() + "/" + request.getId(),
+            key -> {
+              rendered.add(request);
+              JsonNode objects =
+                  Yamls.object("list:\n" + helm.apply(request).indent(2)).get("list");
+              String hash = Sha256.of(objects);
+              // A chart that has only CRDs has them under crds/.
+              boolean crds =
+                  objects
+                      .valueStream()
+                      .allMatch(
+                          object -> Json.text(object, "/kind").equals("CustomResourceDefinition"));
+              List<ContentPart> content =
+                  List.of(
+                      new ContentPart(
+                          hash, false, "the chart", request.getRelease(), crds, List.of()));
+              return List.of(
+                  HubEvent.newBuilder()
+                      .setChunk(new Chunk(request.getPlugin(), hash, Json.write(objects)))
+                      .build(),
+                  HubEvent.newBuilder()
+                      .setRendered(
+                          new Rendered(
+                              request.getPlugin(),
+                              request.getId(),
+                              content,
+                              null,
+                              0,
+                              null,
+                              List.of()))
+                      .build());
+            }));
+  }
+
+  private void save(ObjectNode object) {
+    object.withObjectProperty("metadata").put("resourceVersion", "" + ++version);
+    String key = Json.text(object, "/kind") + "/" + Json.text(object, "/metadata/name");
+    boolean gone =
+        object.at("/metadata/deletionTimestamp").isString()
+            && object.at("/metadata/finalizers").isEmpty();
+    objects.compute(key, (unused, old) -> gone ? null : object);
+    publish(object, gone, null);
+  }
+
+  private void publish(ObjectNode object, boolean deleted, String listId) {
+    ObjectNode json = object.deepCopy();
+    JsonNode resources = json.withObjectProperty("spec").remove("resources");
+    String name = Json.text(object, "/metadata/name");
+    HubChange.Builder change =
+        HubChange.newBuilder()
+            .setKind(Json.text(object, "/kind"))
+            .setName(name)
+            .setUid(Json.text(object, "/metadata/uid"))
+            .setResourceVersion(Json.text(object, "/metadata/resourceVersion"))
+            .setJson(deleted ? null : Json.write(json))
+            .setListId(listId)
+            .setChangedBy("kubectl")
+            .setDefinitionUid(definition)
+            .setDefinitionDeleted(definitionDeleted);
+    if (listId != null || !object.has("status")) {
+      RolloutRecord.statusOf(object)
+          .path("revisions")
+          .forEach(
+              revision ->
+                  watch.addAll(
+                      shelf.getOrDefault(name + "/" + Json.text(revision, "/hash"), List.of())));
+    }
+    change
+        .setContentError(fetching.contains(name) ? "fetching it" : contentError)
+        .setFetching(fetching.contains(name));
+    if (change.getContentError() == null) {
+      List<HubEvent> records = new ArrayList<>();
+      change
+          .setContent(List.of())
+          .setCharts(
+              json.at("/spec/sources")
+                  .valueStream()
+                  .map(source -> chart(name, source.get("helm")))
+                  .toList());
+      if (resources != null && !deleted) {
+        String hash = Sha256.of(resources);
+        records.add(
+            HubEvent.newBuilder()
+                .setChunk(
+                    new Chunk(name, hash, garbled.contains(name) ? "[{" : Json.write(resources)))
+                .build());
+        change.setContent(
+            List.of(new ContentPart(hash, true, "spec.resources", null, false, List.of())));
+      }
+      watch.addAll(records);
+      Edition edition = Editions.of(change.build(), json.get("spec"));
+      records.add(HubEvent.newBuilder().setEdition(edition).build());
+      shelf.put(name + "/" + edition.getHash(), records);
+    }
+    watch.add(HubEvent.newBuilder().setChange(change.build()).build());
+  }
+
+  private Chart chart(String plugin, JsonNode helm) {
+    String version = Json.text(helm, "/version");
+    return new Chart(
+        new ChartVersion("", Json.text(helm, "/chart"), version, version, null),
+        helm.path("releaseName").asString(plugin),
+        helm.has("values") ? Json.write(helm.get("values")) : "{}",
+        Map.of(),
+        false,
+        List.of(),
+        List.of(),
+        perCluster,
+        perCluster,
+        null);
+  }
+}

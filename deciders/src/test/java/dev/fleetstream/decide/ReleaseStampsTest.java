@@ -1,0 +1,162 @@
+package dev.fleetstream.decide;
+
+import static dev.fleetstream.decide.ChartFleet.MAIN;
+import static dev.fleetstream.decide.ChartFleet.hook;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fleetstream.avro.Assignment;
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.state.ChartHook;
+import dev.fleetstream.avro.state.ChartRun;
+import dev.fleetstream.avro.state.HookRole;
+import dev.fleetstream.avro.state.Installation;
+import dev.fleetstream.avro.state.PluginClaim;
+import dev.fleetstream.avro.state.ReleaseState;
+import dev.fleetstream.avro.state.TrackedObject;
+import dev.fleetstream.decide.core.Output;
+import dev.fleetstream.decide.core.StateCodec;
+import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.core.Table;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class ReleaseStampsTest {
+  private static final String KEY = "Secret default/key";
+
+  private Consumer<Assignment> edit = assignment -> {};
+  private final ChartFleet fleet =
+      new ChartFleet() {
+        @Override
+        List<Output> decide(Task task, Logged record) {
+          if (record.value() instanceof ClusterEvent event && event.getAssignment() != null) {
+            edit.accept(event.getAssignment());
+          }
+          return super.decide(task, record);
+        }
+      };
+
+  @BeforeEach
+  void chartWithHooks() {
+    fleet.chart(
+        MAIN,
+        hook("Secret", "key", "pre-install"),
+        hook("Job", "one", "pre-install,pre-upgrade").replace("}}}", "}}, spec: {v: VERSION}}"),
+        hook("Job", "two", "pre-install,pre-upgrade"));
+  }
+
+  @Test
+  void otherObjectsUnderTheSameStampRunNoHook() {
+    edit = assignment -> assignment.getReleases().forEach(release -> release.setStamp("same"));
+    fleet.release("p", "1");
+    fleet.finish("one", "two");
+    fleet.drain();
+    fleet.release("p", "2");
+
+    assertThat(fleet.drain()).containsExactly("Configured main");
+  }
+
+  @Test
+  void aRunGoesOnWhenOnlyTheRenderChanges() {
+    edit =
+        assignment -> {
+          assignment.getReleases().forEach(release -> release.setStamp("same"));
+          assignment.setRevision(1);
+        };
+    fleet.release("p", "1");
+    fleet.release("p", "2");
+    fleet.finish("one", "two");
+
+    assertThat(fleet.drain())
+        .containsExactly("Created key", "Created one", "Created two", "Created main");
+  }
+
+  @Test
+  void aStoreOfTheFirstReleaseRunsNoHookAndWritesNothing() {
+    edit = assignment -> assignment.setReleases(List.of());
+    fleet.release("p", "1");
+    fleet.finish("one", "two");
+    rewriteStoreAsTheFirstRelease(null);
+    fleet.east.edit(KEY, secret -> secret.withObject("/data").put("k", "edited"));
+    fleet.rest();
+    fleet.drain();
+
+    upgradeFleetstream();
+    assertThat(fleet.drain()).isEmpty();
+    fleet.delete(KEY);
+    assertThat(fleet.value(KEY)).isEqualTo("edited");
+    fleet.release("p", "2");
+    assertThat(fleet.state("east", "p")).contains("pre-upgrade hook Job default/one");
+  }
+
+  @Test
+  void aRunOfTheFirstReleaseGoesOnWhereItWas() {
+    edit = assignment -> assignment.setReleases(List.of());
+    fleet.release("p", "1");
+    rewriteStoreAsTheFirstRelease("100001");
+    upgradeFleetstream();
+    fleet.finish("one", "two");
+
+    assertThat(fleet.drain())
+        .containsExactly("Created key", "Created one", "Created two", "Created main");
+    assertThat(fleet.state("east", "p")).startsWith("Healthy");
+  }
+
+  /** The annotation only makes placement send the assignment again, now with its releases. */
+  private void upgradeFleetstream() {
+    edit = assignment -> assertThat(assignment.getReleases()).isNotEmpty();
+    fleet.annotate("p", WellKnownKeys.SKIP_DELETE_HOOKS, "*");
+  }
+
+  /** 0.1.0 wrote the position of the running hook, if there was one, as its cursor. */
+  private void rewriteStoreAsTheFirstRelease(String cursor) {
+    rewrite(
+        "installation",
+        Installation.class,
+        installation -> {
+          ReleaseState release = installation.getHelmReleases().get(0);
+          installation.setHelmReleases(List.of());
+          if (cursor == null) {
+            installation.setReleases(Map.of("r", release.getStamp()));
+          } else {
+            installation.setChartRun(
+                new ChartRun(
+                    release.getPhase(),
+                    1L,
+                    Map.of("r", release.getStamp()),
+                    Map.of("r", "install"),
+                    cursor,
+                    true));
+          }
+        });
+    rewrite("chart-hook", ChartHook.class, hook -> hook.setKey(""));
+    rewrite(
+        "object",
+        TrackedObject.class,
+        object -> {
+          PluginClaim claim = object.getClaims().get(0);
+          if (claim.getHook() != HookRole.None) {
+            claim.setHook(claim.getHook() == HookRole.Running ? HookRole.Running : HookRole.Ended);
+            claim.setRelease(null);
+            claim.setHookKey("");
+            claim.setHookEvent("");
+          }
+        });
+  }
+
+  private <T extends SpecificRecordBase> void rewrite(
+      String table, Class<T> type, Consumer<T> change) {
+    for (Simulation.Task task : fleet.tasks.subList(1, fleet.tasks.size())) {
+      Store store = task.store;
+      for (String key : store.keys(table + "/", table + "/", 100)) {
+        T value = Table.in(store, table, type).require(key.substring(table.length() + 1));
+        change.accept(value);
+        store.put(key, StateCodec.encode(value));
+      }
+    }
+  }
+}

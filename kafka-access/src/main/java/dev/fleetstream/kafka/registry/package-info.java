@@ -1,0 +1,5 @@
+/** Registering the schemas with a Confluent-compatible registry. */
+@NullMarked
+package dev.fleetstream.kafka.registry;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-package dev.fleetstream.reconciler.core;
-
-import dev.fleetstream.schemas.kafka.Topic;
-import org.apache.avro.specific.SpecificRecordBase;
-import org.jspecify.annotations.Nullable;
-
-/** A record to write. A null value removes the key from a compacted topic. */
-public record Output(Topic topic, String key, @Nullable SpecificRecordBase value) {}

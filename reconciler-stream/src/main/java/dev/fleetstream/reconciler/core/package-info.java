@@ -1,8 +1,0 @@
-/**
- * What both deciding functions stand on: an ordered store, the step in which one record is decided,
- * and timers. Nothing here reads a clock or does I/O.
- */
-@NullMarked
-package dev.fleetstream.reconciler.core;
-
-import org.jspecify.annotations.NullMarked;

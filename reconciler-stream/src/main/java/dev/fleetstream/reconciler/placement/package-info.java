@@ -1,8 +1,0 @@
-/**
- * The first half of the topology. It joins clusters with plugins, sends each cluster its
- * assignments, and keeps the status of both resources.
- */
-@NullMarked
-package dev.fleetstream.reconciler.placement;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Reads users' manifests as kubectl does, and writes YAML that both read back unchanged. */
-@NullMarked
-package dev.fleetstream.schemas.manifest;
-
-import org.jspecify.annotations.NullMarked;
