@@ -7,7 +7,7 @@ import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.WatchPlan;
-import dev.fleetstream.decide.core.Finding;
+import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.time.Duration;

@@ -16,6 +16,7 @@ import dev.fleetstream.avro.Result;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.decide.core.Output;
 import dev.fleetstream.kube.objects.ObjectRefs;
+import dev.fleetstream.schemas.reason.Sentences;
 import dev.fleetstream.schemas.wire.Topic;
 import java.time.Duration;
 import java.time.Instant;
@@ -324,7 +325,7 @@ final class FaultySimulation extends Simulation {
             .map(
                 note ->
                     (note.getObject() == null ? "" : note.getObject().getName() + ": ")
-                        + note.getMessage())
+                        + Sentences.of(note))
             .collect(joining("; ", what + " => ", ""));
   }
 

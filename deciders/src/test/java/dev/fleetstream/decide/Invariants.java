@@ -11,11 +11,12 @@ import dev.fleetstream.avro.Note;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
-import dev.fleetstream.decide.core.Finding;
 import dev.fleetstream.decide.core.Output;
 import dev.fleetstream.decide.core.Timers;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.reason.Finding;
+import dev.fleetstream.schemas.reason.Sentences;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -66,7 +67,7 @@ final class Invariants {
   /** For each step of reconcile. */
   void decided(String cluster, ClusterEvent event, List<Output> outputs) {
     for (Note note : ((Decision) outputs.get(outputs.size() - 1).value()).getNotes()) {
-      if (note.getMessage().startsWith("another cluster stands")) {
+      if (Sentences.of(note).startsWith("another cluster stands")) {
         // The hooks' targets went with the old cluster.
         inFlight
             .keySet()
@@ -74,8 +75,8 @@ final class Invariants {
       }
       // Also a command that is given up.
       if (note.getCode().equals(Finding.Settled.name())
-          && !note.getMessage().startsWith("a late")) {
-        inFlight.remove(target(cluster, note.getObject(), note.getMessage().startsWith("Patch")));
+          && !Sentences.of(note).startsWith("a late")) {
+        inFlight.remove(target(cluster, note.getObject(), Sentences.of(note).startsWith("Patch")));
       }
     }
     if (event.getOutcome() != null) {

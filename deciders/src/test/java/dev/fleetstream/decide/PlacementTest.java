@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.InstallationState;
-import dev.fleetstream.decide.core.Finding;
 import dev.fleetstream.decide.core.Output;
 import dev.fleetstream.decide.core.Timers;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.wire.Topic;
 import java.time.Duration;

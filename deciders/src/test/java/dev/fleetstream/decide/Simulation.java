@@ -9,7 +9,6 @@ import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.InstallationStatus;
-import dev.fleetstream.avro.Note;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.RenderRequest;
@@ -17,7 +16,6 @@ import dev.fleetstream.avro.StatusEntry;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.decide.core.Decider;
 import dev.fleetstream.decide.core.Engine;
-import dev.fleetstream.decide.core.Finding;
 import dev.fleetstream.decide.core.Input;
 import dev.fleetstream.decide.core.MemoryStore;
 import dev.fleetstream.decide.core.Output;
@@ -25,6 +23,8 @@ import dev.fleetstream.decide.core.Timers;
 import dev.fleetstream.decide.placement.Placement;
 import dev.fleetstream.decide.reconcile.Reconcile;
 import dev.fleetstream.kafka.client.FixedPartitioner;
+import dev.fleetstream.schemas.reason.Finding;
+import dev.fleetstream.schemas.reason.Sentences;
 import dev.fleetstream.schemas.wire.Topic;
 import dev.fleetstream.schemas.wire.WireFormat;
 import java.time.Duration;
@@ -240,7 +240,7 @@ public class Simulation extends ModelFleet {
     return all(Decision.class).stream()
         .flatMap(decision -> decision.getNotes().stream())
         .filter(note -> note.getCode().equals(finding.name()))
-        .map(Note::getMessage)
+        .map(Sentences::of)
         .toList();
   }
 

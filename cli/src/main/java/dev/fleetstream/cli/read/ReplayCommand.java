@@ -14,6 +14,7 @@ import dev.fleetstream.history.whatif.Findings;
 import dev.fleetstream.history.whatif.WhatIf;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.reason.Sentences;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -130,7 +131,7 @@ public final class ReplayCommand implements Callable<Integer> {
                         requireNonNullElse(note.getCluster(), key),
                         note.getPlugin(),
                         note.getObject() == null ? null : ObjectRefs.describe(note.getObject()),
-                        note.getCode() + ": " + note.getMessage())
+                        note.getCode() + ": " + Sentences.of(note))
                     .filter(Objects::nonNull)
                     .collect(joining("  "))));
       }

@@ -2,6 +2,7 @@ package dev.fleetstream.decide.core;
 
 import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.reason.CommonReason;
 import dev.fleetstream.schemas.wire.Topic;
 import dev.fleetstream.schemas.wire.WireFormat;
 import java.nio.ByteBuffer;
@@ -87,7 +88,7 @@ public final class Engine<E extends SpecificRecordBase> {
       Store store, Input input, byte @Nullable [] value, Throwable cause) {
     Transaction transaction = new Transaction(store);
     Step step = new Step(transaction, decider.subject(input.key()), input, budget, Map.of());
-    step.note(Finding.SetAside, reason(cause));
+    step.note(CommonReason.DeadLettered.with(reason(cause)));
     decider.recover(step);
     transaction.prepareCommit().run();
     return Stream.concat(Stream.of(deadLetter(input, reason(cause), value)), step.finish().stream())

@@ -9,6 +9,9 @@ import dev.fleetstream.avro.Obstacle;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.reason.Conclusion;
+import dev.fleetstream.schemas.reason.Finding;
+import dev.fleetstream.schemas.reason.Reason;
 import dev.fleetstream.schemas.wire.DataVersion;
 import dev.fleetstream.schemas.wire.Topic;
 import java.time.Instant;
@@ -111,6 +114,31 @@ public final class Step {
     emit(Topic.COMMANDS, subject, command);
   }
 
+  public void note(Conclusion conclusion) {
+    note(conclusion, null, null, null);
+  }
+
+  public void note(
+      Conclusion conclusion,
+      @Nullable String cluster,
+      @Nullable String plugin,
+      @Nullable ObjectRef object) {
+    if (notes.size() < MAX_NOTES) {
+      Reason reason = conclusion.reason();
+      notes.add(
+          new Note(
+              reason.finding().name(),
+              "",
+              cluster,
+              plugin,
+              object,
+              reason.name(),
+              cut(conclusion.details(), MAX_NOTE_LENGTH)));
+    } else {
+      omittedNotes++;
+    }
+  }
+
   public void note(Finding finding, String message) {
     note(finding, message, null, null, null);
   }
@@ -123,7 +151,14 @@ public final class Step {
       @Nullable ObjectRef object) {
     if (notes.size() < MAX_NOTES) {
       notes.add(
-          new Note(finding.name(), Phrases.cut(message, MAX_NOTE_LENGTH), cluster, plugin, object));
+          new Note(
+              finding.name(),
+              Phrases.cut(message, MAX_NOTE_LENGTH),
+              cluster,
+              plugin,
+              object,
+              "",
+              List.of()));
     } else {
       omittedNotes++;
     }
@@ -187,5 +222,9 @@ public final class Step {
             commands,
             List.copyOf(obstacles.values())));
     return outputs;
+  }
+
+  private static List<String> cut(List<String> details, int length) {
+    return details.stream().map(detail -> Phrases.cut(detail, length)).toList();
   }
 }

@@ -2,7 +2,9 @@ package dev.fleetstream.decide.core;
 
 import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.avro.state.Text;
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.BiConsumer;
 
 /**
  * The timers of one subject, kept in the store. Few are ever cancelled: whoever handles one looks
@@ -52,6 +54,26 @@ public final class Timers {
   /** Spares the log a tick, if an earlier timer is set as well. */
   public void cancel(long due, String purpose, String argument) {
     pending.remove(key(due, purpose, argument));
+  }
+
+  public void set(long due, TimerType type, String argument) {
+    set(due, type.key(), argument);
+  }
+
+  public void cancel(long due, TimerType type, String argument) {
+    cancel(due, type.key(), argument);
+  }
+
+  /** Fires as many due timers as the step has room for, if a tick came or one was set for now. */
+  public <T extends Enum<T> & TimerType> void run(Class<T> types, BiConsumer<T, String> handler) {
+    run(
+        (key, argument) ->
+            handler.accept(
+                Arrays.stream(types.getEnumConstants())
+                    .filter(type -> type.key().equals(key))
+                    .findFirst()
+                    .orElseThrow(),
+                argument));
   }
 
   /** Called for a tick. */

@@ -6,8 +6,8 @@ import dev.fleetstream.avro.Membership;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.avro.state.HubSync;
-import dev.fleetstream.decide.core.Finding;
 import dev.fleetstream.decide.core.Table;
+import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.wire.Topic;
 import java.util.List;
 

@@ -6,7 +6,7 @@ import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
-import dev.fleetstream.decide.core.Finding;
+import dev.fleetstream.schemas.reason.Finding;
 import java.util.Optional;
 
 /**

@@ -7,7 +7,7 @@ import dev.fleetstream.avro.StatusReply;
 import dev.fleetstream.avro.StatusRequest;
 import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.Pairing;
-import dev.fleetstream.decide.core.Finding;
+import dev.fleetstream.schemas.reason.Finding;
 import java.util.Optional;
 import java.util.stream.Stream;
 

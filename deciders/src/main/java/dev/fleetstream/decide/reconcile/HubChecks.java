@@ -6,8 +6,8 @@ import dev.fleetstream.avro.Report;
 import dev.fleetstream.avro.Restart;
 import dev.fleetstream.avro.Tick;
 import dev.fleetstream.avro.state.Count;
-import dev.fleetstream.decide.core.Finding;
 import dev.fleetstream.decide.core.Step;
+import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.wire.Topic;
 
 /**

@@ -10,8 +10,8 @@ import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.state.Ledger;
 import dev.fleetstream.avro.state.MemberState;
 import dev.fleetstream.decide.core.Backoff;
-import dev.fleetstream.decide.core.Finding;
 import dev.fleetstream.kube.objects.ObjectRefs;
+import dev.fleetstream.schemas.reason.Finding;
 import java.util.Locale;
 
 /**

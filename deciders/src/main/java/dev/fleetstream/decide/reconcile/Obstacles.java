@@ -151,14 +151,16 @@ record Obstacles(Member member) {
               key,
               object,
               trouble.code().name(),
-              Phrases.cut(trouble.message(), MESSAGE_LENGTH));
+              Phrases.cut(trouble.message(), MESSAGE_LENGTH),
+              "",
+              List.of());
       if (!obstacle.equals(known.get(key))) {
         known.put(key, obstacle);
         member.step.report(obstacle);
       }
     } else if (known.get(key) != null) {
       known.remove(key);
-      member.step.report(new Obstacle(plugin, key, object, null, ""));
+      member.step.report(new Obstacle(plugin, key, object, null, "", "", List.of()));
     }
   }
 }

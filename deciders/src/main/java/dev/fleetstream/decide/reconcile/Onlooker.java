@@ -3,8 +3,8 @@ package dev.fleetstream.decide.reconcile;
 import dev.fleetstream.avro.Listed;
 import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.WatchFailure;
-import dev.fleetstream.decide.core.Finding;
 import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.schemas.reason.Finding;
 import java.util.List;
 
 /**

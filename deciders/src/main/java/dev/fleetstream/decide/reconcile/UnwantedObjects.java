@@ -18,7 +18,6 @@ import dev.fleetstream.avro.state.TargetScope;
 import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.avro.state.Unclaimed;
-import dev.fleetstream.decide.core.Finding;
 import dev.fleetstream.decide.core.Phrases;
 import dev.fleetstream.decide.core.Table;
 import dev.fleetstream.decide.render.Identity;
@@ -26,6 +25,7 @@ import dev.fleetstream.kube.fields.Ownership;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.kube.objects.Pruning;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.List;
 import java.util.Locale;
@@ -252,7 +252,13 @@ record UnwantedObjects(Member member) {
     member.unwantedChanged = true;
     member.step.report(
         new Obstacle(
-            "", "unwanted/" + id, ref, unwanted ? "Unwanted" : null, unwanted ? advice(ref) : ""));
+            "",
+            "unwanted/" + id,
+            ref,
+            unwanted ? "Unwanted" : null,
+            unwanted ? advice(ref) : "",
+            "",
+            List.of()));
   }
 
   private static String advice(ObjectRef ref) {

@@ -1,6 +1,5 @@
 package dev.fleetstream.history.explain;
 
-import dev.fleetstream.decide.core.Finding;
 import dev.fleetstream.decide.core.Phrases;
 import dev.fleetstream.history.index.Aspect;
 import dev.fleetstream.history.index.Catalog;
@@ -12,6 +11,7 @@ import dev.fleetstream.history.index.Remark;
 import dev.fleetstream.history.index.Remarks;
 import dev.fleetstream.history.index.Subject;
 import dev.fleetstream.history.index.Version;
+import dev.fleetstream.schemas.reason.Finding;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;

@@ -2,7 +2,6 @@ package dev.fleetstream.history.explain;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.fleetstream.decide.core.Finding;
 import dev.fleetstream.decide.core.Phrases;
 import dev.fleetstream.history.index.Aspect;
 import dev.fleetstream.history.index.Brief;
@@ -14,6 +13,7 @@ import dev.fleetstream.history.index.Place;
 import dev.fleetstream.history.index.Remark;
 import dev.fleetstream.history.index.Subject;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -2,7 +2,6 @@ package dev.fleetstream.history.explain;
 
 import static java.util.Comparator.comparing;
 
-import dev.fleetstream.decide.core.Finding;
 import dev.fleetstream.history.index.Aspect;
 import dev.fleetstream.history.index.Catalog;
 import dev.fleetstream.history.index.Fact;
@@ -13,6 +12,7 @@ import dev.fleetstream.history.index.Remark;
 import dev.fleetstream.history.index.Subject;
 import dev.fleetstream.history.index.Version;
 import dev.fleetstream.kube.fields.Ownership;
+import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.time.Instant;
 import java.util.ArrayList;

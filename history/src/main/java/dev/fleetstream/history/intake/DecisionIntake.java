@@ -4,7 +4,6 @@ import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.Note;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Obstacle;
-import dev.fleetstream.decide.core.Finding;
 import dev.fleetstream.history.index.Aspect;
 import dev.fleetstream.history.index.Catalog;
 import dev.fleetstream.history.index.Database;
@@ -17,6 +16,8 @@ import dev.fleetstream.history.index.Source;
 import dev.fleetstream.history.index.Subject;
 import dev.fleetstream.history.index.Weight;
 import dev.fleetstream.kafka.client.DeadLetters;
+import dev.fleetstream.schemas.reason.Finding;
+import dev.fleetstream.schemas.reason.Sentences;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.wire.Topic;
 import java.util.ArrayList;
@@ -70,7 +71,7 @@ public record DecisionIntake(Database database, DeadLetters deadLetters)
     if (JOINS.contains(note.getCode())) {
       filer.add(Aspect.Join, subject, "", remark, Weight.DECISION);
     } else if (remark.is(Finding.Published)) {
-      String[] parts = note.getMessage().split(": ", 2);
+      String[] parts = Sentences.of(note).split(": ", 2);
       if (parts.length == 2) {
         filer.add(
             Aspect.State,
@@ -121,7 +122,7 @@ public record DecisionIntake(Database database, DeadLetters deadLetters)
             Aspect.Obstacle,
             subject,
             obstacle.getKey(),
-            new Remark(obstacle.getCode(), obstacle.getMessage(), obstacle.getPlugin()),
+            new Remark(obstacle.getCode(), Sentences.of(obstacle), obstacle.getPlugin()),
             Weight.DECISION);
       }
     }

@@ -2,7 +2,6 @@ package dev.fleetstream.history.timeline;
 
 import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.avro.ObjectRef;
-import dev.fleetstream.decide.core.Finding;
 import dev.fleetstream.history.chain.Verdict;
 import dev.fleetstream.history.index.Catalog;
 import dev.fleetstream.history.index.Database;
@@ -12,6 +11,7 @@ import dev.fleetstream.history.index.Facts;
 import dev.fleetstream.history.index.Remark;
 import dev.fleetstream.history.index.Remarks;
 import dev.fleetstream.history.index.Version;
+import dev.fleetstream.schemas.reason.Finding;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

@@ -9,13 +9,14 @@ import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.Note;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.RenderRequest;
-import dev.fleetstream.decide.core.Finding;
 import dev.fleetstream.decide.core.Input;
 import dev.fleetstream.decide.core.Output;
 import dev.fleetstream.decide.reconcile.MemberView;
 import dev.fleetstream.history.replay.Lane;
 import dev.fleetstream.history.replay.World;
 import dev.fleetstream.kube.objects.ObjectRefs;
+import dev.fleetstream.schemas.reason.Finding;
+import dev.fleetstream.schemas.reason.Sentences;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.wire.Topic;
 import java.util.ArrayDeque;
@@ -158,7 +159,7 @@ final class Rehearsal {
                 cluster,
                 ObjectRefs.describe(note.getObject())
                     + " would be left behind: "
-                    + note.getMessage()));
+                    + Sentences.of(note)));
       }
     }
   }

@@ -148,7 +148,7 @@ final class DecidingProcessor<E extends SpecificRecordBase>
         if (output.value() instanceof DeadLetter letter) {
           letter.setReason(reason);
         } else if (output.value() instanceof Decision decision) {
-          decision.getNotes().forEach(note -> note.setMessage(reason));
+          decision.getNotes().forEach(note -> note.setDetails(List.of(reason)));
         }
       }
       return outputs;

@@ -1,4 +1,4 @@
-package dev.fleetstream.decide.core;
+package dev.fleetstream.schemas.reason;
 
 /** The codes of a decision's notes. Programs read these names, so they never change. */
 public enum Finding {

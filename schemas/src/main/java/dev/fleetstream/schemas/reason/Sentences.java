@@ -1,0 +1,32 @@
+package dev.fleetstream.schemas.reason;
+
+import dev.fleetstream.avro.Note;
+import dev.fleetstream.avro.Obstacle;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Puts the notes and obstacles of decisions into words. */
+public final class Sentences {
+  private static final Map<String, Reason> REASONS =
+      Stream.<Reason[]>of(CommonReason.values(), PlacementReason.values(), ReconcileReason.values())
+          .flatMap(Arrays::stream)
+          .collect(Collectors.toUnmodifiableMap(Reason::name, reason -> reason));
+
+  private Sentences() {}
+
+  public static String of(Note note) {
+    return of(note.getReason(), note.getDetails(), note.getMessage());
+  }
+
+  public static String of(Obstacle obstacle) {
+    return of(obstacle.getReason(), obstacle.getDetails(), obstacle.getMessage());
+  }
+
+  private static String of(String name, List<String> details, String recorded) {
+    Reason reason = REASONS.get(name);
+    return reason == null ? recorded : new Conclusion(reason, details).sentence();
+  }
+}
