@@ -8,14 +8,19 @@ import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaNormalization;
+import org.apache.avro.generic.GenericData;
+import org.apache.avro.generic.GenericRecord;
 import org.apache.avro.io.BinaryEncoder;
 import org.apache.avro.io.DatumReader;
 import org.apache.avro.io.DatumWriter;
 import org.apache.avro.io.DecoderFactory;
 import org.apache.avro.io.EncoderFactory;
 import org.apache.avro.message.BinaryMessageDecoder;
+import org.apache.avro.message.BinaryMessageEncoder;
 import org.apache.avro.specific.SpecificData;
 import org.apache.avro.specific.SpecificDatumReader;
 import org.apache.avro.specific.SpecificDatumWriter;
@@ -31,13 +36,16 @@ public final class StateCodec {
   /** Buffered, as the stream takes a lock for each write. */
   private static final EncoderFactory ENCODERS = new EncoderFactory().configureBufferSize(256);
 
-  /** The header and the reader are for this release's schema, and the decoder for any. */
+  /**
+   * The schema, its header, writer and reader are this release's. The decoders are by fingerprint.
+   */
   @SuppressWarnings("ArrayRecordComponent") // Codecs are never compared.
   private record Codec(
+      Schema schema,
       byte[] header,
       DatumWriter<Object> writer,
       DatumReader<Object> reader,
-      BinaryMessageDecoder<Object> decoder) {}
+      Map<Long, BinaryMessageDecoder<GenericRecord>> decoders) {}
 
   private static final ClassValue<Codec> CODECS =
       new ClassValue<>() {
@@ -47,8 +55,12 @@ public final class StateCodec {
           SpecificData model = SpecificData.getForClass(type);
           model.setCustomCoders(true);
           Schema schema = model.getSchema(type);
-          BinaryMessageDecoder<Object> decoder = new BinaryMessageDecoder<>(model, schema);
-          SchemaRelease.versionsOf(schema).forEach(decoder::addSchema);
+          Map<Long, BinaryMessageDecoder<GenericRecord>> decoders =
+              SchemaRelease.versionsOf(schema).stream()
+                  .collect(
+                      Collectors.toMap(
+                          SchemaNormalization::parsingFingerprint64,
+                          version -> new BinaryMessageDecoder<>(GenericData.get(), version)));
           byte[] header =
               ByteBuffer.allocate(HEADER)
                   .order(ByteOrder.LITTLE_ENDIAN)
@@ -57,10 +69,11 @@ public final class StateCodec {
                   .putLong(SchemaNormalization.parsingFingerprint64(schema))
                   .array();
           return new Codec(
+              schema,
               header,
               new SpecificDatumWriter<>(schema, model),
               new SpecificDatumReader<>(schema, schema, model),
-              decoder);
+              decoders);
         }
       };
 
@@ -82,14 +95,27 @@ public final class StateCodec {
 
   static <T> T decode(Class<T> type, byte[] bytes) throws IOException {
     Codec codec = CODECS.get(type);
+    byte[] current =
+        Arrays.equals(bytes, 0, HEADER, codec.header(), 0, HEADER) ? bytes : migrate(codec, bytes);
     // Avro's own decoder reads through a stream, a byte at a time.
     return type.cast(
-        bytes.length >= HEADER && Arrays.equals(bytes, 0, HEADER, codec.header(), 0, HEADER)
-            ? codec
-                .reader()
-                .read(
-                    null,
-                    DecoderFactory.get().binaryDecoder(bytes, HEADER, bytes.length - HEADER, null))
-            : codec.decoder().decode(bytes));
+        codec
+            .reader()
+            .read(
+                null,
+                DecoderFactory.get()
+                    .binaryDecoder(current, HEADER, current.length - HEADER, null)));
+  }
+
+  private static byte[] migrate(Codec codec, byte[] bytes) throws IOException {
+    BinaryMessageDecoder<GenericRecord> decoder =
+        codec.decoders().get(ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getLong(2));
+    if (decoder == null) {
+      throw new IOException("no release has written this version of " + codec.schema().getName());
+    }
+    ByteArrayOutputStream current = new ByteArrayOutputStream();
+    new BinaryMessageEncoder<>(GenericData.get(), codec.schema())
+        .encode(StateMigration.convert(decoder.decode(bytes), codec.schema()), current);
+    return current.toByteArray();
   }
 }

@@ -3,6 +3,7 @@ package dev.fleetstream.schemas.wire;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.state.Ledger;
+import dev.fleetstream.avro.state.Text;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -93,19 +94,24 @@ class SchemaReleaseTest {
     List<String> found = new ArrayList<>();
     for (Schema record : old.records()) {
       String name = record.getFullName();
-      if (later.find(name).isEmpty()) {
+      // No release opens a later one's store, and EarlierReleaseTest migrates the earlier ones.
+      if (name.startsWith(Text.class.getPackageName())) {
+        continue;
+      }
+      if (later.find(record).isEmpty()) {
         found.add(later.version() + " lacks " + name);
       } else {
-        found.addAll(cannotRead(name, later, old));
-        found.addAll(cannotRead(name, old, later));
+        found.addAll(cannotRead(record, later, old));
+        found.addAll(cannotRead(record, old, later));
       }
     }
     return found;
   }
 
-  private static List<String> cannotRead(String name, SchemaRelease reader, SchemaRelease writer) {
+  private static List<String> cannotRead(
+      Schema record, SchemaRelease reader, SchemaRelease writer) {
     return SchemaCompatibility.checkReaderWriterCompatibility(
-            reader.find(name).orElseThrow(), writer.find(name).orElseThrow())
+            reader.find(record).orElseThrow(), writer.find(record).orElseThrow())
         .getResult()
         .getIncompatibilities()
         .stream()
@@ -113,7 +119,11 @@ class SchemaReleaseTest {
             why ->
                 "%s of %s cannot read %s: %s %s"
                     .formatted(
-                        name, reader.version(), writer.version(), why.getType(), why.getMessage()))
+                        record.getFullName(),
+                        reader.version(),
+                        writer.version(),
+                        why.getType(),
+                        why.getMessage()))
         .toList();
   }
 }

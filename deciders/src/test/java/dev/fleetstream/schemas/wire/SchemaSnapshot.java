@@ -18,7 +18,7 @@ import org.apache.avro.specific.SpecificRecordBase;
 import org.junit.jupiter.api.Test;
 
 /** Keeps the current schemas as a release's. It runs only when named; see CONTRIBUTING.md. */
-class SchemaSnapshot {
+public class SchemaSnapshot {
   private static final Path SCHEMAS = Path.of("..", "schemas");
   private static final Path GENERATED = Path.of("target", "generated-sources", "avro");
 
@@ -38,7 +38,7 @@ class SchemaSnapshot {
   }
 
   /** Every record that has a generated class. */
-  static SchemaRelease current() throws IOException {
+  public static SchemaRelease current() throws IOException {
     return new SchemaRelease(
         "current",
         Stream.concat(classesIn(SCHEMAS.resolve(GENERATED)).stream(), classesIn(GENERATED).stream())

@@ -27,7 +27,7 @@ public record SchemaRelease(String version, List<Schema> records) {
           .toList();
 
   /** Oldest first. */
-  static List<SchemaRelease> all() {
+  public static List<SchemaRelease> all() {
     return ALL;
   }
 
@@ -39,14 +39,19 @@ public record SchemaRelease(String version, List<Schema> records) {
   public static List<Schema> versionsOf(Schema current) {
     Map<Long, Schema> versions = new LinkedHashMap<>();
     Stream.concat(
-            ALL.stream().flatMap(release -> release.find(current.getFullName()).stream()),
-            Stream.of(current))
+            ALL.stream().flatMap(release -> release.find(current).stream()), Stream.of(current))
         .forEach(schema -> versions.put(SchemaNormalization.parsingFingerprint64(schema), schema));
     return List.copyOf(versions.values());
   }
 
-  Optional<Schema> find(String fullName) {
-    return records.stream().filter(schema -> schema.getFullName().equals(fullName)).findFirst();
+  /** This release's version of a later record, which has its earlier names as aliases. */
+  public Optional<Schema> find(Schema later) {
+    return records.stream()
+        .filter(
+            schema ->
+                schema.getFullName().equals(later.getFullName())
+                    || later.getAliases().contains(schema.getFullName()))
+        .findFirst();
   }
 
   private static String resource(String name) {
