@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kube.fields.Ownership;
-import dev.fleetstream.kube.helm.HelmMarks;
+import dev.fleetstream.kube.helm.HelmKeys;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.TestChartRepository;
@@ -145,8 +145,7 @@ class HandoverIT {
     assertThat(env(helm)).containsExactly("B");
     assertThat(helm.live("configmap/app").path("data").propertyNames()).containsExactly("b");
     assertThat(helm.live(definition).at("/spec/names").has("shortNames")).isFalse();
-    assertThat(Json.text(helm.live("deployment/app"), HelmMarks.LABEL.toString()))
-        .isEqualTo("Helm");
+    assertThat(Json.text(helm.live("deployment/app"), HelmKeys.LABEL.toString())).isEqualTo("Helm");
 
     List<JsonNode> upgraded = helm.contents(objects);
     fleet.run("plugin", "release", name, "--to-helm").succeeded();
@@ -200,8 +199,8 @@ class HandoverIT {
 
       JsonNode workload = helm.live("deployment/app");
       assertThat(workload.at("/metadata/generation")).isEqualTo(generation);
-      assertThat(HelmMarks.releaseOf(workload)).isEqualTo("fresh");
-      assertThat(Json.text(workload, HelmMarks.LABEL.toString())).isEqualTo("Helm");
+      assertThat(HelmKeys.releaseOf(workload)).isEqualTo("fresh");
+      assertThat(Json.text(workload, HelmKeys.LABEL.toString())).isEqualTo("Helm");
       assertThat(helm.history()).containsExactly("1 deployed fresh-1.0.0");
       assertThat(helm.live("namespace/fresh").toString()).doesNotContain("fleetstream");
 

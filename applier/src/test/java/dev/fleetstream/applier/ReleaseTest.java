@@ -6,7 +6,7 @@ import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Handover;
 import dev.fleetstream.avro.Result;
-import dev.fleetstream.kube.helm.HelmHandover;
+import dev.fleetstream.kube.handover.HelmHandover;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.List;

@@ -2,7 +2,12 @@ package dev.fleetstream.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fleetstream.history.lookup.NotRecorded;
+import dev.fleetstream.console.api.Routes;
+import dev.fleetstream.console.auth.AccessControl;
+import dev.fleetstream.console.auth.HubAuthenticator;
+import dev.fleetstream.console.registry.RegistryApi;
+import dev.fleetstream.console.registry.Subjects;
+import dev.fleetstream.history.query.NotRecorded;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.schemas.json.Json;
@@ -46,7 +51,7 @@ public final class Console implements AutoCloseable {
   private static final int MAX_REQUEST_HEAD = 1 << 20;
 
   private final String host;
-  private final Gate gate;
+  private final AccessControl access;
   private final Javalin server;
   private final Map<String, Service> services = new ConcurrentHashMap<>();
   private final Map<String, String> failures = new ConcurrentHashMap<>();
@@ -54,9 +59,9 @@ public final class Console implements AutoCloseable {
   private volatile @Nullable Subjects subjects;
   private volatile boolean started;
 
-  private Console(String host, Gate gate, PrometheusMeterRegistry meters) {
+  private Console(String host, AccessControl access, PrometheusMeterRegistry meters) {
     this.host = host;
-    this.gate = gate;
+    this.access = access;
     this.server =
         Javalin.create(
             config -> {
@@ -64,7 +69,7 @@ public final class Console implements AutoCloseable {
               config.startup.startupWatcherEnabled = false;
               config.jetty.modifyHttpConfiguration(
                   http -> http.setRequestHeaderSize(MAX_REQUEST_HEAD));
-              Pages.addTo(config);
+              StaticFiles.addTo(config);
               route(config.routes, meters);
             });
   }
@@ -78,7 +83,7 @@ public final class Console implements AutoCloseable {
   public static Console open(
       String host, int port, boolean authenticate, PrometheusMeterRegistry meters) {
     try {
-      Console console = new Console(host, new Gate(host, authenticate), meters);
+      Console console = new Console(host, new AccessControl(host, authenticate), meters);
       console.server.start(host, port);
       return console;
     } catch (Exception e) {
@@ -101,7 +106,7 @@ public final class Console implements AutoCloseable {
 
   /** What the server's own user reads with. There is none where only the hub's tokens count. */
   public Optional<String> token() {
-    return gate.ownToken();
+    return access.ownToken();
   }
 
   /** The address, with which a browser also logs in if the server has a token of its own. */
@@ -121,8 +126,8 @@ public final class Console implements AutoCloseable {
   }
 
   /** Until then, no token for the hub lets a reader in. */
-  public void admit(HubLogin login) {
-    gate.use(login);
+  public void authenticateWith(HubAuthenticator login) {
+    access.use(login);
   }
 
   /** Answers the schema registry's read routes, under /registry. */
@@ -153,23 +158,23 @@ public final class Console implements AutoCloseable {
   }
 
   private void route(RoutesConfig routes, PrometheusMeterRegistry meters) {
-    routes.before(context -> gate.checkHost(context.header(Header.HOST)));
+    routes.before(context -> access.checkHost(context.header(Header.HOST)));
     routes.get("/healthz", context -> probe(context, lines(failures)));
     routes.get("/readyz", context -> probe(context, notReady()));
     routes.get(
         "/metrics",
         context -> {
-          gate.checkMonitor(context.header(Header.AUTHORIZATION));
+          access.checkMonitor(context.header(Header.AUTHORIZATION));
           context
               .contentType("text/plain; version=0.0.4; charset=utf-8")
               .result(meters.scrape().getBytes(UTF_8));
         });
-    routes.get("/api/v1/openapi.json", context -> json(context, description()));
+    routes.get("/api/v1/openapi.json", context -> Routes.reply(context, description()));
     routes.get(
         "/api/v1/<route>",
         context -> {
           Handler handler = handler(context.pathParam("route"));
-          gate.checkReader(context.header(Header.AUTHORIZATION));
+          access.checkReader(context.header(Header.AUTHORIZATION));
           handler.handle(context.header(API_HEADER, "v1").header(Header.CACHE_CONTROL, "no-store"));
         });
     new RegistryApi(this::subjects).addTo(routes);
@@ -188,7 +193,7 @@ public final class Console implements AutoCloseable {
         Exception.class,
         (e, context) -> {
           LOG.error("cannot answer {}", context.path(), e);
-          json(
+          Routes.reply(
               context.status(HttpStatus.INTERNAL_SERVER_ERROR),
               Json.object().put("error", "an unexpected fault; see the server's log"));
         });
@@ -232,7 +237,7 @@ public final class Console implements AutoCloseable {
 
   private void probe(Context context, List<String> problems) {
     String reasons =
-        gate.mayMonitor(context.header(Header.AUTHORIZATION))
+        access.mayMonitor(context.header(Header.AUTHORIZATION))
             ? String.join("\n", problems)
             : "not ok. For the reasons, send the token that is in the server's data folder.";
     String text = problems.isEmpty() ? "ok" : reasons;
@@ -243,10 +248,6 @@ public final class Console implements AutoCloseable {
   }
 
   private static void error(Context context, Exception fault) {
-    json(context, Json.object().put("error", fault.getMessage()));
-  }
-
-  static void json(Context context, JsonNode body) {
-    context.contentType("application/json").result(body.toString().getBytes(UTF_8));
+    Routes.reply(context, Json.object().put("error", fault.getMessage()));
   }
 }

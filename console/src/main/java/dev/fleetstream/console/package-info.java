@@ -1,4 +1,4 @@
-/** A process's HTTP port: probes and metrics for its services, and the read API over history. */
+/** A process's HTTP port: probes, metrics, the web pages, and the wiring of all other routes. */
 @NullMarked
 package dev.fleetstream.console;
 

@@ -48,18 +48,18 @@ class ConsoleTest {
   @Test
   void theProbesFollowAServiceThroughItsLife() throws Exception {
     assertThat(get("/healthz").status()).isEqualTo(200);
-    assertThat(get("/readyz")).isEqualTo(new Answer(503, "Fleetstream is starting\n"));
+    assertThat(get("/readyz")).isEqualTo(new HttpReply(503, "Fleetstream is starting\n"));
 
     Steered service = new Steered();
     console.watch("applier", service);
     console.started();
-    assertThat(get("/readyz")).isEqualTo(new Answer(503, "applier: joining\n"));
+    assertThat(get("/readyz")).isEqualTo(new HttpReply(503, "applier: joining\n"));
 
     service.reason = null;
-    assertThat(get("/readyz")).isEqualTo(new Answer(200, "ok\n"));
+    assertThat(get("/readyz")).isEqualTo(new HttpReply(200, "ok\n"));
 
     service.failure.complete(new FleetstreamException("fenced"));
-    assertThat(get("/healthz")).isEqualTo(new Answer(503, "applier: fenced\n"));
+    assertThat(get("/healthz")).isEqualTo(new HttpReply(503, "applier: fenced\n"));
     assertThat(get("/readyz").status()).isEqualTo(503);
   }
 
@@ -75,11 +75,11 @@ class ConsoleTest {
     console.watch("applier", new Steered());
     console.started();
 
-    Answer answer = Answer.get(console, "/readyz", "");
+    HttpReply answer = HttpReply.get(console, "/readyz", "");
 
     assertThat(answer.status()).isEqualTo(503);
     assertThat(answer.body()).contains("token").doesNotContain("joining");
-    assertThat(Answer.get(console, "/healthz", "")).isEqualTo(new Answer(200, "ok\n"));
+    assertThat(HttpReply.get(console, "/healthz", "")).isEqualTo(new HttpReply(200, "ok\n"));
   }
 
   @Test
@@ -88,7 +88,8 @@ class ConsoleTest {
     try (Console other = Console.open("127.0.0.1", 0, meters)) {
       for (String path : List.of("/api/v1/status", "/metrics")) {
         assertThat(get(path).status()).isEqualTo(200);
-        assertThat(Answer.get(console, path, other.token().orElseThrow()).status()).isEqualTo(401);
+        assertThat(HttpReply.get(console, path, other.token().orElseThrow()).status())
+            .isEqualTo(401);
       }
     }
   }
@@ -97,7 +98,7 @@ class ConsoleTest {
   void withAuthenticateThereIsNoTokenOfItsOwnAndTheMetricsAreOpen() throws Exception {
     try (Console guarded = Console.open("127.0.0.1", 0, /* authenticate= */ true, meters)) {
       assertThat(guarded.link()).isEqualTo(guarded.address());
-      assertThat(Answer.get(guarded, "/metrics", "").status()).isEqualTo(200);
+      assertThat(HttpReply.get(guarded, "/metrics", "").status()).isEqualTo(200);
     }
   }
 
@@ -120,7 +121,7 @@ class ConsoleTest {
         .hasMessageContainingAll("port " + port, "in use", "--port");
   }
 
-  private Answer get(String path) throws Exception {
-    return Answer.get(console, path);
+  private HttpReply get(String path) throws Exception {
+    return HttpReply.get(console, path);
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.Tick;
+import dev.fleetstream.console.registry.Subjects;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.registry.RegistryAddress;
 import dev.fleetstream.kafka.registry.SchemaSetup;
@@ -75,7 +76,7 @@ class RegistryTest {
     "/associations/resources/-/fleet.hub, 404, 404"
   })
   void faultsHaveTheCodesThatClientsKnow(String path, int status, int code) throws Exception {
-    Answer answer = get(path);
+    HttpReply answer = get(path);
 
     assertThat(answer.status()).isEqualTo(status);
     assertThat(answer.json().path("error_code").asInt()).isEqualTo(code);
@@ -184,7 +185,7 @@ class RegistryTest {
     }
   }
 
-  private static Answer get(String path) throws Exception {
-    return Answer.get(console, "/registry" + path);
+  private static HttpReply get(String path) throws Exception {
+    return HttpReply.get(console, "/registry" + path);
   }
 }

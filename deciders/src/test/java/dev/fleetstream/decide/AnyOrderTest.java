@@ -3,7 +3,7 @@ package dev.fleetstream.decide;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.InstallationState;
-import dev.fleetstream.decide.render.Merge;
+import dev.fleetstream.kube.diff.Merge;
 import dev.fleetstream.kube.diff.ObjectDiff;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;

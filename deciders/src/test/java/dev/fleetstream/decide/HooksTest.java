@@ -7,7 +7,7 @@ import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.InstallationState;
-import dev.fleetstream.decide.render.Merge;
+import dev.fleetstream.kube.diff.Merge;
 import dev.fleetstream.kube.diff.ObjectDiff;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.reason.Finding;

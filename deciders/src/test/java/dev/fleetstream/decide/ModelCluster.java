@@ -13,15 +13,14 @@ import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Release;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.avro.WatchScope;
-import dev.fleetstream.decide.render.Identity;
-import dev.fleetstream.decide.render.Merge;
+import dev.fleetstream.kube.diff.Merge;
 import dev.fleetstream.kube.diff.ObjectDiff;
 import dev.fleetstream.kube.fields.Ownership;
+import dev.fleetstream.kube.handover.ReleasedObjects;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.kube.objects.ObjectRefs;
-import dev.fleetstream.kube.objects.Pruning;
-import dev.fleetstream.kube.objects.ReleasedObjects;
+import dev.fleetstream.kube.objects.PrunePolicy;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.resource.Patch;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import io.fabric8.zjsonpatch.JsonPatch;
 import java.util.ArrayDeque;
@@ -292,7 +291,7 @@ public final class ModelCluster {
         && !command.getFingerprint().equals(Ownership.fingerprint(live))) {
       return Result.Superseded;
     }
-    if (!Pruning.allows(live)) {
+    if (!PrunePolicy.allows(live)) {
       return Result.Superseded;
     }
     if (live.at("/metadata/finalizers").isEmpty()) {

@@ -19,9 +19,9 @@ import dev.fleetstream.avro.Rendered;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.resource.Editions;
 import dev.fleetstream.schemas.resource.FleetKind;
-import dev.fleetstream.schemas.resource.RolloutRecord;
+import dev.fleetstream.schemas.revision.RevisionSpecs;
+import dev.fleetstream.schemas.revision.RolloutRecord;
 import io.fabric8.zjsonpatch.JsonPatch;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -275,7 +275,7 @@ public final class ModelHub {
             List.of(new ContentPart(hash, true, "spec.resources", null, false, List.of())));
       }
       watch.addAll(records);
-      Edition edition = Editions.of(change.build(), json.get("spec"));
+      Edition edition = RevisionSpecs.of(change.build(), json.get("spec"));
       records.add(HubEvent.newBuilder().setEdition(edition).build());
       shelf.put(name + "/" + edition.getHash(), records);
     }

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
-import dev.fleetstream.schemas.resource.RolloutRecord;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.revision.RolloutRecord;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -217,7 +217,7 @@ class NewHubTest {
     fleet.hub.objects.forEach(
         (key, object) -> {
           if (key.startsWith(FleetKind.PLUGIN.kind())) {
-            picture.put(key, Json.write(RolloutRecord.lasting(object.path("status"))));
+            picture.put(key, Json.write(RolloutRecord.stablePart(object.path("status"))));
           }
         });
     fleet.installations.forEach(

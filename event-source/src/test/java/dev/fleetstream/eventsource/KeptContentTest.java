@@ -12,8 +12,8 @@ import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.avro.Rendered;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.resource.Editions;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.revision.RevisionSpecs;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestChartRepository;
 import java.io.IOException;
@@ -93,7 +93,7 @@ class KeptContentTest {
       fleet.start("one");
       apply("sources: " + sources);
       HubChange change = feed(fleet).next(HubEvent::getChange);
-      old = Editions.of(change, Json.parse(change.getJson()).path("spec"));
+      old = RevisionSpecs.of(change, Json.parse(change.getJson()).path("spec"));
       assertThat(kept()).hasSize(2);
     }
     apply("resources: [{apiVersion: v1, kind: ConfigMap, metadata: {name: new}}]");

@@ -1,25 +1,33 @@
 package dev.fleetstream.history;
 
+import dev.fleetstream.history.audit.AuditIndex;
+import dev.fleetstream.history.audit.AuditPage;
+import dev.fleetstream.history.audit.AuditQuery;
+import dev.fleetstream.history.explain.ExplainQuery;
 import dev.fleetstream.history.explain.Explainer;
 import dev.fleetstream.history.explain.Explanation;
-import dev.fleetstream.history.explain.Question;
-import dev.fleetstream.history.index.Aspect;
-import dev.fleetstream.history.index.Catalog;
+import dev.fleetstream.history.fact.FactType;
+import dev.fleetstream.history.fact.IndexedObject;
+import dev.fleetstream.history.fact.SourceTopic;
+import dev.fleetstream.history.fact.Subject;
+import dev.fleetstream.history.follow.TopicFollower;
 import dev.fleetstream.history.index.Database;
-import dev.fleetstream.history.index.Facts;
+import dev.fleetstream.history.index.FactQueries;
 import dev.fleetstream.history.index.IndexedTopic;
-import dev.fleetstream.history.index.KnownObject;
 import dev.fleetstream.history.index.LogStart;
-import dev.fleetstream.history.index.Source;
-import dev.fleetstream.history.index.Subject;
+import dev.fleetstream.history.index.ObjectCatalog;
 import dev.fleetstream.history.intake.AuditIntake;
 import dev.fleetstream.history.intake.DecisionIntake;
 import dev.fleetstream.history.intake.EventIntake;
 import dev.fleetstream.history.intake.HubIntake;
-import dev.fleetstream.history.lookup.Lookup;
-import dev.fleetstream.history.lookup.NotRecorded;
-import dev.fleetstream.history.lookup.ObjectName;
-import dev.fleetstream.history.timeline.Snapshot;
+import dev.fleetstream.history.names.NameResolver;
+import dev.fleetstream.history.query.NotRecorded;
+import dev.fleetstream.history.query.ObjectName;
+import dev.fleetstream.history.query.Scope;
+import dev.fleetstream.history.status.FleetStatus;
+import dev.fleetstream.history.status.StatusMeters;
+import dev.fleetstream.history.status.StatusTable;
+import dev.fleetstream.history.timeline.ObjectSnapshot;
 import dev.fleetstream.history.timeline.Timeline;
 import dev.fleetstream.history.timeline.TimelinePage;
 import dev.fleetstream.history.timeline.TimelineQuery;
@@ -58,9 +66,9 @@ public final class History implements Service {
   private final Database database;
   private final DeadLetters deadLetters;
   private final StatusTable status;
-  private final Follower statusFollower;
-  private final Follower auditFollower;
-  private final List<Follower> followers;
+  private final TopicFollower statusFollower;
+  private final TopicFollower auditFollower;
+  private final List<TopicFollower> followers;
 
   /** Opens or creates the index in a folder that no other process uses. */
   public History(KafkaSettings kafka, Path dataDir, MeterRegistry meters) {
@@ -68,22 +76,22 @@ public final class History implements Service {
     database = new Database(dataDir.resolve("index-v3.sqlite"));
     deadLetters = new DeadLetters(kafka, "history", meters);
     status = new StatusTable(deadLetters);
-    statusFollower = new Follower(kafka, Topic.STATUS, status, failure::complete);
+    statusFollower = new TopicFollower(kafka, Topic.STATUS, status, failure::complete);
     StatusMeters.register(meters, status, statusFollower);
-    auditFollower = follower(Source.AUDIT, new AuditIntake(database, deadLetters));
+    auditFollower = follower(SourceTopic.AUDIT, new AuditIntake(database, deadLetters));
     followers =
         List.of(
             statusFollower,
             auditFollower,
-            follower(Source.HUB, new HubIntake(database)),
-            follower(Source.EVENTS, new EventIntake(database)),
-            follower(Source.DECISIONS, new DecisionIntake(database, deadLetters)));
+            follower(SourceTopic.HUB, new HubIntake(database)),
+            follower(SourceTopic.EVENTS, new EventIntake(database)),
+            follower(SourceTopic.DECISIONS, new DecisionIntake(database, deadLetters)));
   }
 
   @Override
   public void start() {
     TopicSetup.ensure(kafka);
-    followers.forEach(Follower::start);
+    followers.forEach(TopicFollower::start);
   }
 
   /** The first offset that has not been taken in, for each partition that has been read. */
@@ -121,7 +129,7 @@ public final class History implements Service {
     return database.transact(
         () ->
             LogStart.keptFrom(
-                Stream.of(Source.values())
+                Stream.of(SourceTopic.values())
                     .flatMap(source -> LogStart.of(database, source).stream())
                     .toList(),
                 query.since()));
@@ -137,16 +145,16 @@ public final class History implements Service {
    * cannot be told.
    */
   public Optional<String> unknown(Scope scope) {
-    Lookup lookup = lookup(scope.cluster());
+    NameResolver names = nameResolver(scope.cluster());
     try {
       return notReady().isPresent()
           ? Optional.empty()
           : database.transact(
               () -> {
                 Optional.ofNullable(scope.cluster())
-                    .ifPresent(name -> lookup.require(FleetKind.CLUSTER, name));
+                    .ifPresent(name -> names.require(FleetKind.CLUSTER, name));
                 Optional.ofNullable(scope.plugin())
-                    .ifPresent(name -> lookup.require(FleetKind.PLUGIN, name));
+                    .ifPresent(name -> names.require(FleetKind.PLUGIN, name));
                 return Optional.empty();
               });
     } catch (NotRecorded e) {
@@ -156,29 +164,31 @@ public final class History implements Service {
 
   /** This and the next three throw {@link NotRecorded} for a name that they do not know. */
   public TimelinePage timeline(TimelineQuery query) {
-    Timeline timeline = new Timeline(database, lookup(query.scope().cluster()));
+    Timeline timeline = new Timeline(database, nameResolver(query.scope().cluster()));
     return database.transact(() -> timeline.page(query));
   }
 
   /** The time is null for now. */
-  public Snapshot snapshot(@Nullable String cluster, ObjectName object, @Nullable Instant at) {
-    Timeline timeline = new Timeline(database, lookup(cluster));
+  public ObjectSnapshot snapshot(
+      @Nullable String cluster, ObjectName object, @Nullable Instant at) {
+    Timeline timeline = new Timeline(database, nameResolver(cluster));
     return database.transact(() -> timeline.snapshot(cluster, object, at));
   }
 
-  /** Each with whether it was there when last seen. See {@link Catalog#on}. */
-  public Map<KnownObject, Boolean> objects(
+  /** Each with whether it was there when last seen. See {@link ObjectCatalog#on}. */
+  public Map<IndexedObject, Boolean> objects(
       String cluster, @Nullable String plugin, String text, int skip, int limit) {
-    Lookup lookup = lookup(cluster);
+    NameResolver names = nameResolver(cluster);
     return database.transact(
         () -> {
-          lookup.require(FleetKind.CLUSTER, cluster);
-          Map<KnownObject, Boolean> objects = new LinkedHashMap<>();
-          for (KnownObject object : new Catalog(database).on(cluster, plugin, text, skip, limit)) {
+          names.require(FleetKind.CLUSTER, cluster);
+          Map<IndexedObject, Boolean> objects = new LinkedHashMap<>();
+          for (IndexedObject object :
+              new ObjectCatalog(database).on(cluster, plugin, text, skip, limit)) {
             objects.put(
                 object,
-                new Facts(database)
-                    .last(Subject.of(object), Aspect.Version, Facts.NOW)
+                new FactQueries(database)
+                    .last(Subject.of(object), FactType.Version, FactQueries.NOW)
                     .filter(version -> !version.ends())
                     .isPresent());
           }
@@ -186,8 +196,8 @@ public final class History implements Service {
         });
   }
 
-  public Explanation explain(Question question) {
-    Explainer explainer = new Explainer(database, lookup(question.cluster()), question);
+  public Explanation explain(ExplainQuery query) {
+    Explainer explainer = new Explainer(database, nameResolver(query.cluster()), query);
     return database.transact(explainer::explain);
   }
 
@@ -203,17 +213,18 @@ public final class History implements Service {
 
   @Override
   public void close() {
-    followers.forEach(Follower::close);
+    followers.forEach(TopicFollower::close);
     deadLetters.close();
     database.close();
   }
 
-  private Lookup lookup(@Nullable String cluster) {
-    return new Lookup(database, status.select(new Scope(cluster, null)));
+  private NameResolver nameResolver(@Nullable String cluster) {
+    return new NameResolver(database, status.select(new Scope(cluster, null)));
   }
 
-  private Follower follower(Source source, Consumer<ConsumerRecord<String, byte[]>> intake) {
-    return new Follower(
+  private TopicFollower follower(
+      SourceTopic source, Consumer<ConsumerRecord<String, byte[]>> intake) {
+    return new TopicFollower(
         kafka, source.topic(), new IndexedTopic(database, source, intake), failure::complete);
   }
 }

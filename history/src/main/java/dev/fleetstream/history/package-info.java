@@ -1,6 +1,6 @@
 /**
- * The read side. It follows topics into views that can be thrown away and built again, and writes
- * nothing to Kafka or to a cluster.
+ * The read side. {@link dev.fleetstream.history.History} follows topics into views that can be
+ * deleted and rebuilt, and answers queries from them. Nothing here writes to a cluster.
  */
 @NullMarked
 package dev.fleetstream.history;

@@ -9,12 +9,12 @@ import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.decide.ModelCluster;
 import dev.fleetstream.decide.Simulation;
+import dev.fleetstream.history.explain.ExplainQuery;
 import dev.fleetstream.history.explain.Explanation;
-import dev.fleetstream.history.explain.Link;
-import dev.fleetstream.history.explain.Question;
-import dev.fleetstream.history.index.Brief;
-import dev.fleetstream.history.index.Difference;
-import dev.fleetstream.history.lookup.NotRecorded;
+import dev.fleetstream.history.explain.ExplanationStep;
+import dev.fleetstream.history.fact.Difference;
+import dev.fleetstream.history.fact.IndexedAssignment;
+import dev.fleetstream.history.query.NotRecorded;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -37,11 +37,11 @@ class ExplainTest {
 
   private final Simulation fleet = new Simulation(1);
   private final ModelCluster east = fleet.cluster("east", "{env: prod}");
-  private Chronicle chronicle;
+  private HistoryFixture chronicle;
 
   @BeforeEach
   void open(@TempDir Path dir) {
-    chronicle = new Chronicle(fleet, dir.resolve("index"));
+    chronicle = new HistoryFixture(fleet, dir.resolve("index"));
     chronicle.settle();
   }
 
@@ -55,13 +55,13 @@ class ExplainTest {
   void aHealedEditIsTracedFromItsAuthorToTheOutcomeInWhateverOrderEventsCame(
       long seed, @TempDir Path dir) {
     Simulation shuffled = new Simulation(seed);
-    try (Chronicle other = new Chronicle(shuffled, dir.resolve("other"))) {
+    try (HistoryFixture other = new HistoryFixture(shuffled, dir.resolve("other"))) {
       ModelCluster cluster =
           shuffled.clusterWith(
               "east", "{env: prod}", "observe: [{apiVersion: v1, kind: ConfigMap}]");
       shuffled.plugin("dns", PROD + RESOURCES.formatted("safe"));
       other.settle();
-      Chronicle.edit(cluster, SETTINGS, "kubectl-edit", "data: {mode: wild}");
+      HistoryFixture.edit(cluster, SETTINGS, "kubectl-edit", "data: {mode: wild}");
       other.settle();
 
       Explanation explanation = other.explainObject("east", "cm/settings", null);
@@ -116,7 +116,7 @@ class ExplainTest {
     assertThat(explanation.obstacles())
         .singleElement()
         .matches(obstacle -> obstacle.code().equals("Unwanted"))
-        .extracting(Explanation.Hindrance::sentence)
+        .extracting(Explanation.ObjectObstacle::sentence)
         .asString()
         .contains("`kubectl label configmap settings -n default fleetstream.dev/managed-`");
 
@@ -141,10 +141,11 @@ class ExplainTest {
 
     assertThat(chronicle.explainPlugin("east", "dns", null).parameters())
         .containsExactly(
-            new Brief.Parameter("/limits/cpu", "3", "the cluster's spec.plugins"),
-            new Brief.Parameter("/limits/memory", "1", "the plugin's spec.parameters"),
-            new Brief.Parameter("/replicas", "1", "the plugin's spec.overrides[1], for env=prod"),
-            new Brief.Parameter("/zone", "\"a\"", "the plugin's spec.parameters"));
+            new IndexedAssignment.Parameter("/limits/cpu", "3", "the cluster's spec.plugins"),
+            new IndexedAssignment.Parameter("/limits/memory", "1", "the plugin's spec.parameters"),
+            new IndexedAssignment.Parameter(
+                "/replicas", "1", "the plugin's spec.overrides[1], for env=prod"),
+            new IndexedAssignment.Parameter("/zone", "\"a\"", "the plugin's spec.parameters"));
   }
 
   @Test
@@ -165,9 +166,9 @@ class ExplainTest {
   void thePredicateThatFilteredAChangeIsNamed() {
     fleet.plugin("dns", RESOURCES.formatted("safe"));
     chronicle.settle();
-    Chronicle.edit(east, SETTINGS, "backup-tool", "metadata: {annotations: {saved: today}}");
+    HistoryFixture.edit(east, SETTINGS, "backup-tool", "metadata: {annotations: {saved: today}}");
     chronicle.settle();
-    Chronicle.edit(east, SETTINGS, "controller", "status: {seen: 1}");
+    HistoryFixture.edit(east, SETTINGS, "controller", "status: {seen: 1}");
     east.list();
     chronicle.settle();
 
@@ -192,7 +193,7 @@ class ExplainTest {
     east.create(
         "{apiVersion: v1, kind: ConfigMap, metadata: {name: db, namespace: default, labels: {app: pg}}}");
     Instant hooked = chronicle.settle();
-    Chronicle.edit(east, "ConfigMap default/db", "helm", "metadata: {annotations: {a: b}}");
+    HistoryFixture.edit(east, "ConfigMap default/db", "helm", "metadata: {annotations: {a: b}}");
     chronicle.settle();
 
     assertThat(steps(chronicle.explainObject("east", "cm/db", hooked)))
@@ -247,7 +248,8 @@ class ExplainTest {
         .contains("Failed: Cannot apply ConfigMap default/m119: forbidden. Retrying in 300s.");
     assertThat(stops(chronicle.explainObject("east", "cm/m7", failing)))
         .contains("The command failed: forbidden.");
-    Explanation lastPage = chronicle.explain(new Question("east", "dns", null, failing, 100, 100));
+    Explanation lastPage =
+        chronicle.explain(new ExplainQuery("east", "dns", null, failing, 100, 100));
     assertThat(lastPage.obstacles()).hasSize(20);
     assertThat(lastPage.obstacleCount()).isEqualTo(120);
     assertThat(chronicle.explainPlugin("east", "dns", null).obstacles()).isEmpty();
@@ -338,8 +340,8 @@ class ExplainTest {
   private static List<String> stops(Explanation explanation) {
     return explanation.chains().stream()
         .flatMap(List::stream)
-        .filter(Link::stopped)
-        .map(Link::sentence)
+        .filter(ExplanationStep::stopped)
+        .map(ExplanationStep::sentence)
         .toList();
   }
 

@@ -13,6 +13,10 @@ import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.ResourceStatus;
 import dev.fleetstream.avro.StatusEntry;
+import dev.fleetstream.history.audit.AuditCursor;
+import dev.fleetstream.history.audit.AuditPage;
+import dev.fleetstream.history.audit.AuditQuery;
+import dev.fleetstream.history.query.Scope;
 import dev.fleetstream.kafka.client.ApplyingSince;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.topics.TopicSetup;
@@ -164,12 +168,12 @@ class HistoryTest {
     start("a");
 
     List<String> seen = new ArrayList<>();
-    AuditPage page = new AuditPage(List.of(), Cursor.START, true, Cursor.START);
+    AuditPage page = new AuditPage(List.of(), AuditCursor.START, true, AuditCursor.START);
     while (page.more()) {
       page = after(page.next(), 1);
       seen.addAll(ids(page));
     }
-    Cursor end = page.next();
+    AuditCursor end = page.next();
     audit(1, "late", "west", "dns", 5);
 
     assertThat(seen).containsExactly("c", "a", "b", "d");
@@ -181,12 +185,12 @@ class HistoryTest {
     audit(0, "a", "east", "dns", 10);
     audit(1, "b", "west", "dns", 20);
     start("a");
-    String cursor = after(Cursor.START, 10).entries().get(0).cursor().toString();
+    String cursor = after(AuditCursor.START, 10).entries().get(0).cursor().toString();
     history.close();
 
     start("b");
 
-    assertThat(ids(after(Cursor.parse(cursor), 10))).containsExactly("b");
+    assertThat(ids(after(AuditCursor.parse(cursor), 10))).containsExactly("b");
   }
 
   @Test
@@ -223,7 +227,7 @@ class HistoryTest {
     audit(0, "old", "east", "dns", 10);
     audit(1, "older", "west", "dns", 5);
     start("a");
-    Cursor old = after(Cursor.START, 10).next();
+    AuditCursor old = after(AuditCursor.START, 10).next();
 
     try (Admin admin = kafka.admin()) {
       admin.deleteTopics(List.of(kafka.name(Topic.AUDIT))).all().get();
@@ -280,12 +284,13 @@ class HistoryTest {
     }
   }
 
-  private AuditPage after(Cursor cursor, int limit) {
+  private AuditPage after(AuditCursor cursor, int limit) {
     return history.audit(new AuditQuery(Scope.ALL, null, null, null, false, cursor, limit));
   }
 
   private List<String> ids(Scope scope, Instant since, Instant until) {
-    return ids(history.audit(new AuditQuery(scope, null, since, until, false, Cursor.START, 100)));
+    return ids(
+        history.audit(new AuditQuery(scope, null, since, until, false, AuditCursor.START, 100)));
   }
 
   private static List<String> ids(AuditPage page) {

@@ -5,9 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fleetstream.decide.ModelCluster;
 import dev.fleetstream.decide.Simulation;
-import dev.fleetstream.history.timeline.Bookmark;
-import dev.fleetstream.history.timeline.Happening;
-import dev.fleetstream.history.timeline.Snapshot;
+import dev.fleetstream.history.query.Scope;
+import dev.fleetstream.history.timeline.ObjectSnapshot;
+import dev.fleetstream.history.timeline.TimelineCursor;
+import dev.fleetstream.history.timeline.TimelineEntry;
 import dev.fleetstream.history.timeline.TimelinePage;
 import dev.fleetstream.history.timeline.TimelineQuery;
 import dev.fleetstream.kube.objects.ObjectRefs;
@@ -37,11 +38,11 @@ class TimelineTest {
   private final Simulation fleet = new Simulation(1);
   private final ModelCluster east = fleet.clusterWith("east", "{}", OBSERVE);
   @TempDir Path dir;
-  private Chronicle chronicle;
+  private HistoryFixture chronicle;
 
   @BeforeEach
   void open() {
-    chronicle = new Chronicle(fleet, dir.resolve("index"));
+    chronicle = new HistoryFixture(fleet, dir.resolve("index"));
     chronicle.settle();
   }
 
@@ -55,13 +56,13 @@ class TimelineTest {
     east.create(FOREIGN.formatted("dns"));
     Runnable restore = east.backUp();
     for (int i = 0; i < 20; i++) {
-      Chronicle.edit(east, "ConfigMap kube-system/dns", "lost", "data: {k: v" + i + "}");
+      HistoryFixture.edit(east, "ConfigMap kube-system/dns", "lost", "data: {k: v" + i + "}");
     }
     chronicle.settle();
 
     restore.run();
     Instant restored = chronicle.settle();
-    Chronicle.edit(east, "ConfigMap kube-system/dns", "kubectl-edit", "data: {k: after}");
+    HistoryFixture.edit(east, "ConfigMap kube-system/dns", "kubectl-edit", "data: {k: after}");
     chronicle.settle();
 
     assertThat(lines("east", null, restored.plusMillis(1), false))
@@ -73,9 +74,9 @@ class TimelineTest {
     Instant start = fleet.now();
     fleet.plugin("dns", RESOURCES.formatted("safe"));
     chronicle.settle();
-    Chronicle.edit(east, SETTINGS, "kubectl-edit", "data: {mode: wild}");
+    HistoryFixture.edit(east, SETTINGS, "kubectl-edit", "data: {mode: wild}");
     chronicle.settle();
-    Chronicle.edit(east, SETTINGS, "controller", "status: {seen: 1}");
+    HistoryFixture.edit(east, SETTINGS, "controller", "status: {seen: 1}");
     east.list();
     chronicle.settle();
     east.loseContact();
@@ -111,7 +112,7 @@ class TimelineTest {
   void observedObjectsAreRecordedAndNeverWrittenAndAListTellsWhatWentUnseen() {
     east.create(FOREIGN.formatted("coredns"));
     Instant first = chronicle.settle();
-    Chronicle.edit(east, "ConfigMap kube-system/coredns", "kubectl-edit", "data: {k: new}");
+    HistoryFixture.edit(east, "ConfigMap kube-system/coredns", "kubectl-edit", "data: {k: new}");
     Instant second = chronicle.settle();
     east.objects.clear();
     east.list();
@@ -167,31 +168,32 @@ class TimelineTest {
     east.objects.keySet().removeIf(name -> name.contains("kube-system"));
     east.list();
     chronicle.settle();
-    List<Happening> all =
-        chronicle.page(query("east", null, null, true, newestFirst, null, 100)).happenings();
+    List<TimelineEntry> all =
+        chronicle.page(query("east", null, null, true, newestFirst, null, 100)).entries();
 
-    List<Happening> paged = new ArrayList<>();
-    try (Chronicle rebuilt = new Chronicle(fleet, dir.resolve("rebuilt"))) {
+    List<TimelineEntry> paged = new ArrayList<>();
+    try (HistoryFixture rebuilt = new HistoryFixture(fleet, dir.resolve("rebuilt"))) {
       for (boolean more = true; more; ) {
-        Bookmark after =
+        TimelineCursor after =
             paged.isEmpty()
                 ? null
-                : Bookmark.parse(paged.get(paged.size() - 1).bookmark().toString()).orElseThrow();
+                : TimelineCursor.parse(paged.get(paged.size() - 1).cursor().toString())
+                    .orElseThrow();
         TimelinePage page =
             (paged.size() % 4 == 0 ? rebuilt : chronicle)
                 .page(query("east", null, null, true, newestFirst, after, 2));
-        paged.addAll(page.happenings());
+        paged.addAll(page.entries());
         more = page.more();
       }
     }
 
     assertThat(paged).hasSizeGreaterThan(12).isEqualTo(all);
     assertThat(all)
-        .extracting(Happening::bookmark)
+        .extracting(TimelineEntry::cursor)
         .isSortedAccordingTo(
             newestFirst
-                ? Comparator.<Bookmark>reverseOrder()
-                : Comparator.<Bookmark>naturalOrder());
+                ? Comparator.<TimelineCursor>reverseOrder()
+                : Comparator.<TimelineCursor>naturalOrder());
   }
 
   @Test
@@ -200,14 +202,14 @@ class TimelineTest {
     east.create(FOREIGN.formatted("kept"));
     east.create(FOREIGN.formatted("gone"));
     Instant early = chronicle.settle();
-    Chronicle.edit(east, "ConfigMap kube-system/kept", "kubectl-edit", "data: {k: new}");
+    HistoryFixture.edit(east, "ConfigMap kube-system/kept", "kubectl-edit", "data: {k: new}");
     east.delete("ConfigMap kube-system/gone");
     chronicle.settle();
 
     chronicle.expireAll();
 
     assertThat(lines(null, null, null, true)).isEmpty();
-    Snapshot kept = chronicle.snapshot("east", "cm/kept", fleet.now());
+    ObjectSnapshot kept = chronicle.snapshot("east", "cm/kept", fleet.now());
     assertThat(kept.object().at("/data/k").asString()).isEqualTo("new");
     assertThat(kept.version().diff()).isEmpty();
     assertThatThrownBy(() -> chronicle.snapshot("east", "cm/kept", early))
@@ -233,7 +235,7 @@ class TimelineTest {
   private List<String> lines(String cluster, String object, Instant since, boolean routine) {
     return chronicle
         .page(query(cluster, object, since, routine, false, null, 100))
-        .happenings()
+        .entries()
         .stream()
         .map(
             it ->
@@ -249,11 +251,11 @@ class TimelineTest {
       Instant since,
       boolean routine,
       boolean newestFirst,
-      Bookmark after,
+      TimelineCursor after,
       int limit) {
     return new TimelineQuery(
         new Scope(cluster, null),
-        object == null ? null : Chronicle.name(object),
+        object == null ? null : HistoryFixture.name(object),
         since,
         null,
         routine,

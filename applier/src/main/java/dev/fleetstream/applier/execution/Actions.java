@@ -14,8 +14,8 @@ import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
-import dev.fleetstream.kube.helm.HelmHandover;
-import dev.fleetstream.kube.helm.HelmMarks;
+import dev.fleetstream.kube.handover.HelmHandover;
+import dev.fleetstream.kube.helm.HelmKeys;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
@@ -104,7 +104,7 @@ public final class Actions {
                 new RecordRelease(
                         handover,
                         command.getHeader().getObject().getNamespace(),
-                        client.as(command.getAccount()).withFieldManager(HelmMarks.FIELD_MANAGER),
+                        client.as(command.getAccount()).withFieldManager(HelmKeys.FIELD_MANAGER),
                         sealing,
                         writes)
                     .run()

@@ -8,7 +8,7 @@ import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.kube.diff.ObjectDiff;
 import dev.fleetstream.kube.fields.Ownership;
-import dev.fleetstream.kube.helm.HelmMarks;
+import dev.fleetstream.kube.helm.HelmKeys;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
@@ -63,7 +63,7 @@ final class Apply {
     }
     return create
         ? TokenAccount.require(manifest, target).thenCompose(present -> write(version, null, 0))
-        : command.getPredecessors().contains(HelmMarks.FIELD_MANAGER)
+        : command.getPredecessors().contains(HelmKeys.FIELD_MANAGER)
                 && DeploymentAnnotations.countFor(manifest)
             ? annotateFirst(version)
             : write(version, null, 0);

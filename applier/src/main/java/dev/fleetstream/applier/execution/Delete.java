@@ -8,7 +8,7 @@ import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.kube.diff.ObjectDiff;
 import dev.fleetstream.kube.fields.Ownership;
-import dev.fleetstream.kube.objects.Pruning;
+import dev.fleetstream.kube.objects.PrunePolicy;
 import dev.fleetstream.schemas.json.Json;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -16,9 +16,9 @@ import tools.jackson.databind.JsonNode;
 
 /**
  * Deletes or evicts one object by its UID, and so never a namesake. Each request is fenced by a
- * resourceVersion that {@link Pruning} allowed to go, so an annotation that keeps the object holds
- * however late it is set. A late or repeated delete also spares an object that has been applied
- * anew since, as it is then wanted again.
+ * resourceVersion that {@link PrunePolicy} allowed to go, so an annotation that keeps the object
+ * holds however late it is set. A late or repeated delete also spares an object that has been
+ * applied anew since, as it is then wanted again.
  */
 record Delete(Command command, Target target) {
   /** A busy status may move the fence between each read and its delete. */
@@ -75,7 +75,7 @@ record Delete(Command command, Target target) {
         isEviction()
             || command.getFingerprint() == null
             || Ownership.fingerprint(live).equals(command.getFingerprint());
-    return onlyOthersWrote && Pruning.allows(live) && retries <= MAX_RETRIES
+    return onlyOthersWrote && PrunePolicy.allows(live) && retries <= MAX_RETRIES
         ? delete(found, Json.text(live, "/metadata/resourceVersion"), live, retries)
         : completedFuture(Ending.of(Result.Superseded, live));
   }

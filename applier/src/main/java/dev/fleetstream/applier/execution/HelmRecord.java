@@ -3,7 +3,7 @@ package dev.fleetstream.applier.execution;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fleetstream.access.secrets.Sealing;
-import dev.fleetstream.kube.helm.HelmHandover;
+import dev.fleetstream.kube.handover.HelmHandover;
 import dev.fleetstream.kube.helm.HelmStorage;
 import dev.fleetstream.kube.helm.HelmValues;
 import dev.fleetstream.kube.manifest.ManifestWriter;

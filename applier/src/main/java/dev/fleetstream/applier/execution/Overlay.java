@@ -3,7 +3,7 @@ package dev.fleetstream.applier.execution;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.fleetstream.kube.diff.JsonPatches;
-import dev.fleetstream.kube.fields.Leftovers;
+import dev.fleetstream.kube.fields.ExclusiveFields;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.ArrayList;
@@ -82,7 +82,7 @@ record Overlay(ObjectNode manifest, JsonNode live, Target target) {
   }
 
   private List<JsonPointer> heldOnlyBy(Predicate<JsonNode> managers) {
-    return Leftovers.in(live, live.at("/metadata/managedFields"), managers).stream()
+    return ExclusiveFields.in(live, live.at("/metadata/managedFields"), managers).stream()
         .filter(field -> !field.getMatchingProperty().equals("metadata"))
         .toList();
   }

@@ -9,7 +9,7 @@ import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.kube.diff.JsonPatches;
 import dev.fleetstream.kube.diff.ObjectDiff;
-import dev.fleetstream.kube.helm.HelmHandover;
+import dev.fleetstream.kube.handover.HelmHandover;
 import dev.fleetstream.kube.helm.HelmStorage;
 import dev.fleetstream.schemas.json.Json;
 import java.util.Comparator;

@@ -10,8 +10,8 @@ import dev.fleetstream.avro.Result;
 import dev.fleetstream.kube.diff.JsonPatches;
 import dev.fleetstream.kube.diff.ObjectDiff;
 import dev.fleetstream.kube.fields.Ownership;
-import dev.fleetstream.kube.helm.HelmMarks;
-import dev.fleetstream.kube.objects.ReleasedObjects;
+import dev.fleetstream.kube.handover.ReleasedObjects;
+import dev.fleetstream.kube.helm.HelmKeys;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.concurrent.CompletableFuture;
@@ -75,7 +75,7 @@ record Release(Command command, Target target) {
     // Only a handover to Helm sets any field.
     return target.patchAs(
         command.getHandover() == Handover.Helm
-            ? HelmMarks.FIELD_MANAGER
+            ? HelmKeys.FIELD_MANAGER
             : WellKnownKeys.FIELD_MANAGER,
         live,
         JsonPatches.between(live, ReleasedObjects.of(live, command)));

@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.kube.diff.ObjectDiff;
-import dev.fleetstream.kube.fields.Leftovers;
+import dev.fleetstream.kube.fields.ExclusiveFields;
 import dev.fleetstream.kube.fields.Ownership;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
@@ -93,7 +93,7 @@ record Takeover(List<String> predecessors, SparedFields spared, Target target) {
     for (JsonNode entry : staying(object, entries(applied))) {
       entries.addObject().set("fieldsV1", entry.path("fieldsV1"));
     }
-    return Leftovers.in(object, entries, this::isPredecessor);
+    return ExclusiveFields.in(object, entries, this::isPredecessor);
   }
 
   private ArrayNode removals(JsonNode object, JsonNode applied) {

@@ -3,10 +3,10 @@ package dev.fleetstream.cli.backup;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.secrets.KeySecret;
-import dev.fleetstream.cli.run.DataFolder;
-import dev.fleetstream.cli.shell.Cluster;
-import dev.fleetstream.cli.shell.FileFaults;
-import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.options.HubOptions;
+import dev.fleetstream.cli.run.process.DataFolder;
+import dev.fleetstream.cli.shell.BlockingClient;
+import dev.fleetstream.cli.shell.FileErrors;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.resource.FleetKind;
@@ -58,7 +58,7 @@ public final class BackupCommand implements Runnable {
       throw new FleetstreamException(out + " is no regular file. Give --out the name of a file.");
     }
     ApiClient client = hubOptions.client();
-    Cluster hub = Cluster.hub(client);
+    BlockingClient hub = BlockingClient.hub(client);
     String identity = hub.identify();
     key(client);
     Optional<Path> data = brokerFolder(identity);
@@ -86,7 +86,7 @@ public final class BackupCommand implements Runnable {
             "a plugin or cluster was changed during the backup, so none was written. Run the command again.");
       }
       // Last, so that it opens all the rest even if it has been rotated meanwhile.
-      backup.addObject(HubObjects.portable(key(client)));
+      backup.addObject(BackupObjects.portable(key(client)));
       backup.commit();
       missing.forEach(
           path ->
@@ -97,7 +97,7 @@ public final class BackupCommand implements Runnable {
               .formatted(out, export.clusters().size(), export.plugins().size(), history));
       terminal.note(BackupHeader.NOTICE);
     } catch (IOException e) {
-      throw FileFaults.cannot("make the backup " + out, e);
+      throw FileErrors.cannot("make the backup " + out, e);
     }
   }
 
@@ -128,7 +128,7 @@ public final class BackupCommand implements Runnable {
     return Optional.empty();
   }
 
-  private static Map<String, String> nullsSince(Cluster hub) {
+  private static Map<String, String> nullsSince(BlockingClient hub) {
     Map<String, String> times = new TreeMap<>();
     for (FleetKind kind : FleetKind.values()) {
       ApiPath path = ApiPath.DEFINITIONS.named(kind.definitionName());

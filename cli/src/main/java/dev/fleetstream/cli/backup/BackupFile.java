@@ -108,7 +108,7 @@ record BackupFile(ZipFile zip, BackupHeader header) implements AutoCloseable {
       String name = entry.getName();
       boolean known =
           name.startsWith(OBJECTS)
-              ? HubObjects.isBackedUp(read(entry))
+              ? BackupObjects.isBackedUp(read(entry))
               : name.equals(BackupHeader.ENTRY)
                   || (name.startsWith(DATA)
                       && BrokerSnapshot.mayHold(name.substring(DATA.length())));

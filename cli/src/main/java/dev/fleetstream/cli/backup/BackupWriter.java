@@ -43,7 +43,7 @@ final class BackupWriter implements AutoCloseable {
 
   /** A restore creates the objects in this order. */
   void addObject(JsonNode object) throws IOException {
-    add(BackupFile.OBJECTS + HubObjects.pathOf(object).text().substring(1) + ".json", object);
+    add(BackupFile.OBJECTS + BackupObjects.pathOf(object).text().substring(1) + ".json", object);
   }
 
   /** The name is relative to the data folder. */

@@ -33,7 +33,7 @@ final class BrokerSnapshot implements AutoCloseable {
           ".*\\.(log|checkpoint|swap)|meta\\.properties|partition\\.metadata|quorum-state"
               + "|(leader-epoch|log-start-offset)-checkpoint");
 
-  private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final Duration TIMEOUT = Duration.ofMinutes(1);
   private static final int TRIES_FOR_ONE_LIST = 1_000;
 
   private final Path data;
@@ -56,11 +56,11 @@ final class BrokerSnapshot implements AutoCloseable {
   }
 
   static BrokerSnapshot take(Path data) throws IOException {
-    for (long start = System.nanoTime(); System.nanoTime() - start < PATIENCE.toNanos(); ) {
+    for (long start = System.nanoTime(); System.nanoTime() - start < TIMEOUT.toNanos(); ) {
       BrokerSnapshot snapshot = new BrokerSnapshot(data, list(data));
       boolean taken = false;
       try {
-        taken = snapshot.hold();
+        taken = snapshot.openAtStableSizes();
         if (taken) {
           return snapshot;
         }
@@ -93,7 +93,7 @@ final class BrokerSnapshot implements AutoCloseable {
     IOUtils.close(channels.toArray(FileChannel[]::new));
   }
 
-  private boolean hold() throws IOException {
+  private boolean openAtStableSizes() throws IOException {
     // While there is a swap file, compaction has taken some segments away and not yet given any.
     if (files.isEmpty() || files.stream().anyMatch(file -> file.toString().endsWith(".swap"))) {
       return false;

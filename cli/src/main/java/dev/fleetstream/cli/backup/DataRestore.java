@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.backup;
 
-import dev.fleetstream.cli.run.DataFolder;
+import dev.fleetstream.cli.run.process.DataFolder;
 import dev.fleetstream.sandbox.PrivateFiles;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.io.IOException;
@@ -36,7 +36,7 @@ record DataRestore(BackupFile backup, Path folder, String hub) {
     if (BrokerSnapshot.isIn(folder)) {
       return;
     }
-    try (DataFolder data = DataFolder.claim(folder)) {
+    try (DataFolder data = DataFolder.lock(folder)) {
       PrivateFiles.write(data.resolve(MARK), origin());
       Path draft = data.resolve(".restoring");
       FileUtils.deleteDirectory(draft.toFile());
@@ -50,7 +50,7 @@ record DataRestore(BackupFile backup, Path folder, String hub) {
           written.force(true);
         }
       }
-      data.belongTo(hub);
+      data.bindToHub(hub);
       for (String name : List.of(BrokerSnapshot.INSTANCE, BrokerSnapshot.FOLDER)) {
         if (Files.exists(draft.resolve(name))) {
           Files.move(draft.resolve(name), data.resolve(name), StandardCopyOption.ATOMIC_MOVE);

@@ -4,7 +4,7 @@ import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.Query;
 import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.avro.Connection;
-import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.FleetKind;
@@ -20,8 +20,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** A hub's resources at one moment, and the way to all that they need. */
-record HubExport(Cluster hub, List<ObjectNode> clusters, List<ObjectNode> plugins) {
-  static HubExport list(Cluster hub) {
+record HubExport(BlockingClient hub, List<ObjectNode> clusters, List<ObjectNode> plugins) {
+  static HubExport list(BlockingClient hub) {
     return new HubExport(hub, resources(hub, FleetKind.CLUSTER), resources(hub, FleetKind.PLUGIN));
   }
 
@@ -31,25 +31,25 @@ record HubExport(Cluster hub, List<ObjectNode> clusters, List<ObjectNode> plugin
     Set<ApiPath> all = new LinkedHashSet<>(List.of(GatewayKeys.SECRET));
     all.addAll(named);
     for (String selector : List.of(WellKnownKeys.KEPT_FOR, WellKnownKeys.SHAREABLE + "=true")) {
-      all.addAll(paths(new Query(HubObjects.SECRETS, selector, true)));
+      all.addAll(paths(new Query(BackupObjects.SECRETS, selector, true)));
     }
-    paths(Query.metadata(HubObjects.LEASES)).stream()
+    paths(Query.metadata(BackupObjects.LEASES)).stream()
         .filter(lease -> lease.name().startsWith("agent-"))
         .forEach(all::add);
     // The caller adds it last, whatever labels it has been given.
-    all.remove(HubObjects.SECRETS.named(KeySecret.NAME));
+    all.remove(BackupObjects.SECRETS.named(KeySecret.NAME));
     List<ApiPath> missing = new ArrayList<>();
     for (ApiPath path : all) {
       Optional<ObjectNode> object = hub.call("read " + describe(path), api -> api.find(path));
       if (object.isPresent()) {
-        backup.addObject(HubObjects.portable(object.get()));
+        backup.addObject(BackupObjects.portable(object.get()));
       } else if (named.contains(path)) {
         missing.add(path);
       }
     }
     for (List<ObjectNode> resources : List.of(clusters, plugins)) {
       for (ObjectNode resource : resources) {
-        backup.addObject(HubObjects.portable(resource));
+        backup.addObject(BackupObjects.portable(resource));
       }
     }
     return missing;
@@ -96,7 +96,7 @@ record HubExport(Cluster hub, List<ObjectNode> clusters, List<ObjectNode> plugin
   }
 
   /** One that is being deleted would come back as one that is not. */
-  private static List<ObjectNode> resources(Cluster hub, FleetKind kind) {
+  private static List<ObjectNode> resources(BlockingClient hub, FleetKind kind) {
     return hub
         .call("list the " + kind.kind() + "s", api -> api.list(Query.all(ApiPath.of(kind))))
         .stream()

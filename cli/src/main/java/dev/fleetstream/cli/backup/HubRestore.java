@@ -9,12 +9,12 @@ import dev.fleetstream.access.Query;
 import dev.fleetstream.access.StatusException;
 import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
-import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
-import dev.fleetstream.schemas.resource.RolloutRecord;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.revision.RolloutRecord;
 import dev.fleetstream.tunnel.credential.GatewayKeys;
 import java.io.IOException;
 import java.util.Arrays;
@@ -29,15 +29,15 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Creates a backup's objects on a hub. */
-record HubRestore(BackupFile backup, Cluster hub, Consumer<String> notes) {
+record HubRestore(BackupFile backup, BlockingClient hub, Consumer<String> notes) {
   /** Says which backup is being restored, and whether that has ended. */
   private static final ApiPath PROGRESS =
       ApiPath.CONFIG_MAPS.in(WellKnownKeys.HUB_NAMESPACE).named("fleetstream-restore");
 
-  private static final ApiPath KEY = HubObjects.SECRETS.named(KeySecret.NAME);
+  private static final ApiPath KEY = BackupObjects.SECRETS.named(KeySecret.NAME);
 
   /** What there is to do on a hub. */
-  enum Need {
+  enum Remaining {
     EVERYTHING,
     /** An earlier run was cut off. */
     THE_REST,
@@ -51,16 +51,16 @@ record HubRestore(BackupFile backup, Cluster hub, Consumer<String> notes) {
    *
    * @throws FleetstreamException if the hub has another installation
    */
-  Need check(String identity) throws IOException {
+  Remaining check(String identity) throws IOException {
     List<ObjectNode> resources =
         Arrays.stream(FleetKind.values()).flatMap(kind -> list(kind).stream()).toList();
     if (resources.isEmpty()) {
-      return Need.EVERYTHING;
+      return Remaining.EVERYTHING;
     }
     JsonNode progress = find(PROGRESS).orElseGet(Json::object);
     boolean sameBackup = Json.text(progress, "/data/backup").equals(backup.header().id());
     if (sameBackup && !progress.at("/data/ended").isString()) {
-      return Need.THE_REST;
+      return Remaining.THE_REST;
     }
     String key = Sealing.of(backup.key()).id();
     if (find(KEY).isEmpty()
@@ -69,10 +69,10 @@ record HubRestore(BackupFile backup, Cluster hub, Consumer<String> notes) {
             || resources.stream()
                 .flatMap(it -> RolloutRecord.in(it).stream())
                 .anyMatch(it -> it.key().equals(key)))) {
-      return Need.KEY;
+      return Remaining.KEY;
     }
     if (sameBackup) {
-      return Need.NOTHING;
+      return Remaining.NOTHING;
     }
     throw new FleetstreamException(
         "the hub has an installation already, with %s, so nothing was written. Check --context: a restore needs a hub with no FleetCluster and no FleetPlugin."
@@ -99,7 +99,7 @@ record HubRestore(BackupFile backup, Cluster hub, Consumer<String> notes) {
     Set<String> namespaces = new HashSet<>(Set.of("", WellKnownKeys.HUB_NAMESPACE));
     for (ZipEntry entry : backup.objects()) {
       ObjectNode object = backup.read(entry);
-      ApiPath path = HubObjects.pathOf(object);
+      ApiPath path = BackupObjects.pathOf(object);
       if (namespaces.add(path.namespace())
           && find(ApiPath.NAMESPACES.named(path.namespace())).isEmpty()) {
         ObjectNode namespace = Json.object().put("apiVersion", "v1").put("kind", "Namespace");
@@ -117,7 +117,7 @@ record HubRestore(BackupFile backup, Cluster hub, Consumer<String> notes) {
   }
 
   private void create(ObjectNode object, boolean replace) {
-    ApiPath path = HubObjects.pathOf(object);
+    ApiPath path = BackupObjects.pathOf(object);
     String name = HubExport.describe(path);
     Optional<ObjectNode> present = find(path);
     if (present.isPresent()) {

@@ -18,7 +18,7 @@ import tools.jackson.databind.JsonNode;
  * the members, so two could fight over them.
  */
 record OldHub(String server, @Nullable Path kubeconfig) {
-  private static final Duration PATIENCE = Duration.ofSeconds(5);
+  private static final Duration TIMEOUT = Duration.ofSeconds(5);
 
   /** Several times the Lease's duration, as two clocks are compared. */
   private static final Duration RECENT = Duration.ofMinutes(1);
@@ -29,7 +29,7 @@ record OldHub(String server, @Nullable Path kubeconfig) {
       if (context.server().toString().equals(server)) {
         try {
           return Optional.of(
-              Futures.await(new ApiClient(context).withTimeout(PATIENCE).find(HubLease.PATH))
+              Futures.await(new ApiClient(context).withTimeout(TIMEOUT).find(HubLease.PATH))
                   .filter(OldHub::isHeld)
                   .isPresent());
         } catch (FleetstreamException gone) {

@@ -1,9 +1,9 @@
 package dev.fleetstream.cli.backup;
 
-import dev.fleetstream.cli.run.DataFolder;
-import dev.fleetstream.cli.shell.Cluster;
-import dev.fleetstream.cli.shell.FileFaults;
-import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.options.HubOptions;
+import dev.fleetstream.cli.run.process.DataFolder;
+import dev.fleetstream.cli.shell.BlockingClient;
+import dev.fleetstream.cli.shell.FileErrors;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.io.IOException;
@@ -41,7 +41,7 @@ public final class RestoreCommand implements Runnable {
   @Override
   public void run() {
     try (BackupFile backup = BackupFile.open(from)) {
-      Cluster hub = Cluster.hub(hubOptions.client());
+      BlockingClient hub = BlockingClient.hub(hubOptions.client());
       String identity = hub.identify();
       HubRestore objects = new HubRestore(backup, hub, terminal::note);
       switch (objects.check(identity)) {
@@ -54,7 +54,7 @@ public final class RestoreCommand implements Runnable {
         case THE_REST -> move(backup, objects, identity, false);
       }
     } catch (IOException e) {
-      throw FileFaults.cannot("restore " + from, e);
+      throw FileErrors.cannot("restore " + from, e);
     }
   }
 

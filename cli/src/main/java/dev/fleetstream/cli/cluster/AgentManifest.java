@@ -2,7 +2,8 @@ package dev.fleetstream.cli.cluster;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.cluster.credentials.MemberAccount;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.kube.manifest.ManifestWriter;
 import dev.fleetstream.schemas.json.Json;
@@ -42,7 +43,7 @@ final class AgentManifest {
   }
 
   /** A cluster has one agent at most, which may be another member's. */
-  static boolean isAppliedFor(String member, Cluster cluster) {
+  static boolean isAppliedFor(String member, BlockingClient cluster) {
     return cluster
         .find(MemberAccount.AGENT.binding())
         .filter(

@@ -9,9 +9,11 @@ import dev.fleetstream.access.Query;
 import dev.fleetstream.access.StatusException;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.access.proxy.ProxyServer;
-import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.cluster.credentials.StoredCredentials;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
-import dev.fleetstream.cli.shell.Written;
+import dev.fleetstream.cli.shell.UndoLog;
+import dev.fleetstream.cli.shell.WriteResult;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.FleetKind;
@@ -37,7 +39,7 @@ record AgentMember(
   private static final String SERVER = WellKnownKeys.AGENT_PREFIX + "server";
 
   /** A gateway takes a moment to read keys that have just been made. */
-  private static final Duration PATIENCE = Duration.ofSeconds(8);
+  private static final Duration TIMEOUT = Duration.ofSeconds(8);
 
   /**
    * Prints the manifest.
@@ -83,7 +85,7 @@ record AgentMember(
           Kubeconfig.untrusted("the gateway's kubeconfig", entries.kubeconfig(), Set.of()),
           before.get());
     }
-    Written written = Rollback.run(terminal, rollback -> registration.register(entries, rollback));
+    WriteResult written = UndoLog.run(terminal, undoLog -> registration.register(entries, undoLog));
     terminal.note("cluster %s %s (agent)".formatted(registration.name(), written));
     before.ifPresent(stored -> registration.revoke(stored, null, terminal));
 
@@ -111,8 +113,8 @@ record AgentMember(
     if (next.server().toString().equals(before.kubeconfig().server())) {
       return;
     }
-    ApiClient gateway = new ApiClient(next).withTimeout(PATIENCE);
-    Instant deadline = Instant.now().plus(PATIENCE);
+    ApiClient gateway = new ApiClient(next).withTimeout(TIMEOUT);
+    Instant deadline = Instant.now().plus(TIMEOUT);
     while (true) {
       try {
         Futures.await(gateway.version());
@@ -134,7 +136,7 @@ record AgentMember(
 
   /** New keys would lock out every agent that there is, so they are made only if there is none. */
   private GatewayKeys keys(boolean replace) {
-    Cluster hub = registration.hub();
+    BlockingClient hub = registration.hub();
     if (!replace
         && hub.find(GatewayKeys.SECRET).isEmpty()
         && hub

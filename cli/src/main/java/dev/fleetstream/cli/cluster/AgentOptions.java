@@ -2,8 +2,8 @@ package dev.fleetstream.cli.cluster;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.fleetstream.cli.read.Times;
-import dev.fleetstream.cli.shell.GatewayUrl;
+import dev.fleetstream.cli.options.GatewayUrl;
+import dev.fleetstream.cli.options.Times;
 import java.net.URI;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +35,7 @@ final class AgentOptions {
   @Option(
       names = "--token-ttl",
       paramLabel = "DURATION",
-      converter = Times.Span.class,
+      converter = Times.Length.class,
       description = "For how long the manifest's join token can be used. Default: 24h.")
   Duration tokenTtl = Duration.ofHours(24);
 

@@ -1,10 +1,10 @@
 package dev.fleetstream.cli.cluster;
 
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
-import dev.fleetstream.cli.shell.Cluster;
-import dev.fleetstream.cli.shell.GatewayUrl;
-import dev.fleetstream.cli.shell.HubOptions;
-import dev.fleetstream.cli.shell.Names;
+import dev.fleetstream.cli.options.GatewayUrl;
+import dev.fleetstream.cli.options.HubOptions;
+import dev.fleetstream.cli.options.Names;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
 import java.net.URI;
 import java.nio.file.Path;
@@ -109,7 +109,7 @@ public final class ClusterAddCommand implements Runnable {
       throw new ParameterException(command.commandLine(), "--server: " + e.getMessage());
     }
     new AgentMember(
-            new Registration(Cluster.hub(hubOptions.client()), name),
+            new Registration(BlockingClient.hub(hubOptions.client()), name),
             agentOptions,
             !server.skipCheck,
             terminal)
@@ -119,7 +119,7 @@ public final class ClusterAddCommand implements Runnable {
   private void addWithCredentials() {
     Kubeconfig own =
         Kubeconfig.own(kubeconfig == null ? hubOptions.kubeconfig() : kubeconfig, context);
-    Registration registration = new Registration(Cluster.hub(hubOptions.client()), name);
+    Registration registration = new Registration(BlockingClient.hub(hubOptions.client()), name);
     terminal.result(
         new DirectMember(registration, own, credentials, server, terminal).add(labels, replace));
   }

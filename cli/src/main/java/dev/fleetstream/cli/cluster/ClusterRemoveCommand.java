@@ -5,10 +5,14 @@ import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.KubeconfigSecrets;
 import dev.fleetstream.access.Query;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
-import dev.fleetstream.cli.read.Times;
-import dev.fleetstream.cli.shell.Cluster;
-import dev.fleetstream.cli.shell.HubOptions;
-import dev.fleetstream.cli.shell.Names;
+import dev.fleetstream.cli.cluster.credentials.AccountRemoval;
+import dev.fleetstream.cli.cluster.credentials.AccountUsers;
+import dev.fleetstream.cli.cluster.credentials.MemberAccount;
+import dev.fleetstream.cli.cluster.credentials.StoredCredentials;
+import dev.fleetstream.cli.options.HubOptions;
+import dev.fleetstream.cli.options.Names;
+import dev.fleetstream.cli.options.Times;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
@@ -54,7 +58,7 @@ public final class ClusterRemoveCommand implements Runnable {
   @Option(
       names = "--timeout",
       paramLabel = "DURATION",
-      converter = Times.Span.class,
+      converter = Times.Length.class,
       description = "For how long --purge waits. Default: 10m.")
   Duration timeout = Duration.ofMinutes(10);
 
@@ -82,7 +86,7 @@ public final class ClusterRemoveCommand implements Runnable {
 
   @Override
   public void run() {
-    Cluster hub = Cluster.hub(hubOptions.client());
+    BlockingClient hub = BlockingClient.hub(hubOptions.client());
     Registration registration = new Registration(hub, name);
     Optional<ObjectNode> cluster = registration.cluster();
     Optional<StoredCredentials> stored = registration.stored();
@@ -109,7 +113,7 @@ public final class ClusterRemoveCommand implements Runnable {
 
   /** Empty if there is no account, or it stays. */
   private Optional<AccountRemoval> removal(
-      Cluster hub, Optional<ObjectNode> cluster, StoredCredentials stored) {
+      BlockingClient hub, Optional<ObjectNode> cluster, StoredCredentials stored) {
     boolean agent =
         cluster.filter(it -> it.at("/spec/connection/agent").asBoolean(false)).isPresent();
     MemberAccount account = agent ? MemberAccount.AGENT : stored.account().orElse(null);
@@ -132,8 +136,8 @@ public final class ClusterRemoveCommand implements Runnable {
     }
     Kubeconfig own =
         Kubeconfig.own(kubeconfig == null ? hubOptions.kubeconfig() : kubeconfig, context);
-    Cluster member =
-        new Cluster(
+    BlockingClient member =
+        new BlockingClient(
             "the member " + name,
             "Check --from-context and --from-kubeconfig.",
             new ApiClient(own));
@@ -160,7 +164,7 @@ public final class ClusterRemoveCommand implements Runnable {
   }
 
   private void deleteSecret(Registration registration, JsonNode secret) {
-    Cluster hub = registration.hub();
+    BlockingClient hub = registration.hub();
     Optional<String> other =
         hub
             .call(

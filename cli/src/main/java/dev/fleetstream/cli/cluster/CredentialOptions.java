@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.cluster;
 
-import dev.fleetstream.cli.shell.Names;
+import dev.fleetstream.cli.options.Names;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

@@ -3,9 +3,19 @@ package dev.fleetstream.cli.cluster;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
-import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.cluster.credentials.AccountRemoval;
+import dev.fleetstream.cli.cluster.credentials.AccountSetup;
+import dev.fleetstream.cli.cluster.credentials.BearerToken;
+import dev.fleetstream.cli.cluster.credentials.Expiry;
+import dev.fleetstream.cli.cluster.credentials.MemberAccount;
+import dev.fleetstream.cli.cluster.credentials.MemberAddress;
+import dev.fleetstream.cli.cluster.credentials.MemberContext;
+import dev.fleetstream.cli.cluster.credentials.PortableKubeconfig;
+import dev.fleetstream.cli.cluster.credentials.StoredCredentials;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
-import dev.fleetstream.cli.shell.Written;
+import dev.fleetstream.cli.shell.UndoLog;
+import dev.fleetstream.cli.shell.WriteResult;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
@@ -23,7 +33,7 @@ final class DirectMember {
   private final Registration registration;
   private final String name;
   private final Kubeconfig own;
-  private final Cluster member;
+  private final BlockingClient member;
   private final CredentialOptions options;
   private final ServerAddressOptions address;
   private final Terminal terminal;
@@ -41,7 +51,7 @@ final class DirectMember {
     this.name = registration.name();
     this.own = own;
     this.member =
-        new Cluster(
+        new BlockingClient(
             "the member " + name,
             "Check --from-context and --from-kubeconfig.",
             new ApiClient(own));
@@ -66,11 +76,11 @@ final class DirectMember {
     Optional<StoredCredentials> here =
         before.filter(stored -> stored.identity().equals(Optional.of(identity)));
     Optional<String> server = givenServer.or(() -> here.flatMap(StoredCredentials::chosenServer));
-    return Rollback.run(
+    return UndoLog.run(
         terminal,
-        rollback -> {
-          Choice choice = choose(here.flatMap(StoredCredentials::account), rollback);
-          MemberAddress addresses = new MemberAddress(member, identity, rollback, terminal);
+        undoLog -> {
+          Choice choice = choose(here.flatMap(StoredCredentials::account), undoLog);
+          MemberAddress addresses = new MemberAddress(member, identity, undoLog, terminal);
           PortableKubeconfig kubeconfig =
               server
                   .map(url -> addresses.at(url, choice.kubeconfig(), !address.skipCheck))
@@ -81,7 +91,7 @@ final class DirectMember {
                   choice.account().stream().map(StoredCredentials::recording),
                   server.stream().map(StoredCredentials::recording))
               .forEach(entry -> recorded.put(entry.getKey(), entry.getValue()));
-          Written written =
+          WriteResult written =
               registration.register(
                   new Registration.Entries(
                       new ClusterSpec.Access(SecretKey.madeFor(name), null, null),
@@ -89,7 +99,7 @@ final class DirectMember {
                       Map.of(),
                       kubeconfig.text(),
                       recorded),
-                  rollback);
+                  undoLog);
           before
               .filter(stored -> here.isEmpty() || !stored.account().equals(choice.account()))
               .ifPresent(
@@ -114,7 +124,7 @@ final class DirectMember {
     }
   }
 
-  private Choice choose(Optional<MemberAccount> earlier, Rollback rollback) {
+  private Choice choose(Optional<MemberAccount> earlier, UndoLog undoLog) {
     MemberContext context = MemberContext.read(name, own);
     Expiry expiry = context.expiry();
     if (options.own && expiry.kind() == Expiry.Kind.SOON) {
@@ -130,17 +140,17 @@ final class DirectMember {
       return new Choice(context.portable(), earlier.filter(it -> it.userName().equals(user)));
     }
     try {
-      AccountSetup setup = new AccountSetup(member, name, rollback);
+      AccountSetup setup = new AccountSetup(member, name, undoLog);
       MemberAccount account =
           earlier
               .filter(this::fitsOptions)
               .filter(it -> !it.partsOn(member).isEmpty())
               .orElseGet(() -> newAccount(setup));
-      Token token = setup.provide(account);
+      BearerToken token = setup.provide(account);
       explain(account, token, expiry);
       return new Choice(context.portable().withToken(token), Optional.of(account));
     } catch (FleetstreamException e) {
-      rollback.stopIfSignalled();
+      undoLog.stopIfSignalled();
       throw options.askForAccount() ? e : noAccount(e, expiry);
     }
   }
@@ -175,7 +185,7 @@ final class DirectMember {
         : MemberAccount.made(options.namespace, made);
   }
 
-  private void explain(MemberAccount account, Token token, Expiry expiry) {
+  private void explain(MemberAccount account, BearerToken token, Expiry expiry) {
     if (!account.isUsersOwn()) {
       terminal.note(
           """

@@ -3,7 +3,7 @@ package dev.fleetstream.cli.cluster;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.Query;
 import dev.fleetstream.access.StatusException;
-import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
@@ -75,7 +75,7 @@ record Purge(Registration registration, Terminal terminal) {
 
   /** Returns whether nothing had to be changed. Parameters stay, as delete hooks may read them. */
   private boolean optOut(ObjectNode cluster) {
-    Cluster hub = registration.hub();
+    BlockingClient hub = registration.hub();
     Set<String> unnamed =
         hub
             .call(

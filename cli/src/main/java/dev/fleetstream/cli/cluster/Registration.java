@@ -4,9 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.KubeconfigSecrets;
-import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.cluster.credentials.AccountRemoval;
+import dev.fleetstream.cli.cluster.credentials.AccountUsers;
+import dev.fleetstream.cli.cluster.credentials.MemberAccount;
+import dev.fleetstream.cli.cluster.credentials.StoredCredentials;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
-import dev.fleetstream.cli.shell.Written;
+import dev.fleetstream.cli.shell.UndoLog;
+import dev.fleetstream.cli.shell.WriteResult;
 import dev.fleetstream.kube.diff.JsonPatches;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
@@ -25,7 +30,7 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** One member's entries on the hub. Only what differs is written. */
-public record Registration(Cluster hub, String name) {
+public record Registration(BlockingClient hub, String name) {
   private static final ApiPath CLUSTERS = ApiPath.of(FleetKind.CLUSTER);
 
   /**
@@ -107,13 +112,13 @@ public record Registration(Cluster hub, String name) {
   }
 
   /** Writes both, and commits: the services may act on the FleetCluster at once. */
-  Written register(Entries entries, Rollback rollback) {
+  WriteResult register(Entries entries, UndoLog undoLog) {
     Optional<ObjectNode> live = cluster();
-    boolean stored = writeSecret(entries, live.isPresent(), rollback);
-    Written written = writeCluster(entries, live, rollback);
-    rollback.commit();
+    boolean stored = writeSecret(entries, live.isPresent(), undoLog);
+    WriteResult written = writeCluster(entries, live, undoLog);
+    undoLog.commit();
     markInUse();
-    return stored && written == Written.unchanged ? Written.configured : written;
+    return stored && written == WriteResult.unchanged ? WriteResult.configured : written;
   }
 
   /**
@@ -121,7 +126,7 @@ public record Registration(Cluster hub, String name) {
    *
    * @param member the cluster of that account; null to reach it with those credentials
    */
-  void revoke(StoredCredentials replaced, @Nullable Cluster member, Terminal terminal) {
+  void revoke(StoredCredentials replaced, @Nullable BlockingClient member, Terminal terminal) {
     MemberAccount account = replaced.account().orElse(null);
     if (account == null) {
       return;
@@ -140,7 +145,7 @@ public record Registration(Cluster hub, String name) {
     }
   }
 
-  private boolean writeSecret(Entries entries, boolean hasCluster, Rollback rollback) {
+  private boolean writeSecret(Entries entries, boolean hasCluster, UndoLog undoLog) {
     Optional<ObjectNode> live = hub.find(secretPath());
     ObjectNode wanted = secret(entries.kubeconfig());
     ObjectNode annotations =
@@ -153,7 +158,7 @@ public record Registration(Cluster hub, String name) {
       // The services are about to delete a Secret that an earlier FleetCluster has left.
       annotations.put(WellKnownKeys.IN_USE, "");
     }
-    rollback.write(
+    undoLog.write(
         "Secret " + secretPath().name() + " on the hub",
         () -> hub.apply(ApiPath.SECRETS, wanted),
         () -> restore(secretPath(), live, "/data", "/metadata/annotations"));
@@ -169,7 +174,7 @@ public record Registration(Cluster hub, String name) {
                     .containsAll(Json.strings(wanted.at(map)).entrySet()));
   }
 
-  private Written writeCluster(Entries entries, Optional<ObjectNode> live, Rollback rollback) {
+  private WriteResult writeCluster(Entries entries, Optional<ObjectNode> live, UndoLog undoLog) {
     ObjectNode wanted = live.map(ObjectNode::deepCopy).orElseGet(this::newCluster);
     entries.labels().forEach((key, value) -> wanted.withObject("/metadata/labels").put(key, value));
     entries
@@ -177,9 +182,9 @@ public record Registration(Cluster hub, String name) {
         .forEach((key, value) -> wanted.withObject("/metadata/annotations").put(key, value));
     wanted.withObjectProperty("spec").set("connection", Json.tree(entries.connection()));
     if (live.filter(wanted::equals).isPresent()) {
-      return Written.unchanged;
+      return WriteResult.unchanged;
     }
-    rollback.write(
+    undoLog.write(
         "FleetCluster " + name,
         () ->
             hub.call(
@@ -195,7 +200,7 @@ public record Registration(Cluster hub, String name) {
                 "/spec/connection",
                 "/metadata/labels",
                 "/metadata/annotations"));
-    return live.isEmpty() ? Written.created : Written.configured;
+    return live.isEmpty() ? WriteResult.created : WriteResult.configured;
   }
 
   /** Puts these fields back as they were, or deletes an object that was not there. */

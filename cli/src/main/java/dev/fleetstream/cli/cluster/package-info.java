@@ -1,4 +1,4 @@
-/** Adds a member to the hub and removes it, with the account by which it is reached. */
+/** {@code cluster add} and {@code cluster remove}, and a member's entries on the hub. */
 @NullMarked
 package dev.fleetstream.cli.cluster;
 

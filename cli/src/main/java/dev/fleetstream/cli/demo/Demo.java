@@ -3,14 +3,14 @@ package dev.fleetstream.cli.demo;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.cli.cluster.Registration;
+import dev.fleetstream.cli.options.Port;
 import dev.fleetstream.cli.run.CheckpointOptions;
-import dev.fleetstream.cli.run.DataFolder;
-import dev.fleetstream.cli.run.Installation;
-import dev.fleetstream.cli.run.Lifetime;
-import dev.fleetstream.cli.run.Node;
-import dev.fleetstream.cli.run.Port;
-import dev.fleetstream.cli.shell.Cluster;
-import dev.fleetstream.cli.shell.FileFaults;
+import dev.fleetstream.cli.run.process.DataFolder;
+import dev.fleetstream.cli.run.process.InstallationIdentity;
+import dev.fleetstream.cli.run.process.Lifecycle;
+import dev.fleetstream.cli.run.process.ServiceHost;
+import dev.fleetstream.cli.shell.BlockingClient;
+import dev.fleetstream.cli.shell.FileErrors;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.sandbox.ControlPlanes;
@@ -23,23 +23,24 @@ import java.util.List;
 import java.util.Set;
 
 /** Sets the stage for the {@link Tour}. */
-record Demo(Terminal terminal, Lifetime lifetime, Node node) {
+record Demo(Terminal terminal, Lifecycle lifecycle, ServiceHost host) {
   private static final String HUB = "hub";
 
   void run(Path folder, boolean stay) {
-    DataFolder data = lifetime.open(() -> DataFolder.claim(folder));
-    node.token().ifPresent(data::keepToken);
+    DataFolder data = lifecycle.open(() -> DataFolder.lock(folder));
+    host.token().ifPresent(data::writeToken);
     ControlPlanes clusters = startClusters(data);
     terminal.note("Starting Kafka and Fleetstream");
-    KafkaSettings kafka = data.startBroker(lifetime, 0, KafkaSettings.DEFAULT_PREFIX);
+    KafkaSettings kafka = data.startBroker(lifecycle, 0, KafkaSettings.DEFAULT_PREFIX);
     ApiClient hub =
-        node.observeLease(client(clusters, HUB)).acquire(Installation.embedded(kafka, data));
-    node.startAll(kafka, hub, Set.of(), Set.of(), CheckpointOptions.DAILY, data);
-    node.awaitReady();
+        host.observeLease(client(clusters, HUB))
+            .acquire(InstallationIdentity.embedded(kafka, data));
+    host.startAll(kafka, hub, Set.of(), Set.of(), CheckpointOptions.DAILY, data);
+    host.awaitReady();
 
     terminal.note("Installing the fleet of examples/fleet");
-    Tour tour = new Tour(terminal, node, client(clusters, HUB), client(clusters, "east"));
-    new Polling(node)
+    Tour tour = new Tour(terminal, host, client(clusters, HUB), client(clusters, "east"));
+    new Polling(host)
         .until(
             "the hub",
             () -> {
@@ -48,8 +49,8 @@ record Demo(Terminal terminal, Lifetime lifetime, Node node) {
             });
     tour.run();
     if (stay) {
-      invite(clusters, kafka, data);
-      node.runUntilFailure();
+      printNextSteps(clusters, kafka, data);
+      host.runUntilFailure();
     }
     terminal.note(
         "\nDone. Without --exit the demo stays up, and prints the KUBECONFIG for kubectl.");
@@ -63,28 +64,28 @@ record Demo(Terminal terminal, Lifetime lifetime, Node node) {
         "Starting real API servers for %s. They have no nodes, so workloads are simulated."
             .formatted(String.join(", ", names)));
     ControlPlanes clusters =
-        lifetime.open(() -> ControlPlanes.start(binaries, data.resolve("sandbox"), names));
+        lifecycle.open(() -> ControlPlanes.start(binaries, data.resolve("sandbox"), names));
     ExampleFleet.MEMBERS.forEach(clusters::simulateWorkloads);
     return clusters;
   }
 
   private static void install(ControlPlanes clusters) {
-    Cluster hub = Cluster.hub(client(clusters, HUB));
+    BlockingClient hub = BlockingClient.hub(client(clusters, HUB));
     hub.prepareAsHub();
     for (String member : ExampleFleet.MEMBERS) {
       Path kubeconfig = clusters.kubeconfig(member);
       try {
         new Registration(hub, member).storeKubeconfig(Files.readString(kubeconfig));
       } catch (IOException e) {
-        throw FileFaults.cannot("read " + kubeconfig, e);
+        throw FileErrors.cannot("read " + kubeconfig, e);
       }
     }
     ExampleFleet.applyTo(hub);
   }
 
-  private void invite(ControlPlanes clusters, KafkaSettings kafka, DataFolder data) {
+  private void printNextSteps(ControlPlanes clusters, KafkaSettings kafka, DataFolder data) {
     String server =
-        node.address().getPort() == Port.READ_API ? "" : " FLEETSTREAM_SERVER=" + node.address();
+        host.address().getPort() == Port.READ_API ? "" : " FLEETSTREAM_SERVER=" + host.address();
     terminal.result(
         """
 
@@ -102,7 +103,7 @@ record Demo(Terminal terminal, Lifetime lifetime, Node node) {
         Kafka's login is in %s. Ctrl-C stops everything.
         """
             .formatted(
-                node.link(),
+                host.link(),
                 kafka,
                 quoted(clusters.kubeconfig().toString()),
                 server,

@@ -1,8 +1,8 @@
 package dev.fleetstream.cli.demo;
 
-import dev.fleetstream.cli.run.Lifetime;
-import dev.fleetstream.cli.run.Node;
-import dev.fleetstream.cli.run.Port;
+import dev.fleetstream.cli.options.Port;
+import dev.fleetstream.cli.run.process.Lifecycle;
+import dev.fleetstream.cli.run.process.ServiceHost;
 import dev.fleetstream.cli.shell.LogOptions;
 import dev.fleetstream.cli.shell.Terminal;
 import java.nio.file.Path;
@@ -46,19 +46,19 @@ public final class DemoCommand implements Runnable {
 
   @Override
   public void run() {
-    Consumer<Lifetime> process =
-        lifetime -> {
+    Consumer<Lifecycle> process =
+        lifecycle -> {
           Demo demo =
               new Demo(
                   terminal,
-                  lifetime,
-                  new Node(lifetime, "127.0.0.1", port, /* authenticate= */ false));
-          demo.run(dir == null ? lifetime.open(TemporaryFolder::create).path() : dir, !exit);
+                  lifecycle,
+                  new ServiceHost(lifecycle, "127.0.0.1", port, /* authenticate= */ false));
+          demo.run(dir == null ? lifecycle.open(TemporaryFolder::create).path() : dir, !exit);
         };
     if (exit) {
-      Lifetime.run(process);
+      Lifecycle.run(process);
     } else {
-      Lifetime.serve(process);
+      Lifecycle.serve(process);
     }
   }
 }

@@ -3,7 +3,7 @@ package dev.fleetstream.cli.demo;
 import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
@@ -23,7 +23,7 @@ final class ExampleFleet {
 
   private ExampleFleet() {}
 
-  static void applyTo(Cluster hub) {
+  static void applyTo(BlockingClient hub) {
     for (String file : FILES) {
       for (ObjectNode object : read("examples/fleet/" + file)) {
         if (FleetKind.of(Json.text(object, "/kind")).isPresent()) {

@@ -2,8 +2,8 @@ package dev.fleetstream.cli.demo;
 
 import dev.fleetstream.access.NoAnswerException;
 import dev.fleetstream.access.StatusException;
-import dev.fleetstream.cli.read.ReadClient;
-import dev.fleetstream.cli.run.Node;
+import dev.fleetstream.cli.client.ReadClient;
+import dev.fleetstream.cli.run.process.ServiceHost;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.time.Duration;
@@ -13,8 +13,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** How the demo waits. On a slow machine any step takes long, and any request may time out. */
-record Polling(Node node) {
-  static final Duration PATIENCE = Duration.ofMinutes(10);
+record Polling(ServiceHost host) {
+  static final Duration TIMEOUT = Duration.ofMinutes(10);
   private static final Duration POLL = Duration.ofMillis(25);
 
   void until(String what, BooleanSupplier condition) {
@@ -27,7 +27,7 @@ record Polling(Node node) {
   }
 
   private <T> T poll(String what, Supplier<Optional<T>> attempt) {
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    long deadline = System.nanoTime() + TIMEOUT.toNanos();
     while (true) {
       String fault = "";
       try {
@@ -41,7 +41,7 @@ record Polling(Node node) {
         }
         fault = ": " + e.getMessage();
       }
-      node.requireAlive();
+      host.requireAlive();
       if (System.nanoTime() - deadline > 0) {
         throw new FleetstreamException("timed out waiting for " + what + fault);
       }

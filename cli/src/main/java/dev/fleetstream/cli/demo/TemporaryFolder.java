@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.demo;
 
-import dev.fleetstream.cli.shell.FileFaults;
+import dev.fleetstream.cli.shell.FileErrors;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,7 +12,7 @@ record TemporaryFolder(Path path) implements AutoCloseable {
     try {
       return new TemporaryFolder(Files.createTempDirectory("fleetstream-demo-"));
     } catch (IOException e) {
-      throw FileFaults.cannot("create a temporary folder (--dir names another)", e);
+      throw FileErrors.cannot("create a temporary folder (--dir names another)", e);
     }
   }
 

@@ -5,19 +5,19 @@ import static java.util.Objects.requireNonNull;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.Futures;
-import dev.fleetstream.cli.read.AuditTable;
-import dev.fleetstream.cli.read.Goal;
-import dev.fleetstream.cli.read.ReadClient;
-import dev.fleetstream.cli.read.RolloutView;
-import dev.fleetstream.cli.read.StatusReport;
-import dev.fleetstream.cli.read.Waiter;
-import dev.fleetstream.cli.run.Node;
-import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.audit.AuditTable;
+import dev.fleetstream.cli.client.ReadClient;
+import dev.fleetstream.cli.run.process.ServiceHost;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.cli.status.AwaitedState;
+import dev.fleetstream.cli.status.RolloutView;
+import dev.fleetstream.cli.status.StatusReport;
+import dev.fleetstream.cli.status.Waiter;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
-import dev.fleetstream.schemas.resource.PluginStatus;
-import dev.fleetstream.schemas.resource.RolloutStatus;
+import dev.fleetstream.schemas.resource.status.PluginStatus;
+import dev.fleetstream.schemas.resource.status.RolloutStatus;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -40,19 +40,19 @@ final class Tour {
   private static final String EDITOR = "manual-edit";
 
   private final Terminal terminal;
-  private final Node node;
+  private final ServiceHost host;
   private final Polling polling;
   private final ReadClient api;
   private final ApiClient hub;
   private final ApiClient east;
   private final Instant start = Instant.now().truncatedTo(ChronoUnit.MILLIS);
 
-  Tour(Terminal terminal, Node node, ApiClient hub, ApiClient east) {
+  Tour(Terminal terminal, ServiceHost host, ApiClient hub, ApiClient east) {
     this.hub = hub;
     this.terminal = terminal;
-    this.node = node;
-    this.polling = new Polling(node);
-    this.api = new ReadClient(node.address(), node::token);
+    this.host = host;
+    this.polling = new Polling(host);
+    this.api = new ReadClient(host.address(), host::token);
     this.east = east;
   }
 
@@ -78,9 +78,9 @@ final class Tour {
 
   /** A folder that is used again may have other plugins, in any state. */
   private void awaitHealthy(Consumer<String> progress) {
-    Waiter waiter = new Waiter(api, progress, node::requireAlive);
+    Waiter waiter = new Waiter(api, progress, host::requireAlive);
     ExampleFleet.PLUGINS.forEach(
-        plugin -> waiter.await(Map.of("plugin", plugin), Goal.Healthy, Polling.PATIENCE));
+        plugin -> waiter.await(Map.of("plugin", plugin), AwaitedState.Healthy, Polling.TIMEOUT));
   }
 
   private void editAndAwaitHealing() {
@@ -113,7 +113,7 @@ final class Tour {
                 "the edit",
                 () ->
                     Futures.await(
-                        hub.withFieldManager(Cluster.FIELD_MANAGER).patch(LOG_AGENT, edit)))
+                        hub.withFieldManager(BlockingClient.FIELD_MANAGER).patch(LOG_AGENT, edit)))
             .at("/metadata/generation")
             .asLong();
     terminal.result(

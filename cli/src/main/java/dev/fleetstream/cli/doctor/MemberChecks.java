@@ -19,11 +19,11 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Reaches each member with its own credentials, from here. */
 record MemberChecks(Connections connections) {
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
-  private static final Duration VERSION_PATIENCE = Duration.ofSeconds(3);
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
+  private static final Duration VERSION_TIMEOUT = Duration.ofSeconds(3);
   private static final int AT_ONCE = 32;
-  private static final List<Right> RIGHTS =
-      Right.to("get,list,watch,create,patch,delete", "*", "*", "");
+  private static final List<Permission> RIGHTS =
+      Permission.to("get,list,watch,create,patch,delete", "*", "*", "");
 
   List<Check> run(List<ObjectNode> clusters) {
     if (clusters.isEmpty()) {
@@ -59,7 +59,7 @@ record MemberChecks(Connections connections) {
         .thenCombine(
             connections
                 .client(connection(cluster))
-                .thenCompose(client -> objects.search(client.withTimeout(PATIENCE)))
+                .thenCompose(client -> objects.search(client.withTimeout(TIMEOUT)))
                 .exceptionally(unreachable -> List.of()),
             (member, found) ->
                 Stream.of(List.of(member), objects.reported(), found)
@@ -72,7 +72,7 @@ record MemberChecks(Connections connections) {
     String subject = "member " + Json.text(cluster, "/metadata/name");
     return connections
         .client(connection(cluster))
-        .thenCompose(client -> client.withTimeout(VERSION_PATIENCE).version())
+        .thenCompose(client -> client.withTimeout(VERSION_TIMEOUT).version())
         .exceptionally(unreachable -> Json.text(cluster, "/status/version"))
         .thenApply(SupportedVersions::problem)
         .thenApply(
@@ -86,7 +86,7 @@ record MemberChecks(Connections connections) {
     boolean seen = Json.text(reachable, "/status").equals("True");
     return connections
         .client(connection(cluster))
-        .thenCompose(client -> Right.lacking(client.withTimeout(PATIENCE), RIGHTS))
+        .thenCompose(client -> Permission.missing(client.withTimeout(TIMEOUT), RIGHTS))
         .handle(
             (lacking, failure) -> {
               if (failure != null) {
@@ -110,7 +110,7 @@ record MemberChecks(Connections connections) {
                       subject, Json.text(cluster, "/status/version") + ", with access to all kinds")
                   : Check.warning(
                       subject,
-                      "its credentials may not " + Right.describe(lacking),
+                      "its credentials may not " + Permission.describe(lacking),
                       "Make sure that they cover each kind that its plugins have or hook.");
             });
   }

@@ -15,8 +15,8 @@ import dev.fleetstream.kube.fields.Ownership;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.Check;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.resource.ClusterStatus.UnwantedObjects;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.resource.status.ClusterStatus.UnwantedObjects;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -51,7 +51,7 @@ final class UnwantedChecks {
             Check.warning(
                 subject,
                 "marked, but no plugin wants them: "
-                    + Json.bind(unwanted, UnwantedObjects.class).spelt(),
+                    + Json.bind(unwanted, UnwantedObjects.class).asText(),
                 REMEDY))
         : List.of();
   }
@@ -116,7 +116,7 @@ final class UnwantedChecks {
   }
 
   private static String some(List<String> names) {
-    return new UnwantedObjects(names.size(), names.stream().limit(EXAMPLES).toList()).spelt();
+    return new UnwantedObjects(names.size(), names.stream().limit(EXAMPLES).toList()).asText();
   }
 
   private static String kind(ApiResource api) {

@@ -1,4 +1,4 @@
-/** The checks of the hub and the members that {@code doctor} runs. */
+/** {@code doctor}, and its checks of the hub and the members. */
 @NullMarked
 package dev.fleetstream.cli.doctor;
 

@@ -5,14 +5,14 @@ import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.Query;
 import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
-import dev.fleetstream.cli.shell.Cluster;
-import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.options.HubOptions;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.eventsource.hub.KeySetup;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
-import dev.fleetstream.schemas.resource.RolloutRecord;
+import dev.fleetstream.schemas.revision.RolloutRecord;
 import java.util.List;
 import java.util.Optional;
 import picocli.CommandLine.Command;
@@ -40,7 +40,7 @@ public final class KeyResetCommand implements Runnable {
   @Override
   public void run() {
     ApiClient client = hubOptions.client();
-    Cluster hub = Cluster.hub(client);
+    BlockingClient hub = BlockingClient.hub(client);
     hub.prepareAsHub();
     Optional<Sealing> present = Sealing.find(client);
     List<ObjectNode> affected =
@@ -66,7 +66,7 @@ public final class KeyResetCommand implements Runnable {
         .contains(Json.text(RolloutRecord.statusOf(plugin), "/rollout/phase"));
   }
 
-  private void pause(Cluster hub, JsonNode plugin) {
+  private void pause(BlockingClient hub, JsonNode plugin) {
     String name = Json.text(plugin, "/metadata/name");
     ArrayNode patch = Json.array();
     patch.addObject().put("op", "add").put("path", "/spec/paused").put("value", true);

@@ -4,7 +4,7 @@ import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.ApiException;
 import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
-import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.options.HubOptions;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.eventsource.hub.SealedValues;
 import dev.fleetstream.schemas.FleetstreamException;

@@ -2,7 +2,7 @@ package dev.fleetstream.cli.plugin;
 
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.StatusException;
-import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
@@ -23,7 +23,7 @@ final class Annotations {
    * An empty value removes one. The hub refuses if someone else has changed them since they were
    * read.
    */
-  static void set(Cluster hub, FleetKind kind, JsonNode object, Map<String, String> values) {
+  static void set(BlockingClient hub, FleetKind kind, JsonNode object, Map<String, String> values) {
     String name = Json.text(object, "/metadata/name");
     ArrayNode patch = Json.array();
     test(patch, object, JsonPointer.compile("/metadata/uid"));

@@ -4,17 +4,17 @@ import static java.util.stream.Collectors.joining;
 
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.Query;
-import dev.fleetstream.cli.shell.Cluster;
-import dev.fleetstream.cli.shell.HubOptions;
-import dev.fleetstream.cli.shell.Names;
+import dev.fleetstream.cli.options.HubOptions;
+import dev.fleetstream.cli.options.Names;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
-import dev.fleetstream.schemas.resource.PluginStatus;
 import dev.fleetstream.schemas.resource.Rollout;
-import dev.fleetstream.schemas.resource.RolloutStatus;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.resource.status.PluginStatus;
+import dev.fleetstream.schemas.resource.status.RolloutStatus;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -83,7 +83,7 @@ public final class ApproveCommand implements Runnable {
       throw new ParameterException(
           command.commandLine(), "Give either --wave NAME [--revision N], or --removals [--id ID]");
     }
-    Cluster hub = Cluster.hub(hubOptions.client());
+    BlockingClient hub = BlockingClient.hub(hubOptions.client());
     if (removals && !PluginControls.exists(hub, name)) {
       terminal.result(approveOnClusters(hub));
       return;
@@ -120,7 +120,7 @@ public final class ApproveCommand implements Runnable {
     }
     SortedSet<String> approved = new TreeSet<>(List.of(wanted));
     plugin
-        .directive(WellKnownKeys.APPROVED_WAVES)
+        .annotationForLatest(WellKnownKeys.APPROVED_WAVES)
         .ifPresent(earlier -> approved.addAll(List.of(earlier.split(",", -1))));
     plugin.annotate(
         Map.of(WellKnownKeys.APPROVED_WAVES, rollout.id() + ":" + String.join(",", approved)));
@@ -147,7 +147,7 @@ public final class ApproveCommand implements Runnable {
    * A restore of the hub may have taken the FleetPlugin away. Its holds are then on the
    * FleetClusters.
    */
-  private String approveOnClusters(Cluster hub) {
+  private String approveOnClusters(BlockingClient hub) {
     Map<JsonNode, Long> held = new LinkedHashMap<>();
     for (JsonNode cluster :
         hub.call(

@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.plugin;
 
-import dev.fleetstream.cli.shell.FileFaults;
+import dev.fleetstream.cli.shell.FileErrors;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.kube.objects.ObjectRefs;
@@ -61,7 +61,7 @@ public final class ManifestFiles {
         }
       }
     } catch (IOException e) {
-      throw FileFaults.cannot("read " + origin(path), e);
+      throw FileErrors.cannot("read " + origin(path), e);
     }
   }
 

@@ -1,10 +1,10 @@
 package dev.fleetstream.cli.plugin;
 
-import dev.fleetstream.cli.shell.Cluster;
-import dev.fleetstream.cli.shell.HubOptions;
-import dev.fleetstream.cli.shell.Names;
+import dev.fleetstream.cli.options.HubOptions;
+import dev.fleetstream.cli.options.Names;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
-import dev.fleetstream.cli.shell.Written;
+import dev.fleetstream.cli.shell.WriteResult;
 import dev.fleetstream.kube.manifest.ManifestWriter;
 import dev.fleetstream.schemas.resource.LabelSelector;
 import java.nio.file.Path;
@@ -96,11 +96,11 @@ public final class PluginApplyCommand implements Runnable {
       explainPlacement(request);
       return;
     }
-    Written written = new PluginUpload(Cluster.hub(hub.client()), request).run();
+    WriteResult written = new PluginUpload(BlockingClient.hub(hub.client()), request).run();
     terminal.result(
         "plugin %s %s (%d %s)"
             .formatted(name, written, objects.size(), objects.size() == 1 ? "object" : "objects"));
-    if (written == Written.created) {
+    if (written == WriteResult.created) {
       explainPlacement(request);
     }
   }

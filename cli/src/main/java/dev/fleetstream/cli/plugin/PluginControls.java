@@ -3,30 +3,30 @@ package dev.fleetstream.cli.plugin;
 import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.cli.shell.Cluster;
-import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.options.HubOptions;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
-import dev.fleetstream.schemas.resource.PluginStatus;
 import dev.fleetstream.schemas.resource.Rollout;
-import dev.fleetstream.schemas.resource.RolloutStatus;
+import dev.fleetstream.schemas.resource.status.PluginStatus;
+import dev.fleetstream.schemas.resource.status.RolloutStatus;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 
 /** A FleetPlugin as the hub has it, and the annotations with which people steer it. */
-public record PluginControls(Cluster hub, JsonNode plugin) {
+public record PluginControls(BlockingClient hub, JsonNode plugin) {
   private static final Duration POLL = Duration.ofMillis(250);
   private static final int POLLS = 40;
 
   public static PluginControls read(HubOptions options, String name) {
-    return read(Cluster.hub(options.client()), name);
+    return read(BlockingClient.hub(options.client()), name);
   }
 
-  private static PluginControls read(Cluster hub, String name) {
+  private static PluginControls read(BlockingClient hub, String name) {
     return new PluginControls(
         hub,
         hub.call("read FleetPlugin " + name, api -> api.find(path(name)))
@@ -37,7 +37,7 @@ public record PluginControls(Cluster hub, JsonNode plugin) {
    * Waits for the status of the latest spec. An older one tells of revisions and removals that may
    * be past.
    */
-  static PluginControls current(Cluster hub, String name) {
+  static PluginControls current(BlockingClient hub, String name) {
     PluginControls controls = read(hub, name);
     for (int i = 0; !controls.isCurrent(); i++) {
       if (i == POLLS) {
@@ -51,7 +51,7 @@ public record PluginControls(Cluster hub, JsonNode plugin) {
     return controls;
   }
 
-  static boolean exists(Cluster hub, String name) {
+  static boolean exists(BlockingClient hub, String name) {
     return hub.call("read FleetPlugin " + name, api -> api.find(path(name))).isPresent();
   }
 
@@ -95,7 +95,7 @@ public record PluginControls(Cluster hub, JsonNode plugin) {
   }
 
   /** What an annotation says of the latest revision. */
-  Optional<String> directive(String key) {
+  Optional<String> annotationForLatest(String key) {
     String prefix = rollout().id() + ":";
     return Optional.of(annotation(key))
         .filter(value -> value.startsWith(prefix))

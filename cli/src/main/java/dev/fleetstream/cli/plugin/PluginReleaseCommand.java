@@ -1,10 +1,10 @@
 package dev.fleetstream.cli.plugin;
 
 import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.cli.read.Times;
-import dev.fleetstream.cli.shell.Cluster;
-import dev.fleetstream.cli.shell.HubOptions;
-import dev.fleetstream.cli.shell.Names;
+import dev.fleetstream.cli.options.HubOptions;
+import dev.fleetstream.cli.options.Names;
+import dev.fleetstream.cli.options.Times;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.kube.diff.JsonPatches;
 import dev.fleetstream.schemas.FleetstreamException;
@@ -47,7 +47,7 @@ public final class PluginReleaseCommand implements Runnable {
   @Option(
       names = "--timeout",
       paramLabel = "DURATION",
-      converter = Times.Span.class,
+      converter = Times.Length.class,
       description = "For how long to wait for all clusters. Default: 2m.")
   Duration timeout = Duration.ofMinutes(2);
 
@@ -62,7 +62,7 @@ public final class PluginReleaseCommand implements Runnable {
     PluginControls plugin = PluginControls.read(hubOptions, name);
     check(plugin);
     String uid = Json.text(plugin.plugin(), "/metadata/uid");
-    Cluster hub = plugin.hub();
+    BlockingClient hub = plugin.hub();
     delete(hub, uid, ApiClient.Option.DRY_RUN);
     hub.call(
         "annotate FleetPlugin " + name,
@@ -122,14 +122,14 @@ public final class PluginReleaseCommand implements Runnable {
     return patch.addAll(JsonPatches.between(plugin, wanted));
   }
 
-  private void delete(Cluster hub, String uid, ApiClient.Option... options) {
+  private void delete(BlockingClient hub, String uid, ApiClient.Option... options) {
     hub.call(
         "delete FleetPlugin " + name,
         api ->
             api.delete(PluginControls.path(name), uid, ApiClient.Propagation.Background, options));
   }
 
-  private void await(Cluster hub, String uid) {
+  private void await(BlockingClient hub, String uid) {
     Instant deadline = Instant.now().plus(timeout);
     while (hub.call("read FleetPlugin " + name, api -> api.find(PluginControls.path(name)))
         .filter(plugin -> Json.text(plugin, "/metadata/uid").equals(uid))

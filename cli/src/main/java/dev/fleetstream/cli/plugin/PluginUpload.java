@@ -2,8 +2,8 @@ package dev.fleetstream.cli.plugin;
 
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.cli.shell.Cluster;
-import dev.fleetstream.cli.shell.Written;
+import dev.fleetstream.cli.shell.BlockingClient;
+import dev.fleetstream.cli.shell.WriteResult;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
@@ -17,10 +17,10 @@ import tools.jackson.databind.node.ObjectNode;
  * Puts a plugin on the hub: its shards, then the plugin, then the removal of old shards. Wherever
  * it is cut off, the plugin names a complete content, and running it again finishes the job.
  */
-record PluginUpload(Cluster hub, PluginRequest request) {
+record PluginUpload(BlockingClient hub, PluginRequest request) {
   private static final ApiPath PLUGINS = ApiPath.of(FleetKind.PLUGIN);
 
-  Written run() {
+  WriteResult run() {
     hub.prepareAsHub();
     String name = request.name();
     Optional<ObjectNode> live =
@@ -39,7 +39,7 @@ record PluginUpload(Cluster hub, PluginRequest request) {
     if (wanted.equals(before)) {
       boolean repaired = old.ensure(shards, before);
       old.removeAllBut(shards);
-      return repaired ? Written.configured : Written.unchanged;
+      return repaired ? WriteResult.configured : WriteResult.unchanged;
     }
     // A plugin that the hub would refuse must leave no shards behind.
     write(live, wanted, ApiClient.Option.DRY_RUN);
@@ -48,7 +48,7 @@ record PluginUpload(Cluster hub, PluginRequest request) {
     // A new plugin has its UID only now, and a rival command may have removed a shard meanwhile.
     ShardStore.list(hub, name, secrets).ensure(shards, written);
     old.removeAllBut(shards);
-    return live.isPresent() ? Written.configured : Written.created;
+    return live.isPresent() ? WriteResult.configured : WriteResult.created;
   }
 
   private ObjectNode write(

@@ -2,14 +2,14 @@ package dev.fleetstream.cli.plugin;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.fleetstream.cli.shell.Cluster;
-import dev.fleetstream.cli.shell.HubOptions;
-import dev.fleetstream.cli.shell.Names;
+import dev.fleetstream.cli.options.HubOptions;
+import dev.fleetstream.cli.options.Names;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.resource.PluginStatus;
-import dev.fleetstream.schemas.resource.RolloutStatus;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.resource.status.PluginStatus;
+import dev.fleetstream.schemas.resource.status.RolloutStatus;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -55,9 +55,11 @@ public final class RolloutCommand {
       description =
           "Lift a pause, a halt, a rollback or an undo, and go on with the latest revision.")
   void resume(@Mixin Target target) {
-    PluginControls plugin = PluginControls.current(Cluster.hub(target.hub.client()), target.name);
+    PluginControls plugin =
+        PluginControls.current(BlockingClient.hub(target.hub.client()), target.name);
     RolloutStatus rollout = plugin.rollout();
-    boolean stopped = rollout.stop() != null || plugin.directive(WellKnownKeys.UNDO).isPresent();
+    boolean stopped =
+        rollout.stop() != null || plugin.annotationForLatest(WellKnownKeys.UNDO).isPresent();
     if (!plugin.annotation(WellKnownKeys.ROLLOUT_PAUSED).isEmpty()) {
       plugin.annotate(Map.of(WellKnownKeys.ROLLOUT_PAUSED, ""));
       // Whoever lifts a pause may not know of the failure, and should not send the revision out
@@ -95,7 +97,8 @@ public final class RolloutCommand {
               description =
                   "A revision that went through all waves. Default: the last one before the latest.")
           @Nullable Integer to) {
-    PluginControls plugin = PluginControls.current(Cluster.hub(target.hub.client()), target.name);
+    PluginControls plugin =
+        PluginControls.current(BlockingClient.hub(target.hub.client()), target.name);
     PluginStatus status = plugin.status();
     RolloutStatus rollout = plugin.rollout();
     List<Integer> earlier =

@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.plugin;
 
-import dev.fleetstream.cli.shell.Names;
+import dev.fleetstream.cli.options.Names;
 import dev.fleetstream.schemas.resource.LabelSelector;
 import dev.fleetstream.schemas.resource.LabelSelector.Operator;
 import dev.fleetstream.schemas.resource.LabelSelector.Requirement;

@@ -7,7 +7,7 @@ import dev.fleetstream.access.ApiClient.Propagation;
 import dev.fleetstream.access.ApiPath;
 import dev.fleetstream.access.Query;
 import dev.fleetstream.access.StatusException;
-import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.HashMap;
@@ -20,17 +20,17 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The shards that one plugin had on the hub at one moment. */
 final class ShardStore {
-  private final Cluster hub;
+  private final BlockingClient hub;
   private final String plugin;
   private final Map<ApiPath, JsonNode> metadata = new HashMap<>();
 
-  private ShardStore(Cluster hub, String plugin) {
+  private ShardStore(BlockingClient hub, String plugin) {
     this.hub = hub;
     this.plugin = plugin;
   }
 
   /** Secrets are listed only if asked, so that a plugin without any needs no access to them. */
-  static ShardStore list(Cluster hub, String plugin, boolean secrets) {
+  static ShardStore list(BlockingClient hub, String plugin, boolean secrets) {
     ShardStore store = new ShardStore(hub, plugin);
     store.add(collection(false));
     if (secrets) {

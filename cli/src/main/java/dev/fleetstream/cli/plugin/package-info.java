@@ -1,4 +1,7 @@
-/** Turns plain manifests into a FleetPlugin and the shards that hold its content. */
+/**
+ * The commands that write a FleetPlugin: apply, release, approve, and rollout pause, resume and
+ * undo.
+ */
 @NullMarked
 package dev.fleetstream.cli.plugin;
 

@@ -2,7 +2,9 @@ package dev.fleetstream.cli.run;
 
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
-import dev.fleetstream.cli.shell.GatewayUrl;
+import dev.fleetstream.cli.options.GatewayUrl;
+import dev.fleetstream.cli.options.Port;
+import dev.fleetstream.cli.run.process.Lifecycle;
 import dev.fleetstream.cli.shell.LogOptions;
 import dev.fleetstream.cli.shell.Logging;
 import dev.fleetstream.tunnel.agent.Agent;
@@ -65,11 +67,11 @@ public final class AgentCommand implements Runnable {
   public void run() {
     Logging.ofServices(verbose);
     ApiClient member = new ApiClient(Kubeconfig.own(kubeconfig, context));
-    Lifetime.serve(
-        lifetime -> {
+    Lifecycle.serve(
+        lifecycle -> {
           Agent agent =
               new Agent(member, gateway, new InetSocketAddress(bind, port), InstantSource.system());
-          lifetime.start(agent);
+          lifecycle.start(agent);
           throw new IllegalStateException(
               "the agent stopped", agent.failure().toCompletableFuture().join());
         });

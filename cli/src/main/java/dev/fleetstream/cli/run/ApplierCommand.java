@@ -3,8 +3,10 @@ package dev.fleetstream.cli.run;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
-import dev.fleetstream.cli.shell.HubOptions;
-import dev.fleetstream.cli.shell.MemberOptions;
+import dev.fleetstream.cli.options.HubOptions;
+import dev.fleetstream.cli.options.MemberOptions;
+import dev.fleetstream.cli.run.process.DataFolder;
+import dev.fleetstream.cli.run.process.ServiceHost;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import java.time.Duration;
@@ -29,8 +31,8 @@ public final class ApplierCommand extends SingleService {
   }
 
   @Override
-  void start(Node node, KafkaSettings kafka, DataFolder data) {
-    ApiClient client = node.hold(hub.client(), kafka, data);
+  void start(ServiceHost host, KafkaSettings kafka, DataFolder data) {
+    ApiClient client = host.acquireLease(hub.client(), kafka, data);
     for (long poll = 1; Sealing.find(client).isEmpty(); poll++) {
       if (poll % POLLS_BETWEEN_REPORTS == 0) {
         LOG.warn(
@@ -38,9 +40,9 @@ public final class ApplierCommand extends SingleService {
             KeySecret.MISSING,
             KeySecret.REMEDY);
       }
-      node.requireAlive();
+      host.requireAlive();
       Terminal.pause(POLL);
     }
-    node.startApplier(kafka, client, members.allowedExec(), data, Instant.EPOCH);
+    host.startApplier(kafka, client, members.allowedExec(), data, Instant.EPOCH);
   }
 }

@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.run;
 
-import dev.fleetstream.cli.read.Times;
+import dev.fleetstream.cli.options.Times;
 import java.time.Duration;
 import picocli.CommandLine.Option;
 
@@ -11,7 +11,7 @@ public final class CheckpointOptions {
   @Option(
       names = "--checkpoint-every",
       paramLabel = "DURATION",
-      converter = Times.Span.class,
+      converter = Times.Length.class,
       description = "How often the state is copied for replay, export and plan. Default: 1d.")
   Duration every = DAILY;
 }

@@ -1,6 +1,9 @@
 package dev.fleetstream.cli.run;
 
-import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.options.HubOptions;
+import dev.fleetstream.cli.options.Port;
+import dev.fleetstream.cli.run.process.DataFolder;
+import dev.fleetstream.cli.run.process.ServiceHost;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import java.net.URI;
@@ -17,12 +20,12 @@ public final class ConsoleCommand extends SingleService {
   }
 
   @Override
-  URI address(Node node) {
-    return node.link();
+  URI address(ServiceHost host) {
+    return host.link();
   }
 
   @Override
-  void start(Node node, KafkaSettings kafka, DataFolder data) {
-    node.startHistory(kafka, hub.client(), data);
+  void start(ServiceHost host, KafkaSettings kafka, DataFolder data) {
+    host.startHistory(kafka, hub.client(), data);
   }
 }

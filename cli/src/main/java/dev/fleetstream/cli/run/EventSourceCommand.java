@@ -1,7 +1,9 @@
 package dev.fleetstream.cli.run;
 
-import dev.fleetstream.cli.shell.HubOptions;
-import dev.fleetstream.cli.shell.MemberOptions;
+import dev.fleetstream.cli.options.HubOptions;
+import dev.fleetstream.cli.options.MemberOptions;
+import dev.fleetstream.cli.run.process.DataFolder;
+import dev.fleetstream.cli.run.process.ServiceHost;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import picocli.CommandLine.Command;
@@ -21,10 +23,10 @@ public final class EventSourceCommand extends SingleService {
   }
 
   @Override
-  void start(Node node, KafkaSettings kafka, DataFolder data) {
-    node.startEventSource(
+  void start(ServiceHost host, KafkaSettings kafka, DataFolder data) {
+    host.startEventSource(
         kafka,
-        node.hold(hub.client(), kafka, data),
+        host.acquireLease(hub.client(), kafka, data),
         members.allowedExec(),
         onboarding.namespaces(),
         data);

@@ -2,7 +2,10 @@ package dev.fleetstream.cli.run;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.fleetstream.cli.shell.HubOptions;
+import dev.fleetstream.cli.options.HubOptions;
+import dev.fleetstream.cli.run.process.DataFolder;
+import dev.fleetstream.cli.run.process.Lifecycle;
+import dev.fleetstream.cli.run.process.ServiceHost;
 import dev.fleetstream.cli.shell.Terminal;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -27,15 +30,15 @@ public final class GatewayCommand implements Runnable {
     gateway.listen =
         requireNonNullElse(
             gateway.listen, new InetSocketAddress(InetAddress.getLoopbackAddress(), 8443));
-    Lifetime.serve(
-        lifetime -> {
-          Node node = options.openNode(lifetime);
-          DataFolder data = options.claimFolder(lifetime, terminal);
-          node.token().ifPresent(data::keepToken);
-          gateway.start(node, hub.client());
-          node.awaitReady();
-          terminal.note("Fleetstream's gateway is ready at " + node.address());
-          node.runUntilFailure();
+    Lifecycle.serve(
+        lifecycle -> {
+          ServiceHost host = options.openHost(lifecycle);
+          DataFolder data = options.lockFolder(lifecycle, terminal);
+          host.token().ifPresent(data::writeToken);
+          gateway.start(host, hub.client());
+          host.awaitReady();
+          terminal.note("Fleetstream's gateway is ready at " + host.address());
+          host.runUntilFailure();
         });
   }
 }

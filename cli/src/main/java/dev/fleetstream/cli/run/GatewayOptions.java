@@ -2,6 +2,7 @@ package dev.fleetstream.cli.run;
 
 import com.google.common.net.HostAndPort;
 import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.cli.run.process.ServiceHost;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -45,9 +46,9 @@ final class GatewayOptions {
   }
 
   /** Starts a gateway, if it has been given an address. */
-  void start(Node node, ApiClient hub) {
+  void start(ServiceHost host, ApiClient hub) {
     if (listen != null) {
-      node.startGateway(
+      host.startGateway(
           hub, listen, advertised == null ? ownAddress(listen.getAddress()) : advertised);
     }
   }

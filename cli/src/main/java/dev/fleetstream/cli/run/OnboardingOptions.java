@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.run;
 
-import dev.fleetstream.cli.shell.Names;
+import dev.fleetstream.cli.options.Names;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import picocli.CommandLine.Option;

@@ -1,5 +1,9 @@
 package dev.fleetstream.cli.run;
 
+import dev.fleetstream.cli.options.Port;
+import dev.fleetstream.cli.run.process.DataFolder;
+import dev.fleetstream.cli.run.process.Lifecycle;
+import dev.fleetstream.cli.run.process.ServiceHost;
 import dev.fleetstream.cli.shell.LogOptions;
 import dev.fleetstream.cli.shell.Logging;
 import dev.fleetstream.cli.shell.Terminal;
@@ -55,13 +59,13 @@ class ProcessOptions {
     this.port = defaultPort;
   }
 
-  Node openNode(Lifetime lifetime) {
+  ServiceHost openHost(Lifecycle lifecycle) {
     Logging.ofServices(verbose);
-    return new Node(lifetime, bind, port, authenticate);
+    return new ServiceHost(lifecycle, bind, port, authenticate);
   }
 
-  DataFolder claimFolder(Lifetime lifetime, Terminal terminal) {
+  DataFolder lockFolder(Lifecycle lifecycle, Terminal terminal) {
     Path folder = dataDir == null ? DataFolder.defaultFor(command.name(), terminal) : dataDir;
-    return lifetime.open(() -> DataFolder.claim(folder));
+    return lifecycle.open(() -> DataFolder.lock(folder));
   }
 }

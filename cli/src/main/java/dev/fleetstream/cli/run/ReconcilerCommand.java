@@ -1,5 +1,7 @@
 package dev.fleetstream.cli.run;
 
+import dev.fleetstream.cli.run.process.DataFolder;
+import dev.fleetstream.cli.run.process.ServiceHost;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import picocli.CommandLine.Command;
@@ -18,7 +20,7 @@ public final class ReconcilerCommand extends SingleService {
   }
 
   @Override
-  void start(Node node, KafkaSettings kafka, DataFolder data) {
-    node.startReconciler(kafka, Node.CORES, checkpoints.every, data);
+  void start(ServiceHost host, KafkaSettings kafka, DataFolder data) {
+    host.startReconciler(kafka, ServiceHost.CORES, checkpoints.every, data);
   }
 }

@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.run;
 
-import dev.fleetstream.cli.shell.KafkaOptions;
+import dev.fleetstream.cli.options.KafkaOptions;
 import picocli.CommandLine.Mixin;
 
 /** The flags of every command that runs services on Kafka. */

@@ -1,5 +1,8 @@
 package dev.fleetstream.cli.run;
 
+import dev.fleetstream.cli.run.process.DataFolder;
+import dev.fleetstream.cli.run.process.Lifecycle;
+import dev.fleetstream.cli.run.process.ServiceHost;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.registry.RegistryAddress;
@@ -19,29 +22,29 @@ abstract class SingleService implements Runnable {
     this.options = new ServiceOptions(defaultPort);
   }
 
-  abstract void start(Node node, KafkaSettings kafka, DataFolder data);
+  abstract void start(ServiceHost host, KafkaSettings kafka, DataFolder data);
 
   /** What the ready line gives. */
-  URI address(Node node) {
-    return node.address();
+  URI address(ServiceHost host) {
+    return host.address();
   }
 
   @Override
   public final void run() {
     KafkaSettings kafka = options.kafka.settings();
     RegistryAddress registry = registryOptions.address();
-    Lifetime.serve(
-        lifetime -> {
-          Node node = options.openNode(lifetime);
-          DataFolder data = options.claimFolder(lifetime, terminal);
-          node.token().ifPresent(data::keepToken);
-          node.useKafka(kafka, TopicSetup.ensure(kafka, topicOptions.wishes()), registry);
-          start(node, kafka, data);
-          node.awaitReady();
+    Lifecycle.serve(
+        lifecycle -> {
+          ServiceHost host = options.openHost(lifecycle);
+          DataFolder data = options.lockFolder(lifecycle, terminal);
+          host.token().ifPresent(data::writeToken);
+          host.useKafka(kafka, TopicSetup.ensure(kafka, topicOptions.settings()), registry);
+          start(host, kafka, data);
+          host.awaitReady();
           terminal.note(
               "Fleetstream's %s is ready at %s (Kafka %s)"
-                  .formatted(options.command.name(), address(node), kafka));
-          node.runUntilFailure();
+                  .formatted(options.command.name(), address(host), kafka));
+          host.runUntilFailure();
         });
   }
 }

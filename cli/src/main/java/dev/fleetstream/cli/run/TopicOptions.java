@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.run;
 
-import dev.fleetstream.cli.read.Times;
+import dev.fleetstream.cli.options.Times;
 import dev.fleetstream.kafka.topics.TopicSettings;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +42,7 @@ final class TopicOptions {
           "How long audit records are kept. It applies to an existing topic too. Default: forever.")
   @Nullable Duration auditRetention;
 
-  TopicSettings wishes() {
+  TopicSettings settings() {
     return new TopicSettings(partitions, replicationFactor, retention, auditRetention);
   }
 
@@ -62,7 +62,7 @@ final class TopicOptions {
       if (text.equals("forever")) {
         return TopicSettings.FOREVER;
       }
-      Duration retention = new Times.Span().convert(text);
+      Duration retention = new Times.Length().convert(text);
       // It also guards against "1m" that was meant as a month.
       if (retention.compareTo(Duration.ofDays(1)) < 0) {
         throw new TypeConversionException(

@@ -5,9 +5,14 @@ import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.lease.HubLease;
 import dev.fleetstream.access.lease.LeaseHolder;
 import dev.fleetstream.access.secrets.Sealing;
-import dev.fleetstream.cli.shell.Cluster;
-import dev.fleetstream.cli.shell.HubOptions;
-import dev.fleetstream.cli.shell.MemberOptions;
+import dev.fleetstream.cli.options.HubOptions;
+import dev.fleetstream.cli.options.MemberOptions;
+import dev.fleetstream.cli.options.Port;
+import dev.fleetstream.cli.run.process.DataFolder;
+import dev.fleetstream.cli.run.process.InstallationIdentity;
+import dev.fleetstream.cli.run.process.Lifecycle;
+import dev.fleetstream.cli.run.process.ServiceHost;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.registry.RegistryAddress;
@@ -48,43 +53,46 @@ public final class UpCommand implements Runnable {
   public void run() {
     KafkaSettings given = options.kafka.isGiven() ? options.kafka.settings() : null;
     RegistryAddress registry = registryOptions.address();
-    Lifetime.serve(lifetime -> serve(lifetime, given, registry));
+    Lifecycle.serve(lifecycle -> serve(lifecycle, given, registry));
   }
 
   private void serve(
-      Lifetime lifetime, @Nullable KafkaSettings given, @Nullable RegistryAddress registry) {
+      Lifecycle lifecycle, @Nullable KafkaSettings given, @Nullable RegistryAddress registry) {
     // The HTTP server and the first request each load classes for over a second.
     CompletableFuture<ApiClient> client = CompletableFuture.supplyAsync(hubOptions::client);
-    CompletableFuture<String> identity = client.thenApplyAsync(it -> Cluster.hub(it).identify());
-    Node node = options.openNode(lifetime);
+    CompletableFuture<String> identity =
+        client.thenApplyAsync(it -> BlockingClient.hub(it).identify());
+    ServiceHost host = options.openHost(lifecycle);
     ApiClient hub = Futures.await(client);
     String hubUid = Futures.await(identity);
-    DataFolder data = options.claimFolder(lifetime, terminal);
+    DataFolder data = options.lockFolder(lifecycle, terminal);
     if (!DataFolder.belongsTo(data.resolve(""), hubUid)) {
-      Sealing.find(hub).ifPresent(key -> data.followKey(key.id(), hubUid));
+      Sealing.find(hub).ifPresent(key -> data.rebindIfSameKey(key.id(), hubUid));
     }
-    data.belongTo(hubUid);
-    node.token().ifPresent(data::keepToken);
+    data.bindToHub(hubUid);
+    host.token().ifPresent(data::writeToken);
     terminal.note("Starting against the hub at %s, with data in %s".formatted(hub.server(), data));
     // First, so that agents are back by the time that their members are watched.
-    gateway.start(node, hub);
-    HubLease lease = node.observeLease(hub);
+    gateway.start(host, hub);
+    HubLease lease = host.observeLease(hub);
     KafkaSettings kafka =
-        given == null ? data.startBroker(lifetime, kafkaPort, options.kafka.prefix()) : given;
-    node.useKafka(kafka, TopicSetup.ensure(kafka, topicOptions.wishes()), registry);
+        given == null ? data.startBroker(lifecycle, kafkaPort, options.kafka.prefix()) : given;
+    host.useKafka(kafka, TopicSetup.ensure(kafka, topicOptions.settings()), registry);
     LeaseHolder self =
-        given == null ? Installation.embedded(kafka, data) : Installation.onKafka(kafka, data);
-    node.startAll(
+        given == null
+            ? InstallationIdentity.embedded(kafka, data)
+            : InstallationIdentity.onKafka(kafka, data);
+    host.startAll(
         kafka,
         lease.acquire(self),
         members.allowedExec(),
         onboarding.namespaces(),
         checkpoints.every,
         data);
-    node.awaitReady();
+    host.awaitReady();
     terminal.note(
         "Fleetstream is ready at %s (hub %s, Kafka %s)"
-            .formatted(node.link(), hub.server(), kafka));
-    node.runUntilFailure();
+            .formatted(host.link(), hub.server(), kafka));
+    host.runUntilFailure();
   }
 }

@@ -1,4 +1,4 @@
-/** The commands that run services, and the wiring of those services. */
+/** The commands that run services, and their flags. */
 @NullMarked
 package dev.fleetstream.cli.run;
 

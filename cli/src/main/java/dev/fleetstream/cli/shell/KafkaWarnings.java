@@ -24,7 +24,7 @@ final class KafkaWarnings extends AppenderBase<ILoggingEvent> {
   private static final int MAX_LENGTH = 1_000;
 
   /** The clients' names, and addresses, partitions and offsets. */
-  private static final Pattern PARTICULARS = Pattern.compile("\\[[^]]*]|\\S*\\d\\S*");
+  private static final Pattern VARIABLE_PARTS = Pattern.compile("\\[[^]]*]|\\S*\\d\\S*");
 
   /** What a healthy start causes. */
   private static final List<String> ROUTINE =
@@ -50,7 +50,7 @@ final class KafkaWarnings extends AppenderBase<ILoggingEvent> {
     message = message.substring(0, Math.min(MAX_LENGTH, message.length()));
     long now = event.getTimeStamp();
     lastPassed.values().removeIf(time -> Math.abs(now - time) >= PERIOD.toMillis());
-    String kind = event.getLoggerName() + PARTICULARS.matcher(message).replaceAll("");
+    String kind = event.getLoggerName() + VARIABLE_PARTS.matcher(message).replaceAll("");
     if (lastPassed.size() < KINDS_IN_A_PERIOD && lastPassed.putIfAbsent(kind, now) == null) {
       LoggingEvent line = new LoggingEvent();
       line.setLoggerName(event.getLoggerName());

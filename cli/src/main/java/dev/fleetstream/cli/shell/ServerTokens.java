@@ -61,7 +61,7 @@ public final class ServerTokens implements AutoCloseable {
       LoggerFactory.getLogger(ServerTokens.class)
           .warn(
               "{}. Commands will need --token-file with the file `token` of the data folder. XDG_STATE_HOME names another place.",
-              FileFaults.cannot("keep the token in " + folder, e).getMessage());
+              FileErrors.cannot("keep the token in " + folder, e).getMessage());
     }
   }
 

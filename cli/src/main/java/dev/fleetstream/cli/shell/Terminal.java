@@ -39,16 +39,16 @@ public record Terminal(
 
   /** Prints a result. It fails once nothing takes it, as after {@code | head} or on a full disk. */
   public void result(String text) {
-    print(inert(text));
+    print(escapeControls(text));
   }
 
   /** The same for tables and reports, whose states are in colour on a screen. */
   public void report(String text) {
-    print(showsColour() ? Colours.paint(inert(text)) : inert(text));
+    print(showsColour() ? Colours.paint(escapeControls(text)) : escapeControls(text));
   }
 
   /** Spells control characters as JSON does, so a JSON result keeps its meaning. */
-  private static String inert(String text) {
+  private static String escapeControls(String text) {
     return CONTROL
         .matcher(text)
         .replaceAll(found -> "\\\\u%04x".formatted((int) found.group().charAt(0)));
@@ -66,7 +66,7 @@ public record Terminal(
     if (JsonLogs.areOn()) {
       LoggerFactory.getLogger(Terminal.class).info("{}", text.strip());
     } else {
-      err.println(inert(text));
+      err.println(escapeControls(text));
     }
   }
 
@@ -75,7 +75,7 @@ public record Terminal(
     if (JsonLogs.areOn()) {
       LoggerFactory.getLogger(Terminal.class).error(text, unexpected);
     } else {
-      err.println("fleetstream: " + inert(text));
+      err.println("fleetstream: " + escapeControls(text));
       if (unexpected != null) {
         unexpected.printStackTrace(err);
       }

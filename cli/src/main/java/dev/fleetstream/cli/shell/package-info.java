@@ -1,4 +1,4 @@
-/** What all commands share: the standard streams, the way to the hub, and the syntax of names. */
+/** What all commands share: the standard streams, logging, and blocking calls to a cluster. */
 @NullMarked
 package dev.fleetstream.cli.shell;
 

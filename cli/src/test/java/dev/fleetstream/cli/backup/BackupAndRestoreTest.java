@@ -14,7 +14,7 @@ import dev.fleetstream.kafka.client.FixedPartitioner;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.topics.TopicSetup;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.resource.RolloutRecord;
+import dev.fleetstream.schemas.revision.RolloutRecord;
 import dev.fleetstream.schemas.wire.Topic;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestCluster;

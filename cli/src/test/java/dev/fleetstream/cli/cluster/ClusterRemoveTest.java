@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
-import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.sandbox.ControlPlanes;
 import dev.fleetstream.sandbox.KubeBinaries;
 import dev.fleetstream.schemas.json.Json;
@@ -44,7 +44,8 @@ class ClusterRemoveTest {
   @BeforeEach
   void prepare() {
     members = Members.shared(dir);
-    Cluster.hub(new ApiClient(Kubeconfig.own(members.hub().kubeconfig(), null))).prepareAsHub();
+    BlockingClient.hub(new ApiClient(Kubeconfig.own(members.hub().kubeconfig(), null)))
+        .prepareAsHub();
   }
 
   @AfterEach

@@ -6,7 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.cli.Main;
-import dev.fleetstream.cli.doctor.HubChecks;
+import dev.fleetstream.cli.cluster.credentials.PortableKubeconfig;
+import dev.fleetstream.cli.doctor.HubSetupChecks;
 import dev.fleetstream.testkit.AuthenticatingProxy;
 import dev.fleetstream.testkit.LossyProxy;
 import java.io.IOException;
@@ -262,12 +263,12 @@ class LastingCredentialsTest {
 
       members.addFrom(context, "older").fails(1, "v1.29.9-gke.1 is older than 1.30");
       assertThat(
-              HubChecks.run(
+              HubSetupChecks.run(
                   () -> new ApiClient(Kubeconfig.own(Path.of(members.file(context)), null)),
                   Set.of()))
           .anyMatch(check -> check.toString().matches(".*Failed.*hub.*older than 1.30.*"));
       assertThat(
-              HubChecks.run(
+              HubSetupChecks.run(
                   () -> new ApiClient(Kubeconfig.own(members.hub().kubeconfig(), null)), Set.of()))
           .anyMatch(check -> check.toString().matches(".*Failed.*member old.*older than 1.30.*"));
     }

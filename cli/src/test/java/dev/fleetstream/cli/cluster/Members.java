@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.fleetstream.cli.Run;
+import dev.fleetstream.cli.cluster.credentials.PortableKubeconfig;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.TestCluster;

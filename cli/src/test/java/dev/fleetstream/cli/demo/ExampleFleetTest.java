@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
-import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;
 import java.nio.file.Path;
@@ -21,7 +21,7 @@ class ExampleFleetTest {
   @Test
   void kubectlAcceptsTheExamples() {
     TestCluster hub = TestClusters.shared("hub", "east").cluster("hub");
-    Cluster.hub(new ApiClient(Kubeconfig.own(hub.kubeconfig(), null))).prepareAsHub();
+    BlockingClient.hub(new ApiClient(Kubeconfig.own(hub.kubeconfig(), null))).prepareAsHub();
 
     assertThat(hub.kubectl("apply", "--dry-run=server", "-f", FOLDER.toString()))
         .contains("fleetplugin.fleetstream.dev/gateway created");

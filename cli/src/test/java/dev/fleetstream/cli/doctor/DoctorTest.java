@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.cli.Run;
-import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.topics.TopicSetup;
 import dev.fleetstream.schemas.json.Json;
@@ -27,7 +27,7 @@ class DoctorTest {
 
   @BeforeEach
   void prepare() {
-    Cluster.hub(new ApiClient(Kubeconfig.own(hub.kubeconfig(), null))).prepareAsHub();
+    BlockingClient.hub(new ApiClient(Kubeconfig.own(hub.kubeconfig(), null))).prepareAsHub();
   }
 
   @Test

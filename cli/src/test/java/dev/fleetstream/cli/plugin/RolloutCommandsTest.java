@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.entry;
 import dev.fleetstream.access.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.cli.Run;
-import dev.fleetstream.cli.shell.Cluster;
+import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.TestBroker;
@@ -28,7 +28,7 @@ class RolloutCommandsTest {
 
   @BeforeEach
   void revisionFourIsUnderWay() {
-    Cluster.hub(new ApiClient(Kubeconfig.own(hub.kubeconfig(), null))).prepareAsHub();
+    BlockingClient.hub(new ApiClient(Kubeconfig.own(hub.kubeconfig(), null))).prepareAsHub();
     hub.apply(
         plugin(
             "[{name: a, clusterSelector: {}, approval: true}, {name: b, clusterSelector: {}, approval: true}, {name: free, clusterSelector: {}}]"));

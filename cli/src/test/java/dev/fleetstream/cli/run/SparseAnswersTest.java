@@ -3,6 +3,9 @@ package dev.fleetstream.cli.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fleetstream.cli.run.process.DataFolder;
+import dev.fleetstream.cli.run.process.Lifecycle;
+import dev.fleetstream.cli.run.process.ServiceHost;
 import dev.fleetstream.kafka.checks.KafkaChecks;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.registry.SchemaSetup;
@@ -63,13 +66,13 @@ class SparseAnswersTest {
         };
     KafkaSettings kafka = new KafkaSettings(proxy.address(), "hidden");
 
-    Lifetime.run(
-        lifetime -> {
+    Lifecycle.run(
+        lifecycle -> {
           TopicSetup.ensure(kafka, new TopicSettings(1, null, Duration.ofDays(2), null));
-          DataFolder data = lifetime.open(() -> DataFolder.claim(dir.resolve("data")));
-          Node node = new Node(lifetime, "127.0.0.1", 0, /* authenticate= */ false);
-          node.startReconciler(kafka, 1, CheckpointOptions.DAILY, data);
-          node.awaitReady();
+          DataFolder data = lifecycle.open(() -> DataFolder.lock(dir.resolve("data")));
+          ServiceHost host = new ServiceHost(lifecycle, "127.0.0.1", 0, /* authenticate= */ false);
+          host.startReconciler(kafka, 1, CheckpointOptions.DAILY, data);
+          host.awaitReady();
         });
 
     assertThat(KafkaChecks.run(kafka))

@@ -3,6 +3,9 @@ package dev.fleetstream.cli.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.fleetstream.cli.run.process.DataFolder;
+import dev.fleetstream.cli.run.process.Lifecycle;
+import dev.fleetstream.cli.run.process.ServiceHost;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.topics.Changelogs;
 import dev.fleetstream.kafka.topics.TopicSettings;
@@ -129,13 +132,13 @@ class ThreeBrokersTest {
   }
 
   private static void runReconciler(KafkaSettings kafka) {
-    Lifetime.run(
-        lifetime -> {
+    Lifecycle.run(
+        lifecycle -> {
           TopicSetup.ensure(kafka, new TopicSettings(1, null, null, null));
-          DataFolder data = lifetime.open(() -> DataFolder.claim(dir.resolve(kafka.prefix())));
-          Node node = new Node(lifetime, "127.0.0.1", 0, /* authenticate= */ false);
-          node.startReconciler(kafka, 1, CheckpointOptions.DAILY, data);
-          node.awaitReady();
+          DataFolder data = lifecycle.open(() -> DataFolder.lock(dir.resolve(kafka.prefix())));
+          ServiceHost host = new ServiceHost(lifecycle, "127.0.0.1", 0, /* authenticate= */ false);
+          host.startReconciler(kafka, 1, CheckpointOptions.DAILY, data);
+          host.awaitReady();
         });
   }
 

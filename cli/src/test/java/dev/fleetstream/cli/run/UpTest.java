@@ -3,6 +3,7 @@ package dev.fleetstream.cli.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.cli.Run;
+import dev.fleetstream.cli.run.process.DataFolder;
 import dev.fleetstream.testkit.TestClusters;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -25,8 +26,8 @@ class UpTest {
 
   @Test
   void aFolderThatWasMadeForAnotherHubIsRefused() throws IOException {
-    try (DataFolder data = DataFolder.claim(dir)) {
-      data.belongTo("another-uid");
+    try (DataFolder data = DataFolder.lock(dir)) {
+      data.bindToHub("another-uid");
     }
     Path hub = TestClusters.shared("hub", "east").cluster("hub").kubeconfig();
 
@@ -36,13 +37,13 @@ class UpTest {
 
   @Test
   void aFolderFollowsItsKeyToARestoredHub() throws IOException {
-    try (DataFolder data = DataFolder.claim(dir)) {
-      data.belongTo("old");
+    try (DataFolder data = DataFolder.lock(dir)) {
+      data.bindToHub("old");
       data.rememberKey("key");
 
-      data.followKey("another key", "stranger");
+      data.rebindIfSameKey("another key", "stranger");
       assertThat(DataFolder.belongsTo(dir, "old")).isTrue();
-      data.followKey("key", "new");
+      data.rebindIfSameKey("key", "new");
       assertThat(DataFolder.belongsTo(dir, "new")).isTrue();
     }
   }
@@ -56,7 +57,7 @@ class UpTest {
   }
 
   private String instanceIn(String folder) throws IOException {
-    try (DataFolder data = DataFolder.claim(dir.resolve(folder))) {
+    try (DataFolder data = DataFolder.lock(dir.resolve(folder))) {
       return data.instance();
     }
   }

@@ -141,7 +141,7 @@ record Sealer(SealingKey key, boolean template) {
         ? key.seal(literal.text())
         : new TemplateText.Expression(
                 SecretCall.admit(((TemplateText.Expression) segment).source()))
-            .spelt();
+            .asText();
   }
 
   private boolean isOneExpression(JsonNode value) {

@@ -3,6 +3,7 @@ package dev.fleetstream.decide.core;
 import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.reason.CommonReason;
+import dev.fleetstream.schemas.reason.Phrases;
 import dev.fleetstream.schemas.wire.Topic;
 import dev.fleetstream.schemas.wire.WireFormat;
 import java.nio.ByteBuffer;

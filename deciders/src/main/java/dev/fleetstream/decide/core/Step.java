@@ -11,6 +11,7 @@ import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.reason.Conclusion;
 import dev.fleetstream.schemas.reason.Finding;
+import dev.fleetstream.schemas.reason.Phrases;
 import dev.fleetstream.schemas.reason.Reason;
 import dev.fleetstream.schemas.wire.DataVersion;
 import dev.fleetstream.schemas.wire.Topic;

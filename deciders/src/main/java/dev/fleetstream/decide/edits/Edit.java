@@ -15,7 +15,7 @@ sealed interface Edit permits NewContainer, ValueEdit, ItemEdit, TextEdit {
    * @param ours whether the server says that Fleetstream wrote a place last
    * @return what was taken out: this edit if it was intact, and nothing if it had gone
    */
-  Optional<Edit> undo(ObjectNode object, Predicate<Place> ours);
+  Optional<Edit> undo(ObjectNode object, Predicate<FieldPath> ours);
 
   void redo(ObjectNode object);
 
@@ -30,7 +30,7 @@ sealed interface Edit permits NewContainer, ValueEdit, ItemEdit, TextEdit {
     if (!json.path("at").isArray() || json.path("at").isEmpty()) {
       throw new FleetstreamException("an edit has no place");
     }
-    Place at = new Place(json.path("at").valueStream().toList());
+    FieldPath at = new FieldPath(json.path("at").valueStream().toList());
     JsonNode before = json.path("before");
     JsonNode after = json.path("after");
     return switch (Json.text(json, "/op")) {
@@ -55,7 +55,7 @@ sealed interface Edit permits NewContainer, ValueEdit, ItemEdit, TextEdit {
     };
   }
 
-  static ObjectNode json(String op, Place at, JsonNode before, JsonNode after) {
+  static ObjectNode json(String op, FieldPath at, JsonNode before, JsonNode after) {
     ObjectNode json = Json.object().put("op", op);
     json.putArray("at").addAll(at.steps());
     if (!before.isMissingNode()) {

@@ -32,7 +32,7 @@ public final class Edits {
    */
   public static Edits between(ObjectNode before, ObjectNode after, boolean derived) {
     TreeDiff diff = new TreeDiff(derived);
-    List<Edit> edits = diff.between(Place.ROOT, before, after);
+    List<Edit> edits = diff.between(FieldPath.ROOT, before, after);
     // One stretch among several, such as a closing brace, may well be in the text already.
     List<Edit> repeats =
         edits.stream()
@@ -49,7 +49,7 @@ public final class Edits {
       return new Edits(edits);
     }
     var unused = new Edits(repeats).undo(after, Json.object());
-    return new Edits(diff.between(Place.ROOT, before, after));
+    return new Edits(diff.between(FieldPath.ROOT, before, after));
   }
 
   /**
@@ -98,7 +98,7 @@ public final class Edits {
     edits.forEach(edit -> edit.redo(object));
   }
 
-  private static boolean wroteLast(JsonNode live, Place place) {
+  private static boolean wroteLast(JsonNode live, FieldPath place) {
     List<FieldHolders.Holder> holders =
         place.pointer(live).map(field -> FieldHolders.of(live, field)).orElse(List.of());
     return !holders.isEmpty()

@@ -14,12 +14,13 @@ import tools.jackson.databind.node.ObjectNode;
  *
  * @param index where it stood or stands; -1 for one that was appended
  * @param named the list's items have distinct names, so an item is ours by its name
- * @param alike how many of the owner's items could be mistaken for the new one
+ * @param similarItems how many of the owner's items could be mistaken for the new one
  */
-record ItemEdit(Place at, JsonNode before, JsonNode after, int index, boolean named, int alike)
+record ItemEdit(
+    FieldPath at, JsonNode before, JsonNode after, int index, boolean named, int similarItems)
     implements Edit {
   @Override
-  public Optional<Edit> undo(ObjectNode object, Predicate<Place> ours) {
+  public Optional<Edit> undo(ObjectNode object, Predicate<FieldPath> ours) {
     if (after.isMissingNode()) {
       return putBack(object);
     }
@@ -35,7 +36,9 @@ record ItemEdit(Place at, JsonNode before, JsonNode after, int index, boolean na
       list.insert(position, before.deepCopy());
     }
     return Optional.of(
-        at.holds(found, after) ? this : new ItemEdit(at, before, found, index, named, alike));
+        at.holds(found, after)
+            ? this
+            : new ItemEdit(at, before, found, index, named, similarItems));
   }
 
   @Override
@@ -73,11 +76,11 @@ record ItemEdit(Place at, JsonNode before, JsonNode after, int index, boolean na
     if (named) {
       json.put("named", true);
     }
-    return alike == 0 ? json : json.put("alike", alike);
+    return similarItems == 0 ? json : json.put("alike", similarItems);
   }
 
   /** The positions of the items that may be this one with defaults. No default is a list. */
-  static List<Integer> lookalikes(Place at, JsonNode list, JsonNode item) {
+  static List<Integer> possibleMatches(FieldPath at, JsonNode list, JsonNode item) {
     return IntStream.range(0, list.size())
         .filter(i -> at.holds(list.get(i), item))
         .filter(
@@ -102,20 +105,22 @@ record ItemEdit(Place at, JsonNode before, JsonNode after, int index, boolean na
     if (named) {
       return indexOf(list, after);
     }
-    List<Integer> candidates = lookalikes(at, list, after);
-    if (candidates.contains(index) && list.get(index).equals(after) && candidates.size() > alike) {
+    List<Integer> candidates = possibleMatches(at, list, after);
+    if (candidates.contains(index)
+        && list.get(index).equals(after)
+        && candidates.size() > similarItems) {
       return index;
     }
     int exact = list.valueStream().toList().lastIndexOf(after);
     if (exact >= 0 && after.isObject()) {
       return exact;
     }
-    return candidates.size() > alike ? candidates.get(candidates.size() - 1) : -1;
+    return candidates.size() > similarItems ? candidates.get(candidates.size() - 1) : -1;
   }
 
   private int indexOf(ArrayNode list, JsonNode item) {
     return named
-        ? Place.indexOf(list, item.path("name"))
+        ? FieldPath.indexOf(list, item.path("name"))
         : list.valueStream().toList().indexOf(item);
   }
 }

@@ -9,9 +9,9 @@ import tools.jackson.databind.node.ObjectNode;
 /**
  * A map or list that was not there. Further edits fill it, and it stays if others have added to it.
  */
-record NewContainer(Place at, JsonNode empty) implements Edit {
+record NewContainer(FieldPath at, JsonNode empty) implements Edit {
   @Override
-  public Optional<Edit> undo(ObjectNode object, Predicate<Place> ours) {
+  public Optional<Edit> undo(ObjectNode object, Predicate<FieldPath> ours) {
     JsonNode found = at.find(object);
     if (found instanceof ObjectNode map) {
       // The server credits the defaults that it fills in to whoever made the map.

@@ -7,23 +7,23 @@ import java.util.List;
  * Finds the stretches in which two texts differ, so that the text between them stays its owner's.
  */
 final class TextDiff {
-  static final int LEAD = 60;
+  static final int CONTEXT_LENGTH = 60;
   private static final int MAX_CELLS = 1_000_000;
 
-  private final Place at;
+  private final FieldPath at;
   private final String original;
   private final List<Edit> edits = new ArrayList<>();
   private final StringBuilder done = new StringBuilder();
   private final StringBuilder removed = new StringBuilder();
   private final StringBuilder added = new StringBuilder();
 
-  private TextDiff(Place at, String original) {
+  private TextDiff(FieldPath at, String original) {
     this.at = at;
     this.original = original;
   }
 
   /** Empty if the texts have nothing in common. */
-  static List<Edit> between(Place at, String before, String after) {
+  static List<Edit> between(FieldPath at, String before, String after) {
     if (before.isEmpty()) {
       return List.of();
     }
@@ -72,7 +72,7 @@ final class TextDiff {
 
   private void endStretch() {
     if (!removed.isEmpty() || !added.isEmpty()) {
-      int from = Math.max(0, done.length() - LEAD);
+      int from = Math.max(0, done.length() - CONTEXT_LENGTH);
       String lead =
           done.substring(from > 0 && Character.isLowSurrogate(done.charAt(from)) ? from - 1 : from);
       edits.add(

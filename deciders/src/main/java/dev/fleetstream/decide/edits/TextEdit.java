@@ -18,15 +18,16 @@ import tools.jackson.databind.node.StringNode;
 /**
  * A stretch of someone else's text that was inserted or replaced.
  *
- * @param lead the text just before it; empty at the start, and null for an addition at the end
- * @param alike how often the owner's text had the new stretch already
+ * @param context the text just before it; empty at the start, and null for an addition at the end
+ * @param earlierOccurrences how often the owner's text had the new stretch already
  */
-record TextEdit(Place at, String before, String after, @Nullable String lead, int alike)
+record TextEdit(
+    FieldPath at, String before, String after, @Nullable String context, int earlierOccurrences)
     implements Edit {
   private record Span(int start, int end) {}
 
   @Override
-  public Optional<Edit> undo(ObjectNode object, Predicate<Place> ours) {
+  public Optional<Edit> undo(ObjectNode object, Predicate<FieldPath> ours) {
     String text = at.find(object).asString("");
     return locate(text)
         .or(() -> locateRoughly(text))
@@ -34,7 +35,9 @@ record TextEdit(Place at, String before, String after, @Nullable String lead, in
             span -> {
               at.put(object, splice(text, span, before));
               String found = text.substring(span.start(), span.end());
-              return found.equals(after) ? this : new TextEdit(at, before, found, lead, alike);
+              return found.equals(after)
+                  ? this
+                  : new TextEdit(at, before, found, context, earlierOccurrences);
             });
   }
 
@@ -44,8 +47,8 @@ record TextEdit(Place at, String before, String after, @Nullable String lead, in
       return;
     }
     String text = at.find(object).asString();
-    int led = lead == null ? -1 : text.indexOf(lead + before);
-    int start = led >= 0 ? led + requireNonNull(lead).length() : text.lastIndexOf(before);
+    int led = context == null ? -1 : text.indexOf(context + before);
+    int start = led >= 0 ? led + requireNonNull(context).length() : text.lastIndexOf(before);
     if (start >= 0) {
       at.put(object, splice(text, new Span(start, start + before.length()), after));
     }
@@ -58,12 +61,12 @@ record TextEdit(Place at, String before, String after, @Nullable String lead, in
     }
     String text = at.find(original).asString("");
     // Within a text the same lines elsewhere may mean something else.
-    if (lead == null || lead.isEmpty()) {
+    if (context == null || context.isEmpty()) {
       return Collections.indexOfSubList(lines(text), lines(after)) >= 0;
     }
-    return text.contains(lead + after)
-        || (lead.length() >= TextDiff.LEAD && after.endsWith(lead))
-        || lead.endsWith(after);
+    return text.contains(context + after)
+        || (context.length() >= TextDiff.CONTEXT_LENGTH && after.endsWith(context))
+        || context.endsWith(after);
   }
 
   @Override
@@ -74,10 +77,10 @@ record TextEdit(Place at, String before, String after, @Nullable String lead, in
             at,
             before.isEmpty() ? MissingNode.getInstance() : StringNode.valueOf(before),
             StringNode.valueOf(after));
-    if (lead != null) {
-      json.put("lead", lead);
+    if (context != null) {
+      json.put("lead", context);
     }
-    return alike == 0 ? json : json.put("alike", alike);
+    return earlierOccurrences == 0 ? json : json.put("alike", earlierOccurrences);
   }
 
   /**
@@ -111,16 +114,19 @@ record TextEdit(Place at, String before, String after, @Nullable String lead, in
 
   private Optional<Span> locate(String text) {
     if (after.isEmpty()) {
-      int gap = lead == null || !text.contains(lead) ? -1 : text.indexOf(lead) + lead.length();
+      int gap =
+          context == null || !text.contains(context)
+              ? -1
+              : text.indexOf(context) + context.length();
       return gap < 0 || text.startsWith(before, gap)
           ? Optional.empty()
           : Optional.of(new Span(gap, gap));
     }
     List<Integer> starts = starts(text, after);
-    String context = requireNonNullElse(lead, "");
-    String lastLine = context.substring(context.lastIndexOf('\n', context.length() - 2) + 1);
-    return Stream.of(context, lastLine)
-        .filter(unused -> lead != null)
+    String preceding = requireNonNullElse(context, "");
+    String lastLine = preceding.substring(preceding.lastIndexOf('\n', preceding.length() - 2) + 1);
+    return Stream.of(preceding, lastLine)
+        .filter(unused -> context != null)
         .flatMap(
             near ->
                 starts.stream()
@@ -130,7 +136,7 @@ record TextEdit(Place at, String before, String after, @Nullable String lead, in
                                 ? start == 0
                                 : text.startsWith(near, start - near.length())))
         .findFirst()
-        .or(() -> starts.stream().skip(alike).reduce((earlier, later) -> later))
+        .or(() -> starts.stream().skip(earlierOccurrences).reduce((earlier, later) -> later))
         .map(start -> new Span(start, start + after.length()));
   }
 
@@ -140,7 +146,7 @@ record TextEdit(Place at, String before, String after, @Nullable String lead, in
    */
   private Optional<Span> locateRoughly(String text) {
     List<String> block = after.lines().filter(line -> !line.isBlank()).toList();
-    if (block.isEmpty() || !after.contains("\n") || alike > 0 || !before.isEmpty()) {
+    if (block.isEmpty() || !after.contains("\n") || earlierOccurrences > 0 || !before.isEmpty()) {
       return Optional.empty();
     }
     String framed = "\n" + text + "\n";

@@ -25,7 +25,7 @@ final class TreeDiff {
     this.derived = derived;
   }
 
-  List<Edit> between(Place at, JsonNode before, JsonNode after) {
+  List<Edit> between(FieldPath at, JsonNode before, JsonNode after) {
     if (before.equals(after)) {
       return List.of();
     }
@@ -54,17 +54,17 @@ final class TreeDiff {
     return restores(fine, at, before, after) ? fine : List.of(new ValueEdit(at, before, after));
   }
 
-  private List<Edit> byName(Place at, JsonNode before, JsonNode after) {
+  private List<Edit> byName(FieldPath at, JsonNode before, JsonNode after) {
     List<Edit> edits = new ArrayList<>();
     for (int i = before.size() - 1; i >= 0; i--) {
-      if (Place.indexOf(after, before.get(i).get("name")) < 0) {
+      if (FieldPath.indexOf(after, before.get(i).get("name")) < 0) {
         edits.add(new ItemEdit(at, before.get(i), NONE, i, true, 0));
       }
     }
     int size = before.size() - edits.size();
     for (int i = 0; i < after.size(); i++) {
       JsonNode name = after.get(i).get("name");
-      int old = Place.indexOf(before, name);
+      int old = FieldPath.indexOf(before, name);
       if (old >= 0) {
         edits.addAll(
             between(at.item(Json.object().set("name", name)), before.get(old), after.get(i)));
@@ -76,7 +76,7 @@ final class TreeDiff {
   }
 
   /** Walks both lists, and tells an insertion from a removal by looking ahead. */
-  private List<Edit> byValue(Place at, JsonNode before, JsonNode after) {
+  private List<Edit> byValue(FieldPath at, JsonNode before, JsonNode after) {
     List<Edit> edits = new ArrayList<>();
     List<JsonNode> old = new ArrayList<>(before.valueStream().toList());
     List<JsonNode> now = after.valueStream().toList();
@@ -84,7 +84,7 @@ final class TreeDiff {
     while (i < now.size() || !old.isEmpty()) {
       JsonNode was = old.isEmpty() ? NONE : old.get(0);
       JsonNode is = i < now.size() ? now.get(i) : NONE;
-      int alike = is.isMissingNode() ? 0 : ItemEdit.lookalikes(at, before, is).size();
+      int alike = is.isMissingNode() ? 0 : ItemEdit.possibleMatches(at, before, is).size();
       if (was.equals(is)) {
         old.remove(0);
         i++;
@@ -102,7 +102,7 @@ final class TreeDiff {
             !identity.isEmpty()
                 && Stream.of(before, after)
                     .allMatch(
-                        list -> Place.itemsWith(list, identity, JsonNode::equals).size() == 1);
+                        list -> FieldPath.itemsWith(list, identity, JsonNode::equals).size() == 1);
         edits.addAll(
             sameItem
                 ? between(at.item(identity), was, is)
@@ -115,7 +115,7 @@ final class TreeDiff {
   }
 
   /** Reordered items and repetitive texts can defeat fine edits. They are then one value. */
-  private static boolean restores(List<Edit> edits, Place at, JsonNode before, JsonNode after) {
+  private static boolean restores(List<Edit> edits, FieldPath at, JsonNode before, JsonNode after) {
     JsonNode tree = after.deepCopy();
     for (int i = at.steps().size() - 1; i >= 0; i--) {
       JsonNode step = at.steps().get(i);

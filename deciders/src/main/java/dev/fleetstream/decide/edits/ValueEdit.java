@@ -6,9 +6,9 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** A key that was set, overwritten or removed. A missing node stands for its absence. */
-record ValueEdit(Place at, JsonNode before, JsonNode after) implements Edit {
+record ValueEdit(FieldPath at, JsonNode before, JsonNode after) implements Edit {
   @Override
-  public Optional<Edit> undo(ObjectNode object, Predicate<Place> ours) {
+  public Optional<Edit> undo(ObjectNode object, Predicate<FieldPath> ours) {
     JsonNode found = at.find(object);
     // A mutating webhook may have turned our value into another.
     if (!at.holds(found, after) && (found.isMissingNode() || !ours.test(at))) {

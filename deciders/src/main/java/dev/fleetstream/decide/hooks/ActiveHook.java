@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.decide.predicates.ChangePredicate;
 import dev.fleetstream.decide.predicates.Predicates;
-import dev.fleetstream.decide.render.Alteration;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.decide.render.EvaluatedPatch;
 import dev.fleetstream.decide.render.Metadata;
-import dev.fleetstream.decide.render.Recipe;
+import dev.fleetstream.decide.render.RenderInputs;
 import dev.fleetstream.decide.render.Renderer;
 import dev.fleetstream.decide.render.Rendering;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
@@ -28,7 +28,7 @@ import tools.jackson.databind.node.ObjectNode;
  *
  * @param corrects whether it puts back a contribution that someone has disturbed
  */
-public record ActiveHook(Recipe recipe, BoundHook bound, boolean corrects) {
+public record ActiveHook(RenderInputs recipe, BoundHook bound, boolean corrects) {
   private static final List<Aspect> CHANGES =
       List.of(Aspect.Generation, Aspect.Labels, Aspect.Annotations);
   private static final List<String> UNTOUCHABLE =
@@ -113,7 +113,7 @@ public record ActiveHook(Recipe recipe, BoundHook bound, boolean corrects) {
   ObjectNode altered(ObjectNode object) {
     ObjectNode view = view(object);
     ObjectNode patched =
-        Alteration.of(
+        EvaluatedPatch.of(
                 hook().merge(), hook().jsonPatch(), recipe.withObject(readable(view)).templates())
             .withImages(recipe.imageRules())
             .applyTo(view.deepCopy());

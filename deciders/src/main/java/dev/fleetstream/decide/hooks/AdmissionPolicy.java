@@ -2,7 +2,7 @@ package dev.fleetstream.decide.hooks;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.fleetstream.decide.render.Alteration;
+import dev.fleetstream.decide.render.EvaluatedPatch;
 import dev.fleetstream.decide.render.Metadata;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
@@ -15,7 +15,7 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The MutatingAdmissionPolicy by which a cluster applies a hook to Pods as they are created. */
-record AdmissionPolicy(String plugin, Hook hook, Alteration alteration) {
+record AdmissionPolicy(String plugin, Hook hook, EvaluatedPatch alteration) {
   static final String KIND = "MutatingAdmissionPolicy";
   static final List<String> VERSIONS =
       List.of("admissionregistration.k8s.io/v1", "admissionregistration.k8s.io/v1beta1");

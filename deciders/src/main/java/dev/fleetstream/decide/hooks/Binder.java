@@ -3,10 +3,10 @@ package dev.fleetstream.decide.hooks;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.avro.ApiResource;
-import dev.fleetstream.decide.render.Alteration;
-import dev.fleetstream.decide.render.Identity;
-import dev.fleetstream.decide.render.Recipe;
+import dev.fleetstream.decide.render.EvaluatedPatch;
+import dev.fleetstream.decide.render.RenderInputs;
 import dev.fleetstream.decide.render.Renderer;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
@@ -24,11 +24,11 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Checks a plugin's hooks as it is rendered, and works out all of them that needs no target. */
 public final class Binder {
-  private final Recipe recipe;
+  private final RenderInputs recipe;
   private final Renderer renderer;
 
   /** The renderer is told of the APIs that the hooks need, and gets their admission policies. */
-  public Binder(Recipe recipe, Renderer renderer) {
+  public Binder(RenderInputs recipe, Renderer renderer) {
     this.recipe = recipe;
     this.renderer = renderer;
   }
@@ -129,7 +129,7 @@ public final class Binder {
         new AdmissionPolicy(
             recipe.plugin(),
             hook,
-            Alteration.of(hook.merge(), hook.jsonPatch(), recipe.templates())
+            EvaluatedPatch.of(hook.merge(), hook.jsonPatch(), recipe.templates())
                 .withImages(recipe.imageRules()));
     String version =
         AdmissionPolicy.VERSIONS.stream()

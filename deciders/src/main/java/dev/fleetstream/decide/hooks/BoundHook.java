@@ -18,7 +18,7 @@ public record BoundHook(Hook hook, String stamp, boolean readsObject, @Nullable 
   /** The scopes in which its targets are found. */
   public List<WatchScope> scopes() {
     Hook.Target target = hook.target();
-    String selector = target.selector() == null ? "" : target.selector().spelt();
+    String selector = target.selector() == null ? "" : target.selector().asText();
     List<WatchScope> scopes = new ArrayList<>();
     scopes.add(
         new WatchScope(

@@ -2,7 +2,7 @@ package dev.fleetstream.decide.hooks;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.fleetstream.decide.render.Merge;
+import dev.fleetstream.kube.diff.Merge;
 import dev.fleetstream.schemas.json.Json;
 import java.util.ArrayList;
 import java.util.List;

@@ -9,12 +9,12 @@ import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.SecretValue;
 import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
-import dev.fleetstream.decide.render.Expressions;
-import dev.fleetstream.decide.render.Templates;
-import dev.fleetstream.decide.render.Variables;
+import dev.fleetstream.decide.cel.Expressions;
+import dev.fleetstream.decide.cel.Templates;
+import dev.fleetstream.decide.cel.Variables;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.resource.Editions;
 import dev.fleetstream.schemas.resource.PluginSpec;
+import dev.fleetstream.schemas.revision.RevisionSpecs;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -92,7 +92,7 @@ record Delivery(Fleet fleet, Messages messages, Expressions expressions) {
               + ", so its objects are left as they are");
       return Optional.empty();
     }
-    ObjectNode json = Editions.specWith(plugin.getSpec(), edition);
+    ObjectNode json = RevisionSpecs.specWith(plugin.getSpec(), edition);
     PluginSpec spec = Json.bind(json, PluginSpec.class);
     Variables variables = Selection.variables(pair.plugin(), spec, pair.cluster());
     Map<String, SecretValue> secrets =

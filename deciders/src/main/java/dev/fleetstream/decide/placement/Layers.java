@@ -3,7 +3,7 @@ package dev.fleetstream.decide.placement;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.avro.ParameterLayer;
-import dev.fleetstream.decide.render.Merge;
+import dev.fleetstream.kube.diff.Merge;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.LabelSelector;
 import dev.fleetstream.schemas.resource.PluginSpec;
@@ -32,7 +32,7 @@ record Layers(List<Layer> layers) {
     for (int i = 0; i < overrides.size(); i++) {
       LabelSelector selector = overrides.get(i).clusterSelector();
       if (selector.matches(labels)) {
-        String whom = selector.spelt().isEmpty() ? "every cluster" : selector.spelt();
+        String whom = selector.asText().isEmpty() ? "every cluster" : selector.asText();
         layers.add(
             new Layer(
                 "the plugin's spec.overrides[" + i + "], for " + whom,

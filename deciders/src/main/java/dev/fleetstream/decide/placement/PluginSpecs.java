@@ -6,11 +6,11 @@ import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.SharedSecrets;
 import dev.fleetstream.avro.state.PluginEntry;
-import dev.fleetstream.decide.render.Expressions;
+import dev.fleetstream.decide.cel.Expressions;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.reason.Finding;
-import dev.fleetstream.schemas.resource.Editions;
+import dev.fleetstream.schemas.revision.RevisionSpecs;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -66,7 +66,7 @@ record PluginSpecs(Fleet fleet, Shipments shipments, Expressions expressions) {
         fleet.spread(plugin);
       }
       plugin.setKey(change.getKey());
-      new Revisions(fleet, plugin).take(Editions.of(change, spec), change.getCommit());
+      new Revisions(fleet, plugin).take(RevisionSpecs.of(change, spec), change.getCommit());
     } else {
       fleet.step.note(
           change.getFetching() ? Finding.Deferred : Finding.Refused,

@@ -8,8 +8,8 @@ import dev.fleetstream.decide.core.Table;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.resource.Rollout;
-import dev.fleetstream.schemas.resource.RolloutRecord;
-import dev.fleetstream.schemas.resource.RolloutStatus;
+import dev.fleetstream.schemas.resource.status.RolloutStatus;
+import dev.fleetstream.schemas.revision.RolloutRecord;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -208,7 +208,7 @@ record RestoredPlugin(Fleet fleet, PluginEntry plugin) {
                 plugin.getCreated(),
                 plugin.getKey(),
                 clusters(),
-                RolloutRecord.lasting(status)));
+                RolloutRecord.stablePart(status)));
   }
 
   /**

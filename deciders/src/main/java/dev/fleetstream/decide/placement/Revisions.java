@@ -7,7 +7,7 @@ import dev.fleetstream.avro.state.Progress;
 import dev.fleetstream.avro.state.Revision;
 import dev.fleetstream.decide.core.Table;
 import dev.fleetstream.schemas.reason.Finding;
-import dev.fleetstream.schemas.resource.PluginStatus;
+import dev.fleetstream.schemas.resource.status.PluginStatus;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;

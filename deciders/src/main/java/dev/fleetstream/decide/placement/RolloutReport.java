@@ -3,8 +3,8 @@ package dev.fleetstream.decide.placement;
 import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.avro.state.Progress;
-import dev.fleetstream.decide.core.Phrases;
-import dev.fleetstream.schemas.resource.RolloutStatus;
+import dev.fleetstream.schemas.reason.Phrases;
+import dev.fleetstream.schemas.resource.status.RolloutStatus;
 import java.time.Instant;
 import java.util.List;
 

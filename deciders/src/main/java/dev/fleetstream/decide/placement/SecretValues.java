@@ -2,8 +2,8 @@ package dev.fleetstream.decide.placement;
 
 import dev.fleetstream.avro.SecretValue;
 import dev.fleetstream.avro.SharedSecrets;
-import dev.fleetstream.decide.render.Expressions;
-import dev.fleetstream.decide.render.Variables;
+import dev.fleetstream.decide.cel.Expressions;
+import dev.fleetstream.decide.cel.Variables;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.Map;

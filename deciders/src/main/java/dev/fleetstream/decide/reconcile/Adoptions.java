@@ -8,11 +8,11 @@ import dev.fleetstream.avro.state.Applied;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.TrackedObject;
-import dev.fleetstream.decide.core.Phrases;
 import dev.fleetstream.kube.fields.KeyPatterns;
 import dev.fleetstream.kube.fields.Ownership;
-import dev.fleetstream.kube.helm.HelmMarks;
+import dev.fleetstream.kube.helm.HelmKeys;
 import dev.fleetstream.kube.objects.ObjectRefs;
+import dev.fleetstream.schemas.reason.Phrases;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.List;
@@ -76,7 +76,7 @@ final class Adoptions {
                 claim.getAdoptFrom(),
                 claim.getChartRelease() == null
                     ? List.<String>of()
-                    : List.of(HelmMarks.FIELD_MANAGER))
+                    : List.of(HelmKeys.FIELD_MANAGER))
             .flatMap(List::stream)
             .distinct()
             .toList()

@@ -10,10 +10,10 @@ import dev.fleetstream.avro.state.DefinitionOwner;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.TrackedObject;
-import dev.fleetstream.decide.render.Identity;
 import dev.fleetstream.decide.render.Rendering;
 import dev.fleetstream.kube.fields.FieldHolders;
-import dev.fleetstream.kube.helm.HelmMarks;
+import dev.fleetstream.kube.helm.HelmKeys;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
@@ -57,7 +57,7 @@ final class ChartCrds {
       return null;
     }
     JsonNode annotations = live.at("/metadata/annotations");
-    String release = HelmMarks.releaseOf(live);
+    String release = HelmKeys.releaseOf(live);
     return new DefinitionOwner(
         annotations.path(WellKnownKeys.CHART).asString(""),
         List.of(annotations.path(WellKnownKeys.PLUGINS).asString("").split(",", -1)),
@@ -171,7 +171,7 @@ final class ChartCrds {
         owner(object).getManagers().stream()
             .allMatch(
                 manager ->
-                    manager.equals(HelmMarks.FIELD_MANAGER)
+                    manager.equals(HelmKeys.FIELD_MANAGER)
                         || claim.getAdoptFrom().contains(manager));
     return unowned
         && switch (PluginSpec.Adoption.valueOf(claim.getAdoption())) {

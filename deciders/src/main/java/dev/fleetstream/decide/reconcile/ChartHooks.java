@@ -12,8 +12,8 @@ import dev.fleetstream.avro.state.ReleaseState;
 import dev.fleetstream.avro.state.RunningHook;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.decide.health.Health;
-import dev.fleetstream.decide.render.HookMarks;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.helm.HelmHook;
+import dev.fleetstream.kube.objects.Identity;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -167,7 +167,7 @@ record ChartHooks(Member member, Inventory inventory, String plugin) {
       } else if (hasSucceeded(current.get())) {
         release.setDone(
             Stream.concat(release.getDone().stream(), Stream.of(running.getKey())).toList());
-        boolean lasts = !ReleaseStates.isLeaving(release) && current.get().is(HookMarks::lasts);
+        boolean lasts = !ReleaseStates.isLeaving(release) && current.get().is(HelmHook::lasts);
         objects().stop(release, lasts ? HookRole.Lasting : HookRole.Ended);
       } else {
         return false;
@@ -207,7 +207,7 @@ record ChartHooks(Member member, Inventory inventory, String plugin) {
     }
     // A queue may suspend a Job until there is room for it. That is healthy, but no success.
     JsonNode live = objects().live(hook);
-    return !hook.is(HookMarks::task)
+    return !hook.is(HelmHook::task)
         || !live.at("/spec/suspend").asBoolean(false)
         || live.path("status").has("completionTime");
   }
@@ -225,7 +225,7 @@ record ChartHooks(Member member, Inventory inventory, String plugin) {
         || !live.getHash().equals(hook.claim().getHash())) {
       return;
     }
-    boolean deleted = hook.is(HookMarks::deletedOnFailure);
+    boolean deleted = hook.is(HelmHook::deletedOnFailure);
     running.setFailure(requireNonNullElse(live.getUnhealthy(), "it has failed"));
     running.setStays(!deleted && !Health.deletesItself(objects().live(hook)));
     objects().become(hook, deleted ? HookRole.Spent : HookRole.Ended);

@@ -4,10 +4,10 @@ import dev.fleetstream.avro.Chunk;
 import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.Release;
 import dev.fleetstream.avro.state.Text;
-import dev.fleetstream.decide.core.Phrases;
 import dev.fleetstream.decide.core.Step;
 import dev.fleetstream.decide.core.Table;
 import dev.fleetstream.schemas.reason.Finding;
+import dev.fleetstream.schemas.reason.Phrases;
 import java.util.List;
 
 /** The chunks that placement has sent to this partition. All its clusters share them. */

@@ -10,9 +10,9 @@ import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.Tolerance;
 import dev.fleetstream.avro.state.TrackedObject;
-import dev.fleetstream.decide.render.Identity;
 import dev.fleetstream.kube.diff.ObjectDiff;
-import dev.fleetstream.kube.helm.HelmMarks;
+import dev.fleetstream.kube.helm.HelmKeys;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.ArrayList;
@@ -85,7 +85,7 @@ record Draft(Command.Builder command, @Nullable Tolerance yielded) {
                 ignored,
                 left.fields(),
                 Placeholders.absentBundles(manifest),
-                claim.getChartRelease() == null ? List.<String>of() : HelmMarks.PATHS)
+                claim.getChartRelease() == null ? List.<String>of() : HelmKeys.PATHS)
             .flatMap(List::stream)
             .distinct()
             .toList());
@@ -143,16 +143,16 @@ record Draft(Command.Builder command, @Nullable Tolerance yielded) {
 
   /** Helm overwrites a chart's own value of its label, so an adopted object has Helm's. */
   private static List<String> leaveHelmLabel(ObjectNode manifest, Text seen) {
-    if (manifest.at(HelmMarks.LABEL).asString(HelmMarks.HELM).equals(HelmMarks.HELM)) {
+    if (manifest.at(HelmKeys.LABEL).asString(HelmKeys.HELM).equals(HelmKeys.HELM)) {
       return List.of();
     }
     JsonNode live = Json.parse(seen.getValue());
-    if (HelmMarks.releaseOf(live).isEmpty()
-        || !live.at(HelmMarks.LABEL).asString("").equals(HelmMarks.HELM)) {
+    if (HelmKeys.releaseOf(live).isEmpty()
+        || !live.at(HelmKeys.LABEL).asString("").equals(HelmKeys.HELM)) {
       return List.of();
     }
-    manifest.withObject("/metadata/labels").remove(HelmMarks.MANAGED_BY);
-    return List.of(HelmMarks.LABEL.toString());
+    manifest.withObject("/metadata/labels").remove(HelmKeys.MANAGED_BY);
+    return List.of(HelmKeys.LABEL.toString());
   }
 
   private static void mark(ObjectNode manifest, TrackedObject object, PluginClaim claim) {

@@ -10,7 +10,7 @@ import dev.fleetstream.avro.ClusterReport;
 import dev.fleetstream.avro.Report;
 import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.MemberState;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.kube.objects.ServedApis;
 import dev.fleetstream.schemas.reason.Finding;
 import java.util.HashSet;

@@ -2,7 +2,7 @@ package dev.fleetstream.decide.reconcile;
 
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.state.Text;
-import dev.fleetstream.decide.core.Phrases;
+import dev.fleetstream.schemas.reason.Phrases;
 import java.util.List;
 import java.util.Optional;
 import java.util.SortedMap;

@@ -120,7 +120,7 @@ final class ForeignFields {
         return;
       }
       List<String> keys = FieldHolders.mergeKeys(live, field.inObject());
-      List<Integer> places = FieldPatterns.counterparts(ours, live, field.inObject());
+      List<Integer> places = FieldPatterns.livePositions(ours, live, field.inObject());
       for (int i = 0; i < ours.size(); i++) {
         Match item = field.item(i, places.get(i));
         List.copyOf(ours.get(i).propertyNames())

@@ -8,10 +8,10 @@ import dev.fleetstream.avro.state.HookRole;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.TrackedObject;
-import dev.fleetstream.decide.render.HookMarks;
-import dev.fleetstream.decide.render.Identity;
 import dev.fleetstream.kube.fields.FieldHolders;
 import dev.fleetstream.kube.fields.ManagedContent;
+import dev.fleetstream.kube.helm.HelmHook;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.resource.PluginSpec;
@@ -39,7 +39,7 @@ record FoundHooks(Member member, Inventory inventory) {
     HookObjects.Claimed hook = objects.find(Identity.of(object.getRef())).orElseThrow();
     Impulse impulse = Impulse.of(member.installations.require(plugin));
     JsonNode live = outcome.getObject() == null ? null : Json.parse(outcome.getObject());
-    HookMarks marks = live == null ? null : HookMarks.of(live);
+    HelmHook marks = live == null ? null : HelmHook.of(live);
     boolean foreign = Need.isForeign(object);
     if (live == null
         || (foreign
@@ -103,7 +103,7 @@ record FoundHooks(Member member, Inventory inventory) {
     Json.strings(live.at("/metadata/annotations"))
         .forEach(
             (key, value) -> {
-              if (key.startsWith(HookMarks.EVENTS)) {
+              if (key.startsWith(HelmHook.EVENTS)) {
                 manifest.withObject("/metadata/annotations").put(key, value);
               }
             });

@@ -6,7 +6,7 @@ import dev.fleetstream.avro.state.ReleaseState;
 import dev.fleetstream.avro.state.RunningHook;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.decide.health.Health;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.objects.Identity;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;

@@ -13,7 +13,7 @@ import dev.fleetstream.decide.hooks.ActiveHook;
 import dev.fleetstream.decide.hooks.Canvas;
 import dev.fleetstream.decide.hooks.Composition;
 import dev.fleetstream.decide.hooks.Occasion;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;

@@ -18,9 +18,9 @@ import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.decide.core.Table;
-import dev.fleetstream.decide.render.Identity;
-import dev.fleetstream.kube.helm.HelmHandover;
-import dev.fleetstream.kube.helm.HelmMarks;
+import dev.fleetstream.kube.handover.HelmHandover;
+import dev.fleetstream.kube.helm.HelmKeys;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
@@ -126,8 +126,8 @@ record Handovers(Member member, Inventory inventory) {
       command.setBody(
           Json.write(
               Json.object()
-                  .put(HelmMarks.RELEASE_NAME, claim.getChartRelease())
-                  .put(HelmMarks.RELEASE_NAMESPACE, claim.getReleaseNamespace())));
+                  .put(HelmKeys.RELEASE_NAME, claim.getChartRelease())
+                  .put(HelmKeys.RELEASE_NAMESPACE, claim.getReleaseNamespace())));
     }
     return claim.getHandover() == Handover.HelmRecord
         ? command.setBody(record(object, claim))
@@ -231,7 +231,7 @@ record Handovers(Member member, Inventory inventory) {
   private boolean isHelms(TrackedObject object, HelmRelease release) {
     Text live = member.live.get(Identity.of(object.getRef()));
     return live != null
-        && HelmMarks.releaseOf(Json.parse(live.getValue())).equals(release.getName());
+        && HelmKeys.releaseOf(Json.parse(live.getValue())).equals(release.getName());
   }
 
   static boolean mayBeOurs(TrackedObject object) {

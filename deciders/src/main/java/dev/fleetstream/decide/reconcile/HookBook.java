@@ -7,16 +7,16 @@ import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.state.HookRun;
 import dev.fleetstream.avro.state.HookSet;
 import dev.fleetstream.avro.state.Installation;
+import dev.fleetstream.decide.cel.Expressions;
+import dev.fleetstream.decide.cel.Variables;
 import dev.fleetstream.decide.hooks.ActiveHook;
 import dev.fleetstream.decide.hooks.BoundHook;
 import dev.fleetstream.decide.hooks.Canvas;
 import dev.fleetstream.decide.hooks.Composition;
 import dev.fleetstream.decide.hooks.Occasion;
-import dev.fleetstream.decide.render.Expressions;
-import dev.fleetstream.decide.render.Identity;
 import dev.fleetstream.decide.render.Metadata;
-import dev.fleetstream.decide.render.Recipe;
-import dev.fleetstream.decide.render.Variables;
+import dev.fleetstream.decide.render.RenderInputs;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.Drift;
 import dev.fleetstream.schemas.resource.PluginSpec;
@@ -51,7 +51,7 @@ final class HookBook {
     this.expressions = expressions;
   }
 
-  Recipe recipe(Assignment assignment) {
+  RenderInputs recipe(Assignment assignment) {
     PluginSpec spec = Json.bind(Json.parse(assignment.getSpec()), PluginSpec.class);
     Variables.Cluster cluster =
         new Variables.Cluster(
@@ -60,7 +60,7 @@ final class HookBook {
             assignment.getClusterAnnotations(),
             requireNonNullElse(member.state.getVersion(), ""),
             () -> Facts.served(member));
-    return new Recipe(
+    return new RenderInputs(
         assignment.getPlugin(),
         spec,
         expressions,
@@ -195,7 +195,7 @@ final class HookBook {
     if (set == null) {
       return List.of();
     }
-    Recipe recipe = recipe(set.getAssignment());
+    RenderInputs recipe = recipe(set.getAssignment());
     boolean corrects =
         member.installations.require(plugin).getDriftMode().equals(Drift.Mode.Correct.name());
     return Json.parse(set.getHooks())

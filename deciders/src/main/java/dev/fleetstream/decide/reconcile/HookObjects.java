@@ -14,8 +14,8 @@ import dev.fleetstream.avro.state.RunningHook;
 import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.decide.health.Health;
-import dev.fleetstream.decide.render.HookMarks;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.helm.HelmHook;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.reason.Finding;
@@ -42,8 +42,8 @@ record HookObjects(Member member, Inventory inventory, String plugin) {
       return claim.getHook();
     }
 
-    boolean is(Predicate<HookMarks> test) {
-      HookMarks marks = HookMarks.of(Json.parse(manifest));
+    boolean is(Predicate<HelmHook> test) {
+      HelmHook marks = HelmHook.of(Json.parse(manifest));
       return marks != null && test.test(marks);
     }
   }
@@ -88,7 +88,7 @@ record HookObjects(Member member, Inventory inventory, String plugin) {
   /** Has the hook's object made anew, and returns it. */
   ObjectRef start(ChartHook hook, ReleaseState release) {
     String event = ReleaseStates.event(release);
-    HookMarks marks = HookTable.marks(hook).orElseThrow();
+    HelmHook marks = HookTable.marks(hook).orElseThrow();
     PluginClaim claim = claim(hook, HookRole.Running);
     String run =
         String.join(
@@ -105,7 +105,7 @@ record HookObjects(Member member, Inventory inventory, String plugin) {
     ObjectRef ref = ObjectRef.newBuilder(hook.getRef()).build();
     String manifest = requireNonNull(hook.getManifest());
     if (marks.prefix() != null) {
-      ref.setName(marks.prefix() + claim.getHash().substring(0, HookMarks.SUFFIX_LENGTH));
+      ref.setName(marks.prefix() + claim.getHash().substring(0, HelmHook.SUFFIX_LENGTH));
       ObjectNode named = Json.parseObject(manifest);
       named.withObjectProperty("metadata").put("name", ref.getName());
       manifest = Json.write(named);
@@ -146,7 +146,7 @@ record HookObjects(Member member, Inventory inventory, String plugin) {
               hook ->
                   become(
                       hook,
-                      role == HookRole.Spent && hook.is(HookMarks::lasts) ? HookRole.Ended : role));
+                      role == HookRole.Spent && hook.is(HelmHook::lasts) ? HookRole.Ended : role));
       release.setRunning(null);
     }
   }
@@ -157,7 +157,7 @@ record HookObjects(Member member, Inventory inventory, String plugin) {
         .filter(
             hook ->
                 release.getDone().contains(hook.claim().getHookKey())
-                    && hook.is(HookMarks::deletedOnSuccess))
+                    && hook.is(HelmHook::deletedOnSuccess))
         .forEach(hook -> become(hook, HookRole.Spent));
   }
 
@@ -171,7 +171,7 @@ record HookObjects(Member member, Inventory inventory, String plugin) {
       if (hook.role() == HookRole.Ended
           && (Health.hasFailed(live)
               || (rollback
-                  && (Health.ofHook(live).isPresent() || hook.is(HookMarks::deletedOnSuccess))))) {
+                  && (Health.ofHook(live).isPresent() || hook.is(HelmHook::deletedOnSuccess))))) {
         become(hook, HookRole.Spent);
       }
     }
@@ -204,7 +204,7 @@ record HookObjects(Member member, Inventory inventory, String plugin) {
       if (awaited || (hook.role() != HookRole.Lasting && hook.role() != HookRole.Ended)) {
         continue;
       }
-      if (hook.is(HookMarks::lasts)) {
+      if (hook.is(HelmHook::lasts)) {
         boolean healed =
             rendered
                 || HookRoles.isSecret(hook.object().getRef())
@@ -228,7 +228,7 @@ record HookObjects(Member member, Inventory inventory, String plugin) {
   void letGo(Claimed hook, long since) {
     if (hook.claim().getHandover() == Handover.None
         && HookRoles.isSecret(hook.object().getRef())
-        && hook.is(HookMarks::lasts)
+        && hook.is(HelmHook::lasts)
         && !Json.parse(hook.manifest()).at("/metadata/annotations").has(WellKnownKeys.PRUNE)) {
       member.note(Finding.Kept, "it is the Secret of a Helm hook", hook.object());
       inventory.abandon(hook.id(), plugin, impulse());

@@ -9,7 +9,7 @@ import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.ReleaseState;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.TrackedObject;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.objects.Identity;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;

@@ -4,7 +4,7 @@ import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.state.ReleaseState;
 import dev.fleetstream.avro.state.RunningHook;
 import dev.fleetstream.avro.state.TrackedObject;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.Optional;

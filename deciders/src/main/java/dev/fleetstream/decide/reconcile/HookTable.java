@@ -7,9 +7,9 @@ import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.state.ChartHook;
 import dev.fleetstream.avro.state.ReleaseState;
 import dev.fleetstream.decide.core.Table;
-import dev.fleetstream.decide.render.HookMarks;
-import dev.fleetstream.decide.render.Identity;
 import dev.fleetstream.decide.render.Rendering;
+import dev.fleetstream.kube.helm.HelmHook;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.ArrayList;
@@ -36,8 +36,8 @@ record HookTable(Member member, String plugin) {
               .split(" "));
 
   /** To Helm, a hook with a generateName has an empty name. */
-  private static final Comparator<Rendering.Hook> ORDER =
-      Comparator.comparingLong((Rendering.Hook hook) -> hook.marks().weight())
+  private static final Comparator<Rendering.HelmHookObject> ORDER =
+      Comparator.comparingLong((Rendering.HelmHookObject hook) -> hook.marks().weight())
           .thenComparing(hook -> hook.marks().prefix() == null ? hook.ref().getName() : "")
           .thenComparingInt(
               hook ->
@@ -46,8 +46,8 @@ record HookTable(Member member, String plugin) {
                       : KINDS.size())
           .thenComparing(hook -> hook.ref().getKind());
 
-  static Optional<HookMarks> marks(ChartHook hook) {
-    return Optional.ofNullable(hook.getManifest()).map(Json::parse).map(HookMarks::of);
+  static Optional<HelmHook> marks(ChartHook hook) {
+    return Optional.ofNullable(hook.getManifest()).map(Json::parse).map(HelmHook::of);
   }
 
   /**
@@ -65,7 +65,7 @@ record HookTable(Member member, String plugin) {
             .collect(Collectors.toSet());
     Set<String> both = new HashSet<>();
     Map<String, Integer> namesakes = new HashMap<>();
-    for (Rendering.Hook hook : rendering.hooks().stream().sorted(ORDER).toList()) {
+    for (Rendering.HelmHookObject hook : rendering.hooks().stream().sorted(ORDER).toList()) {
       ObjectRef ref = hook.ref();
       List<String> events = hook.marks().events();
       if (objects.contains(Identity.of(ref)) && !hook.marks().runsOnlyOnDelete()) {

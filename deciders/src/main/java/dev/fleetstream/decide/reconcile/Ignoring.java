@@ -92,7 +92,7 @@ record Ignoring(Tolerance tolerance, JsonNode live) {
     } else if (ours.isArray()
         && theirs.isArray()
         && (ours.size() == theirs.size() || isKeyed(field.theirs, ours))) {
-      List<Integer> places = FieldPatterns.counterparts(ours, live, field.theirs);
+      List<Integer> places = FieldPatterns.livePositions(ours, live, field.theirs);
       for (int i = 0; i < ours.size(); i++) {
         parts.add(
             new Field(

@@ -12,16 +12,16 @@ import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.decide.core.Grace;
-import dev.fleetstream.decide.core.Phrases;
 import dev.fleetstream.decide.hooks.Binder;
 import dev.fleetstream.decide.hooks.BoundHook;
-import dev.fleetstream.decide.render.Identity;
-import dev.fleetstream.decide.render.Recipe;
+import dev.fleetstream.decide.render.RenderInputs;
 import dev.fleetstream.decide.render.Renderer;
 import dev.fleetstream.decide.render.Rendering;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.reason.Finding;
+import dev.fleetstream.schemas.reason.Phrases;
 import dev.fleetstream.schemas.resource.Drift;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.List;
@@ -174,7 +174,7 @@ record Installer(Member member, Inventory inventory, HookBook book, Offspring of
 
   private void render(Assignment assignment, Installation installation) {
     String plugin = assignment.getPlugin();
-    Recipe recipe = book.recipe(assignment);
+    RenderInputs recipe = book.recipe(assignment);
     Content content = new Content(member.step);
     List<BoundHook> hooks;
     Rendering rendering;

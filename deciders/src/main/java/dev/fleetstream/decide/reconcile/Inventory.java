@@ -9,8 +9,8 @@ import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.decide.core.Table;
 import dev.fleetstream.decide.hooks.Occasion;
-import dev.fleetstream.decide.render.Identity;
-import dev.fleetstream.kube.objects.Pruning;
+import dev.fleetstream.kube.objects.Identity;
+import dev.fleetstream.kube.objects.PrunePolicy;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.reason.Finding;
 import java.util.List;
@@ -305,7 +305,7 @@ final class Inventory {
     }
     Text live = member.live.get(Identity.of(object.getRef()));
     return object.getClaims().stream().allMatch(PluginClaim::getPrune)
-        && (live == null || Pruning.allows(Json.parse(live.getValue())));
+        && (live == null || PrunePolicy.allows(Json.parse(live.getValue())));
   }
 
   private void forget(TrackedObject object, Need.Forget forget) {

@@ -26,7 +26,7 @@ import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.decide.core.Step;
 import dev.fleetstream.decide.core.Table;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.resource.ClusterSpec;
 import dev.fleetstream.schemas.resource.WellKnownKeys;

@@ -9,7 +9,7 @@ import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.decide.core.Store;
 import dev.fleetstream.decide.core.Table;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.schemas.json.Json;
 import java.util.List;
 import java.util.Optional;

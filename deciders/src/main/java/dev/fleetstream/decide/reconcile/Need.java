@@ -8,7 +8,7 @@ import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.decide.core.Grace;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.function.BooleanSupplier;

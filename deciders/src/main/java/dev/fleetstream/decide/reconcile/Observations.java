@@ -16,18 +16,18 @@ import dev.fleetstream.avro.state.Observation;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.TrackedObject;
-import dev.fleetstream.decide.core.Phrases;
 import dev.fleetstream.decide.core.Table;
 import dev.fleetstream.decide.health.Health;
 import dev.fleetstream.decide.predicates.Change;
 import dev.fleetstream.decide.predicates.ChangePredicate;
-import dev.fleetstream.decide.render.HookMarks;
-import dev.fleetstream.decide.render.Identity;
 import dev.fleetstream.kube.fields.Ownership;
-import dev.fleetstream.kube.objects.ReleasedObjects;
+import dev.fleetstream.kube.handover.ReleasedObjects;
+import dev.fleetstream.kube.helm.HelmHook;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.kube.objects.ResourceVersions;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.reason.Finding;
+import dev.fleetstream.schemas.reason.Phrases;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.List;
 import java.util.Objects;
@@ -336,7 +336,7 @@ final class Observations {
               .map(JsonNode::asString)
               .collect(joining(", ")));
     }
-    boolean hook = json.at("/metadata/annotations").has(HookMarks.EVENTS);
+    boolean hook = json.at("/metadata/annotations").has(HelmHook.EVENTS);
     if (Health.hasRunToEnd(json) && !(hook && Health.hasFailed(json))) {
       object.setRanToEnd(json.at("/metadata/annotations").path(WellKnownKeys.HASH).asString(""));
     }

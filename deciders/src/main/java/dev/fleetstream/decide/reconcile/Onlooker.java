@@ -3,7 +3,7 @@ package dev.fleetstream.decide.reconcile;
 import dev.fleetstream.avro.Listed;
 import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.WatchFailure;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.schemas.reason.Finding;
 import java.util.List;
 

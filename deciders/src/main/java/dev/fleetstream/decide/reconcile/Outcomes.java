@@ -16,8 +16,8 @@ import dev.fleetstream.avro.state.InFlight;
 import dev.fleetstream.avro.state.Sighting;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.decide.core.Backoff;
-import dev.fleetstream.decide.render.Identity;
-import dev.fleetstream.kube.objects.Pruning;
+import dev.fleetstream.kube.objects.Identity;
+import dev.fleetstream.kube.objects.PrunePolicy;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
@@ -245,7 +245,7 @@ final class Outcomes {
   }
 
   private String remedyForImmutable(TrackedObject object) {
-    if (Pruning.losesData(object.getRef())) {
+    if (PrunePolicy.losesData(object.getRef())) {
       return ". Only a new object can have that: undo the change, or give the object another name";
     }
     return inventory.isPrunable(object)

@@ -8,15 +8,15 @@ import dev.fleetstream.avro.state.HookRole;
 import dev.fleetstream.avro.state.HookSet;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.TrackedObject;
-import dev.fleetstream.decide.core.Phrases;
 import dev.fleetstream.decide.hooks.ActiveHook;
 import dev.fleetstream.decide.hooks.BoundHook;
-import dev.fleetstream.decide.render.Identity;
-import dev.fleetstream.decide.render.Recipe;
+import dev.fleetstream.decide.render.RenderInputs;
 import dev.fleetstream.decide.render.Rendering;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.reason.Phrases;
 import java.util.List;
 import java.util.Optional;
 import java.util.SortedSet;
@@ -31,7 +31,7 @@ record PruneLimit(Member member, Inventory inventory, HookBook book) {
 
   /** Empty if the render is within the limit. */
   Optional<HeldPrune> judge(
-      Assignment assignment, Recipe recipe, List<BoundHook> hooks, Rendering rendering) {
+      Assignment assignment, RenderInputs recipe, List<BoundHook> hooks, Rendering rendering) {
     String plugin = assignment.getPlugin();
     SortedSet<String> all = inventory.objectsOf(plugin);
     SortedSet<String> dropped = new TreeSet<>(all);

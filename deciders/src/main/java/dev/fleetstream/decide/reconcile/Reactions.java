@@ -15,11 +15,11 @@ import dev.fleetstream.decide.hooks.Canvas;
 import dev.fleetstream.decide.hooks.Composition;
 import dev.fleetstream.decide.hooks.Occasion;
 import dev.fleetstream.decide.hooks.Pods;
-import dev.fleetstream.decide.render.Identity;
 import dev.fleetstream.kube.diff.JsonPatches;
 import dev.fleetstream.kube.fields.Ownership;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.kube.objects.ObjectRefs;
-import dev.fleetstream.kube.objects.Pruning;
+import dev.fleetstream.kube.objects.PrunePolicy;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.reason.Finding;
@@ -181,7 +181,7 @@ record Reactions(Member member, HookBook book, Offspring offspring) {
       if (run.getLacking() && !Pods.isOver(live)) {
         ActiveHook hook = hookOf(run, hooks);
         boolean evictable =
-            hook.replacesPods() && Pods.controller(live).isPresent() && Pruning.allows(live);
+            hook.replacesPods() && Pods.controller(live).isPresent() && PrunePolicy.allows(live);
         String advice =
             hook.bound().birthmark() == null
                 ? ", and a new one gets it only with admission: true"

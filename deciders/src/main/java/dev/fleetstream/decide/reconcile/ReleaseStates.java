@@ -10,7 +10,7 @@ import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.ReleaseState;
 import dev.fleetstream.avro.state.RunningHook;
 import dev.fleetstream.decide.core.Table;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.objects.Identity;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

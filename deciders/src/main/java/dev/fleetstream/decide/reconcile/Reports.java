@@ -7,8 +7,8 @@ import dev.fleetstream.avro.StatusReply;
 import dev.fleetstream.avro.StatusRequest;
 import dev.fleetstream.avro.state.HeldPrune;
 import dev.fleetstream.avro.state.Installation;
-import dev.fleetstream.decide.core.Phrases;
 import dev.fleetstream.schemas.reason.Finding;
+import dev.fleetstream.schemas.reason.Phrases;
 import java.util.List;
 import java.util.stream.Stream;
 

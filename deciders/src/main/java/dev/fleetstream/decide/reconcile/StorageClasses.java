@@ -7,7 +7,7 @@ import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.WatchScope;
 import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.decide.core.Table;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.kube.objects.ObservedScopes;
 import dev.fleetstream.schemas.json.Json;
 import java.util.List;

@@ -18,15 +18,15 @@ import dev.fleetstream.avro.state.InFlight;
 import dev.fleetstream.avro.state.Observation;
 import dev.fleetstream.avro.state.Sweep;
 import dev.fleetstream.avro.state.TargetScope;
-import dev.fleetstream.decide.core.Phrases;
 import dev.fleetstream.decide.core.Table;
 import dev.fleetstream.decide.edits.UndoAnnotation;
 import dev.fleetstream.decide.hooks.Occasion;
 import dev.fleetstream.decide.predicates.Change;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.kube.objects.ResourceVersions;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.reason.Finding;
+import dev.fleetstream.schemas.reason.Phrases;
 import java.util.List;
 import tools.jackson.databind.node.ObjectNode;
 

@@ -7,7 +7,7 @@ import dev.fleetstream.avro.WatchScope;
 import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.avro.state.TargetScope;
 import dev.fleetstream.decide.hooks.ActiveHook;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.objects.Identity;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -10,8 +10,8 @@ import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.ReleaseState;
 import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.TrackedObject;
-import dev.fleetstream.decide.render.Identity;
-import dev.fleetstream.kube.helm.HelmMarks;
+import dev.fleetstream.kube.helm.HelmKeys;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import java.util.List;
@@ -138,11 +138,11 @@ record UnadoptedReleases(Member member, Inventory inventory, String plugin) {
     Optional<String> known = namespaceOf(release);
     return Optional.of(
             live.at("/metadata/annotations")
-                .path(HelmMarks.RELEASE_NAMESPACE)
+                .path(HelmKeys.RELEASE_NAMESPACE)
                 .asString(known.orElse(object.getRef().getNamespace())))
         .filter(
             namespace ->
-                HelmMarks.releaseOf(live).equals(release)
+                HelmKeys.releaseOf(live).equals(release)
                     && known.orElse(namespace).equals(namespace));
   }
 

@@ -6,7 +6,7 @@ import dev.fleetstream.avro.state.HookRole;
 import dev.fleetstream.avro.state.ReleaseState;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.decide.health.Health;
-import dev.fleetstream.decide.render.Identity;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.List;

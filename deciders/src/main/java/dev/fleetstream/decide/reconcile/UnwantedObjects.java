@@ -18,14 +18,14 @@ import dev.fleetstream.avro.state.TargetScope;
 import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.avro.state.Unclaimed;
-import dev.fleetstream.decide.core.Phrases;
 import dev.fleetstream.decide.core.Table;
-import dev.fleetstream.decide.render.Identity;
 import dev.fleetstream.kube.fields.Ownership;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.kube.objects.ObjectRefs;
-import dev.fleetstream.kube.objects.Pruning;
+import dev.fleetstream.kube.objects.PrunePolicy;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.reason.Finding;
+import dev.fleetstream.schemas.reason.Phrases;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.List;
 import java.util.Locale;
@@ -267,7 +267,7 @@ record UnwantedObjects(Member member) {
         .formatted(
             ObjectRefs.describe(ref),
             WellKnownKeys.MANAGED,
-            Pruning.losesData(ref) ? "Add" : "Delete it, add",
+            PrunePolicy.losesData(ref) ? "Add" : "Delete it, add",
             ObjectRefs.qualifiedKind(ref.getApiVersion(), ref.getKind()).toLowerCase(Locale.ROOT),
             ref.getName(),
             ref.getNamespace().isEmpty() ? "" : " -n " + ref.getNamespace(),

@@ -9,7 +9,7 @@ import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.Hook;
-import dev.fleetstream.schemas.resource.Patch;
+import dev.fleetstream.schemas.resource.ManifestPatch;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import dev.fleetstream.schemas.template.TemplateText;
 import java.util.ArrayList;
@@ -39,7 +39,7 @@ public final class ObjectPatterns {
   private final List<String> withExpressions = new ArrayList<>();
 
   /** What is taken out of the content on every cluster. */
-  private final List<Patch.Target> removed = new ArrayList<>();
+  private final List<ManifestPatch.Target> removed = new ArrayList<>();
 
   /** What hooks make, which no patch reaches. */
   private @Nullable ObjectPatterns children;
@@ -96,7 +96,7 @@ public final class ObjectPatterns {
                                     ? namespace
                                     : object.path(1).asString(),
                             renames ? ANY : object.path(2).asString())));
-    for (Patch patch : requireNonNullElse(spec.patches(), List.<Patch>of())) {
+    for (ManifestPatch patch : requireNonNullElse(spec.patches(), List.<ManifestPatch>of())) {
       if (Stream.of("/kind", "/metadata/name", "/metadata/namespace")
           .anyMatch(field -> sets(patch, field))) {
         // A removal may then see an object under another identity than its last.
@@ -154,7 +154,7 @@ public final class ObjectPatterns {
     namespaces.computeIfAbsent(key, unseen -> new HashSet<>()).add(namespace);
   }
 
-  private static boolean sets(Patch patch, String pointer) {
+  private static boolean sets(ManifestPatch patch, String pointer) {
     return (patch.merge() != null && !patch.merge().at(pointer).isMissingNode())
         || Stream.ofNullable(patch.jsonPatch())
             .flatMap(List::stream)

@@ -1,8 +1,11 @@
 package dev.fleetstream.decide.render;
 
+import dev.fleetstream.decide.cel.Expressions;
+import dev.fleetstream.decide.cel.Templates;
+import dev.fleetstream.decide.cel.Variables;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.resource.Patch;
+import dev.fleetstream.schemas.resource.ManifestPatch;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -11,12 +14,12 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Applies a plugin's spec.patches to its own objects. */
 final class Patches {
-  private final List<Patch> patches;
+  private final List<ManifestPatch> patches;
   private final Expressions expressions;
   private final Variables variables;
   private final Set<Integer> matched = new HashSet<>();
 
-  Patches(List<Patch> patches, Expressions expressions, Variables variables) {
+  Patches(List<ManifestPatch> patches, Expressions expressions, Variables variables) {
     this.patches = patches;
     this.expressions = expressions;
     this.variables = variables;
@@ -27,7 +30,7 @@ final class Patches {
     ObjectNode result = object;
     boolean removed = false;
     for (int i = 0; i < patches.size(); i++) {
-      Patch patch = patches.get(i);
+      ManifestPatch patch = patches.get(i);
       if (!patch.target().matches(result)) {
         continue;
       }
@@ -50,7 +53,7 @@ final class Patches {
   /** A patch that names an object which is not there is a typo, or has outlived a rename. */
   void checkThatNamedTargetsExist() {
     for (int i = 0; i < patches.size(); i++) {
-      Patch.Target target = patches.get(i).target();
+      ManifestPatch.Target target = patches.get(i).target();
       if (target.name() != null && !matched.contains(i)) {
         throw new FleetstreamException(
             "spec.patches[%d]: no object of this plugin matches the target %s"
@@ -59,8 +62,8 @@ final class Patches {
     }
   }
 
-  private ObjectNode apply(Patch patch, ObjectNode object) {
+  private ObjectNode apply(ManifestPatch patch, ObjectNode object) {
     Templates templates = new Templates(expressions, variables.withObject(object));
-    return Alteration.of(patch.merge(), patch.jsonPatch(), templates).applyTo(object);
+    return EvaluatedPatch.of(patch.merge(), patch.jsonPatch(), templates).applyTo(object);
   }
 }

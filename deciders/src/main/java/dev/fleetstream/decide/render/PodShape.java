@@ -1,5 +1,6 @@
 package dev.fleetstream.decide.render;
 
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.util.List;

@@ -7,16 +7,19 @@ import static java.util.Objects.requireNonNullElse;
 import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.decide.cel.Templates;
 import dev.fleetstream.decide.render.Rendering.Desired;
+import dev.fleetstream.kube.helm.HelmHook;
 import dev.fleetstream.kube.manifest.Ciphertext;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.kube.objects.ObjectRefs;
-import dev.fleetstream.kube.objects.Pruning;
+import dev.fleetstream.kube.objects.PrunePolicy;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.schemas.resource.ContentParts;
 import dev.fleetstream.schemas.resource.PluginSpec;
+import dev.fleetstream.schemas.revision.ContentParts;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -31,31 +34,31 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Renders one plugin for one cluster: templates, then the namespace, patches and images. */
 public final class Renderer {
-  private final Recipe recipe;
+  private final RenderInputs inputs;
   private final PluginSpec spec;
   private final Templates templates;
   private final Map<String, Desired> objects = new LinkedHashMap<>();
   private final SortedSet<String> apis = new TreeSet<>();
   private final SortedSet<String> awaited = new TreeSet<>();
   private final List<Rendering.Unserved> unserved = new ArrayList<>();
-  private final List<Rendering.Hook> hooks = new ArrayList<>();
+  private final List<Rendering.HelmHookObject> hooks = new ArrayList<>();
   private long bytes;
 
-  public Renderer(Recipe recipe) {
-    this.recipe = recipe;
+  public Renderer(RenderInputs recipe) {
+    this.inputs = recipe;
     this.spec = recipe.spec();
     this.templates = recipe.templates();
   }
 
   /** Adds an object that Fleetstream makes on the plugin's behalf. */
   public void include(ObjectNode object) {
-    add(placed(object, "default"), false, null);
+    add(withNamespace(object, "default"), false, null);
   }
 
   /** Notes that the plugin uses an "apiVersion/Kind". Returns it if it is served. */
   public @Nullable ApiResource use(String api, boolean optional) {
     apis.add(api);
-    ApiResource resource = recipe.served().apply(api);
+    ApiResource resource = inputs.served().apply(api);
     if (resource == null && !optional) {
       awaited.add(api);
     }
@@ -69,10 +72,10 @@ public final class Renderer {
    */
   public Rendering renderChildren(
       List<ObjectNode> resources, String namespace, Metadata propagated) {
-    Images images = new Images(recipe.imageRules());
+    Images images = new Images(inputs.imageRules());
     for (int i = 0; i < resources.size(); i++) {
       try {
-        ObjectNode child = placed((ObjectNode) templates.fill(resources.get(i)), namespace);
+        ObjectNode child = withNamespace((ObjectNode) templates.fill(resources.get(i)), namespace);
         propagated.addTo(child);
         images.rewriteIn(child);
         add(child, false, null);
@@ -91,22 +94,22 @@ public final class Renderer {
    */
   public Rendering render(List<ContentPart> content, UnaryOperator<String> chunks) {
     checkHealthRules();
-    Images images = new Images(recipe.imageRules());
+    Images images = new Images(inputs.imageRules());
     Patches patches =
         new Patches(
             requireNonNullElse(spec.patches(), List.of()),
-            recipe.expressions(),
-            recipe.variables());
-    String namespace = recipe.namespace();
+            inputs.expressions(),
+            inputs.variables());
+    String namespace = inputs.namespace();
     for (ContentPart part : content) {
       for (JsonNode object : ContentParts.objects(part, chunks.apply(part.getHash()))) {
         try {
           ObjectNode filled = (ObjectNode) (part.getTemplate() ? templates.fill(object) : object);
-          ObjectNode patched = patches.applyTo(placed(filled, namespace)).orElse(null);
+          ObjectNode patched = patches.applyTo(withNamespace(filled, namespace)).orElse(null);
           if (patched == null) {
             continue;
           }
-          images.rewriteIn(placed(patched, namespace));
+          images.rewriteIn(withNamespace(patched, namespace));
           add(patched, false, part.getRelease() == null ? null : part);
         } catch (FleetstreamException e) {
           String name = ObjectRefs.describe(ObjectRefs.of(object)).strip();
@@ -130,10 +133,10 @@ public final class Renderer {
   }
 
   /** Discovery says whether a kind has a namespace, whatever its manifest says. */
-  private ObjectNode placed(ObjectNode object, String namespace) {
+  private ObjectNode withNamespace(ObjectNode object, String namespace) {
     Manifests.checkIdentity(object);
     ObjectRef ref = ObjectRefs.of(object);
-    ApiResource api = recipe.served().apply(Identity.api(ref));
+    ApiResource api = inputs.served().apply(Identity.api(ref));
     ObjectNode metadata = (ObjectNode) object.get("metadata");
     if (api != null && !api.getNamespaced()) {
       metadata.remove("namespace");
@@ -147,16 +150,16 @@ public final class Renderer {
 
     ObjectRef ref = ObjectRefs.of(object);
     // Helm installs crds/ before any hook, and takes nothing there for one.
-    HookMarks marks = chart == null || chart.getCrds() ? null : HookMarks.of(object);
+    HelmHook marks = chart == null || chart.getCrds() ? null : HelmHook.of(object);
     if (chart != null && marks != null) {
-      addHook(object, chart, marks);
+      addHelmHook(object, chart, marks);
       return;
     }
     ApiResource resource = use(Identity.api(ref), Identity.isOptional(object));
     if (resource == null) {
       unserved.add(new Rendering.Unserved(ref, Identity.isOptional(object)));
     } else {
-      Desired desired = desire(object, resource, implicit, chart);
+      Desired desired = toDesired(object, resource, implicit, chart);
       Desired earlier = objects.putIfAbsent(Identity.of(ref), desired);
       if (earlier == null || implicit || desired.isChartCrd()) {
         // As under Helm, the first of the copies under crds/ counts.
@@ -172,7 +175,7 @@ public final class Renderer {
   }
 
   /** The API of a hook that only a rollback or a deletion runs holds up no install. */
-  private void addHook(ObjectNode object, ContentPart chart, HookMarks marks) {
+  private void addHelmHook(ObjectNode object, ContentPart chart, HelmHook marks) {
     if (marks.events().isEmpty()) {
       return;
     }
@@ -185,15 +188,15 @@ public final class Renderer {
     }
     if (resource != null || !optional) {
       hooks.add(
-          new Rendering.Hook(
+          new Rendering.HelmHookObject(
               ref,
               requireNonNull(chart.getRelease()),
               marks,
-              resource == null ? null : desire(object, resource, false, chart)));
+              resource == null ? null : toDesired(object, resource, false, chart)));
     }
   }
 
-  private Desired desire(
+  private Desired toDesired(
       ObjectNode object, ApiResource resource, boolean implicit, @Nullable ContentPart chart) {
     ObjectRef ref = ObjectRefs.of(object);
     PodShape.check(object);
@@ -201,7 +204,7 @@ public final class Renderer {
     // Hashing writes JSON too, and the writer has a depth limit of its own.
     Manifests.checkNesting(object, 1);
     String hash = (implicit ? Identity.IMPLICIT : "") + Sha256.of(object).substring(0, 32);
-    recipe.inherited().addTo(object);
+    inputs.inherited().addTo(object);
     String manifest = Manifests.write(object);
     // Sources were checked when they were read, but not a cluster's parameters.
     Optional<String> encrypted =
@@ -228,7 +231,7 @@ public final class Renderer {
         manifest,
         hash,
         implicit,
-        Pruning.allows(object),
+        PrunePolicy.allows(object),
         health,
         foundation || chart == null || chart.getCrds() ? null : chart.getRelease(),
         chart);
@@ -241,7 +244,7 @@ public final class Renderer {
   private void checkHealthRules() {
     for (int i = 0; i < healthRules().size(); i++) {
       try {
-        recipe.expressions().check(healthRules().get(i).healthy());
+        inputs.expressions().check(healthRules().get(i).healthy());
       } catch (FleetstreamException e) {
         throw new FleetstreamException("spec.health[" + i + "]: " + e.getMessage(), e);
       }

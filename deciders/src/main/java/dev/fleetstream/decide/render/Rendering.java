@@ -2,6 +2,7 @@ package dev.fleetstream.decide.render;
 
 import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.kube.helm.HelmHook;
 import java.util.List;
 import java.util.SortedSet;
 import org.jspecify.annotations.Nullable;
@@ -17,13 +18,14 @@ public record Rendering(
     SortedSet<String> apis,
     SortedSet<String> awaited,
     List<Unserved> unserved,
-    List<Hook> hooks) {
+    List<HelmHookObject> hooks) {
   /**
    * A hook of a Helm chart, other than a test.
    *
    * @param desired null while its API is not served
    */
-  public record Hook(ObjectRef ref, String release, HookMarks marks, @Nullable Desired desired) {}
+  public record HelmHookObject(
+      ObjectRef ref, String release, HelmHook marks, @Nullable Desired desired) {}
 
   /** An object that is left out, as the cluster does not serve its API. */
   public record Unserved(ObjectRef ref, boolean optional) {}

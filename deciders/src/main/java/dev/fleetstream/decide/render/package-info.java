@@ -1,6 +1,4 @@
-/**
- * Turns a plugin's content and one cluster's facts into the objects that the cluster should have.
- */
+/** Turns a plugin's content into the objects that one cluster should have. */
 @NullMarked
 package dev.fleetstream.decide.render;
 

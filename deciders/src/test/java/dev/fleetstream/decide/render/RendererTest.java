@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.decide.Yamls;
+import dev.fleetstream.decide.cel.Expressions;
+import dev.fleetstream.decide.cel.Variables;
 import dev.fleetstream.decide.render.Rendering.Desired;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.FleetstreamException;
@@ -53,7 +55,7 @@ class RendererTest {
                 "{count: 2, word: 'no', zip: '007', ratio: 0.5, nothing: null, map: {b: 1, a: [x]}, trap: '${{ 1 }}'}"));
     Renderer renderer =
         new Renderer(
-            new Recipe(
+            new RenderInputs(
                 "p",
                 Json.bind(Yamls.tree(spec), PluginSpec.class),
                 new Expressions(),

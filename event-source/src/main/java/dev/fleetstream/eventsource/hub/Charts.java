@@ -8,7 +8,7 @@ import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.avro.Rendered;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.resource.ContentParts;
+import dev.fleetstream.schemas.revision.ContentParts;
 import dev.fleetstream.sources.ChartOutput;
 import dev.fleetstream.sources.Credentials;
 import dev.fleetstream.sources.Fetcher;

@@ -11,9 +11,9 @@ import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.SharedSecrets;
 import dev.fleetstream.eventsource.watch.Strand;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.resource.Editions;
-import dev.fleetstream.schemas.resource.RolloutRecord;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.schemas.revision.RevisionSpecs;
+import dev.fleetstream.schemas.revision.RolloutRecord;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -67,7 +67,7 @@ final class KeptEditions {
     String plugin = sighting.name();
     Known known = known(plugin);
     JsonNode spec = Json.parse(requireNonNull(change.getJson())).path("spec");
-    Edition edition = Editions.of(change, spec);
+    Edition edition = RevisionSpecs.of(change, spec);
     String hash = edition.getHash();
     known.latest = hash;
     if (known.stored.contains(hash)) {

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.eventsource.watch.Backoff;
 import dev.fleetstream.eventsource.watch.Strand;
-import dev.fleetstream.schemas.resource.PluginStatus;
+import dev.fleetstream.schemas.resource.status.PluginStatus;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

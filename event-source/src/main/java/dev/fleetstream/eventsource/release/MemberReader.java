@@ -16,7 +16,7 @@ import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.RenderTarget;
 import dev.fleetstream.kube.helm.HelmStorage;
 import dev.fleetstream.kube.objects.ObjectRefs;
-import dev.fleetstream.kube.objects.Pruning;
+import dev.fleetstream.kube.objects.PrunePolicy;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
@@ -145,7 +145,7 @@ public final class MemberReader implements Lookups {
   /** What outlasts a release tells of it only if it has nothing else. */
   Presence presence(List<ObjectNode> objects) {
     List<ObjectNode> own = objects.stream().filter(object -> !ObjectKeys.isHook(object)).toList();
-    List<ObjectNode> pruned = own.stream().filter(Pruning::allows).toList();
+    List<ObjectNode> pruned = own.stream().filter(PrunePolicy::allows).toList();
     List<ObjectNode> probes =
         (pruned.isEmpty() ? own : pruned)
             .stream()

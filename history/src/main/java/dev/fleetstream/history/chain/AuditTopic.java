@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the audit topic from its first record to the last that is committed now. */
 public record AuditTopic(KafkaSettings kafka) {
   private static final Duration POLL = Duration.ofMillis(200);
-  private static final Duration PATIENCE = Duration.ofSeconds(20);
+  private static final Duration TIMEOUT = Duration.ofSeconds(20);
 
   /**
    * Checks each chain, and that it still holds its kept head.
@@ -28,7 +28,7 @@ public record AuditTopic(KafkaSettings kafka) {
    * @param cluster null for all
    * @throws FleetstreamException if the topic cannot be read to its end
    */
-  public Verdict verify(@Nullable String cluster, List<Head> kept) {
+  public VerificationResult verify(@Nullable String cluster, List<ChainHead> kept) {
     String topic = kafka.name(Topic.AUDIT);
     // A silent jump past records that retention takes meanwhile would read as their removal.
     try (KafkaConsumer<String, byte[]> consumer =
@@ -39,17 +39,17 @@ public record AuditTopic(KafkaSettings kafka) {
                 ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG,
                 10))) {
       List<TopicPartition> partitions =
-          IntStream.range(0, consumer.partitionsFor(topic, PATIENCE).size())
+          IntStream.range(0, consumer.partitionsFor(topic, TIMEOUT).size())
               .mapToObj(partition -> new TopicPartition(topic, partition))
               .toList();
       if (partitions.isEmpty()) {
         throw new FleetstreamException("topic " + topic + " does not exist");
       }
-      Map<TopicPartition, Long> starts = consumer.beginningOffsets(partitions, PATIENCE);
+      Map<TopicPartition, Long> starts = consumer.beginningOffsets(partitions, TIMEOUT);
       consumer.assign(partitions);
       starts.forEach(consumer::seek);
-      Verifier verifier =
-          new Verifier(
+      ChainVerifier verifier =
+          new ChainVerifier(
               partitions.stream().map(partition -> requireNonNull(starts.get(partition))).toList(),
               cluster,
               kept);
@@ -64,17 +64,17 @@ public record AuditTopic(KafkaSettings kafka) {
     }
   }
 
-  private static void read(KafkaConsumer<String, byte[]> consumer, Verifier verifier) {
-    Map<TopicPartition, Long> ends = consumer.endOffsets(consumer.assignment(), PATIENCE);
+  private static void read(KafkaConsumer<String, byte[]> consumer, ChainVerifier verifier) {
+    Map<TopicPartition, Long> ends = consumer.endOffsets(consumer.assignment(), TIMEOUT);
     long progressed = System.nanoTime();
     while (ends.entrySet().stream()
-        .anyMatch(end -> consumer.position(end.getKey(), PATIENCE) < end.getValue())) {
+        .anyMatch(end -> consumer.position(end.getKey(), TIMEOUT) < end.getValue())) {
       ConsumerRecords<String, byte[]> records = consumer.poll(POLL);
       records.forEach(verifier::accept);
       if (!records.nextOffsets().isEmpty()) {
         progressed = System.nanoTime();
-      } else if (System.nanoTime() - progressed > PATIENCE.toNanos()) {
-        throw new KafkaException("no answer for " + PATIENCE.toSeconds() + " s");
+      } else if (System.nanoTime() - progressed > TIMEOUT.toNanos()) {
+        throw new KafkaException("no answer for " + TIMEOUT.toSeconds() + " s");
       }
     }
   }

@@ -4,18 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.ObjectRef;
-import dev.fleetstream.history.index.Aspect;
-import dev.fleetstream.history.index.Brief;
-import dev.fleetstream.history.index.Catalog;
+import dev.fleetstream.history.fact.Fact;
+import dev.fleetstream.history.fact.FactType;
+import dev.fleetstream.history.fact.IndexedAssignment;
+import dev.fleetstream.history.fact.IndexedNote;
+import dev.fleetstream.history.fact.IndexedObject;
+import dev.fleetstream.history.fact.Subject;
 import dev.fleetstream.history.index.Database;
-import dev.fleetstream.history.index.Fact;
-import dev.fleetstream.history.index.Facts;
-import dev.fleetstream.history.index.KnownObject;
-import dev.fleetstream.history.index.Remark;
-import dev.fleetstream.history.index.Subject;
-import dev.fleetstream.history.lookup.Lookup;
-import dev.fleetstream.history.lookup.NotRecorded;
-import dev.fleetstream.history.lookup.ObjectName;
+import dev.fleetstream.history.index.FactQueries;
+import dev.fleetstream.history.index.ObjectCatalog;
+import dev.fleetstream.history.names.NameResolver;
+import dev.fleetstream.history.query.NotRecorded;
+import dev.fleetstream.history.query.ObjectName;
 import dev.fleetstream.kube.fields.Ownership;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Instant;
@@ -31,28 +31,28 @@ import org.jspecify.annotations.Nullable;
 /** Answers one question within one transaction. */
 public final class Explainer {
   /** Obstacles of other codes follow these. */
-  private static final List<String> GRAVEST =
+  private static final List<String> OBSTACLE_ORDER =
       List.of("Failed", "Conflict", "Looping", "Withheld", "Drifted", "Waiting");
 
-  private static final Set<String> WELL =
+  private static final Set<String> IN_PLACE =
       Set.of(InstallationState.Healthy.name(), InstallationState.Applied.name());
 
-  private final Facts facts;
-  private final Catalog catalog;
-  private final JoinLinks joins;
-  private final Lookup lookup;
-  private final Question question;
+  private final FactQueries facts;
+  private final ObjectCatalog catalog;
+  private final JoinSteps joins;
+  private final NameResolver names;
+  private final ExplainQuery query;
   private final String cluster;
   private final long at;
 
-  public Explainer(Database database, Lookup lookup, Question question) {
-    this.facts = new Facts(database);
-    this.catalog = new Catalog(database);
-    this.joins = new JoinLinks(facts, catalog);
-    this.lookup = lookup;
-    this.question = question;
-    this.cluster = question.cluster();
-    this.at = question.at() == null ? Facts.NOW : question.at().toEpochMilli();
+  public Explainer(Database database, NameResolver names, ExplainQuery query) {
+    this.facts = new FactQueries(database);
+    this.catalog = new ObjectCatalog(database);
+    this.joins = new JoinSteps(facts, catalog);
+    this.names = names;
+    this.query = query;
+    this.cluster = query.cluster();
+    this.at = query.at() == null ? FactQueries.NOW : query.at().toEpochMilli();
   }
 
   /**
@@ -61,20 +61,20 @@ public final class Explainer {
    * @throws NotRecorded if a name is unknown
    */
   public Explanation explain() {
-    lookup.require(FleetKind.CLUSTER, cluster);
-    ObjectName name = question.object();
+    names.require(FleetKind.CLUSTER, cluster);
+    ObjectName name = query.object();
     if (name == null) {
-      return ofPlugin(requireNonNull(question.plugin()), null, "");
+      return ofPlugin(requireNonNull(query.plugin()), null, "");
     }
-    if (lookup.find(cluster, name).isEmpty()) {
+    if (names.find(cluster, name).isEmpty()) {
       // Why an object is not here is a question about the plugin that has it elsewhere.
-      for (KnownObject other : lookup.find(null, name)) {
+      for (IndexedObject other : names.find(null, name)) {
         String owner =
             facts
-                .last(Subject.of(other), Aspect.Version, Facts.NOW)
+                .last(Subject.of(other), FactType.Version, FactQueries.NOW)
                 .flatMap(facts::object)
                 .filter(Ownership::isOurs)
-                .flatMap(live -> new ObjectChains(facts, catalog, other, Facts.NOW).plugin())
+                .flatMap(live -> new ObjectChains(facts, catalog, other, FactQueries.NOW).plugin())
                 .orElse(null);
         if (owner != null) {
           return ofPlugin(
@@ -84,7 +84,7 @@ public final class Explainer {
                   .formatted(other.describe(), cluster, other.cluster(), owner));
         }
       }
-      String declaring = lookup.declaring(name).stream().findFirst().orElse(null);
+      String declaring = names.declaring(name).stream().findFirst().orElse(null);
       if (declaring != null) {
         return ofPlugin(
             declaring,
@@ -93,7 +93,7 @@ public final class Explainer {
                 .formatted(name, cluster, declaring));
       }
     }
-    KnownObject object = lookup.require(cluster, name).get(0);
+    IndexedObject object = names.require(cluster, name).get(0);
     if (!object.isOnHub()) {
       return ofObject(object);
     }
@@ -107,20 +107,20 @@ public final class Explainer {
 
   private Explanation ofPlugin(String plugin, @Nullable ObjectRef object, String preface) {
     Subject pair = Subject.of(cluster, plugin);
-    Optional<Link> state = state(pair);
+    Optional<ExplanationStep> state = state(pair);
     // A cluster may name a plugin that the hub does not have.
-    if (state.isEmpty() && facts.last(pair, Aspect.State, Facts.NOW).isEmpty()) {
-      lookup.require(FleetKind.PLUGIN, plugin);
+    if (state.isEmpty() && facts.last(pair, FactType.State, FactQueries.NOW).isEmpty()) {
+      names.require(FleetKind.PLUGIN, plugin);
     }
-    List<Link> placed = joins.latest(pair, at);
-    long since = facts.last(pair, Aspect.Join, at).map(Fact::time).orElse(0L);
-    List<Link> written =
+    List<ExplanationStep> placed = joins.latest(pair, at);
+    long since = facts.last(pair, FactType.Join, at).map(Fact::time).orElse(0L);
+    List<ExplanationStep> written =
         facts
-            .last(pair, Aspect.Audit, at)
+            .last(pair, FactType.Audit, at)
             .filter(write -> write.time() >= since)
-            .map(new WriteLinks(facts, catalog)::behind)
+            .map(new WriteSteps(facts, catalog)::chainTo)
             .orElse(List.of());
-    List<List<Link>> chains = new ArrayList<>();
+    List<List<ExplanationStep>> chains = new ArrayList<>();
     if (!written.containsAll(placed)) {
       chains.add(placed);
     }
@@ -134,17 +134,21 @@ public final class Explainer {
             .or(() -> absence(FleetKind.PLUGIN, plugin))
             .orElse("The plugin %s is not on %s.".formatted(plugin, cluster));
     return answer(
-        plugin, object, preface + summary, ending(chains, state), facts.obstacles(pair, at));
+        plugin,
+        object,
+        preface + summary,
+        withFinalState(chains, state),
+        facts.obstacles(pair, at));
   }
 
-  private Explanation ofObject(KnownObject object) {
+  private Explanation ofObject(IndexedObject object) {
     ObjectChains story = new ObjectChains(facts, catalog, object, at);
     String plugin = story.plugin().orElse(null);
-    Optional<Link> state =
+    Optional<ExplanationStep> state =
         Optional.ofNullable(plugin).flatMap(name -> state(Subject.of(cluster, name)));
     String existence =
         facts
-            .last(Subject.of(object), Aspect.Version, at)
+            .last(Subject.of(object), FactType.Version, at)
             .map(version -> version.ends() ? " is gone from " : " exists on ")
             .orElse(" has not been seen by any watch on ");
     List<Fact> obstacles = facts.obstacles(Subject.of(object), at);
@@ -166,7 +170,7 @@ public final class Explainer {
         plugin,
         object.ref(),
         summary,
-        ending(story.chains(plugin), state.filter(link -> !WELL.contains(link.code()))),
+        withFinalState(story.chains(plugin), state.filter(link -> !IN_PLACE.contains(link.code()))),
         obstacles);
   }
 
@@ -174,60 +178,62 @@ public final class Explainer {
       @Nullable String plugin,
       @Nullable ObjectRef object,
       String summary,
-      List<List<Link>> chains,
+      List<List<ExplanationStep>> chains,
       List<Fact> obstacles) {
-    List<Brief.Parameter> parameters =
+    List<IndexedAssignment.Parameter> parameters =
         Optional.ofNullable(plugin)
-            .flatMap(name -> facts.last(Subject.of(cluster, name), Aspect.Brief, at))
-            .map(brief -> brief.as(Brief.class).parameters())
+            .flatMap(name -> facts.last(Subject.of(cluster, name), FactType.Assignment, at))
+            .map(brief -> brief.as(IndexedAssignment.class).parameters())
             .orElse(List.of());
-    List<Explanation.Hindrance> page =
+    List<Explanation.ObjectObstacle> page =
         obstacles.stream()
-            .map(fact -> Map.entry(fact, fact.as(Remark.class)))
-            .sorted(Comparator.comparingInt(obstacle -> gravity(obstacle.getValue().code())))
-            .skip(question.skip())
-            .limit(question.limit())
-            .map(obstacle -> hindrance(obstacle.getKey(), obstacle.getValue()))
+            .map(fact -> Map.entry(fact, fact.as(IndexedNote.class)))
+            .sorted(Comparator.comparingInt(obstacle -> severity(obstacle.getValue().code())))
+            .skip(query.skip())
+            .limit(query.limit())
+            .map(obstacle -> obstacle(obstacle.getKey(), obstacle.getValue()))
             .toList();
     return new Explanation(
         cluster, plugin, object, summary, chains, parameters, page, obstacles.size());
   }
 
-  private Explanation.Hindrance hindrance(Fact fact, Remark remark) {
-    return new Explanation.Hindrance(
+  private Explanation.ObjectObstacle obstacle(Fact fact, IndexedNote indexed) {
+    return new Explanation.ObjectObstacle(
         catalog.get(fact.subject().object()).ref(),
         fact.subject().plugin(),
-        remark.code(),
+        indexed.code(),
         fact.instant(),
-        Sentences.of(remark.message()));
+        Punctuation.of(indexed.message()));
   }
 
   /** The status topic still has a state that is older than any decision that Kafka has kept. */
-  private Optional<Link> state(Subject pair) {
-    Fact fact = facts.last(pair, Aspect.State, at).orElse(null);
+  private Optional<ExplanationStep> state(Subject pair) {
+    Fact fact = facts.last(pair, FactType.State, at).orElse(null);
     if (fact != null) {
       return fact.ends()
           ? Optional.empty()
-          : Optional.of(state(pair, fact.as(Remark.class), fact.instant()));
+          : Optional.of(state(pair, fact.as(IndexedNote.class), fact.instant()));
     }
-    return lookup.status().installations().stream()
+    return names.status().installations().stream()
         .filter(
             now ->
-                at == Facts.NOW
+                at == FactQueries.NOW
                     && now.getCluster().equals(cluster)
                     && now.getPlugin().equals(pair.plugin()))
         .findFirst()
-        .map(now -> state(pair, new Remark(now.getState().name(), now.getMessage(), null), null));
+        .map(
+            now ->
+                state(pair, new IndexedNote(now.getState().name(), now.getMessage(), null), null));
   }
 
-  private static Link state(Subject pair, Remark state, @Nullable Instant since) {
-    return Link.of(
-            Link.Type.State,
+  private static ExplanationStep state(Subject pair, IndexedNote state, @Nullable Instant since) {
+    return ExplanationStep.of(
+            ExplanationStep.Type.State,
             state.code(),
             since,
             "the plugin %s is %s: %s".formatted(pair.plugin(), state.code(), state.message()))
         .stoppingIf(
-            !WELL.contains(state.code())
+            !IN_PLACE.contains(state.code())
                 && !state.code().equals(InstallationState.Applying.name()));
   }
 
@@ -236,7 +242,7 @@ public final class Explainer {
     Optional<Fact> version = joins.version(kind, name, at);
     if (version.isEmpty()) {
       return joins
-          .version(kind, name, Facts.NOW)
+          .version(kind, name, FactQueries.NOW)
           .map(
               later ->
                   "History knows nothing of the %s %s at that time.".formatted(kind.kind(), name));
@@ -246,8 +252,9 @@ public final class Explainer {
         .map(deletion -> "The %s %s has been deleted.".formatted(kind.kind(), name));
   }
 
-  private static List<List<Link>> ending(List<List<Link>> chains, Optional<Link> state) {
-    List<List<Link>> all = new ArrayList<>(chains);
+  private static List<List<ExplanationStep>> withFinalState(
+      List<List<ExplanationStep>> chains, Optional<ExplanationStep> state) {
+    List<List<ExplanationStep>> all = new ArrayList<>(chains);
     state.ifPresent(
         link ->
             all.add(
@@ -258,7 +265,7 @@ public final class Explainer {
     return all;
   }
 
-  private static int gravity(String code) {
-    return GRAVEST.contains(code) ? GRAVEST.indexOf(code) : GRAVEST.size();
+  private static int severity(String code) {
+    return OBSTACLE_ORDER.contains(code) ? OBSTACLE_ORDER.indexOf(code) : OBSTACLE_ORDER.size();
   }
 }

@@ -1,7 +1,7 @@
 package dev.fleetstream.history.explain;
 
 import dev.fleetstream.avro.ObjectRef;
-import dev.fleetstream.history.index.Brief;
+import dev.fleetstream.history.fact.IndexedAssignment;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,11 +18,11 @@ public record Explanation(
     @Nullable String plugin,
     @Nullable ObjectRef object,
     String summary,
-    List<List<Link>> chains,
-    List<Brief.Parameter> parameters,
-    List<Hindrance> obstacles,
+    List<List<ExplanationStep>> chains,
+    List<IndexedAssignment.Parameter> parameters,
+    List<ObjectObstacle> obstacles,
     int obstacleCount) {
   /** What stands in one object's way. */
-  public record Hindrance(
+  public record ObjectObstacle(
       ObjectRef object, String plugin, String code, Instant since, String sentence) {}
 }

@@ -2,15 +2,15 @@ package dev.fleetstream.history.explain;
 
 import static java.util.Comparator.comparing;
 
-import dev.fleetstream.history.index.Aspect;
-import dev.fleetstream.history.index.Catalog;
-import dev.fleetstream.history.index.Fact;
-import dev.fleetstream.history.index.Facts;
-import dev.fleetstream.history.index.KnownObject;
-import dev.fleetstream.history.index.Place;
-import dev.fleetstream.history.index.Remark;
-import dev.fleetstream.history.index.Subject;
-import dev.fleetstream.history.index.Version;
+import dev.fleetstream.history.fact.Fact;
+import dev.fleetstream.history.fact.FactType;
+import dev.fleetstream.history.fact.IndexedNote;
+import dev.fleetstream.history.fact.IndexedObject;
+import dev.fleetstream.history.fact.ObjectVersion;
+import dev.fleetstream.history.fact.RecordPosition;
+import dev.fleetstream.history.fact.Subject;
+import dev.fleetstream.history.index.FactQueries;
+import dev.fleetstream.history.index.ObjectCatalog;
 import dev.fleetstream.kube.fields.Ownership;
 import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
@@ -26,22 +26,22 @@ import org.jspecify.annotations.Nullable;
  * The chains that tell of one object at one time: its last write, and what has come to nothing
  * since.
  */
-record ObjectChains(Facts facts, Catalog catalog, KnownObject object, long at) {
+record ObjectChains(FactQueries facts, ObjectCatalog catalog, IndexedObject object, long at) {
   /** The plugin that has the object, or else one that hooks it. */
   Optional<String> plugin() {
     return facts
-        .last(subject(), Aspect.Audit, at)
+        .last(subject(), FactType.Audit, at)
         .or(() -> facts.obstacles(subject(), at).stream().findFirst())
         .map(fact -> fact.subject().plugin())
         .or(
             () ->
                 facts
-                    .last(subject(), Aspect.Progress, at)
-                    .map(step -> step.as(Remark.class).plugin()))
+                    .last(subject(), FactType.Progress, at)
+                    .map(step -> step.as(IndexedNote.class).plugin()))
         .or(
             () ->
                 facts
-                    .last(subject(), Aspect.Version, at)
+                    .last(subject(), FactType.Version, at)
                     .flatMap(facts::object)
                     .filter(Ownership::isOurs)
                     .map(
@@ -54,23 +54,23 @@ record ObjectChains(Facts facts, Catalog catalog, KnownObject object, long at) {
   }
 
   /** The oldest first. */
-  List<List<Link>> chains(@Nullable String plugin) {
-    List<List<Link>> chains = new ArrayList<>();
-    Fact write = facts.last(subject(), Aspect.Audit, at).orElse(null);
+  List<List<ExplanationStep>> chains(@Nullable String plugin) {
+    List<List<ExplanationStep>> chains = new ArrayList<>();
+    Fact write = facts.last(subject(), FactType.Audit, at).orElse(null);
     if (write != null) {
-      chains.add(new WriteLinks(facts, catalog).behind(write));
+      chains.add(new WriteSteps(facts, catalog).chainTo(write));
     }
     if (plugin != null) {
       Subject pair = Subject.of(object.cluster(), plugin);
       if (write == null
           || facts
-              .last(pair, Aspect.Join, at)
+              .last(pair, FactType.Join, at)
               .filter(join -> join.time() > write.time())
               .isPresent()) {
-        chains.add(new JoinLinks(facts, catalog).latest(pair, at));
+        chains.add(new JoinSteps(facts, catalog).latest(pair, at));
       }
     }
-    unanswered(write).forEach(change -> chains.add(aftermath(change)));
+    changesWithoutWrite(write).forEach(change -> chains.add(chainFrom(change)));
     progress().ifPresent(link -> chains.add(List.of(link)));
     return chains.stream()
         .filter(chain -> !chain.isEmpty())
@@ -81,18 +81,18 @@ record ObjectChains(Facts facts, Catalog catalog, KnownObject object, long at) {
   /**
    * The last change of content since the write's cause, and the last of status if that is later.
    */
-  private List<Fact> unanswered(@Nullable Fact write) {
+  private List<Fact> changesWithoutWrite(@Nullable Fact write) {
     Optional<Fact> cause =
         Optional.ofNullable(write)
             .flatMap(
                 fact ->
-                    new ChangeLinks(facts, catalog)
-                        .at(Place.of(facts.audit(fact).getCause()), object.id()));
+                    new ChangeSteps(facts, catalog)
+                        .at(RecordPosition.of(facts.audit(fact).getCause()), object.id()));
     long since = write == null ? 0 : cause.map(Fact::time).orElse(write.time());
     Optional<Fact> content = facts.lastNotableVersion(object.id(), since, at);
     Optional<Fact> routine =
         facts
-            .last(subject(), Aspect.Version, at)
+            .last(subject(), FactType.Version, at)
             .filter(
                 last ->
                     write == null
@@ -106,36 +106,38 @@ record ObjectChains(Facts facts, Catalog catalog, KnownObject object, long at) {
   }
 
   private boolean isStopped(Fact change) {
-    return new ChangeLinks(facts, catalog).verdicts(change).stream().anyMatch(Link::stopped);
+    return new ChangeSteps(facts, catalog)
+        .predicateSteps(change).stream().anyMatch(ExplanationStep::stopped);
   }
 
-  private List<Link> aftermath(Fact change) {
-    ChangeLinks changes = new ChangeLinks(facts, catalog);
-    List<Link> links = new ArrayList<>(List.of(changes.change(change)));
-    List<Link> verdicts = changes.verdicts(change);
+  private List<ExplanationStep> chainFrom(Fact change) {
+    ChangeSteps changes = new ChangeSteps(facts, catalog);
+    List<ExplanationStep> links = new ArrayList<>(List.of(changes.change(change)));
+    List<ExplanationStep> verdicts = changes.predicateSteps(change);
     links.addAll(verdicts);
-    if (changes.remarks(change).isEmpty()) {
-      if (facts.last(subject(), Aspect.Verdict, at).isEmpty() && plugin().isEmpty()) {
+    if (changes.notes(change).isEmpty()) {
+      if (facts.last(subject(), FactType.Evaluation, at).isEmpty() && plugin().isEmpty()) {
         links.add(
-            Link.of(
-                    Link.Type.Predicate,
+            ExplanationStep.of(
+                    ExplanationStep.Type.Predicate,
                     Finding.Ignored.name(),
                     change.instant(),
                     "no plugin has this object or hooks it, so it was only recorded")
                 .stoppingIf(true));
       }
-    } else if (verdicts.stream().noneMatch(Link::stopped)
+    } else if (verdicts.stream().noneMatch(ExplanationStep::stopped)
         && facts
-            .keyed(subject(), Aspect.Progress, Finding.Commanded.name(), change.time(), at)
+            .keyed(subject(), FactType.Progress, Finding.Commanded.name(), change.time(), at)
             .isEmpty()) {
       boolean healthOnly =
-          changes.remarks(change).stream()
+          changes.notes(change).stream()
               .anyMatch(
-                  remark ->
-                      remark.is(Finding.Passed) && remark.message().contains("predicate Health "));
+                  indexed ->
+                      indexed.is(Finding.Passed)
+                          && indexed.message().contains("predicate Health "));
       links.add(
-          Link.of(
-                  Link.Type.Command,
+          ExplanationStep.of(
+                  ExplanationStep.Type.Command,
                   "None",
                   null,
                   healthOnly
@@ -147,29 +149,30 @@ record ObjectChains(Facts facts, Catalog catalog, KnownObject object, long at) {
   }
 
   /** What has been decided and has no audit record. */
-  private Optional<Link> progress() {
+  private Optional<ExplanationStep> progress() {
     return facts
-        .last(subject(), Aspect.Progress, at)
+        .last(subject(), FactType.Progress, at)
         .filter(step -> !step.key().equals(Finding.Settled.name()))
         .map(
             step -> {
-              Remark remark = step.as(Remark.class);
+              IndexedNote indexed = step.as(IndexedNote.class);
               String words =
-                  remark.is(Finding.Commanded)
-                      ? "a command was sent, and has no outcome yet. " + remark.message()
-                      : remark.is(Finding.Kept)
-                          ? "no plugin wants it, and it stays: " + remark.message()
-                          : "the plugin " + remark.plugin() + " let go of it";
-              return Link.of(Link.Type.Command, remark.code(), step.instant(), words)
-                  .stoppingIf(remark.is(Finding.Kept));
+                  indexed.is(Finding.Commanded)
+                      ? "a command was sent, and has no outcome yet. " + indexed.message()
+                      : indexed.is(Finding.Kept)
+                          ? "no plugin wants it, and it stays: " + indexed.message()
+                          : "the plugin " + indexed.plugin() + " let go of it";
+              return ExplanationStep.of(
+                      ExplanationStep.Type.Command, indexed.code(), step.instant(), words)
+                  .stoppingIf(indexed.is(Finding.Kept));
             });
   }
 
   private static boolean isOfStatus(Fact version) {
-    return version.as(Version.class).verb() == Version.Verb.StatusChanged;
+    return version.as(ObjectVersion.class).verb() == ObjectVersion.Verb.StatusChanged;
   }
 
-  private static Instant end(List<Link> chain) {
+  private static Instant end(List<ExplanationStep> chain) {
     return chain.stream()
         .flatMap(link -> Stream.ofNullable(link.time()))
         .max(Comparator.naturalOrder())

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.cache.CacheBuilder;
+import dev.fleetstream.history.fact.IndexedObject;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -37,16 +38,16 @@ public final class Database implements AutoCloseable {
   private final Connection connection;
   private final Map<String, PreparedStatement> statements = new HashMap<>();
 
-  /** The {@link Catalog}'s latest answers. Whatever removes its rows empties this. */
-  final Map<List<String>, KnownObject> entered =
+  /** The {@link ObjectCatalog}'s latest answers. Whatever removes its rows empties this. */
+  final Map<List<String>, IndexedObject> objectCache =
       CacheBuilder.newBuilder()
           .concurrencyLevel(1)
           .maximumSize(4_000)
-          .<List<String>, KnownObject>build()
+          .<List<String>, IndexedObject>build()
           .asMap();
 
   /** Fair, or the followers of a rebuild would keep every query out. */
-  private final ReentrantLock turn = new ReentrantLock(true);
+  private final ReentrantLock lock = new ReentrantLock(true);
 
   /** Opens the file, or creates it with its tables. */
   public Database(Path file) {
@@ -74,7 +75,7 @@ public final class Database implements AutoCloseable {
 
   /** The work commits or rolls back as a whole, and sees no other's. */
   public <T> T transact(Supplier<T> work) {
-    turn.lock();
+    lock.lock();
     try {
       T result = work.get();
       connection.commit();
@@ -86,7 +87,7 @@ public final class Database implements AutoCloseable {
       rollBack(e);
       throw e;
     } finally {
-      turn.unlock();
+      lock.unlock();
     }
   }
 
@@ -113,13 +114,13 @@ public final class Database implements AutoCloseable {
 
   @Override
   public void close() {
-    turn.lock();
+    lock.lock();
     try {
       connection.close();
     } catch (SQLException e) {
       throw fault(e);
     } finally {
-      turn.unlock();
+      lock.unlock();
     }
   }
 
@@ -138,7 +139,7 @@ public final class Database implements AutoCloseable {
 
   /** On a full disk SQLite has rolled back already, and says so instead of naming the disk. */
   private void rollBack(Exception cause) {
-    entered.clear();
+    objectCache.clear();
     try {
       connection.rollback();
     } catch (SQLException e) {

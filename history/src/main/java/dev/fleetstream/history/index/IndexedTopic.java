@@ -2,6 +2,8 @@ package dev.fleetstream.history.index;
 
 import static java.util.stream.Collectors.toMap;
 
+import dev.fleetstream.history.fact.SourceTopic;
+import dev.fleetstream.history.follow.TopicView;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -9,24 +11,24 @@ import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** One topic's part of the index. Facts and the offsets that they came from commit together. */
-public final class IndexedTopic implements View {
+public final class IndexedTopic implements TopicView {
   /** How far a partition has been read. */
   public record Progress(int partition, String topicId, long next) {}
 
   private final Database database;
-  private final Source source;
+  private final SourceTopic source;
   private final Consumer<ConsumerRecord<String, byte[]>> intake;
 
   /** The intake files one record's facts. */
   public IndexedTopic(
-      Database database, Source source, Consumer<ConsumerRecord<String, byte[]>> intake) {
+      Database database, SourceTopic source, Consumer<ConsumerRecord<String, byte[]>> intake) {
     this.database = database;
     this.source = source;
     this.intake = intake;
   }
 
   /** By partition. Call it within a transaction. */
-  public static List<Progress> progress(Database database, Source source) {
+  public static List<Progress> progress(Database database, SourceTopic source) {
     return database.query(
         "SELECT part, topic_id, next FROM progress WHERE source = ? ORDER BY part",
         row -> new Progress(row.getInt(1), row.getString(2), row.getLong(3)),
@@ -42,7 +44,7 @@ public final class IndexedTopic implements View {
                   source.number(),
                   topicId)
               > 0) {
-            new Retention(database).forget(source);
+            new Retention(database).deleteAll(source);
           }
           for (int partition = 0; partition < partitions; partition++) {
             database.update(

@@ -1,5 +1,6 @@
 package dev.fleetstream.history.index;
 
+import dev.fleetstream.history.fact.SourceTopic;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record LogStart(int partition, long offset, Instant keptFrom) {
   /** Call it within a transaction. */
-  public static List<LogStart> of(Database database, Source source) {
+  public static List<LogStart> of(Database database, SourceTopic source) {
     // Where no record is left, all that is known is that they went before the index noticed it.
     return database.query(
         "SELECT part, pos, min(noticed, coalesce((SELECT time FROM fact INDEXED BY by_place"
@@ -31,7 +32,7 @@ public record LogStart(int partition, long offset, Instant keptFrom) {
         .filter(time -> since == null || since.isBefore(time));
   }
 
-  static int note(Database database, Source source, int partition, long offset) {
+  static int record(Database database, SourceTopic source, int partition, long offset) {
     return database.update(
         "INSERT INTO log_start VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
             + " SET pos = excluded.pos, noticed = excluded.noticed WHERE pos <> excluded.pos",

@@ -1,5 +1,7 @@
 package dev.fleetstream.history.index;
 
+import dev.fleetstream.history.fact.Fact;
+import dev.fleetstream.history.fact.SourceTopic;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.wire.Topic;
 import java.util.List;
@@ -13,11 +15,12 @@ record Retention(Database database) {
   private static final int BATCH = 1_000;
 
   /** In short transactions, as a segment may hold millions of records. */
-  void expire(Source source, Map<Integer, Long> starts) {
+  void expire(SourceTopic source, Map<Integer, Long> starts) {
     int expired = 0;
     for (Map.Entry<Integer, Long> start : starts.entrySet()) {
       if (start.getValue() > 0) {
-        database.transact(() -> LogStart.note(database, source, start.getKey(), start.getValue()));
+        database.transact(
+            () -> LogStart.record(database, source, start.getKey(), start.getValue()));
       }
       int batch;
       do {
@@ -26,27 +29,27 @@ record Retention(Database database) {
       } while (batch == BATCH);
     }
     if (expired > 0) {
-      database.transact(this::sweep);
+      database.transact(this::deleteUnreferenced);
     }
   }
 
   /** For a topic that was created anew. Call it within a transaction. */
-  void forget(Source source) {
+  void deleteAll(SourceTopic source) {
     database.update("DELETE FROM fact WHERE source IN (?, ?)", source.number(), -source.number());
     database.update("DELETE FROM log_start WHERE source = ?", source.number());
-    if (source == Source.HUB || source == Source.EVENTS) {
+    if (source == SourceTopic.HUB || source == SourceTopic.EVENTS) {
       for (String table : List.of("watched", "listed", "epoch")) {
         database.update(
             "DELETE FROM " + table + " WHERE (cluster = ?) = ?",
             Topic.HUB_KEY,
-            source == Source.HUB);
+            source == SourceTopic.HUB);
       }
     }
-    sweep();
+    deleteUnreferenced();
   }
 
-  private int expireSome(Source source, int partition, long start) {
-    Facts facts = new Facts(database);
+  private int expireSome(SourceTopic source, int partition, long start) {
+    FactQueries facts = new FactQueries(database);
     List<Fact> dropped =
         facts.select(
             "INDEXED BY by_place WHERE source = ? AND part = ? AND pos < ? ORDER BY pos, id LIMIT ?",
@@ -55,10 +58,10 @@ record Retention(Database database) {
             start,
             BATCH);
     for (Fact fact : dropped) {
-      if (fact.aspect().isLasting()) {
+      if (fact.type().holdsUntilNext()) {
         facts.removeBefore(fact);
       }
-      if (fact.aspect().isLasting() && !fact.ends()) {
+      if (fact.type().holdsUntilNext() && !fact.ends()) {
         database.update(
             "UPDATE fact SET source = -source, weight = 0, detail = json_replace(detail, '$.diff', json('[]')) WHERE id = ?",
             fact.id());
@@ -73,7 +76,7 @@ record Retention(Database database) {
    * Removes what was kept for clusters and plugins that are forgotten, and objects that have no
    * fact.
    */
-  private int sweep() {
+  private int deleteUnreferenced() {
     String known =
         "SELECT name FROM object WHERE cluster = ?1 AND kind = '%s' AND EXISTS (SELECT 1 FROM fact"
             + " WHERE object <> 0 AND object = object.id AND aspect = 'Version')";
@@ -83,7 +86,7 @@ record Retention(Database database) {
                 known.replace("%s", FleetKind.CLUSTER.kind()),
                 known.replace("%s", FleetKind.PLUGIN.kind())),
         Topic.HUB_KEY);
-    database.entered.clear();
+    database.objectCache.clear();
     database.update(
         "DELETE FROM object WHERE NOT EXISTS (SELECT 1 FROM fact WHERE object <> 0 AND object = object.id)");
     return database.update("DELETE FROM watched WHERE object NOT IN (SELECT id FROM object)");

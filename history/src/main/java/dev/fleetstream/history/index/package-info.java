@@ -1,6 +1,6 @@
 /**
- * The SQLite index: facts drawn from the topics, each filed under an object or under a plugin on a
- * cluster. It can be deleted, and it forgets what Kafka forgets.
+ * The SQLite index: writes facts, queries them, and deletes those whose records Kafka has dropped.
+ * It can be deleted, and is then rebuilt from Kafka.
  */
 @NullMarked
 package dev.fleetstream.history.index;

@@ -1,12 +1,12 @@
 package dev.fleetstream.history.intake;
 
 import dev.fleetstream.avro.AuditRecord;
-import dev.fleetstream.history.index.Catalog;
+import dev.fleetstream.history.fact.RecordPosition;
+import dev.fleetstream.history.fact.SourceTopic;
+import dev.fleetstream.history.fact.Subject;
 import dev.fleetstream.history.index.Database;
-import dev.fleetstream.history.index.Filer;
-import dev.fleetstream.history.index.Place;
-import dev.fleetstream.history.index.Source;
-import dev.fleetstream.history.index.Subject;
+import dev.fleetstream.history.index.FactWriter;
+import dev.fleetstream.history.index.ObjectCatalog;
 import dev.fleetstream.kafka.client.DeadLetters;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -24,8 +24,13 @@ public record AuditIntake(Database database, DeadLetters deadLetters)
               long object =
                   audit.getObject() == null
                       ? 0
-                      : new Catalog(database).enter(audit.getCluster(), audit.getObject()).id();
-              new Filer(database, Place.of(Source.AUDIT, record), audit.getTime().toEpochMilli())
+                      : new ObjectCatalog(database)
+                          .findOrAdd(audit.getCluster(), audit.getObject())
+                          .id();
+              new FactWriter(
+                      database,
+                      RecordPosition.of(SourceTopic.AUDIT, record),
+                      audit.getTime().toEpochMilli())
                   .addAudit(
                       new Subject(audit.getCluster(), audit.getPlugin(), object),
                       Objects.toString(audit.getOutcome(), audit.getAction().name()),

@@ -4,17 +4,17 @@ import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.Note;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Obstacle;
-import dev.fleetstream.history.index.Aspect;
-import dev.fleetstream.history.index.Catalog;
+import dev.fleetstream.history.fact.FactType;
+import dev.fleetstream.history.fact.IndexedNote;
+import dev.fleetstream.history.fact.IndexedNotes;
+import dev.fleetstream.history.fact.RecordPosition;
+import dev.fleetstream.history.fact.SourceTopic;
+import dev.fleetstream.history.fact.Subject;
+import dev.fleetstream.history.fact.Visibility;
 import dev.fleetstream.history.index.Database;
-import dev.fleetstream.history.index.Facts;
-import dev.fleetstream.history.index.Filer;
-import dev.fleetstream.history.index.Place;
-import dev.fleetstream.history.index.Remark;
-import dev.fleetstream.history.index.Remarks;
-import dev.fleetstream.history.index.Source;
-import dev.fleetstream.history.index.Subject;
-import dev.fleetstream.history.index.Weight;
+import dev.fleetstream.history.index.FactQueries;
+import dev.fleetstream.history.index.FactWriter;
+import dev.fleetstream.history.index.ObjectCatalog;
 import dev.fleetstream.kafka.client.DeadLetters;
 import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.reason.Sentences;
@@ -38,7 +38,7 @@ public record DecisionIntake(Database database, DeadLetters deadLetters)
   private static final Set<String> RENDERS = codes(Finding.Rendered, Finding.Refused, Finding.Held);
   private static final Set<String> PROGRESS =
       codes(Finding.Commanded, Finding.Settled, Finding.Released, Finding.Kept);
-  private static final Set<String> VERDICTS =
+  private static final Set<String> EVALUATIONS =
       codes(
           Finding.Passed,
           Finding.Filtered,
@@ -53,101 +53,113 @@ public record DecisionIntake(Database database, DeadLetters deadLetters)
     if (decision == null || record.key() == null) {
       return;
     }
-    Filer filer =
-        new Filer(database, Place.of(Source.DECISIONS, record), decision.getTime().toEpochMilli());
+    FactWriter writer =
+        new FactWriter(
+            database,
+            RecordPosition.of(SourceTopic.DECISIONS, record),
+            decision.getTime().toEpochMilli());
     if (record.key().equals(Topic.HUB_KEY)) {
-      decision.getNotes().forEach(note -> ofPlacement(filer, note));
+      decision.getNotes().forEach(note -> ofPlacement(writer, note));
     } else {
-      ofReconcile(filer, record.key(), decision);
+      ofReconcile(writer, record.key(), decision);
     }
   }
 
-  private void ofPlacement(Filer filer, Note note) {
+  private void ofPlacement(FactWriter writer, Note note) {
     if (note.getCluster() == null || note.getPlugin() == null) {
       return;
     }
     Subject subject = Subject.of(note.getCluster(), note.getPlugin());
-    Remark remark = Remark.of(note);
+    IndexedNote indexed = IndexedNote.of(note);
     if (JOINS.contains(note.getCode())) {
-      filer.add(Aspect.Join, subject, "", remark, Weight.DECISION);
-    } else if (remark.is(Finding.Published)) {
+      writer.add(FactType.Join, subject, "", indexed, Visibility.DECISION);
+    } else if (indexed.is(Finding.Published)) {
       String[] parts = Sentences.of(note).split(": ", 2);
       if (parts.length == 2) {
-        filer.add(
-            Aspect.State,
+        writer.add(
+            FactType.State,
             subject,
             "",
-            new Remark(parts[0], parts[1], note.getPlugin()),
-            Weight.DECISION);
+            new IndexedNote(parts[0], parts[1], note.getPlugin()),
+            Visibility.DECISION);
       } else {
-        filer.end(Aspect.State, subject, "");
+        writer.end(FactType.State, subject, "");
       }
     }
   }
 
-  private void ofReconcile(Filer filer, String cluster, Decision decision) {
-    Map<ObjectRef, List<Remark>> verdicts = new LinkedHashMap<>();
+  private void ofReconcile(FactWriter writer, String cluster, Decision decision) {
+    Map<ObjectRef, List<IndexedNote>> verdicts = new LinkedHashMap<>();
     for (Note note : decision.getNotes()) {
-      Remark remark = Remark.of(note);
-      if (note.getObject() != null && VERDICTS.contains(note.getCode())) {
-        verdicts.computeIfAbsent(note.getObject(), object -> new ArrayList<>()).add(remark);
+      IndexedNote indexed = IndexedNote.of(note);
+      if (note.getObject() != null && EVALUATIONS.contains(note.getCode())) {
+        verdicts.computeIfAbsent(note.getObject(), object -> new ArrayList<>()).add(indexed);
       } else if (note.getObject() != null && PROGRESS.contains(note.getCode())) {
-        filer.add(Aspect.Progress, subject(cluster, "", note.getObject()), note.getCode(), remark);
+        writer.add(
+            FactType.Progress, subject(cluster, "", note.getObject()), note.getCode(), indexed);
       } else if (note.getPlugin() != null && RENDERS.contains(note.getCode())) {
-        filer.add(
-            Aspect.Render, Subject.of(cluster, note.getPlugin()), "", remark, Weight.DECISION);
-      } else if (remark.is(Finding.Unobserved)) {
+        writer.add(
+            FactType.Render,
+            Subject.of(cluster, note.getPlugin()),
+            "",
+            indexed,
+            Visibility.DECISION);
+      } else if (indexed.is(Finding.Unobserved)) {
         Subject subject =
-            new Subject(cluster, "", new Catalog(database).enter(FleetKind.CLUSTER, cluster).id());
-        filer.add(Aspect.Contact, subject, note.getCode(), remark, Weight.NOTABLE);
-      } else if (remark.is(Finding.Withdrawn) && note.getPlugin() == null) {
-        endObstacles(filer, cluster);
+            new Subject(
+                cluster,
+                "",
+                new ObjectCatalog(database).findOrAdd(FleetKind.CLUSTER, cluster).id());
+        writer.add(FactType.Reachability, subject, note.getCode(), indexed, Visibility.NOTABLE);
+      } else if (indexed.is(Finding.Withdrawn) && note.getPlugin() == null) {
+        endObstacles(writer, cluster);
       }
     }
-    String input = Place.of(decision.getInput()).key();
+    String input = RecordPosition.of(decision.getInput()).key();
     verdicts.forEach(
         (object, remarks) ->
-            filer.add(
-                Aspect.Verdict,
+            writer.add(
+                FactType.Evaluation,
                 subject(cluster, "", object),
                 input,
-                new Remarks(remarks),
-                weight(remarks)));
+                new IndexedNotes(remarks),
+                visibility(remarks)));
     for (Obstacle obstacle : decision.getObstacles()) {
       Subject subject = subject(cluster, obstacle.getPlugin(), obstacle.getObject());
       if (obstacle.getCode() == null) {
-        filer.end(Aspect.Obstacle, subject, obstacle.getKey());
+        writer.end(FactType.Obstacle, subject, obstacle.getKey());
       } else {
-        filer.add(
-            Aspect.Obstacle,
+        writer.add(
+            FactType.Obstacle,
             subject,
             obstacle.getKey(),
-            new Remark(obstacle.getCode(), Sentences.of(obstacle), obstacle.getPlugin()),
-            Weight.DECISION);
+            new IndexedNote(obstacle.getCode(), Sentences.of(obstacle), obstacle.getPlugin()),
+            Visibility.DECISION);
       }
     }
   }
 
   /** Most changes are those of a status, and are filtered. */
-  private static Weight weight(List<Remark> verdict) {
+  private static Visibility visibility(List<IndexedNote> verdict) {
     return verdict.stream()
-            .anyMatch(remark -> remark.is(Finding.Drifted) || remark.is(Finding.Passed))
-        ? Weight.DECISION
-        : Weight.NONE;
+            .anyMatch(indexed -> indexed.is(Finding.Drifted) || indexed.is(Finding.Passed))
+        ? Visibility.DECISION
+        : Visibility.NONE;
   }
 
   /** Reconcile forgets a cluster that leaves the fleet as a whole. */
-  private void endObstacles(Filer filer, String cluster) {
-    Facts facts = new Facts(database);
+  private void endObstacles(FactWriter writer, String cluster) {
+    FactQueries facts = new FactQueries(database);
     for (String plugin : facts.pluginsOn(cluster)) {
       facts
-          .obstacles(Subject.of(cluster, plugin), Facts.NOW)
-          .forEach(open -> filer.end(Aspect.Obstacle, open.subject(), open.key()));
+          .obstacles(Subject.of(cluster, plugin), FactQueries.NOW)
+          .forEach(open -> writer.end(FactType.Obstacle, open.subject(), open.key()));
     }
   }
 
   private Subject subject(String cluster, String plugin, ObjectRef object) {
-    return new Subject(cluster, plugin, new Catalog(database).enter(cluster, object).id());
+    return new Subject(
+        cluster, plugin, new ObjectCatalog(database).findOrAdd(cluster, object).id());
   }
 
   private static Set<String> codes(Finding... findings) {

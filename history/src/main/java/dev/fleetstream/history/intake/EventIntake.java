@@ -7,18 +7,18 @@ import dev.fleetstream.avro.Assignment;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.ClusterFacts;
 import dev.fleetstream.avro.Withdrawal;
-import dev.fleetstream.history.index.Aspect;
-import dev.fleetstream.history.index.Brief;
-import dev.fleetstream.history.index.Catalog;
+import dev.fleetstream.history.fact.FactType;
+import dev.fleetstream.history.fact.HelmLookups;
+import dev.fleetstream.history.fact.IndexedAssignment;
+import dev.fleetstream.history.fact.IndexedNote;
+import dev.fleetstream.history.fact.RecordPosition;
+import dev.fleetstream.history.fact.SourceTopic;
+import dev.fleetstream.history.fact.Subject;
+import dev.fleetstream.history.fact.Visibility;
 import dev.fleetstream.history.index.Database;
-import dev.fleetstream.history.index.Facts;
-import dev.fleetstream.history.index.Filer;
-import dev.fleetstream.history.index.Lookups;
-import dev.fleetstream.history.index.Place;
-import dev.fleetstream.history.index.Remark;
-import dev.fleetstream.history.index.Source;
-import dev.fleetstream.history.index.Subject;
-import dev.fleetstream.history.index.Weight;
+import dev.fleetstream.history.index.FactQueries;
+import dev.fleetstream.history.index.FactWriter;
+import dev.fleetstream.history.index.ObjectCatalog;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.resource.LabelSelector;
@@ -36,83 +36,87 @@ public record EventIntake(Database database) implements Consumer<ConsumerRecord<
   @Override
   public void accept(ConsumerRecord<String, byte[]> record) {
     if (record.key() != null) {
-      Filer filer = new Filer(database, Place.of(Source.EVENTS, record), record.timestamp());
-      Decoding.with(ClusterEvent.class, record, event -> take(filer, record.key(), event));
+      FactWriter writer =
+          new FactWriter(
+              database, RecordPosition.of(SourceTopic.EVENTS, record), record.timestamp());
+      InputDecoder.with(ClusterEvent.class, record, event -> index(writer, record.key(), event));
     }
   }
 
-  private void take(Filer filer, String cluster, ClusterEvent event) {
-    Watches watches = new Watches(database, cluster);
+  private void index(FactWriter writer, String cluster, ClusterEvent event) {
+    WatchState watches = new WatchState(database, cluster);
     if (watches.isStale(event.getEpoch())) {
       return;
     }
     if (event.getClaim() != null) {
-      watches.claim(filer.place().offset());
+      watches.startEpoch(writer.position().offset());
     } else if (event.getChange() != null) {
-      new MemberVersions(filer, cluster).changed(event.getChange());
+      new MemberVersions(writer, cluster).changed(event.getChange());
     } else if (event.getListed() != null) {
-      new MemberVersions(filer, cluster).listed(event.getListed());
+      new MemberVersions(writer, cluster).listed(event.getListed());
     } else if (event.getOutcome() != null) {
-      new Echoes(database).settled(cluster, event.getOutcome());
+      new OwnWrites(database).recordOutcome(cluster, event.getOutcome());
     } else if (event.getFacts() != null) {
-      contact(filer, cluster, event.getFacts());
+      addReachability(writer, cluster, event.getFacts());
     } else if (event.getAssignment() != null) {
       Assignment assignment = event.getAssignment();
-      brief(
-          filer,
+      addAssignment(
+          writer,
           Subject.of(cluster, assignment.getPlugin()),
-          new Brief(
-              Place.of(assignment.getCause()),
+          new IndexedAssignment(
+              RecordPosition.of(assignment.getCause()),
               parameters(assignment),
               hooks(assignment),
               assignment.getReleases().stream()
-                  .map(release -> Lookups.key(release.getName(), release.getRevision()))
+                  .map(release -> HelmLookups.key(release.getName(), release.getRevision()))
                   .toList()));
     } else if (event.getWithdrawal() != null) {
       Withdrawal withdrawal = event.getWithdrawal();
-      brief(
-          filer,
+      addAssignment(
+          writer,
           Subject.of(cluster, withdrawal.getPlugin()),
-          new Brief(Place.of(withdrawal.getCause()), List.of(), List.of(), List.of()));
+          new IndexedAssignment(
+              RecordPosition.of(withdrawal.getCause()), List.of(), List.of(), List.of()));
     }
   }
 
-  private static void brief(Filer filer, Subject subject, Brief brief) {
-    filer.add(Aspect.Brief, subject, brief.cause().key(), brief);
+  private static void addAssignment(FactWriter writer, Subject subject, IndexedAssignment brief) {
+    writer.add(FactType.Assignment, subject, brief.cause().key(), brief);
   }
 
   /** A timeline shows only that contact was lost or regained. Any report may be a write's cause. */
-  private void contact(Filer filer, String cluster, ClusterFacts facts) {
+  private void addReachability(FactWriter writer, String cluster, ClusterFacts facts) {
     Subject subject =
-        new Subject(cluster, "", new Catalog(database).enter(FleetKind.CLUSTER, cluster).id());
+        new Subject(
+            cluster, "", new ObjectCatalog(database).findOrAdd(FleetKind.CLUSTER, cluster).id());
     boolean wasLost =
-        new Facts(database)
-            .latest(subject, Aspect.Contact, Facts.NOW, 100).stream()
-                .filter(fact -> fact.place().source() == Source.EVENTS)
+        new FactQueries(database)
+            .latest(subject, FactType.Reachability, FactQueries.NOW, 100).stream()
+                .filter(fact -> fact.position().source() == SourceTopic.EVENTS)
                 .findFirst()
                 .filter(fact -> fact.key().equals(UNREACHABLE))
                 .isPresent();
-    Remark remark =
+    IndexedNote indexed =
         facts.getReachable()
-            ? new Remark(
+            ? new IndexedNote(
                 "Reachable",
                 wasLost
                     ? "the cluster answers again"
                     : "the cluster reported its version and its APIs",
                 null)
-            : new Remark(
+            : new IndexedNote(
                 UNREACHABLE,
                 requireNonNullElse(facts.getProblem(), "the cluster does not answer"),
                 null);
-    filer.add(
-        Aspect.Contact,
+    writer.add(
+        FactType.Reachability,
         subject,
-        remark.code(),
-        remark,
-        facts.getReachable() == wasLost ? Weight.NOTABLE : Weight.NONE);
+        indexed.code(),
+        indexed,
+        facts.getReachable() == wasLost ? Visibility.NOTABLE : Visibility.NONE);
   }
 
-  private static List<Brief.Parameter> parameters(Assignment assignment) {
+  private static List<IndexedAssignment.Parameter> parameters(Assignment assignment) {
     JsonNode merged = Json.parse(assignment.getParameters());
     return assignment.getLayers().stream()
         .flatMap(
@@ -120,25 +124,25 @@ public record EventIntake(Database database) implements Consumer<ConsumerRecord<
                 layer.getPaths().stream()
                     .map(
                         path ->
-                            new Brief.Parameter(
+                            new IndexedAssignment.Parameter(
                                 path, Json.write(merged.at(path)), layer.getName())))
-        .sorted(comparing(Brief.Parameter::path))
+        .sorted(comparing(IndexedAssignment.Parameter::path))
         .toList();
   }
 
-  private static List<Brief.Target> hooks(Assignment assignment) {
+  private static List<IndexedAssignment.Target> hooks(Assignment assignment) {
     return Json.parse(assignment.getSpec())
         .path("hooks")
         .valueStream()
         .map(
             hook ->
-                new Brief.Target(
+                new IndexedAssignment.Target(
                     Json.text(hook, "/name"),
                     Json.text(hook, "/target/kind"),
                     Json.text(hook, "/target/namespace"),
                     Json.text(hook, "/target/name"),
                     hook.at("/target/selector").isObject()
-                        ? Json.bind(hook.at("/target/selector"), LabelSelector.class).spelt()
+                        ? Json.bind(hook.at("/target/selector"), LabelSelector.class).asText()
                         : ""))
         .toList();
   }

@@ -3,20 +3,20 @@ package dev.fleetstream.history.intake;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.Listed;
-import dev.fleetstream.history.index.Aspect;
-import dev.fleetstream.history.index.Catalog;
+import dev.fleetstream.history.fact.Difference;
+import dev.fleetstream.history.fact.Fact;
+import dev.fleetstream.history.fact.FactType;
+import dev.fleetstream.history.fact.IndexedObject;
+import dev.fleetstream.history.fact.ObjectVersion;
+import dev.fleetstream.history.fact.ObjectVersion.Verb;
+import dev.fleetstream.history.fact.RecordPosition;
+import dev.fleetstream.history.fact.SourceTopic;
+import dev.fleetstream.history.fact.Subject;
+import dev.fleetstream.history.fact.Visibility;
 import dev.fleetstream.history.index.Database;
-import dev.fleetstream.history.index.Difference;
-import dev.fleetstream.history.index.Fact;
-import dev.fleetstream.history.index.Facts;
-import dev.fleetstream.history.index.Filer;
-import dev.fleetstream.history.index.KnownObject;
-import dev.fleetstream.history.index.Place;
-import dev.fleetstream.history.index.Source;
-import dev.fleetstream.history.index.Subject;
-import dev.fleetstream.history.index.Version;
-import dev.fleetstream.history.index.Version.Verb;
-import dev.fleetstream.history.index.Weight;
+import dev.fleetstream.history.index.FactQueries;
+import dev.fleetstream.history.index.FactWriter;
+import dev.fleetstream.history.index.ObjectCatalog;
 import dev.fleetstream.kube.diff.ObjectDiff;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
@@ -44,29 +44,31 @@ public record HubIntake(Database database) implements Consumer<ConsumerRecord<St
 
   @Override
   public void accept(ConsumerRecord<String, byte[]> record) {
-    Filer filer = new Filer(database, Place.of(Source.HUB, record), record.timestamp());
-    Decoding.with(HubEvent.class, record, event -> take(filer, event));
+    FactWriter writer =
+        new FactWriter(database, RecordPosition.of(SourceTopic.HUB, record), record.timestamp());
+    InputDecoder.with(HubEvent.class, record, event -> index(writer, event));
   }
 
-  private void take(Filer filer, HubEvent event) {
+  private void index(FactWriter writer, HubEvent event) {
     if (watches().isStale(event.getEpoch())) {
       return;
     }
     if (event.getClaim() != null) {
-      watches().claim(filer.place().offset());
+      watches().startEpoch(writer.position().offset());
     } else if (event.getChunk() != null) {
       new PluginContent(database, event.getChunk().getPlugin()).receive(event.getChunk());
     } else if (event.getRendered() != null) {
-      LookupIntake.file(filer, event.getRendered());
+      HelmLookupIntake.index(writer, event.getRendered());
     } else if (event.getChange() != null) {
       HubChange change = event.getChange();
-      FleetKind.of(change.getKind()).ifPresent(kind -> changed(filer, kind, change));
+      FleetKind.of(change.getKind()).ifPresent(kind -> changed(writer, kind, change));
     } else if (event.getListed() != null) {
       Listed list = event.getListed().getList();
-      for (Watches.Held held : watches().listed(watch(list.getKind()), list.getListId())) {
+      for (WatchState.WatchedObject held :
+          watches().finishList(watch(list.getKind()), list.getListId())) {
         gone(
-            filer,
-            new Catalog(database).get(held.object()),
+            writer,
+            new ObjectCatalog(database).get(held.object()),
             Verb.Vanished,
             held.uid(),
             list.getResourceVersion());
@@ -74,11 +76,11 @@ public record HubIntake(Database database) implements Consumer<ConsumerRecord<St
     }
   }
 
-  private void changed(Filer filer, FleetKind kind, HubChange change) {
-    KnownObject object = new Catalog(database).enter(kind, change.getName());
+  private void changed(FactWriter writer, FleetKind kind, HubChange change) {
+    IndexedObject object = new ObjectCatalog(database).findOrAdd(kind, change.getName());
     if (change.getJson() == null) {
-      watches().lost(watch(kind.kind()), object.id());
-      gone(filer, object, Verb.Deleted, change.getUid(), change.getResourceVersion());
+      watches().remove(watch(kind.kind()), object.id());
+      gone(writer, object, Verb.Deleted, change.getUid(), change.getResourceVersion());
       return;
     }
     ObjectNode after = Json.parseObject(PluginContent.digested(change.getJson())).without("status");
@@ -86,12 +88,13 @@ public record HubIntake(Database database) implements Consumer<ConsumerRecord<St
         && annotations.without(WellKnownKeys.ROLLOUT_RECORD).isEmpty()) {
       after.withObjectProperty("metadata").remove("annotations");
     }
-    watches().saw(watch(kind.kind()), object.id(), change.getUid(), change.getListId());
-    Facts facts = new Facts(database);
-    Fact head = facts.last(subject(object), Aspect.Version, Facts.NOW).orElse(null);
-    Version known = head == null || head.ends() ? null : head.as(Version.class);
-    Version.Inputs earlier = known == null ? null : known.inputs();
-    Version.Inputs inputs = kind == FleetKind.PLUGIN ? PluginContent.inputs(change, earlier) : null;
+    watches().add(watch(kind.kind()), object.id(), change.getUid(), change.getListId());
+    FactQueries facts = new FactQueries(database);
+    Fact head = facts.last(subject(object), FactType.Version, FactQueries.NOW).orElse(null);
+    ObjectVersion known = head == null || head.ends() ? null : head.as(ObjectVersion.class);
+    ObjectVersion.Inputs earlier = known == null ? null : known.inputs();
+    ObjectVersion.Inputs inputs =
+        kind == FleetKind.PLUGIN ? PluginContent.inputs(change, earlier) : null;
     PluginContent content = new PluginContent(database, change.getName());
 
     List<Difference> diff = new ArrayList<>();
@@ -122,18 +125,18 @@ public record HubIntake(Database database) implements Consumer<ConsumerRecord<St
             && change.getChangedBy() == null
             && !diff.isEmpty()
             && diff.stream().allMatch(HubIntake::isOwnField);
-    filer
+    writer
         .notBefore(head == null ? 0 : head.time())
         .addVersion(
             subject(object),
             change.getResourceVersion(),
-            new Version(
+            new ObjectVersion(
                 verb,
                 change.getUid(),
                 verb == Verb.Seen ? null : change.getChangedBy(),
                 diff,
                 inputs),
-            ours || verb == Verb.Seen ? Weight.ROUTINE : Weight.NOTABLE,
+            ours || verb == Verb.Seen ? Visibility.ROUTINE : Visibility.NOTABLE,
             Json.write(after));
   }
 
@@ -142,30 +145,33 @@ public record HubIntake(Database database) implements Consumer<ConsumerRecord<St
   }
 
   private void gone(
-      Filer filer, KnownObject object, Verb verb, String uid, String resourceVersion) {
+      FactWriter writer, IndexedObject object, Verb verb, String uid, String resourceVersion) {
     Subject subject = subject(object);
     new PluginContent(database, subject.plugin()).keepOnly(List.of());
-    filer
+    writer
         .notBefore(
-            new Facts(database).last(subject, Aspect.Version, Facts.NOW).map(Fact::time).orElse(0L))
+            new FactQueries(database)
+                .last(subject, FactType.Version, FactQueries.NOW)
+                .map(Fact::time)
+                .orElse(0L))
         .addVersion(
             subject,
             resourceVersion,
-            new Version(verb, uid, null, List.of(), null),
-            Weight.NOTABLE,
+            new ObjectVersion(verb, uid, null, List.of(), null),
+            Visibility.NOTABLE,
             null);
   }
 
-  private static Subject subject(KnownObject object) {
+  private static Subject subject(IndexedObject object) {
     boolean plugin = object.ref().getKind().equals(FleetKind.PLUGIN.kind());
     return new Subject(Topic.HUB_KEY, plugin ? object.ref().getName() : "", object.id());
   }
 
-  private Watches watches() {
-    return new Watches(database, Topic.HUB_KEY);
+  private WatchState watches() {
+    return new WatchState(database, Topic.HUB_KEY);
   }
 
   private static String watch(String kind) {
-    return Watches.name(FleetKind.API_VERSION, kind, null);
+    return WatchState.name(FleetKind.API_VERSION, kind, null);
   }
 }

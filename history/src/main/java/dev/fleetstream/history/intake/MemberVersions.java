@@ -3,17 +3,17 @@ package dev.fleetstream.history.intake;
 import dev.fleetstream.avro.Listed;
 import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.ObjectRef;
-import dev.fleetstream.history.index.Aspect;
-import dev.fleetstream.history.index.Catalog;
-import dev.fleetstream.history.index.Difference;
-import dev.fleetstream.history.index.Fact;
-import dev.fleetstream.history.index.Facts;
-import dev.fleetstream.history.index.Filer;
-import dev.fleetstream.history.index.KnownObject;
-import dev.fleetstream.history.index.Subject;
-import dev.fleetstream.history.index.Version;
-import dev.fleetstream.history.index.Version.Verb;
-import dev.fleetstream.history.index.Weight;
+import dev.fleetstream.history.fact.Difference;
+import dev.fleetstream.history.fact.Fact;
+import dev.fleetstream.history.fact.FactType;
+import dev.fleetstream.history.fact.IndexedObject;
+import dev.fleetstream.history.fact.ObjectVersion;
+import dev.fleetstream.history.fact.ObjectVersion.Verb;
+import dev.fleetstream.history.fact.Subject;
+import dev.fleetstream.history.fact.Visibility;
+import dev.fleetstream.history.index.FactQueries;
+import dev.fleetstream.history.index.FactWriter;
+import dev.fleetstream.history.index.ObjectCatalog;
 import dev.fleetstream.kube.diff.ObjectDiff;
 import dev.fleetstream.kube.fields.Ownership;
 import dev.fleetstream.kube.objects.ObservedScopes;
@@ -31,84 +31,84 @@ import tools.jackson.databind.JsonNode;
 /** Files each version of a member's objects once, however many watches and lists report it. */
 final class MemberVersions {
   /** An object that is older than this when an event first shows it has only come into view. */
-  private static final Duration NEWBORN = Duration.ofSeconds(30);
+  private static final Duration RECENTLY_CREATED = Duration.ofSeconds(30);
 
   private static final Duration LIST_LAG = Duration.ofMinutes(1);
 
-  private final Filer filer;
+  private final FactWriter writer;
   private final String cluster;
-  private final Facts facts;
-  private final Catalog catalog;
-  private final Watches watches;
+  private final FactQueries facts;
+  private final ObjectCatalog catalog;
+  private final WatchState watches;
 
-  MemberVersions(Filer filer, String cluster) {
-    this.filer = filer;
+  MemberVersions(FactWriter writer, String cluster) {
+    this.writer = writer;
     this.cluster = cluster;
-    this.facts = new Facts(filer.database());
-    this.catalog = new Catalog(filer.database());
-    this.watches = new Watches(filer.database(), cluster);
+    this.facts = new FactQueries(writer.database());
+    this.catalog = new ObjectCatalog(writer.database());
+    this.watches = new WatchState(writer.database(), cluster);
   }
 
   void changed(ObjectChange change) {
     ObjectRef ref = change.getObject();
     JsonNode after = change.getJson() == null ? null : Json.parse(change.getJson());
-    KnownObject object = catalog.enter(cluster, ref);
+    IndexedObject object = catalog.findOrAdd(cluster, ref);
     Subject subject = Subject.of(object);
-    String watch = Watches.name(ref.getApiVersion(), ref.getKind(), change.getScope());
+    String watch = WatchState.name(ref.getApiVersion(), ref.getKind(), change.getScope());
     if (after == null) {
-      watches.lost(watch, object.id());
+      watches.remove(watch, object.id());
     } else {
-      watches.saw(watch, object.id(), change.getUid(), change.getListId());
+      watches.add(watch, object.id(), change.getUid(), change.getListId());
     }
-    Fact head = facts.last(subject, Aspect.Version, Facts.NOW).orElse(null);
-    Filer next = head == null ? filer : filer.notBefore(head.time());
-    if (head != null && !isNews(change, head) && !isRestored(change, head, object)) {
-      next.add(Aspect.Repeat, subject, change.getResourceVersion(), Map.of());
+    Fact head = facts.last(subject, FactType.Version, FactQueries.NOW).orElse(null);
+    FactWriter next = head == null ? writer : writer.notBefore(head.time());
+    if (head != null && !isNewVersion(change, head) && !isRestored(change, head, object)) {
+      next.add(FactType.RepeatedVersion, subject, change.getResourceVersion(), Map.of());
       return;
     }
     JsonNode before = head == null ? null : facts.object(head).orElse(null);
-    Version version =
+    ObjectVersion version =
         after == null
-            ? new Version(Verb.Deleted, change.getUid(), null, diff(before, null), null)
+            ? new ObjectVersion(Verb.Deleted, change.getUid(), null, diff(before, null), null)
             : before != null && Json.text(before, "/metadata/uid").equals(change.getUid())
                 ? update(change.getUid(), before, after)
-                : arrival(change, before, after, watch);
-    boolean echo = new Echoes(filer.database()).isAwaited(object, change);
+                : firstVersion(change, before, after, watch);
+    boolean echo = new OwnWrites(writer.database()).consumeExpected(object, change);
     boolean routine = echo || version.verb() == Verb.StatusChanged || version.verb() == Verb.Seen;
     next.addVersion(
         subject,
         change.getResourceVersion(),
         echo ? version.by(WellKnownKeys.FIELD_MANAGER) : version,
-        routine ? Weight.ROUTINE : Weight.NOTABLE,
+        routine ? Visibility.ROUTINE : Visibility.NOTABLE,
         change.getJson());
   }
 
   void listed(Listed list) {
-    for (Watches.Held held :
-        watches.listed(
-            Watches.name(list.getApiVersion(), list.getKind(), list.getScope()),
+    for (WatchState.WatchedObject held :
+        watches.finishList(
+            WatchState.name(list.getApiVersion(), list.getKind(), list.getScope()),
             list.getListId())) {
       Subject subject = new Subject(cluster, "", held.object());
-      Fact head = facts.last(subject, Aspect.Version, Facts.NOW).orElse(null);
+      Fact head = facts.last(subject, FactType.Version, FactQueries.NOW).orElse(null);
       JsonNode last = head == null ? null : facts.object(head).orElse(null);
       if (head != null
           && last != null
           && Json.text(last, "/metadata/uid").equals(held.uid())
-          && isConclusive(list.getScope(), held.object(), last)) {
-        filer
+          && provesAbsence(list.getScope(), held.object(), last)) {
+        writer
             .notBefore(head.time())
             .addVersion(
                 subject,
                 list.getResourceVersion(),
-                new Version(Verb.Vanished, held.uid(), null, diff(last, null), null),
-                Weight.NOTABLE,
+                new ObjectVersion(Verb.Vanished, held.uid(), null, diff(last, null), null),
+                Visibility.NOTABLE,
                 null);
       }
     }
   }
 
   /** A list by label says nothing of an object without the label, or one that a wider watch has. */
-  private boolean isConclusive(@Nullable String scope, long object, JsonNode last) {
+  private boolean provesAbsence(@Nullable String scope, long object, JsonNode last) {
     if (scope == null) {
       return last.at("/metadata/labels").has(WellKnownKeys.MANAGED);
     }
@@ -118,8 +118,8 @@ final class MemberVersions {
   }
 
   /** One watch may lag behind another. A cluster that was replaced counts its versions anew. */
-  private boolean isNews(ObjectChange change, Fact head) {
-    Version known = head.as(Version.class);
+  private boolean isNewVersion(ObjectChange change, Fact head) {
+    ObjectVersion known = head.as(ObjectVersion.class);
     boolean newer = ResourceVersions.isNewer(change.getResourceVersion(), head.key());
     if (change.getUid().equals(known.uid())) {
       if (!head.ends()) {
@@ -129,22 +129,23 @@ final class MemberVersions {
       return known.verb() == Verb.Vanished && change.getJson() != null;
     }
     return newer
-        || facts.latest(head.subject(), Aspect.Version, Facts.NOW, 100).stream()
-            .noneMatch(old -> old.as(Version.class).uid().equals(change.getUid()));
+        || facts.latest(head.subject(), FactType.Version, FactQueries.NOW, 100).stream()
+            .noneMatch(old -> old.as(ObjectVersion.class).uid().equals(change.getUid()));
   }
 
   /** Whether a list shows an earlier version, and no lag behind another watch explains that. */
-  private boolean isRestored(ObjectChange change, Fact head, KnownObject object) {
+  private boolean isRestored(ObjectChange change, Fact head, IndexedObject object) {
     return change.getListId() != null
         && ResourceVersions.isNewer(head.key(), change.getResourceVersion())
-        && (filer.time() - head.time() > LIST_LAG.toMillis()
+        && (writer.time() - head.time() > LIST_LAG.toMillis()
             || watches.scopesOf(object.id()).size() == 1);
   }
 
-  private static Version update(String uid, JsonNode before, JsonNode after) {
+  private static ObjectVersion update(String uid, JsonNode before, JsonNode after) {
     List<Difference> diff = diff(before, after);
     if (!diff.isEmpty()) {
-      return new Version(Verb.Changed, uid, Authors.ofChange(before, after, diff), diff, null);
+      return new ObjectVersion(
+          Verb.Changed, uid, ChangeAuthors.ofChange(before, after, diff), diff, null);
     }
     List<Difference> status =
         diff(status(before), status(after)).stream()
@@ -156,18 +157,18 @@ final class MemberVersions {
                         field.before(),
                         field.after()))
             .toList();
-    return new Version(
-        Verb.StatusChanged, uid, Authors.ofChange(before, after, status), status, null);
+    return new ObjectVersion(
+        Verb.StatusChanged, uid, ChangeAuthors.ofChange(before, after, status), status, null);
   }
 
-  private Version arrival(
+  private ObjectVersion firstVersion(
       ObjectChange change, @Nullable JsonNode predecessor, JsonNode after, String watch) {
     // A watch by label tells of a change that brings an object into view as it does of a creation.
     if (predecessor == null
         && change.getListId() == null
         && change.getScope() != null
-        && (!isNewborn(after) || Authors.areSeveral(after))) {
-      return new Version(
+        && (!isRecentlyCreated(after) || ChangeAuthors.hasSeveralManagers(after))) {
+      return new ObjectVersion(
           Verb.Changed,
           change.getUid(),
           Ownership.changedBy(null, after).orElse(null),
@@ -181,21 +182,21 @@ final class MemberVersions {
     }
     boolean created =
         predecessor != null
-            || (change.getListId() == null ? isNewborn(after) : watches.hasListed(watch));
+            || (change.getListId() == null ? isRecentlyCreated(after) : watches.hasListed(watch));
     return created
-        ? new Version(
+        ? new ObjectVersion(
             Verb.Created,
             change.getUid(),
-            Authors.ofCreation(after),
+            ChangeAuthors.ofCreation(after),
             diff(predecessor, after),
             null)
-        : new Version(Verb.Seen, change.getUid(), null, List.of(), null);
+        : new ObjectVersion(Verb.Seen, change.getUid(), null, List.of(), null);
   }
 
-  private boolean isNewborn(JsonNode object) {
+  private boolean isRecentlyCreated(JsonNode object) {
     String threshold =
-        Instant.ofEpochMilli(filer.time())
-            .minus(NEWBORN)
+        Instant.ofEpochMilli(writer.time())
+            .minus(RECENTLY_CREATED)
             .truncatedTo(ChronoUnit.SECONDS)
             .toString();
     return Json.text(object, "/metadata/creationTimestamp").compareTo(threshold) >= 0;

@@ -3,9 +3,9 @@ package dev.fleetstream.history.intake;
 import dev.fleetstream.avro.Chunk;
 import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.history.fact.Difference;
+import dev.fleetstream.history.fact.ObjectVersion;
 import dev.fleetstream.history.index.Database;
-import dev.fleetstream.history.index.Difference;
-import dev.fleetstream.history.index.Version;
 import dev.fleetstream.kube.diff.ObjectDiff;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.json.Json;
@@ -53,7 +53,7 @@ record PluginContent(Database database, String plugin) {
   }
 
   /** What the change leaves unknown stays as it was. */
-  static Version.Inputs inputs(HubChange change, Version.@Nullable Inputs known) {
+  static ObjectVersion.Inputs inputs(HubChange change, ObjectVersion.@Nullable Inputs known) {
     List<String> chunks = known == null ? List.of() : known.chunks();
     if (change.getContent() != null) {
       chunks = change.getContent().stream().map(ContentPart::getHash).toList();
@@ -72,7 +72,7 @@ record PluginContent(Database database, String plugin) {
     } else if (known != null) {
       secrets.putAll(known.secrets());
     }
-    return new Version.Inputs(
+    return new ObjectVersion.Inputs(
         chunks,
         secrets,
         !change.getFetching() ? change.getContentError() : known == null ? null : known.error());
@@ -91,7 +91,7 @@ record PluginContent(Database database, String plugin) {
                     .addAll(objects.valueStream().toList()));
   }
 
-  List<Difference> diff(Version.Inputs before, Version.Inputs after) {
+  List<Difference> diff(ObjectVersion.Inputs before, ObjectVersion.Inputs after) {
     List<Difference> diff = new ArrayList<>();
     if (!Objects.equals(before.error(), after.error())) {
       diff.add(
@@ -129,7 +129,7 @@ record PluginContent(Database database, String plugin) {
 
   /** Empty if a chunk was sent before the start of what Kafka has kept. */
   private Optional<SortedMap<String, JsonNode>> manifestsOnlyIn(
-      Version.Inputs these, Version.Inputs others) {
+      ObjectVersion.Inputs these, ObjectVersion.Inputs others) {
     SortedMap<String, JsonNode> manifests = new TreeMap<>();
     for (String hash : these.chunks()) {
       if (!others.chunks().contains(hash)) {
@@ -146,7 +146,7 @@ record PluginContent(Database database, String plugin) {
     return Optional.of(manifests);
   }
 
-  private static SortedMap<String, JsonNode> secrets(Version.Inputs inputs) {
+  private static SortedMap<String, JsonNode> secrets(ObjectVersion.Inputs inputs) {
     SortedMap<String, JsonNode> secrets = new TreeMap<>();
     inputs
         .secrets()

@@ -8,6 +8,9 @@ import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.avro.Moment;
 import dev.fleetstream.decide.core.Output;
 import dev.fleetstream.decide.core.Step;
+import dev.fleetstream.history.replay.archive.ArchiveReader;
+import dev.fleetstream.history.replay.archive.InputPartition;
+import dev.fleetstream.history.replay.archive.LogRange;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.wire.Topic;
 import java.time.Instant;
@@ -47,25 +50,25 @@ public final class Replay {
       long commands,
       long auditRecords) {}
 
-  private static final class Turn {
+  private static final class ReplayedRecord {
     final Moment moment;
     List<Output> outputs = List.of();
     @Nullable Divergence divergence;
 
-    Turn(Moment moment) {
+    ReplayedRecord(Moment moment) {
       this.moment = moment;
     }
   }
 
-  private final Archive archive;
-  private final Excerpt excerpt;
+  private final ArchiveReader archive;
+  private final LogRange range;
   private final boolean verify;
   private final BiConsumer<String, Decision> listener;
-  private final World world;
+  private final InMemoryTopology topology;
   private final Map<Topic, Long> counts = new EnumMap<>(Topic.class);
 
   /** The last work that each lane has been given. */
-  private final Map<Lane, CompletableFuture<Void>> tails = new HashMap<>();
+  private final Map<InputPartition, CompletableFuture<Void>> tails = new HashMap<>();
 
   private @Nullable Instant from;
   private @Nullable Instant to;
@@ -74,42 +77,48 @@ public final class Replay {
   private boolean ended;
 
   private Replay(
-      Archive archive, Excerpt excerpt, boolean verify, BiConsumer<String, Decision> listener) {
+      ArchiveReader archive,
+      LogRange range,
+      boolean verify,
+      BiConsumer<String, Decision> listener) {
     this.archive = archive;
-    this.excerpt = excerpt;
+    this.range = range;
     this.verify = verify;
     this.listener = listener;
-    this.world = archive.restore();
+    this.topology = InMemoryTopology.atStartOf(archive);
   }
 
   /** The listener gets each decision with its key, in order of time. */
   public static Result run(
-      Archive archive, Excerpt excerpt, boolean verify, BiConsumer<String, Decision> listener) {
+      ArchiveReader archive,
+      LogRange range,
+      boolean verify,
+      BiConsumer<String, Decision> listener) {
     ExecutorService lanes =
         Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
     try {
-      return new Replay(archive, excerpt, verify, listener).run(lanes);
+      return new Replay(archive, range, verify, listener).run(lanes);
     } finally {
       lanes.shutdownNow();
     }
   }
 
   private Result run(Executor lanes) {
-    List<Turn> batch = read();
+    List<ReplayedRecord> batch = read();
     CompletableFuture<Void> decided = decide(batch, lanes);
     while (!batch.isEmpty()) {
-      List<Turn> next = divergence == null ? read() : List.of();
+      List<ReplayedRecord> next = divergence == null ? read() : List.of();
       CompletableFuture<Void> following = decide(next, lanes);
       decided.join();
-      batch.stream().takeWhile(turn -> divergence == null).forEach(this::count);
+      batch.stream().takeWhile(record -> divergence == null).forEach(this::count);
       batch = next;
       decided = following;
     }
     return new Result(
         from,
         to,
-        world.fleet().installations().stream()
-            .filter(installation -> world.covers(installation.getCluster()))
+        topology.fleet().installations().stream()
+            .filter(installation -> topology.covers(installation.getCluster()))
             .toList(),
         divergence,
         unrecorded,
@@ -118,46 +127,46 @@ public final class Replay {
         counts.getOrDefault(Topic.AUDIT, 0L));
   }
 
-  private List<Turn> read() {
-    List<Turn> batch = new ArrayList<>();
+  private List<ReplayedRecord> read() {
+    List<ReplayedRecord> batch = new ArrayList<>();
     for (long chars = 0; !ended && batch.size() < BATCH_MOMENTS && chars < BATCH_CHARS; ) {
       Moment moment = archive.next();
-      if (moment == null || excerpt.endsBefore(moment.getTime())) {
+      if (moment == null || range.endsBefore(moment.getTime())) {
         ended = true;
       } else {
         requireOwnLogic(moment);
-        batch.add(new Turn(moment));
+        batch.add(new ReplayedRecord(moment));
         chars += size(moment);
       }
     }
     return batch;
   }
 
-  private CompletableFuture<Void> decide(List<Turn> batch, Executor lanes) {
+  private CompletableFuture<Void> decide(List<ReplayedRecord> batch, Executor lanes) {
     batch.stream()
-        .collect(Collectors.groupingBy(turn -> Lane.of(turn.moment.getPosition())))
+        .collect(Collectors.groupingBy(record -> InputPartition.of(record.moment.getPosition())))
         .forEach(
-            (lane, turns) ->
+            (inputPartition, turns) ->
                 tails.put(
-                    lane,
+                    inputPartition,
                     tails
-                        .getOrDefault(lane, CompletableFuture.completedFuture(null))
+                        .getOrDefault(inputPartition, CompletableFuture.completedFuture(null))
                         .thenRunAsync(() -> turns.forEach(this::decide), lanes)));
     return CompletableFuture.allOf(tails.values().toArray(CompletableFuture<?>[]::new));
   }
 
-  private void decide(Turn turn) {
-    turn.outputs = world.decide(turn.moment);
-    turn.divergence = verify ? Divergence.in(turn.moment, turn.outputs).orElse(null) : null;
+  private void decide(ReplayedRecord record) {
+    record.outputs = topology.decide(record.moment);
+    record.divergence = verify ? Divergence.in(record.moment, record.outputs).orElse(null) : null;
   }
 
-  private void count(Turn turn) {
-    Moment moment = turn.moment;
+  private void count(ReplayedRecord record) {
+    Moment moment = record.moment;
     from = from == null ? moment.getTime() : from;
     to = moment.getTime();
-    divergence = turn.divergence;
+    divergence = record.divergence;
     int written = 0;
-    for (Output output : turn.outputs) {
+    for (Output output : record.outputs) {
       counts.merge(output.topic(), 1L, Long::sum);
       written +=
           output.topic() == Topic.DECISIONS

@@ -1,6 +1,6 @@
 /**
- * The recorded log as one sequence: read from Kafka, kept in an archive, and decided again. Nothing
- * here has a producer or a client for a cluster.
+ * Runs the deciders over an archive, in memory, and compares their outputs with the recorded ones.
+ * Nothing here has a producer or a client for a cluster.
  */
 @NullMarked
 package dev.fleetstream.history.replay;

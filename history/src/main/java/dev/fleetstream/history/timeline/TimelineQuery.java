@@ -1,7 +1,7 @@
 package dev.fleetstream.history.timeline;
 
-import dev.fleetstream.history.Scope;
-import dev.fleetstream.history.lookup.ObjectName;
+import dev.fleetstream.history.query.ObjectName;
+import dev.fleetstream.history.query.Scope;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -21,5 +21,5 @@ public record TimelineQuery(
     boolean routine,
     boolean decisions,
     boolean newestFirst,
-    @Nullable Bookmark after,
+    @Nullable TimelineCursor after,
     int limit) {}

@@ -1,7 +1,7 @@
 package dev.fleetstream.history.whatif;
 
-import dev.fleetstream.decide.core.Phrases;
-import dev.fleetstream.history.replay.World;
+import dev.fleetstream.history.replay.InMemoryTopology;
+import dev.fleetstream.schemas.reason.Phrases;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -10,9 +10,9 @@ final class Caveats {
   private Caveats() {}
 
   /** Has to be asked before the rehearsal concludes, which assumes that all can be reached. */
-  static List<String> unreachable(Rehearsal rehearsal) {
+  static List<String> unreachable(SimulatedRun simulation) {
     List<String> caveats = new ArrayList<>();
-    rehearsal.members().stream()
+    simulation.members().stream()
         .filter(member -> member.isUnreachable() && member.lastFacts().isPresent())
         .forEach(
             member ->
@@ -21,9 +21,10 @@ final class Caveats {
     return caveats;
   }
 
-  static List<String> atTheEnd(Rehearsal rehearsal, Proposal proposal, World recorded) {
+  static List<String> atTheEnd(
+      SimulatedRun simulation, Proposal proposal, InMemoryTopology recorded) {
     List<String> caveats = new ArrayList<>();
-    rehearsal.members().stream()
+    simulation.members().stream()
         .flatMap(member -> member.unlisted().stream())
         .flatMap(
             scope ->
@@ -34,7 +35,7 @@ final class Caveats {
                                 .formatted(plugin, scope.getWatch().getKind())))
         .distinct()
         .forEach(caveats::add);
-    rehearsal
+    simulation
         .leftBehind()
         .forEach(
             (what, clusters) ->

@@ -62,7 +62,7 @@ public record Proposal(Map<String, ObjectNode> resources, boolean prune, Reader 
   }
 
   /** What the watcher would have published in place of a change. */
-  List<HubEvent> swap(HubChange recorded, FleetView fleet) {
+  List<HubEvent> substitute(HubChange recorded, FleetView fleet) {
     if (recorded.getJson() == null) {
       return List.of(event(recorded));
     }
@@ -93,7 +93,8 @@ public record Proposal(Map<String, ObjectNode> resources, boolean prune, Reader 
   }
 
   /**
-   * Blank versions of the resources that are not among the known ones, for {@link #swap} to fill.
+   * Blank versions of the resources that are not among the known ones, for {@link #substitute} to
+   * fill.
    */
   List<HubChange> additions(Set<String> known, Instant now) {
     return resources.keySet().stream()

@@ -12,10 +12,10 @@ import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.Span;
 import dev.fleetstream.decide.core.Input;
 import dev.fleetstream.decide.core.Output;
-import dev.fleetstream.history.replay.Archive;
-import dev.fleetstream.history.replay.Excerpt;
-import dev.fleetstream.history.replay.Lane;
-import dev.fleetstream.history.replay.World;
+import dev.fleetstream.history.replay.InMemoryTopology;
+import dev.fleetstream.history.replay.archive.ArchiveReader;
+import dev.fleetstream.history.replay.archive.InputPartition;
+import dev.fleetstream.history.replay.archive.LogRange;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.wire.Topic;
 import java.time.Instant;
@@ -43,41 +43,41 @@ import org.jspecify.annotations.Nullable;
  * carried over.
  */
 public final class WhatIf {
-  private static final long RING_EVERY_MILLIS = 100;
+  private static final long TIMER_INTERVAL_MILLIS = 100;
 
   private final Proposal proposal;
-  private final World recorded;
-  private final Map<Lane, Position> reached = new HashMap<>();
-  private final Map<Lane, Long> checkpointed = new HashMap<>();
-  private final Relays relays = new Relays();
+  private final InMemoryTopology recorded;
+  private final Map<InputPartition, Position> reached = new HashMap<>();
+  private final Map<InputPartition, Long> checkpointed = new HashMap<>();
+  private final InternalRecords internal = new InternalRecords();
 
-  private final Forks forks;
-  private final OpenCommands open;
+  private final DivergedObjects diverged;
+  private final InFlightCommands inFlight;
   private List<HubChange> additions = List.of();
-  private @Nullable Rehearsal other;
+  private @Nullable SimulatedRun other;
   private long now;
-  private long rung;
+  private long timersFiredAt;
 
-  private WhatIf(Archive archive, Proposal proposal) {
+  private WhatIf(ArchiveReader archive, Proposal proposal) {
     this.proposal = proposal;
-    this.recorded = archive.restore();
-    this.forks = new Forks(recorded);
-    this.open = new OpenCommands(forks);
+    this.recorded = InMemoryTopology.atStartOf(archive);
+    this.diverged = new DivergedObjects(recorded);
+    this.inFlight = new InFlightCommands(diverged);
     for (Span span : archive.header().getSpans()) {
-      reached.put(Lane.of(span.getFirst()), span.getFirst());
-      checkpointed.put(Lane.of(span.getFirst()), span.getCheckpointed());
+      reached.put(InputPartition.of(span.getFirst()), span.getFirst());
+      checkpointed.put(InputPartition.of(span.getFirst()), span.getCheckpointed());
       now = Math.max(now, span.getCheckpointed());
     }
   }
 
   /** The proposal arrives after the last record. */
-  public static Findings plan(Archive archive, Proposal proposal, Instant time) {
+  public static WhatIfResult plan(ArchiveReader archive, Proposal proposal, Instant time) {
     WhatIf whatIf = new WhatIf(archive, proposal);
     for (Moment moment = archive.next(); moment != null; moment = archive.next()) {
       whatIf.accept(moment);
     }
     whatIf.now = Math.max(whatIf.now, time.toEpochMilli());
-    return whatIf.conclude(
+    return whatIf.finish(
         whatIf.begin(Set.of(), true),
         plugin -> proposal.resources().containsKey(Proposal.key(FleetKind.PLUGIN.kind(), plugin)));
   }
@@ -87,21 +87,21 @@ public final class WhatIf {
    *
    * @param archives opens the same archive each time
    */
-  public static Findings replay(Supplier<Archive> archives, Proposal proposal, Excerpt excerpt) {
+  public static WhatIfResult replay(
+      Supplier<ArchiveReader> archives, Proposal proposal, LogRange range) {
     Set<String> coming = new HashSet<>();
-    try (Archive archive = archives.get()) {
+    try (ArchiveReader archive = archives.get()) {
       for (Moment moment = archive.next(); moment != null; moment = archive.next()) {
         if (moment.getHub() != null && moment.getHub().getChange() != null) {
           coming.add(Proposal.key(moment.getHub().getChange()));
         }
       }
     }
-    try (Archive archive = archives.get()) {
+    try (ArchiveReader archive = archives.get()) {
       WhatIf whatIf = new WhatIf(archive, proposal);
-      long start =
-          Math.max(whatIf.now, excerpt.since() == null ? 0 : excerpt.since().toEpochMilli());
+      long start = Math.max(whatIf.now, range.since() == null ? 0 : range.since().toEpochMilli());
       for (Moment moment = archive.next();
-          moment != null && !excerpt.endsBefore(moment.getTime());
+          moment != null && !range.endsBefore(moment.getTime());
           moment = archive.next()) {
         if (whatIf.other == null && moment.getTime().toEpochMilli() >= start) {
           whatIf.now = start == 0 ? moment.getTime().toEpochMilli() : start;
@@ -109,20 +109,20 @@ public final class WhatIf {
         }
         whatIf.accept(moment);
       }
-      return whatIf.conclude(
+      return whatIf.finish(
           whatIf.other == null ? whatIf.begin(coming, false) : whatIf.other, plugin -> false);
     }
   }
 
-  private Rehearsal begin(Set<String> coming, boolean gatesOpen) {
-    World world = recorded.copy(gatesOpen);
-    Rehearsal rehearsal =
-        new Rehearsal(
-            world,
+  private SimulatedRun begin(Set<String> coming, boolean gatesOpen) {
+    InMemoryTopology topology = recorded.copy(gatesOpen);
+    SimulatedRun simulation =
+        new SimulatedRun(
+            topology,
             reached,
             proposal.reader(),
-            (command, time) -> forks.onlyOther(command, time, world));
-    other = rehearsal;
+            (command, time) -> diverged.onlyOther(command, time, topology));
+    other = simulation;
     List<HubChange> present = recorded.fleet().resources();
     Set<String> known = new HashSet<>(coming);
     present.forEach(resource -> known.add(Proposal.key(resource)));
@@ -130,63 +130,65 @@ public final class WhatIf {
     // Placement takes them all in before anything follows, as it would one kubectl apply.
     List<Output> outputs = new ArrayList<>();
     for (HubChange resource : Stream.concat(present.stream(), additions.stream()).toList()) {
-      for (HubEvent event : proposal.swap(resource, recorded.fleet())) {
+      for (HubEvent event : proposal.substitute(resource, recorded.fleet())) {
         if (!resource.equals(event.getChange())) {
           outputs.addAll(
-              rehearsal.world.decide(
-                  new Input(Topic.HUB_KEY, requireNonNull(reached.get(Lane.HUB)), now), event));
+              simulation.topology.decide(
+                  new Input(Topic.HUB_KEY, requireNonNull(reached.get(InputPartition.HUB)), now),
+                  event));
         }
       }
     }
-    rehearsal.play(pair(Lane.HUB, List.of(), outputs), now);
-    return rehearsal;
+    simulation.deliver(pair(InputPartition.HUB, List.of(), outputs), now);
+    return simulation;
   }
 
   private void accept(Moment moment) {
-    Lane lane = Lane.of(moment.getPosition());
+    InputPartition inputPartition = InputPartition.of(moment.getPosition());
     long time = moment.getTime().toEpochMilli();
-    Rehearsal rehearsal = other;
-    if (rehearsal != null && time >= rung + RING_EVERY_MILLIS) {
-      rehearsal.ring(now, time, recorded.alarms().keySet());
-      rung = time;
+    SimulatedRun simulation = other;
+    if (simulation != null && time >= timersFiredAt + TIMER_INTERVAL_MILLIS) {
+      simulation.fireTimers(now, time, recorded.pendingTicks().keySet());
+      timersFiredAt = time;
     }
     now = Math.max(now, time);
-    reached.put(lane, moment.getPosition());
-    List<Output> arrivals = arrivals(lane, moment);
+    reached.put(inputPartition, moment.getPosition());
+    List<Output> arrivals = arrivals(inputPartition, moment);
     List<Output> outputs = recorded.decide(moment);
-    if (rehearsal == null) {
-      pair(lane, outputs, outputs);
+    if (simulation == null) {
+      pair(inputPartition, outputs, outputs);
       return;
     }
     List<Output> instead = new ArrayList<>();
     for (Output arrival : arrivals) {
       instead.addAll(
-          rehearsal.world.decide(
+          simulation.topology.decide(
               new Input(arrival.key(), moment.getPosition(), time),
               requireNonNull(arrival.value())));
     }
-    rehearsal.play(pair(lane, outputs, instead), now);
+    simulation.deliver(pair(inputPartition, outputs, instead), now);
   }
 
   /** What the other world receives in place of a record. */
-  private List<Output> arrivals(Lane lane, Moment moment) {
-    SpecificRecordBase event = World.eventOf(moment);
+  private List<Output> arrivals(InputPartition inputPartition, Moment moment) {
+    SpecificRecordBase event = InMemoryTopology.eventOf(moment);
     if (event == null) {
       return List.of();
     }
-    Output record = new Output(lane.topic(), moment.getKey(), event);
+    Output record = new Output(inputPartition.topic(), moment.getKey(), event);
     Outcome outcome =
         event instanceof HubEvent hub ? hub.getOutcome() : ((ClusterEvent) event).getOutcome();
     if (outcome != null) {
-      return open.answer(record, outcome);
+      return inFlight.answer(record, outcome);
     }
-    Optional<List<Output>> relayed = relays.arrive(lane, record);
+    Optional<List<Output>> relayed = internal.arrive(inputPartition, record);
     if (relayed.isPresent() || other == null) {
       return relayed.orElse(List.of());
     }
     return event instanceof HubEvent hub
         ? fromHub(record, hub)
-        : new MemberNews(recorded, other, forks, open).retell(record, (ClusterEvent) event);
+        : new MemberEventRewriter(recorded, other, diverged, inFlight)
+            .rewrite(record, (ClusterEvent) event);
   }
 
   private List<Output> fromHub(Output record, HubEvent event) {
@@ -198,14 +200,14 @@ public final class WhatIf {
           .forEach(
               addition ->
                   events.addAll(
-                      proposal.swap(
+                      proposal.substitute(
                           HubChange.newBuilder(addition).setListId(list.getListId()).build(),
                           recorded.fleet())));
     }
     events.addAll(
         event.getChange() == null
             ? List.of(event)
-            : proposal.swap(event.getChange(), recorded.fleet()));
+            : proposal.substitute(event.getChange(), recorded.fleet()));
     events.forEach(each -> each.setEpoch(event.getEpoch()));
     return events.stream().map(each -> new Output(Topic.HUB, record.key(), each)).toList();
   }
@@ -214,19 +216,19 @@ public final class WhatIf {
    * Matches what the two worlds wrote for one record. Returns what the other has to settle by
    * itself.
    */
-  private List<Output> pair(Lane from, List<Output> outputs, List<Output> instead) {
+  private List<Output> pair(InputPartition from, List<Output> outputs, List<Output> instead) {
     List<Output> loose = new ArrayList<>();
-    Map<Lane, List<Output>> sent = relayed(outputs);
-    Map<Lane, List<Output>> sentInstead = relayed(instead);
-    Set<Lane> destinations = new LinkedHashSet<>(sent.keySet());
+    Map<InputPartition, List<Output>> sent = relayed(outputs);
+    Map<InputPartition, List<Output>> sentInstead = relayed(instead);
+    Set<InputPartition> destinations = new LinkedHashSet<>(sent.keySet());
     destinations.addAll(sentInstead.keySet());
-    for (Lane to : destinations) {
+    for (InputPartition to : destinations) {
       // What is older than the lane's checkpoint is in it already.
       if (other != null
           || checkpointed.getOrDefault(to, 0L) == 0
           || now > checkpointed.getOrDefault(to, 0L)) {
         loose.addAll(
-            relays.pair(
+            internal.pair(
                 from,
                 to,
                 sent.getOrDefault(to, List.of()),
@@ -239,45 +241,46 @@ public final class WhatIf {
                 (output.topic() == Topic.RENDERS || output.topic() == Topic.WATCHES)
                     && !outputs.contains(output))
         .forEach(loose::add);
-    loose.addAll(open.pair(outputs, instead, now));
+    loose.addAll(inFlight.pair(outputs, instead, now));
     return loose;
   }
 
-  private Map<Lane, List<Output>> relayed(List<Output> outputs) {
+  private Map<InputPartition, List<Output>> relayed(List<Output> outputs) {
     return outputs.stream()
         .filter(
             output ->
                 output.topic() == Topic.HUB
                     || (output.topic() == Topic.EVENTS && isInArchive(output)))
-        .collect(Collectors.groupingBy(recorded::laneOf, LinkedHashMap::new, Collectors.toList()));
+        .collect(
+            Collectors.groupingBy(recorded::partitionOf, LinkedHashMap::new, Collectors.toList()));
   }
 
   private boolean isInArchive(Output output) {
     return recorded.covers(output.key())
-        || (reached.containsKey(recorded.laneOf(output))
+        || (reached.containsKey(recorded.partitionOf(output))
             && output.value() instanceof ClusterEvent event
             && event.getChunk() != null);
   }
 
-  private Findings conclude(Rehearsal rehearsal, Predicate<String> judged) {
-    List<String> caveats = Caveats.unreachable(rehearsal);
-    rehearsal.conclude(relays.otherUnderWay(), open.ofOther(), now);
-    new Rehearsal(recorded, reached, proposal.reader(), forks::onlyRecorded)
-        .conclude(relays.recordedUnderWay(), open.ofRecorded(), now);
-    caveats.addAll(Caveats.atTheEnd(rehearsal, proposal, recorded));
+  private WhatIfResult finish(SimulatedRun simulation, Predicate<String> judged) {
+    List<String> caveats = Caveats.unreachable(simulation);
+    simulation.finish(internal.unreadOther(), inFlight.ofOther(), now);
+    new SimulatedRun(recorded, reached, proposal.reader(), diverged::onlyRecorded)
+        .finish(internal.unreadRecorded(), inFlight.ofRecorded(), now);
+    caveats.addAll(Caveats.atTheEnd(simulation, proposal, recorded));
     Map<String, String> problems = new TreeMap<>();
-    for (HubChange resource : rehearsal.world.fleet().resources()) {
+    for (HubChange resource : simulation.topology.fleet().resources()) {
       if (resource.getContentError() != null
           && proposal.resources().containsKey(Proposal.key(resource))) {
         problems.put(resource.getName(), resource.getContentError());
       }
     }
-    return new Findings(
-        forks.writes.inOrder(),
-        forks.writes.omitted(),
-        Findings.states(recorded, rehearsal.world, judged),
+    return new WhatIfResult(
+        diverged.writes.inOrder(),
+        diverged.writes.omitted(),
+        WhatIfResult.states(recorded, simulation.topology, judged),
         problems,
-        Findings.routes(recorded, rehearsal.world),
+        WhatIfResult.routes(recorded, simulation.topology),
         caveats);
   }
 }

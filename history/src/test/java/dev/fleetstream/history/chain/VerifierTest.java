@@ -55,10 +55,10 @@ class VerifierTest {
 
   @Test
   void anUntouchedChainIsIntact() {
-    Verdict verdict = verify(0);
+    VerificationResult result = verify(0);
 
-    assertThat(verdict.breaches()).isEmpty();
-    assertThat(verdict.chains()).containsExactly(new Verdict.Span(1, 5, head(4)));
+    assertThat(result.breaches()).isEmpty();
+    assertThat(result.chains()).containsExactly(new VerificationResult.Span(1, 5, head(4)));
   }
 
   @Test
@@ -102,7 +102,7 @@ class VerifierTest {
 
   @Test
   void aRepeatedRecordIsFoundAndDoesNotBecomeTheHead() {
-    Head last = head(4);
+    ChainHead last = head(4);
     chain.add(chain.get(1));
 
     assertThat(breaches(0)).containsExactly("Inserted at 5: record 2 comes after record 5");
@@ -111,7 +111,7 @@ class VerifierTest {
 
   @Test
   void aCutOrRewrittenEndIsFoundOnlyWithAKeptHead() {
-    Head kept = head(4);
+    ChainHead kept = head(4);
     assertThat(breaches(0, kept)).isEmpty();
 
     chain.subList(3, 5).clear();
@@ -130,7 +130,7 @@ class VerifierTest {
 
   @Test
   void whatIsNoRecordOfTheChainIsFound() {
-    Verifier verifier = new Verifier(List.of(0L), "east", List.of());
+    ChainVerifier verifier = new ChainVerifier(List.of(0L), "east", List.of());
     byte[] first = WireFormat.encode(chain.get(0));
 
     verifier.accept(new ConsumerRecord<>("audit", 0, 0, "east", new byte[] {1}));
@@ -172,10 +172,10 @@ class VerifierTest {
       AuditRecord read = WireFormat.decode(AuditRecord.class, value.toByteArray());
       send(kafka, Stream.of(value.toByteArray(), WireFormat.encode(after(read, "newer"))));
 
-      Verdict verdict = new AuditTopic(kafka).verify(null, List.of());
+      VerificationResult result = new AuditTopic(kafka).verify(null, List.of());
 
-      assertThat(verdict.breaches()).isEmpty();
-      assertThat(verdict.chains()).map(Verdict.Span::records).containsExactly(2L);
+      assertThat(result.breaches()).isEmpty();
+      assertThat(result.chains()).map(VerificationResult.Span::records).containsExactly(2L);
     } finally {
       SchemaCatalog.use(SchemaIds.BUILT_IN);
     }
@@ -192,13 +192,13 @@ class VerifierTest {
               FixedPartitioner.partitionOf("east", TopicSetup.DEFAULT_PARTITIONS));
       admin.deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(2))).all().get();
     }
-    List<Verdict.Span> rest = List.of(new Verdict.Span(3, 3, head(4)));
+    List<VerificationResult.Span> rest = List.of(new VerificationResult.Span(3, 3, head(4)));
     AuditTopic topic = new AuditTopic(kafka);
 
     assertThat(topic.verify(null, List.of(head(1))))
-        .isEqualTo(new Verdict(rest, List.of(), 0, List.of(), true));
+        .isEqualTo(new VerificationResult(rest, List.of(), 0, List.of(), true));
     assertThat(topic.verify("east", List.of(head(0))))
-        .isEqualTo(new Verdict(rest, List.of(), 0, List.of(head(0)), true));
+        .isEqualTo(new VerificationResult(rest, List.of(), 0, List.of(head(0)), true));
   }
 
   private static KafkaSettings topics() {
@@ -218,12 +218,12 @@ class VerifierTest {
     }
   }
 
-  private Head head(int index) {
-    return new Head("east", chain.get(index).getSequence(), index, chain.get(index).getHash());
+  private ChainHead head(int index) {
+    return new ChainHead("east", chain.get(index).getSequence(), index, chain.get(index).getHash());
   }
 
-  private Verdict verify(long logStart, Head... kept) {
-    Verifier verifier = new Verifier(List.of(logStart), null, List.of(kept));
+  private VerificationResult verify(long logStart, ChainHead... kept) {
+    ChainVerifier verifier = new ChainVerifier(List.of(logStart), null, List.of(kept));
     for (int i = 0; i < chain.size(); i++) {
       verifier.accept(
           new ConsumerRecord<>("audit", 0, logStart + i, "east", WireFormat.encode(chain.get(i))));
@@ -231,7 +231,7 @@ class VerifierTest {
     return verifier.finish();
   }
 
-  private List<String> breaches(long logStart, Head... kept) {
+  private List<String> breaches(long logStart, ChainHead... kept) {
     return verify(logStart, kept).breaches().stream()
         .map(breach -> breach.kind() + " at " + breach.offset() + ": " + breach.message())
         .toList();

@@ -8,6 +8,8 @@ import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.decide.KafkaSimulation;
 import dev.fleetstream.decide.ModelCluster;
 import dev.fleetstream.decide.Yamls;
+import dev.fleetstream.history.replay.archive.LogRange;
+import dev.fleetstream.history.replay.export.Export;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.topics.TopicSetup;
 import dev.fleetstream.reconciler.topology.Reconciler;
@@ -68,12 +70,12 @@ class ExportTest {
         .as("what the second has decided")
         .isPositive();
 
-    Replay.Result whole = verify(export(Excerpt.ALL));
+    Replay.Result whole = verify(export(LogRange.ALL));
     assertThat(whole.divergence()).isNull();
     assertThat(whole.unrecorded()).isZero();
     assertThat(whole.auditRecords()).isGreaterThan(2L * CLUSTERS.size());
 
-    Replay.Result one = verify(export(new Excerpt("c", Instant.now().minusSeconds(1), null)));
+    Replay.Result one = verify(export(new LogRange("c", Instant.now().minusSeconds(1), null)));
     assertThat(one.divergence()).isNull();
     assertThat(one.installations()).map(InstallationStatus::getCluster).containsExactly("c");
 
@@ -85,12 +87,12 @@ class ExportTest {
     fleet.runUntil(this::canExport);
     roll("three");
 
-    Replay.Result rest = verify(export(Excerpt.ALL));
+    Replay.Result rest = verify(export(LogRange.ALL));
     assertThat(rest.divergence()).isNull();
     assertThat(rest.from()).isAfter(removed);
     assertThat(rest.commands()).isGreaterThanOrEqualTo(CLUSTERS.size());
     assertThat(rest.installations()).hasSameSizeAs(CLUSTERS);
-    assertThatThrownBy(() -> export(new Excerpt(null, null, removed)))
+    assertThatThrownBy(() -> export(new LogRange(null, null, removed)))
         .hasMessageContaining("the history that can be replayed starts at");
   }
 
@@ -179,7 +181,7 @@ class ExportTest {
 
   private boolean canExport() {
     try {
-      Export.prepare(kafka, Excerpt.ALL).close();
+      Export.prepare(kafka, LogRange.ALL).close();
       return true;
     } catch (FleetstreamException e) {
       assertThat(e).hasMessageContaining("no checkpoint is that recent");
@@ -187,9 +189,9 @@ class ExportTest {
     }
   }
 
-  private byte[] export(Excerpt excerpt) throws IOException {
+  private byte[] export(LogRange range) throws IOException {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
-    try (Export export = Export.prepare(kafka, excerpt)) {
+    try (Export export = Export.prepare(kafka, range)) {
       export.writeTo(out);
     }
     return out.toByteArray();

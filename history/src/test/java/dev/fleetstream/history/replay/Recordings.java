@@ -12,6 +12,10 @@ import dev.fleetstream.avro.Span;
 import dev.fleetstream.decide.Simulation;
 import dev.fleetstream.decide.core.Input;
 import dev.fleetstream.decide.core.Output;
+import dev.fleetstream.history.replay.archive.ArchiveReader;
+import dev.fleetstream.history.replay.archive.ArchiveWriter;
+import dev.fleetstream.history.replay.archive.InputPartition;
+import dev.fleetstream.history.replay.archive.LogRange;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -53,12 +57,14 @@ public final class Recordings {
           new ArchiveHeader(
               Simulation.PARTITIONS,
               null,
-              Lane.all(Simulation.PARTITIONS).stream()
+              InputPartition.all(Simulation.PARTITIONS).stream()
                   .map(
-                      lane ->
+                      inputPartition ->
                           new Span(
                               new Position(
-                                  "fleetstream." + lane.topic().suffix(), lane.partition(), 0L),
+                                  "fleetstream." + inputPartition.topic().suffix(),
+                                  inputPartition.partition(),
+                                  0L),
                               (long) moments.size(),
                               0L))
                   .toList()));
@@ -70,12 +76,12 @@ public final class Recordings {
     return out.toByteArray();
   }
 
-  public static Archive open(byte[] bytes) {
-    return new Archive("night.avro", new ByteArrayInputStream(bytes), share -> {});
+  public static ArchiveReader open(byte[] bytes) {
+    return new ArchiveReader("night.avro", new ByteArrayInputStream(bytes), share -> {});
   }
 
   public static Replay.Result verify(byte[] bytes) {
-    return Replay.run(open(bytes), Excerpt.ALL, true, (key, decision) -> {});
+    return Replay.run(open(bytes), LogRange.ALL, true, (key, decision) -> {});
   }
 
   private static <T> List<T> all(Class<T> type, Simulation.Decided decided) {

@@ -13,6 +13,7 @@ import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.avro.Moment;
 import dev.fleetstream.decide.Simulation;
+import dev.fleetstream.history.replay.archive.LogRange;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.wire.Topic;
 import java.time.Duration;
@@ -61,7 +62,7 @@ class ReplayTest {
   void itStopsAtATime() {
     Replay.Result result =
         Replay.run(
-            open(bytes(moments)), new Excerpt(null, null, halfWay), true, (key, decision) -> {});
+            open(bytes(moments)), new LogRange(null, null, halfWay), true, (key, decision) -> {});
 
     assertThat(result.installations()).map(InstallationStatus::getPlugin).containsExactly("p", "p");
   }

@@ -15,8 +15,8 @@ import dev.fleetstream.avro.Result;
 import dev.fleetstream.decide.Simulation;
 import dev.fleetstream.decide.Yamls;
 import dev.fleetstream.decide.placement.Route;
-import dev.fleetstream.history.replay.Excerpt;
 import dev.fleetstream.history.replay.Recordings;
+import dev.fleetstream.history.replay.archive.LogRange;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
@@ -98,10 +98,10 @@ class WhatIfTest {
   void aSelectorTypoIsPlannedAsHeld() {
     installed(10);
 
-    Findings findings = plan("p", spec("{matchLabels: {rnig: r0}}", "m", "one"));
+    WhatIfResult result = plan("p", spec("{matchLabels: {rnig: r0}}", "m", "one"));
 
-    assertThat(findings.writes()).isEmpty();
-    assertThat(findings.states())
+    assertThat(result.writes()).isEmpty();
+    assertThat(result.states())
         .hasSize(10)
         .allMatch(state -> state.other().getState() == InstallationState.Held);
   }
@@ -110,10 +110,10 @@ class WhatIfTest {
   void aRenderErrorIsPlannedAsAFailure() {
     installed(2);
 
-    Findings findings = plan("p", spec("{}", "m", "${{ cluster.labels.zone }}"));
+    WhatIfResult result = plan("p", spec("{}", "m", "${{ cluster.labels.zone }}"));
 
-    assertThat(findings.writes()).isEmpty();
-    assertThat(findings.states())
+    assertThat(result.writes()).isEmpty();
+    assertThat(result.states())
         .hasSize(2)
         .allSatisfy(
             state -> {
@@ -126,10 +126,10 @@ class WhatIfTest {
   void pruningPlansTheDeletionOfAbsentPlugins() {
     installed(1);
 
-    Findings findings =
+    WhatIfResult result =
         WhatIf.plan(open(archive()), new Proposal(Map.of(), true, READER), fleet.now());
 
-    assertThat(others(findings)).containsExactly("c0 delete ConfigMap n/m");
+    assertThat(others(result)).containsExactly("c0 delete ConfigMap n/m");
   }
 
   @Test
@@ -138,10 +138,10 @@ class WhatIfTest {
       fleet = new Simulation(seed);
       aNightWithAnEdit();
 
-      Findings findings = replay(spec("{}", "m", "one"), Excerpt.ALL);
+      WhatIfResult result = replay(spec("{}", "m", "one"), LogRange.ALL);
 
-      assertThat(findings.writes()).as("seed %s", seed).isEmpty();
-      assertThat(findings.states()).isEmpty();
+      assertThat(result.writes()).as("seed %s", seed).isEmpty();
+      assertThat(result.states()).isEmpty();
     }
   }
 
@@ -149,10 +149,11 @@ class WhatIfTest {
   void aReplayShowsTheHealingThatReportingWouldHaveSkipped() {
     Instant edited = aNightWithAnEdit();
 
-    Findings findings =
-        replay(spec("{}", "m", "one").replaceFirst("\\{", "{drift: {mode: Report}, "), Excerpt.ALL);
+    WhatIfResult result =
+        replay(
+            spec("{}", "m", "one").replaceFirst("\\{", "{drift: {mode: Report}, "), LogRange.ALL);
 
-    assertThat(findings.writes())
+    assertThat(result.writes())
         .singleElement()
         .satisfies(
             write -> {
@@ -160,7 +161,7 @@ class WhatIfTest {
               assertThat(write.header().getCluster()).isEqualTo("c0");
               assertThat(write.time()).isAfterOrEqualTo(edited);
             });
-    assertThat(findings.states())
+    assertThat(result.states())
         .singleElement()
         .returns(InstallationState.Drifted, state -> state.other().getState());
   }
@@ -169,22 +170,22 @@ class WhatIfTest {
   void anOutsideEditAlsoReachesAnObjectThatHasGoneAnotherWay() {
     aNightWithAnEdit();
 
-    Findings findings = replay(spec("{}", "m", "two"), Excerpt.ALL);
+    WhatIfResult result = replay(spec("{}", "m", "two"), LogRange.ALL);
 
-    assertThat(others(findings))
+    assertThat(others(result))
         .containsExactlyInAnyOrder(
             "c0 create ConfigMap n/m", "c1 create ConfigMap n/m", "c0 change ConfigMap n/m");
-    assertThat(findings.writes()).allMatch(write -> write.recorded() != null);
+    assertThat(result.writes()).allMatch(write -> write.recorded() != null);
   }
 
   @Test
   void otherSpecsTakeOverAtTheStartOfTheExcerpt() {
     Instant edited = aNightWithAnEdit();
 
-    Findings findings =
-        replay(spec("{}", "m", "two"), new Excerpt(null, edited.plusSeconds(10), null));
+    WhatIfResult result =
+        replay(spec("{}", "m", "two"), new LogRange(null, edited.plusSeconds(10), null));
 
-    assertThat(others(findings))
+    assertThat(others(result))
         .containsExactlyInAnyOrder("c0 change ConfigMap n/m", "c1 change ConfigMap n/m");
   }
 
@@ -231,11 +232,11 @@ class WhatIfTest {
 
     assertThat(plan("gated", gated.formatted("one")).writes()).isEmpty();
 
-    Findings findings = plan("gated", gated.formatted("two"));
-    assertThat(others(findings))
+    WhatIfResult result = plan("gated", gated.formatted("two"));
+    assertThat(others(result))
         .filteredOn(line -> line.endsWith("create ConfigMap n/gated"))
         .hasSize(fleet.clusters.size());
-    assertThat(findings.routes())
+    assertThat(result.routes())
         .containsExactly(
             new Route(
                 "gated",
@@ -277,16 +278,16 @@ class WhatIfTest {
     fleet.plugin("p", kept);
     fleet.settle();
 
-    Findings findings =
+    WhatIfResult result =
         WhatIf.plan(
             open(archive()),
             new Proposal(proposal("q", kept).resources(), true, READER),
             fleet.now());
 
-    assertThat(others(findings))
+    assertThat(others(result))
         .contains("c0 change ConfigMap n/x")
         .noneMatch(line -> line.contains("create"));
-    assertThat(findings.caveats()).noneMatch(note -> note.contains("left behind"));
+    assertThat(result.caveats()).noneMatch(note -> note.contains("left behind"));
   }
 
   @Test
@@ -315,13 +316,13 @@ class WhatIfTest {
                 .collect(Collectors.joining(", ")));
   }
 
-  private Findings plan(String name, String spec) {
+  private WhatIfResult plan(String name, String spec) {
     return WhatIf.plan(open(archive()), proposal(name, spec), fleet.now());
   }
 
-  private Findings replay(String spec, Excerpt excerpt) {
+  private WhatIfResult replay(String spec, LogRange range) {
     byte[] archive = archive();
-    return WhatIf.replay(() -> open(archive), proposal("p", spec), excerpt);
+    return WhatIf.replay(() -> open(archive), proposal("p", spec), range);
   }
 
   private byte[] archive() {
@@ -356,8 +357,8 @@ class WhatIfTest {
             .build());
   }
 
-  private static List<String> others(Findings findings) {
-    return findings.writes().stream()
+  private static List<String> others(WhatIfResult result) {
+    return result.writes().stream()
         .filter(write -> write.other() != null)
         .map(write -> line(write.header(), write.verb()))
         .toList();

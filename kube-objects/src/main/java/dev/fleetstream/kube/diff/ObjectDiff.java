@@ -21,7 +21,7 @@ public final class ObjectDiff {
   private static final int CONTEXT = 200;
   private static final List<String> METADATA_MAPS =
       List.of("/metadata/labels", "/metadata/annotations");
-  private static final List<String> BOOKKEEPING =
+  private static final List<String> SERVER_METADATA =
       List.of("managedFields", "resourceVersion", "generation", "uid", "creationTimestamp");
 
   private final List<FieldChange> changes = new ArrayList<>();
@@ -44,7 +44,7 @@ public final class ObjectDiff {
     }
     ObjectNode content = Json.object().setAll(whole).without("status");
     if (whole.get("metadata") instanceof ObjectNode metadata) {
-      content.set("metadata", Json.object().setAll(metadata).without(BOOKKEEPING));
+      content.set("metadata", Json.object().setAll(metadata).without(SERVER_METADATA));
     }
     return content;
   }

@@ -1,4 +1,4 @@
-/** The differences between two objects, as changes, patches or lines. */
+/** Compares and merges objects: changed fields, changed lines, JSON Patches and merge patches. */
 @NullMarked
 package dev.fleetstream.kube.diff;
 

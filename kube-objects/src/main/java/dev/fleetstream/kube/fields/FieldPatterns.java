@@ -32,7 +32,8 @@ public final class FieldPatterns {
 
   public boolean covers(JsonPointer field) {
     List<String> steps = steps(field.toString());
-    return patterns.stream().anyMatch(each -> each.size() <= steps.size() && agree(each, steps));
+    return patterns.stream()
+        .anyMatch(each -> each.size() <= steps.size() && commonPrefixMatches(each, steps));
   }
 
   /** The outermost covered fields that the live object has, whether or not the manifest does. */
@@ -42,7 +43,7 @@ public final class FieldPatterns {
     }
     List<String> steps = steps(within.inManifest.toString());
     List<Match> found = new ArrayList<>();
-    if (patterns.stream().anyMatch(each -> agree(each, steps))) {
+    if (patterns.stream().anyMatch(each -> commonPrefixMatches(each, steps))) {
       children(object, manifest, within).forEach(at -> found.addAll(find(object, manifest, at)));
     }
     return found;
@@ -52,7 +53,7 @@ public final class FieldPatterns {
    * The place in the live list of each of our items; the live list's size for one that it lacks.
    * Items are paired by name, or else by the keys that the server merges by, or else by position.
    */
-  public static List<Integer> counterparts(JsonNode ours, JsonNode object, JsonPointer list) {
+  public static List<Integer> livePositions(JsonNode ours, JsonNode object, JsonPointer list) {
     JsonNode theirs = object.at(list);
     List<String> keys = FieldHolders.mergeKeys(object, list);
     List<Integer> places = new ArrayList<>();
@@ -75,7 +76,7 @@ public final class FieldPatterns {
     if (!theirs.isArray()) {
       return theirs.propertyNames().stream().map(parent::key).toList();
     }
-    List<Integer> places = counterparts(manifest.at(parent.inManifest), object, parent.inObject);
+    List<Integer> places = livePositions(manifest.at(parent.inManifest), object, parent.inObject);
     List<Match> items = new ArrayList<>();
     // What only the live list has is numbered after the manifest's items.
     int extra = places.size();
@@ -85,7 +86,7 @@ public final class FieldPatterns {
     return items;
   }
 
-  private static boolean agree(List<String> pattern, List<String> field) {
+  private static boolean commonPrefixMatches(List<String> pattern, List<String> field) {
     return IntStream.range(0, Math.min(pattern.size(), field.size()))
         .allMatch(i -> pattern.get(i).equals("*") || pattern.get(i).equals(field.get(i)));
   }

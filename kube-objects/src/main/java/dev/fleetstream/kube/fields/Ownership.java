@@ -83,14 +83,14 @@ public final class Ownership {
     return entries(after)
         .filter(entry -> !WellKnownKeys.FIELD_MANAGER.equals(entry.path("manager").asString("")))
         .filter(entry -> !WellKnownKeys.RELEASED_MANAGER.equals(entry.path("manager").asString("")))
-        .filter(entry -> earlier.stream().noneMatch(old -> explains(old, entry)))
+        .filter(entry -> earlier.stream().noneMatch(old -> isUnchangedOrShrunk(old, entry)))
         .max(
             Comparator.comparing((JsonNode entry) -> !isStatus(entry))
                 .thenComparing(entry -> entry.path("time").asString("")))
         .map(entry -> entry.path("manager").asString(""));
   }
 
-  private static boolean explains(JsonNode old, JsonNode entry) {
+  private static boolean isUnchangedOrShrunk(JsonNode old, JsonNode entry) {
     return Stream.of("manager", "operation", "subresource", "time")
             .allMatch(field -> old.path(field).equals(entry.path(field)))
         && covers(old.path("fieldsV1"), entry.path("fieldsV1"));

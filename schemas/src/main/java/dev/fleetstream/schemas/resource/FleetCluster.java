@@ -1,6 +1,7 @@
 package dev.fleetstream.schemas.resource;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
+import dev.fleetstream.schemas.resource.status.ClusterStatus;
 import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Categories;

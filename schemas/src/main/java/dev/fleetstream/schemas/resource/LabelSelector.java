@@ -50,7 +50,7 @@ public record LabelSelector(
     }
 
     /** In the syntax of kubectl's selectors. */
-    String spelt() {
+    String asText() {
       String list = values == null ? "" : String.join(",", values);
       return switch (operator) {
         case In -> key + " in (" + list + ")";
@@ -66,12 +66,12 @@ public record LabelSelector(
   }
 
   /** In the syntax of kubectl's selectors; empty if it matches everything. */
-  public String spelt() {
+  public String asText() {
     return Stream.concat(
             new TreeMap<>(requireNonNullElse(matchLabels, Map.<String, String>of()))
                 .entrySet().stream().map(term -> term.getKey() + "=" + term.getValue()),
             requireNonNullElse(matchExpressions, List.<Requirement>of()).stream()
-                .map(Requirement::spelt))
+                .map(Requirement::asText))
         .collect(joining(","));
   }
 
@@ -85,7 +85,7 @@ public record LabelSelector(
     Stream<String> requirements =
         requireNonNullElse(matchExpressions, List.<Requirement>of()).stream()
             .filter(term -> !term.holds(labels))
-            .map(Requirement::spelt);
+            .map(Requirement::asText);
     return Stream.concat(pairs, requirements).findFirst();
   }
 }

@@ -43,7 +43,7 @@ public record PluginSpec(
     @Size(max = 256)
         @JsonPropertyDescription(
             "Changes to this plugin's own objects, made in order before any write.")
-        @Nullable List<Patch> patches,
+        @Nullable List<ManifestPatch> patches,
     @JsonPropertyDescription(
             "Rewrites container images. The first rule that matches an image is used.")
         @Nullable List<ImageRule> images,
@@ -103,7 +103,7 @@ public record PluginSpec(
   /** Overrides the health of some objects. */
   public record HealthRule(
       @Required @JsonPropertyDescription("The objects. All fields that are set must match.")
-          Patch.Target target,
+          ManifestPatch.Target target,
       @Required
           @Size(min = 1)
           @JsonPropertyDescription("CEL over object that is true when it is healthy.")

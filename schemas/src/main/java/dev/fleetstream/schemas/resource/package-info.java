@@ -1,4 +1,7 @@
-/** The two resources on the hub. Their CustomResourceDefinitions are generated from these types. */
+/**
+ * The two resources on the hub, with their specs and well-known keys. Their
+ * CustomResourceDefinitions are generated from these types.
+ */
 @NullMarked
 package dev.fleetstream.schemas.resource;
 

@@ -17,7 +17,7 @@ public final class TemplateText {
   /** CEL, without its braces and the white space inside them. */
   public record Expression(String source) implements Segment {
     /** As it is written in a template. */
-    public String spelt() {
+    public String asText() {
       return OPEN + " " + source + " }}";
     }
   }

@@ -1,0 +1,188 @@
+package dev.fleetstream.cli.doctor;
+
+import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.Connections;
+import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.access.Query;
+import dev.fleetstream.access.SupportedVersions;
+import dev.fleetstream.access.lease.HubLease;
+import dev.fleetstream.access.secrets.KeySecret;
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.eventsource.hub.KeySetup;
+import dev.fleetstream.schemas.Check;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Checks the hub, and what this kubeconfig may do there. */
+public record HubSetupChecks(ApiClient hub, Set<String> allowedExec) {
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
+
+  /** What the services need. */
+  private static final List<Permission> RIGHTS =
+      Stream.of(
+              Permission.to("get,list,watch,patch", "fleetstream.dev", "fleetplugins", ""),
+              Permission.to("get,list,watch", "fleetstream.dev", "fleetclusters", ""),
+              Permission.to("patch", "fleetstream.dev", "fleetplugins/status", ""),
+              Permission.to("patch", "fleetstream.dev", "fleetclusters/status", ""),
+              Permission.to(
+                  "get,list,watch", "apiextensions.k8s.io", "customresourcedefinitions", ""),
+              Permission.to("get,list,watch", "", "configmaps", ""),
+              Permission.to("get,list,watch", "", "secrets", ""),
+              Permission.to("create,patch,delete", "", "secrets", WellKnownKeys.HUB_NAMESPACE),
+              Permission.to("patch,delete", "", "configmaps", WellKnownKeys.HUB_NAMESPACE),
+              Permission.to("get,create,patch", "coordination.k8s.io", HubLease.PATH))
+          .flatMap(List::stream)
+          .toList();
+
+  public static List<Check> run(Supplier<ApiClient> client, Set<String> allowedExec) {
+    ApiClient hub;
+    String version;
+    try {
+      hub = client.get().withTimeout(TIMEOUT);
+      version = Futures.await(hub.version());
+    } catch (FleetstreamException e) {
+      return List.of(Check.failed("hub", Futures.message(e), "Check --kubeconfig and --context."));
+    }
+    List<Check> checks = new ArrayList<>();
+    checks.add(
+        SupportedVersions.problem(version)
+            .map(problem -> Check.failed("hub", problem, "Upgrade the hub."))
+            .orElse(Check.passed("hub", version + " at " + hub.server())));
+    checks.addAll(new HubSetupChecks(hub, allowedExec).all());
+    return checks;
+  }
+
+  private List<Check> all() {
+    List<Check> checks = new ArrayList<>(attempt("hub permissions", () -> List.of(permissions())));
+    for (FleetKind kind : FleetKind.values()) {
+      checks.addAll(attempt("definition " + kind.kind(), () -> List.of(definition(kind))));
+    }
+    checks.addAll(attempt("sealing key", () -> List.of(key())));
+    checks.addAll(
+        attempt(
+            "members",
+            () ->
+                new MemberChecks(new Connections(hub, allowedExec)).run(list(FleetKind.CLUSTER))));
+    checks.addAll(attempt("plugins", () -> plugins(list(FleetKind.PLUGIN))));
+    return checks;
+  }
+
+  private Check permissions() {
+    List<Permission> lacking = Futures.await(Permission.missing(hub, RIGHTS));
+    return lacking.isEmpty()
+        ? Check.passed("hub permissions", "this kubeconfig may do all that the services need")
+        : Check.failed(
+            "hub permissions",
+            "this kubeconfig may not " + Permission.describe(lacking),
+            "Grant that, or run doctor with the kubeconfig that the services have.");
+  }
+
+  private Check definition(FleetKind kind) {
+    String subject = "definition " + kind.kind();
+    return Futures.await(hub.find(ApiPath.DEFINITIONS.named(kind.definitionName())))
+        .map(
+            live ->
+                HubSetup.isCurrent(kind, live)
+                    ? Check.passed(subject, "it is this release's")
+                    : Check.warning(
+                        subject,
+                        "it is another release's",
+                        "Use one release for the services and this command."))
+        .orElse(
+            Check.failed(
+                subject,
+                "it is not installed",
+                "Start `fleetstream up` or `fleetstream event-source`."));
+  }
+
+  private Check key() {
+    Sealing sealing = Sealing.find(hub).orElse(null);
+    if (sealing == null) {
+      return KeySetup.useOnHub(hub)
+          .map(
+              use ->
+                  Check.failed("sealing key", KeySecret.MISSING + ", and " + use, KeySecret.REMEDY))
+          .orElse(
+              Check.failed(
+                  "sealing key",
+                  KeySecret.MISSING,
+                  "The services make it when they first start. If they have run before: "
+                      + KeySecret.REMEDY));
+    }
+    return list(FleetKind.PLUGIN).stream()
+        .filter(plugin -> KeySetup.mismatch(plugin, sealing).isPresent())
+        .findFirst()
+        .map(
+            plugin ->
+                Check.failed(
+                    "sealing key",
+                    "the plugin "
+                        + Json.text(plugin, "/metadata/name")
+                        + " was sealed with another key",
+                    "Delete the Secret "
+                        + WellKnownKeys.HUB_NAMESPACE
+                        + "/"
+                        + KeySecret.NAME
+                        + ". "
+                        + KeySecret.REMEDY))
+        .orElse(
+            Check.passed(
+                "sealing key", "Secret " + WellKnownKeys.HUB_NAMESPACE + "/" + KeySecret.NAME));
+  }
+
+  private static List<Check> plugins(List<ObjectNode> plugins) {
+    List<Check> checks = new ArrayList<>();
+    for (ObjectNode plugin : plugins) {
+      String name = Json.text(plugin, "/metadata/name");
+      JsonNode ready = MemberChecks.condition(plugin, "Ready");
+      if (plugin.at("/status/observedGeneration").asLong(0)
+          < plugin.at("/metadata/generation").asLong(0)) {
+        checks.add(
+            Check.warning(
+                "plugin " + name,
+                "its latest spec has not been taken in",
+                "If that lasts, see the services' logs."));
+      } else if (!Json.text(ready, "/status").equals("True")) {
+        String reason = Json.text(ready, "/reason");
+        checks.add(
+            new Check(
+                List.of("Failed", "Halted").contains(reason)
+                    ? Check.Result.Failed
+                    : Check.Result.Warning,
+                "plugin " + name,
+                reason + ": " + Json.text(ready, "/message"),
+                "`fleetstream explain --plugin "
+                    + name
+                    + " --cluster NAME` gives the cause on a cluster."));
+      }
+    }
+    return checks.isEmpty()
+        ? List.of(Check.passed("plugins", plugins.size() + " of " + plugins.size() + " are ready"))
+        : checks;
+  }
+
+  private List<ObjectNode> list(FleetKind kind) {
+    return Futures.await(hub.list(Query.all(ApiPath.of(kind))));
+  }
+
+  private static List<Check> attempt(String subject, Supplier<List<Check>> checks) {
+    try {
+      return checks.get();
+    } catch (FleetstreamException e) {
+      return List.of(
+          Check.failed(subject, "cannot tell: " + e.getMessage(), "Mend the checks above first."));
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** {@code history} and {@code explain}. */
+@NullMarked
+package dev.fleetstream.cli.history;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,100 @@
+package dev.fleetstream.cli.replay;
+
+import dev.fleetstream.cli.client.ServerOption;
+import dev.fleetstream.cli.options.HubOptions;
+import dev.fleetstream.cli.options.MemberOptions;
+import dev.fleetstream.cli.output.OutputFormat;
+import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.history.replay.archive.LogRange;
+import dev.fleetstream.history.whatif.WhatIf;
+import dev.fleetstream.history.whatif.WhatIfResult;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code fleetstream plan}. */
+@Command(
+    name = "plan",
+    description =
+        "Show what these specs would create, change and delete across the fleet. It writes nothing.",
+    footer = {
+      "",
+      "Exit status: 1 if a plugin would fail; with --exit-code, 3 if anything would change."
+    })
+public final class PlanCommand implements Callable<Integer> {
+  private static final int CHANGES = 3;
+
+  enum Output {
+    table,
+    json,
+    yaml,
+    markdown
+  }
+
+  private final Terminal terminal;
+  @Mixin ServerOption server;
+  @Mixin HubOptions hub;
+  @Mixin MemberOptions members;
+
+  @Option(
+      names = {"-f", "--filename"},
+      required = true,
+      arity = "1..*",
+      paramLabel = "PATH",
+      description =
+          "FleetPlugins, FleetClusters and their sources: files, folders, or - for standard input.")
+  List<Path> paths;
+
+  @Option(
+      names = {"-R", "--recursive"},
+      fallbackValue = "true",
+      description = "Also read the folders within folders.")
+  boolean recursive;
+
+  @Option(
+      names = "--prune",
+      fallbackValue = "true",
+      description = "Treat the plugins that are not in the files as deleted.")
+  boolean prune;
+
+  @Option(
+      names = "--exit-code",
+      fallbackValue = "true",
+      description = "Exit with 3 if anything would change.")
+  boolean exitCode;
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "FORMAT",
+      description = "table (the default), json, yaml or markdown.")
+  Output output = Output.table;
+
+  public PlanCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() {
+    Instant now = Instant.now();
+    PlanReport plan;
+    try (SpecFiles files = SpecFiles.read(paths, recursive, hub, members, terminal)) {
+      WhatIfResult result =
+          ArchiveSource.ofServer(server, new LogRange(null, now, null), terminal)
+              .readOnce("catching up", archive -> WhatIf.plan(archive, files.proposal(prune), now));
+      plan = PlanReport.of(result, files.caveats(result));
+    }
+    terminal.result(
+        output == Output.markdown
+            ? plan.markdown()
+            : OutputFormat.valueOf(output.name()).render(plan.answer(), plan::text));
+    if (plan.fails()) {
+      return ExitCode.SOFTWARE;
+    }
+    return exitCode && plan.hasChanges() ? CHANGES : ExitCode.OK;
+  }
+}

@@ -1,0 +1,146 @@
+package dev.fleetstream.cli.run.process;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.fleetstream.cli.shell.FileErrors;
+import dev.fleetstream.cli.shell.Terminal;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.sandbox.EmbeddedKafka;
+import dev.fleetstream.sandbox.PrivateFiles;
+import dev.fleetstream.schemas.FleetstreamException;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.UUID;
+
+/** The folder of one process, closed to other users, and locked until that process ends. */
+public final class DataFolder implements AutoCloseable {
+  private final Path path;
+  private final FileChannel lock;
+
+  private DataFolder(Path path, FileChannel lock) {
+    this.path = path;
+    this.lock = lock;
+  }
+
+  public static DataFolder lock(Path folder) {
+    Path path = folder.toAbsolutePath().normalize();
+    try {
+      FileChannel lock =
+          FileChannel.open(Files.createDirectories(path).resolve("lock"), CREATE, WRITE);
+      if (lock.tryLock() == null) {
+        lock.close();
+        throw new FleetstreamException(
+            path + " is in use by another Fleetstream. Stop that one, or choose another folder.");
+      }
+      FolderPermissions.restrict(path);
+      return new DataFolder(path, lock);
+    } catch (IOException e) {
+      throw FileErrors.cannot("use the data folder " + path, e);
+    }
+  }
+
+  /** That of a command which is given no --data-dir. */
+  public static Path defaultFor(String command, Terminal terminal) {
+    String home = terminal.variable("HOME").orElse(System.getProperty("user.home"));
+    return terminal
+        .variable("XDG_DATA_HOME")
+        .map(Path::of)
+        .orElse(Path.of(home, ".local", "share"))
+        .resolve("fleetstream")
+        .resolve(command);
+  }
+
+  /** For a folder that may be in use. */
+  public static boolean belongsTo(Path folder, String hubUid) {
+    return holds(folder.resolve("hub-uid"), hubUid);
+  }
+
+  public Path resolve(String name) {
+    return path.resolve(name);
+  }
+
+  /** Other programs find the broker's address and login in kafka.properties. */
+  public KafkaSettings startBroker(Lifecycle lifecycle, int port, String topicPrefix) {
+    EmbeddedKafka broker =
+        lifecycle.open(
+            () ->
+                EmbeddedKafka.startWithLogin(resolve("kafka"), port, resolve("kafka.properties")));
+    return new KafkaSettings(broker.bootstrapServers(), topicPrefix, broker.clientSettings());
+  }
+
+  /** For scripts and scrapers. */
+  public void writeToken(String token) {
+    PrivateFiles.write(resolve("token"), token + "\n");
+  }
+
+  /** The same after a restart, so that the process takes its old place in Kafka's groups. */
+  public String instance() {
+    return readOrCreate("instance", UUID.randomUUID().toString());
+  }
+
+  /** State that came from one hub would read another as the deletion of everything. */
+  public void bindToHub(String hubUid) {
+    String first = readOrCreate("hub-uid", hubUid);
+    if (!first.equals(hubUid)) {
+      throw new FleetstreamException(
+          "%s was made for another hub: its kube-system namespace had the UID %s, and this one has %s. Check --context, or choose another --data-dir. If the hub is being restored, wait until it has the old sealing key."
+              .formatted(path, first, hubUid));
+    }
+  }
+
+  /** Notes the installation's sealing key, for {@link #rebindIfSameKey}. */
+  public void rememberKey(String keyId) {
+    PrivateFiles.write(resolve("key-id"), keyId + "\n");
+  }
+
+  /**
+   * A hub that has this installation's key has been restored from the old one, and takes its place.
+   */
+  public void rebindIfSameKey(String keyId, String hubUid) {
+    if (holds(resolve("key-id"), keyId) && !belongsTo(path, hubUid)) {
+      PrivateFiles.write(resolve("hub-uid"), hubUid + "\n");
+    }
+  }
+
+  private static boolean holds(Path file, String text) {
+    try {
+      return Files.exists(file) && Files.readString(file).strip().equals(text);
+    } catch (IOException e) {
+      throw FileErrors.cannot("read " + file, e);
+    }
+  }
+
+  private String readOrCreate(String name, String initial) {
+    Path file = path.resolve(name);
+    try {
+      if (!Files.exists(file)) {
+        Path draft = path.resolve(name + ".new");
+        Files.writeString(
+            draft,
+            initial + "\n",
+            CREATE,
+            StandardOpenOption.TRUNCATE_EXISTING,
+            StandardOpenOption.SYNC);
+        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+      }
+      return Files.readString(file).strip();
+    } catch (IOException e) {
+      throw FileErrors.cannot("use " + file, e);
+    }
+  }
+
+  @Override
+  public String toString() {
+    return path.toString();
+  }
+
+  @Override
+  public void close() throws IOException {
+    lock.close();
+  }
+}

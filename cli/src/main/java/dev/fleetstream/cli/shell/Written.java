@@ -1,8 +1,0 @@
-package dev.fleetstream.cli.shell;
-
-/** What a command did to a resource, in kubectl's words. */
-public enum Written {
-  created,
-  configured,
-  unchanged
-}

@@ -1,0 +1,20 @@
+package dev.fleetstream.history.audit;
+
+import dev.fleetstream.history.query.Scope;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Asks for up to {@code limit} audit records. Both times are included.
+ *
+ * @param outcome for records that have none, their action
+ * @param after continues in the same direction
+ */
+public record AuditQuery(
+    Scope scope,
+    @Nullable String outcome,
+    @Nullable Instant since,
+    @Nullable Instant until,
+    boolean newestFirst,
+    AuditCursor after,
+    int limit) {}

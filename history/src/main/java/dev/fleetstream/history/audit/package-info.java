@@ -1,0 +1,5 @@
+/** Pages through the audit records in the index. */
+@NullMarked
+package dev.fleetstream.history.audit;
+
+import org.jspecify.annotations.NullMarked;

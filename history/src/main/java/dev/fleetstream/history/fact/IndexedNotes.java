@@ -1,0 +1,6 @@
+package dev.fleetstream.history.fact;
+
+import java.util.List;
+
+/** One decision's remarks on one object, in their order. */
+public record IndexedNotes(List<IndexedNote> all) {}

@@ -1,0 +1,254 @@
+package dev.fleetstream.history.replay.export;
+
+import dev.fleetstream.avro.ArchiveHeader;
+import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.avro.CheckpointPart;
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.Decision;
+import dev.fleetstream.avro.Moment;
+import dev.fleetstream.avro.Position;
+import dev.fleetstream.avro.Span;
+import dev.fleetstream.decide.reconcile.MemberView;
+import dev.fleetstream.history.replay.archive.ArchiveWriter;
+import dev.fleetstream.history.replay.archive.InputPartition;
+import dev.fleetstream.history.replay.archive.LogRange;
+import dev.fleetstream.kafka.client.FixedPartitioner;
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.wire.Topic;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.PriorityQueue;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** Reads an excerpt of history from Kafka: for each lane a checkpoint, and the moments since. */
+public final class Export implements AutoCloseable {
+  /** An output bears its input's timestamp, and a broker's clock may step back a little. */
+  private static final long SLACK_MILLIS = 600_000;
+
+  private record Start(
+      InputPartition inputPartition,
+      CheckpointReader checkpoints,
+      CheckpointReader.@Nullable Found checkpoint) {
+    long offset() {
+      return checkpoint == null ? 0 : checkpoint.nextInput();
+    }
+
+    long time() {
+      return checkpoint == null ? 0 : checkpoint.time().toEpochMilli();
+    }
+  }
+
+  private record Head(Moment moment, InputReader reader) {}
+
+  private final KafkaSettings kafka;
+  private final LogRange range;
+  private final EndOffsets ends;
+  private final SharedConsumer ofEvents;
+
+  /** Placement writes to partitions that a lane of events writes to as well. */
+  private final SharedConsumer ofHub;
+
+  private final List<Start> starts = new ArrayList<>();
+
+  private Export(KafkaSettings kafka, LogRange range) {
+    this.kafka = kafka;
+    this.range = range;
+    this.ends = EndOffsets.of(kafka);
+    this.ofEvents = new SharedConsumer(kafka);
+    this.ofHub = new SharedConsumer(kafka);
+  }
+
+  /**
+   * Fixes where the excerpt starts and ends.
+   *
+   * @throws FleetstreamException if Kafka cannot be read, or no checkpoint makes up for retention
+   */
+  public static Export prepare(KafkaSettings kafka, LogRange range) {
+    Export export = null;
+    try {
+      export = new Export(kafka, range);
+      export.findStarts();
+      return export;
+    } catch (KafkaException | FleetstreamException e) {
+      if (export != null) {
+        export.close();
+      }
+      throw explained(kafka, e);
+    }
+  }
+
+  /** A failure to read Kafka is written as the archive's end, since the reader may be far away. */
+  public void writeTo(OutputStream out) throws IOException {
+    try (ArchiveWriter archive = new ArchiveWriter(out)) {
+      archive.header(
+          new ArchiveHeader(
+              ends.partitions(), range.cluster(), starts.stream().map(this::span).toList()));
+      try {
+        for (Start start : starts) {
+          if (start.checkpoint() != null) {
+            start
+                .checkpoints()
+                .read(
+                    start.checkpoint(),
+                    part -> archive.checkpoint(narrowed(start.inputPartition(), part)));
+          }
+        }
+        merge(archive);
+        archive.end(null);
+      } catch (KafkaException | FleetstreamException e) {
+        archive.end(explained(kafka, e).getMessage());
+      }
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    }
+  }
+
+  @Override
+  public void close() {
+    ofEvents.close();
+    ofHub.close();
+  }
+
+  private void findStarts() {
+    String cluster = range.cluster();
+    for (InputPartition inputPartition :
+        cluster == null
+            ? InputPartition.all(ends.partitions())
+            : List.of(InputPartition.HUB, InputPartition.ofCluster(cluster, ends.partitions()))) {
+      TopicPartition partition =
+          new TopicPartition(
+              kafka.name(Topic.CHECKPOINTS),
+              FixedPartitioner.partitionOf(inputPartition.key(), ends.partitions()));
+      CheckpointReader checkpoints =
+          new CheckpointReader(ofHub, partition, ends.of(partition), inputPartition);
+      long logStart = ofHub.start(input(inputPartition));
+      Optional<CheckpointReader.Found> found =
+          Optional.ofNullable(range.since())
+              .flatMap(since -> checkpoints.latestUntil(since, logStart));
+      if (found.isEmpty() && logStart > 0) {
+        found = checkpoints.oldest(logStart);
+        if (found.isEmpty()) {
+          throw new FleetstreamException(
+              "%s starts at offset %s, and no checkpoint is that recent. Try again after the next one; the reconciler's --checkpoint-every has to be shorter than the topics' retention."
+                  .formatted(input(inputPartition), logStart));
+        }
+      }
+      if (found.filter(checkpoint -> range.endsBefore(checkpoint.time())).isPresent()) {
+        throw new FleetstreamException(
+            "the history that can be replayed starts at " + found.get().time());
+      }
+      starts.add(new Start(inputPartition, checkpoints, found.orElse(null)));
+    }
+  }
+
+  private void merge(ArchiveWriter archive) {
+    PriorityQueue<Head> heads =
+        new PriorityQueue<>(Comparator.comparing(head -> head.moment().getTime()));
+    starts.forEach(start -> offer(heads, reader(start)));
+    for (Head head = heads.poll(); head != null; head = heads.poll()) {
+      Moment moment = head.moment();
+      if (isWanted(moment)) {
+        // The clock belongs to the partition, and the other clusters' records are left out.
+        if (range.cluster() != null && !moment.getDecisions().isEmpty()) {
+          moment.setTime(moment.getDecisions().get(0).getTime());
+        }
+        archive.moment(moment);
+      }
+      offer(heads, head.reader());
+    }
+  }
+
+  private void offer(PriorityQueue<Head> heads, InputReader reader) {
+    Moment moment = reader.next();
+    if (moment != null && !range.endsBefore(moment.getTime())) {
+      heads.add(new Head(moment, reader));
+    }
+  }
+
+  private boolean isWanted(Moment moment) {
+    ClusterEvent event = moment.getEvent();
+    return range.cluster() == null
+        || moment.getKey().equals(range.cluster())
+        || InputPartition.of(moment.getPosition()).equals(InputPartition.HUB)
+        || (event != null
+            && (event.getChunk() != null
+                || event.getRelease() != null
+                || event.getRestart() != null));
+  }
+
+  private CheckpointPart narrowed(InputPartition inputPartition, CheckpointPart part) {
+    String cluster = range.cluster();
+    if (cluster != null && !inputPartition.equals(InputPartition.HUB)) {
+      part.setEntries(
+          part.getEntries().stream()
+              .filter(entry -> MemberView.needs(cluster, entry.getKey()))
+              .toList());
+    }
+    return part;
+  }
+
+  private InputReader reader(Start start) {
+    InputPartition inputPartition = start.inputPartition();
+    return new InputReader(
+        inputPartition,
+        ends.partitions(),
+        consumer(inputPartition)
+            .read(input(inputPartition), start.offset(), ends.of(input(inputPartition))),
+        outputReader(start, Topic.DECISIONS, Decision.class),
+        outputReader(start, Topic.COMMANDS, Command.class),
+        outputReader(start, Topic.AUDIT, AuditRecord.class));
+  }
+
+  private <T extends SpecificRecordBase> OutputReader<T> outputReader(
+      Start start, Topic topic, Class<T> type) {
+    InputPartition inputPartition = start.inputPartition();
+    SharedConsumer consumer = consumer(inputPartition);
+    TopicPartition partition =
+        new TopicPartition(
+            kafka.name(topic),
+            inputPartition.equals(InputPartition.HUB)
+                ? FixedPartitioner.partitionOf(Topic.HUB_KEY, ends.partitions())
+                : inputPartition.partition());
+    long end = ends.of(partition);
+    long from = consumer.offsetAt(partition, start.time() - SLACK_MILLIS, end);
+    return new OutputReader<>(
+        type,
+        inputPartition,
+        consumer.read(partition, from, end),
+        start.offset(),
+        consumer.start(partition) == 0);
+  }
+
+  private Span span(Start start) {
+    TopicPartition input = input(start.inputPartition());
+    return new Span(
+        new Position(input.topic(), input.partition(), start.offset()),
+        ends.of(input),
+        start.time());
+  }
+
+  private SharedConsumer consumer(InputPartition inputPartition) {
+    return inputPartition.equals(InputPartition.HUB) ? ofHub : ofEvents;
+  }
+
+  private TopicPartition input(InputPartition inputPartition) {
+    return new TopicPartition(kafka.name(inputPartition.topic()), inputPartition.partition());
+  }
+
+  private static FleetstreamException explained(KafkaSettings kafka, RuntimeException fault) {
+    return fault instanceof FleetstreamException known
+        ? known
+        : new FleetstreamException(
+            "cannot read history from Kafka at %s: %s".formatted(kafka, fault.getMessage()), fault);
+  }
+}

@@ -1,0 +1,70 @@
+package dev.fleetstream.history.whatif;
+
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.Listed;
+import dev.fleetstream.avro.ObjectChange;
+import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.decide.core.Output;
+import dev.fleetstream.decide.reconcile.MemberView;
+import dev.fleetstream.history.replay.InMemoryTopology;
+import dev.fleetstream.kube.objects.ResourceVersions;
+import dev.fleetstream.schemas.json.Json;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Retells a member's changes and lists for the other world, whose forked objects are its own. */
+record MemberEventRewriter(
+    InMemoryTopology recorded,
+    SimulatedRun simulation,
+    DivergedObjects diverged,
+    InFlightCommands inFlight) {
+  List<Output> rewrite(Output record, ClusterEvent event) {
+    String cluster = record.key();
+    MemberView mine = simulation.topology.member(cluster);
+    ObjectChange change = event.getChange();
+    Listed list = event.getListed();
+    List<ObjectChange> changes = new ArrayList<>();
+    if (change != null && diverged.has(cluster, change.getObject())) {
+      // While a recorded command is in flight, the change is its echo.
+      if (!inFlight.has(cluster, change.getObject())) {
+        recorded
+            .member(cluster)
+            .live(change.getObject())
+            .filter(
+                before ->
+                    !ResourceVersions.isNewer(
+                        Json.text(before, "/metadata/resourceVersion"),
+                        change.getResourceVersion()))
+            .flatMap(
+                before ->
+                    mine.live(change.getObject())
+                        .flatMap(live -> simulation.applier.rebase(change, before, live)))
+            .ifPresent(changes::add);
+      }
+      return asEvents(cluster, changes).toList();
+    }
+    for (ObjectRef ref : list == null ? List.<ObjectRef>of() : diverged.on(cluster)) {
+      if (list != null && ref.getKind().equals(list.getKind())) {
+        mine.live(ref)
+            .ifPresent(
+                live ->
+                    changes.add(
+                        new ObjectChange(
+                            ref,
+                            Json.text(live, "/metadata/uid"),
+                            Json.text(live, "/metadata/resourceVersion"),
+                            Json.write(live),
+                            list.getListId(),
+                            list.getScope())));
+      }
+    }
+    return Stream.concat(asEvents(cluster, changes), Stream.of(record)).toList();
+  }
+
+  private static Stream<Output> asEvents(String cluster, List<ObjectChange> changes) {
+    return changes.stream()
+        .map(
+            change -> SimulatedApplier.event(cluster, ClusterEvent.newBuilder().setChange(change)));
+  }
+}

@@ -1,0 +1,97 @@
+package dev.fleetstream.history.whatif;
+
+import dev.fleetstream.avro.InstallationState;
+import dev.fleetstream.avro.InstallationStatus;
+import dev.fleetstream.decide.placement.Route;
+import dev.fleetstream.history.replay.InMemoryTopology;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How things go with the other specs.
+ *
+ * @param omitted how many more writes differ
+ * @param states those that are others in the end
+ * @param problems why a proposed plugin cannot be used, by its name
+ * @param routes of the revisions that only the other specs make
+ * @param caveats what the log cannot tell
+ */
+public record WhatIfResult(
+    List<WriteDifference> writes,
+    long omitted,
+    List<State> states,
+    Map<String, String> problems,
+    List<Route> routes,
+    List<String> caveats) {
+  /** Null stands for a plugin that is not on the cluster. */
+  public record State(
+      String cluster,
+      String plugin,
+      @Nullable InstallationStatus recorded,
+      @Nullable InstallationStatus other) {}
+
+  /** The model cannot tell whether a workload becomes healthy. */
+  private static final Set<InstallationState> IN_PLACE =
+      Set.of(InstallationState.Applied, InstallationState.Healthy);
+
+  private static final Set<InstallationState> STOPPED =
+      Set.of(InstallationState.Failed, InstallationState.Held);
+
+  /** With each failure and hold of the plugins that are to be judged, even if it is no news. */
+  static List<State> states(
+      InMemoryTopology recorded, InMemoryTopology other, Predicate<String> judged) {
+    Map<String, State> states = new TreeMap<>();
+    recorded
+        .fleet()
+        .installations()
+        .forEach(
+            was -> states.put(key(was), new State(was.getCluster(), was.getPlugin(), was, null)));
+    other
+        .fleet()
+        .installations()
+        .forEach(
+            is ->
+                states.compute(
+                    key(is),
+                    (key, known) ->
+                        new State(
+                            is.getCluster(),
+                            is.getPlugin(),
+                            known == null ? null : known.recorded(),
+                            is)));
+    return states.values().stream()
+        .filter(
+            state ->
+                recorded.covers(state.cluster())
+                    && (!comparable(state.recorded()).equals(comparable(state.other()))
+                        || (judged.test(state.plugin())
+                            && state.other() != null
+                            && STOPPED.contains(state.other().getState()))))
+        .toList();
+  }
+
+  static List<Route> routes(InMemoryTopology recorded, InMemoryTopology other) {
+    Map<String, String> known = recorded.fleet().rollouts();
+    return other.fleet().rollouts().entrySet().stream()
+        .filter(rollout -> !rollout.getValue().equals(known.get(rollout.getKey())))
+        .flatMap(rollout -> other.fleet().route(rollout.getKey()).stream())
+        .toList();
+  }
+
+  private static String key(InstallationStatus installation) {
+    return installation.getCluster() + " " + installation.getPlugin();
+  }
+
+  private static String comparable(@Nullable InstallationStatus status) {
+    if (status == null) {
+      return "";
+    }
+    return IN_PLACE.contains(status.getState())
+        ? "in place"
+        : status.getState() + status.getMessage();
+  }
+}

@@ -1,0 +1,144 @@
+package dev.fleetstream.history.whatif;
+
+import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.avro.Action;
+import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.FieldChange;
+import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.kube.diff.ObjectDiff;
+import dev.fleetstream.kube.objects.Identity;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.wire.Topic;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Collects the writes in which two worlds differ. One that merely comes at another time is no
+ * difference.
+ */
+final class WriteDifferences {
+  private static final int MAX_WRITES = 200_000;
+
+  /** Two writes to one object that are this close are taken for versions of each other. */
+  private static final Duration NEAR = Duration.ofMinutes(1);
+
+  private static final Pattern SEALED = Pattern.compile("\\{\\{sealed[^}]*(}})?");
+  private static final Pattern DERIVED_ANNOTATION =
+      Pattern.compile("/metadata/annotations/fleetstream\\.dev~1(hash|hooks)");
+
+  private final Map<String, List<WriteDifference>> byObject = new LinkedHashMap<>();
+  private int count;
+  private long omitted;
+
+  static String objectOf(String cluster, ObjectRef object) {
+    return cluster + " " + Identity.of(object);
+  }
+
+  static String objectOf(Command command) {
+    return objectOf(command.getHeader().getCluster(), command.getHeader().getObject());
+  }
+
+  /**
+   * What is written to the hub is Fleetstream's own bookkeeping, and its content does not matter.
+   */
+  static boolean areEquivalent(Command one, Command other) {
+    return objectOf(one).equals(objectOf(other))
+        && one.getHeader().getAction() == other.getHeader().getAction()
+        && Objects.equals(one.getSubresource(), other.getSubresource())
+        && Objects.equals(one.getAccount(), other.getAccount())
+        && (one.getHeader().getCluster().equals(Topic.HUB_KEY)
+            || Objects.equals(one.getBody(), other.getBody()));
+  }
+
+  /** Without the marks that follow from the rest, and with nothing of a sealed value. */
+  static List<FieldChange> readable(JsonNode before, JsonNode after) {
+    return ObjectDiff.between(before, after).stream()
+        .filter(change -> !DERIVED_ANNOTATION.matcher(change.getPath()).matches())
+        .map(
+            change ->
+                new FieldChange(
+                    change.getPath(), hidden(change.getBefore()), hidden(change.getAfter())))
+        .toList();
+  }
+
+  void add(WriteDifference write) {
+    Command command = requireNonNullElse(write.other(), write.recorded());
+    if (command.getHeader().getAction() == Action.Inspect
+        || command.getHeader().getCluster().equals(Topic.HUB_KEY)) {
+      return;
+    }
+    List<WriteDifference> earlier =
+        byObject.computeIfAbsent(objectOf(command), object -> new ArrayList<>());
+    for (int i = earlier.size() - 1;
+        i >= 0 && earlier.get(i).time().plus(NEAR).isAfter(write.time());
+        i--) {
+      WriteDifference half = earlier.get(i);
+      Command recorded =
+          write.recorded() == null
+              ? half.recorded()
+              : half.recorded() == null ? write.recorded() : null;
+      Command other =
+          write.other() == null ? half.other() : half.other() == null ? write.other() : null;
+      if (recorded != null
+          && other != null
+          && recorded.getHeader().getAction() == other.getHeader().getAction()) {
+        if (areEquivalent(recorded, other)) {
+          earlier.remove(i);
+          count--;
+        } else {
+          earlier.set(
+              i,
+              new WriteDifference(
+                  half.time(),
+                  recorded,
+                  other,
+                  between(recorded, other, write.other() == null ? half : write)));
+        }
+        return;
+      }
+    }
+    if (count < MAX_WRITES) {
+      earlier.add(write);
+      count++;
+    } else {
+      omitted++;
+    }
+  }
+
+  List<WriteDifference> inOrder() {
+    return byObject.values().stream()
+        .flatMap(List::stream)
+        .sorted(comparing(WriteDifference::time))
+        .toList();
+  }
+
+  long omitted() {
+    return omitted;
+  }
+
+  private static List<FieldChange> between(Command recorded, Command other, WriteDifference alone) {
+    return other.getHeader().getAction() == Action.Apply
+        ? readable(
+            Json.parse(requireNonNull(recorded.getBody())),
+            Json.parse(requireNonNull(other.getBody())))
+        : alone.diff();
+  }
+
+  private static @Nullable String hidden(@Nullable String value) {
+    return value == null
+        ? null
+        : SEALED
+            .matcher(value)
+            .replaceAll(token -> token.group(1) == null ? "(secret)\"" : "(secret)");
+  }
+}

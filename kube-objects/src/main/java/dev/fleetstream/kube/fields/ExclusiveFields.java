@@ -1,0 +1,88 @@
+package dev.fleetstream.kube.fields;
+
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import tools.jackson.core.JsonPointer;
+import tools.jackson.databind.JsonNode;
+
+/** Finds the fields of an object that only some of its field managers hold. */
+public final class ExclusiveFields {
+  /** Whoever wrote them, they govern the object's deletion, and no manifest means to drop them. */
+  private static final Set<String> KEPT =
+      Set.of(
+          "/status",
+          "/metadata/finalizers",
+          "/metadata/ownerReferences",
+          "/spec/finalizers",
+          annotation(WellKnownKeys.PRUNE),
+          annotation(WellKnownKeys.HELM_POLICY));
+
+  private ExclusiveFields() {}
+
+  /**
+   * The fields in an order in which a JSON Patch can remove them.
+   *
+   * @param entries the managedFields to judge by, which may be those of a later version
+   * @param leaving picks the entries of those managers
+   */
+  public static List<JsonPointer> in(
+      JsonNode object, JsonNode entries, Predicate<JsonNode> leaving) {
+    return below(
+        JsonPointer.empty(), object, fields(entries, leaving), fields(entries, leaving.negate()));
+  }
+
+  private static String annotation(String key) {
+    return JsonPointer.compile("/metadata/annotations").appendProperty(key).toString();
+  }
+
+  private static List<JsonNode> fields(JsonNode entries, Predicate<JsonNode> which) {
+    return entries.valueStream().filter(which).map(entry -> entry.path("fieldsV1")).toList();
+  }
+
+  private static List<JsonPointer> below(
+      JsonPointer path, JsonNode value, List<JsonNode> leaving, List<JsonNode> staying) {
+    List<JsonPointer> found = new ArrayList<>();
+    for (String key : value.propertyNames()) {
+      UnaryOperator<JsonNode> step = fields -> fields.path("f:" + key);
+      found.addAll(
+          at(
+              path.appendProperty(key),
+              value.get(key),
+              descend(leaving, step),
+              descend(staying, step)));
+    }
+    for (int i = value.size() - 1; value.isArray() && i >= 0; i--) {
+      JsonNode item = value.get(i);
+      UnaryOperator<JsonNode> step = fields -> FieldHolders.item(fields, value, item);
+      found.addAll(at(path.appendIndex(i), item, descend(leaving, step), descend(staying, step)));
+    }
+    return found;
+  }
+
+  private static List<JsonPointer> at(
+      JsonPointer path, JsonNode value, List<JsonNode> leaving, List<JsonNode> staying) {
+    if (leaving.isEmpty() || KEPT.contains(path.toString())) {
+      return List.of();
+    }
+    if (staying.isEmpty()
+        && leaving.stream()
+            .anyMatch(
+                fields -> fields.isEmpty() || (fields.has(".") && path.last().mayMatchElement()))) {
+      return List.of(path);
+    }
+    // A map may also have keys that nobody holds, such as those that the server allocates.
+    List<JsonPointer> inner = below(path, value, leaving, staying);
+    boolean emptied =
+        staying.isEmpty()
+            && inner.stream().filter(field -> field.head().equals(path)).count() == value.size();
+    return emptied ? List.of(path) : inner;
+  }
+
+  private static List<JsonNode> descend(List<JsonNode> sets, UnaryOperator<JsonNode> step) {
+    return sets.stream().map(step).filter(JsonNode::isObject).toList();
+  }
+}

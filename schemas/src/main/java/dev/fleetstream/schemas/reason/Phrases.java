@@ -1,0 +1,23 @@
+package dev.fleetstream.schemas.reason;
+
+/** Small pieces of the sentences in notes and reports. */
+public final class Phrases {
+  /** Of a version that a list repeats. It says nothing about the change that made that version. */
+  public static final String KNOWN_VERSION = "this version is known already";
+
+  private Phrases() {}
+
+  /** "1 object", "2 objects". */
+  public static String count(int number, String noun) {
+    return number + " " + noun + (number == 1 ? "" : "s");
+  }
+
+  /** " (and 2 more)", for a sentence that names one of three. */
+  public static String andMore(int total) {
+    return total > 1 ? " (and " + (total - 1) + " more)" : "";
+  }
+
+  public static String cut(String text, int length) {
+    return text.length() <= length ? text : text.substring(0, length - 1) + "…";
+  }
+}
