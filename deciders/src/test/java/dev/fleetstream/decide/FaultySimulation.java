@@ -2,6 +2,7 @@ package dev.fleetstream.decide;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.avro.Claim;
 import dev.fleetstream.avro.ClusterEvent;
@@ -11,11 +12,15 @@ import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.FailureKind;
 import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.decide.core.Output;
+import dev.fleetstream.decide.core.Timers;
 import dev.fleetstream.kube.objects.ObjectRefs;
+import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.reason.Sentences;
 import dev.fleetstream.schemas.wire.Topic;
 import java.time.Duration;
@@ -25,16 +30,31 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.avro.specific.SpecificRecordBase;
+import tools.jackson.databind.JsonNode;
 
 /** A simulation whose appliers and watchers stall, die, repeat themselves and are replaced. */
 final class FaultySimulation extends Simulation {
 
-  /** What may befall one delivery of a command. */
+  /** Checks what a test's own specs promise. */
+  interface Observer {
+    /** Reconcile has sent a command that may write. */
+    void sent(Command command);
+
+    /** A member has accepted a write. Either object is null if there was none. */
+    default void wrote(CommandHeader command, JsonNode before, JsonNode after) {}
+
+    /** A command that had its outcome has created this, and nobody will report that. */
+    default void createdUnreported(JsonNode object) {}
+  }
+
+  /** What may go wrong with one delivery of a command. */
   private enum Fault {
     DELAYED,
     REFUSED,
@@ -52,6 +72,8 @@ final class FaultySimulation extends Simulation {
 
   /** The share of records on which a deciding function throws. */
   double bugRate;
+
+  Observer observer = command -> {};
 
   private static final Duration COMMAND_LIFETIME = Duration.ofSeconds(60);
 
@@ -71,14 +93,34 @@ final class FaultySimulation extends Simulation {
 
   private final Map<String, Instant> sentAt = new HashMap<>();
 
+  /** The requests on the renders topic that have no answer, by key. */
+  private final Map<String, RenderRequest> openRenders = new TreeMap<>();
+
+  private final boolean lateWrites;
+  private Instant decidingAt = Instant.EPOCH;
   private boolean slowHub;
   private long hubEpoch = -1;
   private long deliveries;
 
-  FaultySimulation(Random random, Oracle oracle, int budget) {
+  /**
+   * @param lateWrites whether an applier may start a command that has had an outcome
+   */
+  FaultySimulation(Random random, int budget, boolean lateWrites) {
     super(random.nextLong(), budget);
     this.random = random;
-    this.invariants = new Invariants(this, oracle);
+    this.lateWrites = lateWrites;
+    this.invariants = new Invariants(this);
+    note(() -> "the step budget is " + budget);
+  }
+
+  /** Adds the properties that repeat a failure, and all that has happened, to its message. */
+  void explainFailure(String properties, Runnable histories) {
+    try {
+      histories.run();
+    } catch (AssertionError | RuntimeException e) {
+      throw new AssertionError(
+          "%s%nRun it again with %s%n%s".formatted(e.getMessage(), properties, journal()), e);
+    }
   }
 
   Invariants invariants() {
@@ -90,13 +132,83 @@ final class FaultySimulation extends Simulation {
         cluster, name -> new ModelWatcher(clusters.get(name), event -> inject(name, event)));
   }
 
-  void replaceWatcher(String cluster) {
+  /** Breaks or replaces the watcher of this cluster, or the hub's. */
+  void disturbWatcher(String cluster) {
+    switch (random.nextInt(4)) {
+      case 0 -> {
+        note(() -> "the hub's watcher is replaced");
+        replaceHubWatcher();
+      }
+      case 1 -> {
+        note(() -> "the watches of " + cluster + " break");
+        watcher(cluster).listAgain();
+      }
+      default -> {
+        note(() -> "the watcher of " + cluster + " is replaced");
+        replaceWatcher(cluster);
+      }
+    }
+  }
+
+  void toggleReachable(String cluster) {
+    boolean reachable = !watcher(cluster).isReachable();
+    note(() -> cluster + (reachable ? " answers again" : " stops answering"));
+    watcher(cluster).setReachable(reachable);
+  }
+
+  /** What is held up stays so until {@link #resumeOne}. */
+  void endFaults() {
+    faultRate = 0;
+    bugRate = 0;
+    clusters.keySet().stream()
+        .filter(cluster -> !watcher(cluster).isReachable())
+        .forEach(this::toggleReachable);
+  }
+
+  /** For a fleet at rest: neither a new watcher nor a change of status causes a write. */
+  void checkThatRestIsQuiet() {
+    int before = all(Command.class).size();
+    ModelCluster cluster = List.copyOf(clusters.values()).get(random.nextInt(clusters.size()));
+    disturbWatcher(cluster.name);
+    cluster.objects.keySet().stream().findFirst().ifPresent(key -> writeStatus(cluster, key));
+    resumeOne();
+    pass(Duration.ofMinutes(10));
+    Invariants.same(
+        all(Command.class).stream()
+            .skip(before)
+            .map(Command::getHeader)
+            .filter(command -> lateWrites || command.getAction() != Action.Inspect)
+            .toList(),
+        List.of(),
+        "a fleet at rest is written to");
+  }
+
+  void writeStatus(ModelCluster cluster, String key) {
+    cluster.edit(key, live -> live.withObjectProperty("status").put("heartbeat", random.nextInt()));
+  }
+
+  /** Has something happen among the next steps, or while there are faults perhaps much later. */
+  void soonerOrLater(Runnable event) {
+    (faultRate > 0 && random.nextBoolean() ? stalled : ready).add(event);
+  }
+
+  /** The log's time for the record that is being decided. */
+  Instant decidingAt() {
+    return decidingAt;
+  }
+
+  /** It changes each time that the hub is listed anew. */
+  long hubEpoch() {
+    return hubEpoch;
+  }
+
+  private void replaceWatcher(String cluster) {
     List<ClusterEvent> stale = watcher(cluster).takeOver();
     stalled.add(() -> stale.forEach(event -> inject(cluster, event)));
   }
 
   /** The old one had listed the hub, and publishes that when it thaws. */
-  void replaceHubWatcher() {
+  private void replaceHubWatcher() {
     Task placement = tasks.get(0);
     hub.list();
     List<HubEvent> stale =
@@ -109,6 +221,7 @@ final class FaultySimulation extends Simulation {
             Topic.HUB_KEY, HubEvent.newBuilder().setClaim(new Claim("watcher")).build());
     hub.watch.clear();
     hub.list();
+    openRenders.values().forEach(hub::render);
   }
 
   /**
@@ -116,6 +229,7 @@ final class FaultySimulation extends Simulation {
    * has done.
    */
   void loseOffsets() {
+    note(() -> "the offsets are lost");
     restartTopology(true);
     Stream.concat(
             delivered.stream().skip(Math.max(0, delivered.size() - 5)),
@@ -143,7 +257,11 @@ final class FaultySimulation extends Simulation {
 
   /** Whether the deciding functions have had every change of the hub. */
   boolean hasCaughtUp() {
-    return hub.watch.isEmpty() && tasks.stream().allMatch(task -> task.next == task.log.size());
+    return hub.watch.isEmpty()
+        && tasks.stream().allMatch(task -> task.next == task.log.size())
+        && tasks.stream()
+            .flatMap(task -> Timers.wakes(task.store).stream())
+            .allMatch(wake -> wake.due() > now().toEpochMilli());
   }
 
   void note(Supplier<String> line) {
@@ -179,16 +297,27 @@ final class FaultySimulation extends Simulation {
   /** Spares the wire format, which other tests cover. */
   @Override
   List<Output> decide(Task task, Logged record) {
-    if (random.nextDouble() < bugRate) {
+    boolean throwing = random.nextDouble() < bugRate;
+    if (throwing) {
       note(() -> "  deciding throws on " + record.value());
       poisoned.add(record.input().position());
     }
+    decidingAt = Instant.ofEpochMilli(record.input().timestamp());
     List<Output> outputs = task.engine.process(task.store, record.input(), record.value());
-    outputs.stream()
-        .filter(output -> output.value() instanceof AuditRecord)
-        .forEach(output -> answered.add(((AuditRecord) output.value()).getCommandId()));
-    if (record.value() instanceof ClusterEvent event) {
-      note(() -> "    " + record.input().key() + " " + describe(event, outputs));
+    for (Output output : outputs) {
+      if (output.value() instanceof AuditRecord audited) {
+        answered.add(audited.getCommandId());
+      } else if (output.topic() == Topic.RENDERS) {
+        openRenders.compute(
+            output.key(),
+            (key, old) ->
+                output.value() instanceof RenderRequest request && !request.getAnswered()
+                    ? request
+                    : null);
+      }
+    }
+    note(() -> "    " + record.input().key() + " " + describe(record.value(), outputs));
+    if (record.value() instanceof ClusterEvent event && !throwing) {
       invariants.decided(record.input().key(), event, outputs);
     }
     return outputs;
@@ -209,6 +338,9 @@ final class FaultySimulation extends Simulation {
    * @param inherited an earlier applier had the command, so this one cannot vouch for its absence
    */
   private void deliver(Command command, boolean inherited) {
+    if (!lateWrites && answered.contains(command.getHeader().getId())) {
+      return;
+    }
     if (sentAt.get(command.getHeader().getId()).plus(COMMAND_LIFETIME).isBefore(now())) {
       send(skipped(command, inherited));
       return;
@@ -235,7 +367,9 @@ final class FaultySimulation extends Simulation {
       }
       case APPLIER_FREEZES -> {
         ready.add(() -> deliver(command, true));
-        stalled.add(() -> thaw(command, inherited));
+        if (lateWrites) {
+          stalled.add(() -> thaw(command, inherited));
+        }
       }
       case OUTCOME_DELAYED -> {
         Outcome outcome = carryOut(command, inherited);
@@ -259,18 +393,19 @@ final class FaultySimulation extends Simulation {
       lose(outcome, false);
       send(failed(command, FailureKind.Transient, 504, true));
     } else {
-      if (outcome.getFailure() != null || outcome.getResult() == Result.Superseded) {
-        invariants.wroteNothingOnThawing.add(command.getHeader().getId());
-      }
+      invariants.audit.thawed(command.getHeader());
       send(outcome);
     }
   }
 
   private void lose(Outcome outcome, boolean withTheApplier) {
-    if (answered.contains(outcome.getCommand().getId())) {
-      invariants.lateAndUnseen(outcome, withTheApplier);
-    } else if (withTheApplier) {
-      invariants.diedEarly(outcome);
+    if (answered.contains(outcome.getCommand().getId()) && outcome.getWrites() > 0) {
+      if (outcome.getResult() == Result.Created) {
+        observer.createdUnreported(Json.parse(outcome.getObject()));
+      }
+      if (withTheApplier) {
+        invariants.audit.lostAfterTheRecord(outcome);
+      }
     }
   }
 
@@ -292,7 +427,7 @@ final class FaultySimulation extends Simulation {
     return Outcome.newBuilder()
         .setCommand(command.getHeader())
         .setResult(Result.Failed)
-        .setFailure(new Failure(kind, status, "no luck", false))
+        .setFailure(new Failure(kind, status, "injected", false))
         .setUncertain(uncertain)
         .setTime(++deliveries)
         .build();
@@ -309,22 +444,30 @@ final class FaultySimulation extends Simulation {
     ready.add(() -> report(outcome));
   }
 
-  private static String describe(ClusterEvent event, List<Output> outputs) {
-    String what =
-        event.getOutcome() != null
-            ? describe(event.getOutcome())
-            : event.getChange() != null
-                ? "%s at %s%s"
-                    .formatted(
-                        event.getChange().getObject().getName(),
-                        event.getChange().getResourceVersion(),
-                        event.getChange().getJson() == null ? ", deleted" : "")
-                : "";
+  private static String describe(SpecificRecordBase record, List<Output> outputs) {
+    String what = "";
+    if (record instanceof ClusterEvent event && event.getOutcome() != null) {
+      what = describe(event.getOutcome());
+    } else if (record instanceof ClusterEvent event && event.getChange() != null) {
+      ObjectChange change = event.getChange();
+      what =
+          "%s at %s%s"
+              .formatted(
+                  change.getObject().getName(),
+                  change.getResourceVersion(),
+                  change.getJson() == null ? ", deleted" : "");
+    }
     return ((Decision) outputs.get(outputs.size() - 1).value())
         .getNotes().stream()
             .map(
                 note ->
-                    (note.getObject() == null ? "" : note.getObject().getName() + ": ")
+                    Stream.of(
+                                note.getCluster(),
+                                note.getPlugin(),
+                                note.getObject() == null ? null : note.getObject().getName())
+                            .filter(Objects::nonNull)
+                            .map(name -> name + ": ")
+                            .collect(joining())
                         + Sentences.of(note))
             .collect(joining("; ", what + " => ", ""));
   }

@@ -5,87 +5,68 @@ import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.CommandHeader;
-import dev.fleetstream.avro.Decision;
-import dev.fleetstream.avro.InstallationState;
-import dev.fleetstream.avro.Note;
-import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
-import dev.fleetstream.avro.Result;
 import dev.fleetstream.decide.core.Output;
-import dev.fleetstream.decide.core.Timers;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.reason.Finding;
-import dev.fleetstream.schemas.reason.Sentences;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Supplier;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ObjectNode;
 
-/** What holds in every history: at each command, at each write, and once the faults are over. */
+/**
+ * What holds in every history, whatever the specs ask for. It reads commands, outcomes, audit
+ * records and the models, and no note of a decision.
+ */
 final class Invariants {
-  private static final Set<Result> WRITES =
-      Set.of(Result.Created, Result.Configured, Result.Deleted);
+  final AuditInvariants audit = new AuditInvariants();
 
   private final FaultySimulation fleet;
-  private final Oracle oracle;
 
-  /** A command's id, by cluster and object. */
-  private final Map<String, String> inFlight = new HashMap<>();
+  /** The commands that may write, by {@link #target}. */
+  private final Map<String, CommandHeader> inFlight = new HashMap<>();
 
-  /** What the members really did, by command id. */
-  private final Map<String, List<Outcome>> writes = new TreeMap<>();
+  /** The UID of each cluster, as its watcher last reported it. */
+  private final Map<String, String> identities = new HashMap<>();
 
-  /** The UIDs of the objects that may stay, as nothing tells Fleetstream that it made them. */
-  private final Set<String> unattributable = new HashSet<>();
-
-  /** How many of a command's writes may lack a record, by its id. */
-  final Set<String> wroteNothingOnThawing = new HashSet<>();
-
-  private final Map<String, Integer> unrecordable = new HashMap<>();
-
-  /** The times of the deliveries whose applier died before their command had any outcome. */
-  private final Set<Long> diedEarly = new HashSet<>();
-
-  /** The UIDs of the objects that only an approval can have deleted. */
-  final Set<String> needApproval = new HashSet<>();
-
-  Invariants(FaultySimulation fleet, Oracle oracle) {
+  Invariants(FaultySimulation fleet) {
     this.fleet = fleet;
-    this.oracle = oracle;
   }
 
-  /** For each step of reconcile. */
+  /** For each step of reconcile, unless its record was set aside. */
   void decided(String cluster, ClusterEvent event, List<Output> outputs) {
-    for (Note note : ((Decision) outputs.get(outputs.size() - 1).value()).getNotes()) {
-      if (Sentences.of(note).startsWith("another cluster stands")) {
-        // The hooks' targets went with the old cluster.
-        inFlight
-            .keySet()
-            .removeIf(key -> key.startsWith(cluster + " ") && key.endsWith(" as a target"));
-      }
-      // Also a command that is given up.
-      if (note.getCode().equals(Finding.Settled.name())
-          && !Sentences.of(note).startsWith("a late")) {
-        inFlight.remove(target(cluster, note.getObject(), Sentences.of(note).startsWith("Patch")));
+    if (event.getFacts() != null && event.getFacts().getReachable()) {
+      String before = identities.put(cluster, event.getFacts().getIdentity());
+      if (before != null && !before.equals(event.getFacts().getIdentity())) {
+        replaced(cluster);
       }
     }
     if (event.getOutcome() != null) {
-      CommandHeader settled = event.getOutcome().getCommand();
-      inFlight.remove(target(settled), settled.getId());
+      audit.decided(event.getOutcome());
+      ended(event.getOutcome().getCommand().getId());
     }
     for (Output output : outputs) {
-      if (output.value() instanceof Command command) {
-        sent(command);
+      if (output.value() instanceof AuditRecord record) {
+        audit.recorded(record);
+        // A command that is given up has a record, and no outcome.
+        ended(record.getCommandId());
+      }
+    }
+    for (Output output : outputs) {
+      if (output.value() instanceof Command command
+          && command.getHeader().getAction() != Action.Inspect) {
+        CommandHeader header = command.getHeader();
+        require(
+            inFlight.put(target(header), header) == null,
+            "two commands are in flight",
+            target(header));
+        audit.sent(header, fleet.decidingAt());
+        fleet.observer.sent(command);
       }
     }
   }
@@ -97,75 +78,98 @@ final class Invariants {
     if (cluster == null) {
       return execution.get();
     }
-    JsonNode before = cluster.objects.get(ObjectRefs.describe(header.getObject()));
+    String key = ObjectRefs.describe(header.getObject());
+    JsonNode before = cluster.objects.get(key);
     int written = cluster.writes.size();
     Outcome outcome = execution.get();
     if (cluster.writes.size() > written) {
       outcome.setWrites(1);
-      writes.computeIfAbsent(header.getId(), id -> new ArrayList<>()).add(outcome);
+      audit.wrote(outcome);
       require(
           header.getAction() != Action.Delete || isOurs(before),
           "someone else's object is deleted",
           target(header));
-      if (before != null && isALateAdoption(header, before)) {
-        unattributable.add(Json.text(before, "/metadata/uid"));
-      }
+      fleet.observer.wrote(header, before, cluster.objects.get(key));
     }
     return outcome;
   }
 
-  /** A documented limit: a stalled applier adopts an object that its plugin has let go of. */
-  private boolean isALateAdoption(CommandHeader header, JsonNode before) {
-    return !isOurs(before)
-        && !header.getId().equals(inFlight.get(target(header)))
-        && !oracle.isSurelyWanted(header.getCluster(), header.getObject().getName());
-  }
-
-  void diedEarly(Outcome outcome) {
-    diedEarly.add(outcome.getTime());
-  }
-
-  /**
-   * The documented limit: a command that has an outcome already is carried out again, and the
-   * server's answer is lost. If the applier is lost too, so is the audit record.
-   */
-  void lateAndUnseen(Outcome outcome, boolean applierDied) {
-    if (outcome.getResult() == Result.Created && outcome.getWrites() > 0) {
-      unattributable.add(Json.text(Json.parse(outcome.getObject()), "/metadata/uid"));
-    }
-    if (applierDied && outcome.getWrites() > 0) {
-      unrecordable.merge(outcome.getCommand().getId(), 1, Integer::sum);
-    }
+  boolean isInFlight(CommandHeader command) {
+    return command.equals(inFlight.get(target(command)));
   }
 
   void checkAtRest() {
-    Set<String> installations = new TreeSet<>();
-    for (ModelCluster cluster : fleet.clusters.values()) {
-      checkObjects(cluster);
-      oracle
-          .pluginsOn(cluster.name)
-          .forEach(plugin -> installations.add("installation/" + cluster.name + "/" + plugin));
-    }
-    fleet.installations.forEach(
-        (key, status) ->
-            require(
-                status.getState() == InstallationState.Healthy
-                    || status.getState() == InstallationState.Applied,
-                "an installation has not come to rest",
-                status));
-    same(fleet.installations.keySet(), installations, "the installations are wrong");
     require(inFlight.isEmpty(), "a command is still in flight", inFlight);
-    // Placement goes on sending what a slow hub does not answer.
-    fleet.tasks.stream()
-        .skip(fleet.isHubSlow() ? 1 : 0)
-        .forEach(
-            task -> same(Timers.wakes(task.store), List.of(), "a timer runs in a fleet at rest"));
-    checkAudit();
+    audit.checkAtRest();
   }
 
   /** At rest, and only if the hub has taken all its writes. */
   void checkStatuses() {
     fleet.hub.objects.values().forEach(this::checkCounts);
+  }
+
+  /**
+   * Checks a FleetCluster's report of objects that no plugin wants.
+   *
+   * @param known the objects that it has to list
+   * @param all those that it may list: also the ones of a kind that nobody need be watching
+   */
+  void checkUnwanted(String cluster, Collection<String> known, Collection<String> all) {
+    List<String> reported = reportedUnwanted(cluster);
+    require(
+        reported.containsAll(known) && all.containsAll(reported),
+        "the report of unwanted objects on " + cluster + " is wrong",
+        reported + " should have " + known + " and no more than " + all);
+  }
+
+  List<String> reportedUnwanted(String cluster) {
+    return fleet
+        .hub
+        .objects
+        .get("FleetCluster/" + cluster)
+        .at("/status/unwanted/examples")
+        .valueStream()
+        .map(JsonNode::asString)
+        .toList();
+  }
+
+  static boolean isOurs(JsonNode object) {
+    return object
+        .at("/metadata/managedFields")
+        .valueStream()
+        .anyMatch(entry -> Json.text(entry, "/manager").equals("fleetstream"));
+  }
+
+  static boolean isLabelled(JsonNode object) {
+    return object.at("/metadata/labels").has(WellKnownKeys.MANAGED);
+  }
+
+  static void same(Object actual, Object expected, String breach) {
+    if (!Objects.equals(actual, expected)) {
+      throw new AssertionError(breach + ": " + actual + " should be " + expected);
+    }
+  }
+
+  static void require(boolean holds, String breach, Object subject) {
+    if (!holds) {
+      throw new AssertionError(breach + ": " + subject);
+    }
+  }
+
+  private void ended(String commandId) {
+    inFlight.values().removeIf(command -> command.getId().equals(commandId));
+  }
+
+  /** The hooks' targets went with the old cluster, so nothing waits for their patches. */
+  private void replaced(String cluster) {
+    for (CommandHeader command : List.copyOf(inFlight.values())) {
+      if (command.getCluster().equals(cluster)) {
+        audit.clusterReplacedUnder(command.getId());
+        if (command.getAction() == Action.Patch) {
+          ended(command.getId());
+        }
+      }
+    }
   }
 
   private void checkCounts(JsonNode resource) {
@@ -181,151 +185,11 @@ final class Invariants {
         "the status of " + name + " miscounts");
   }
 
-  /** For when the writes to the hub have come to rest too. */
-  void checkTheHub() {
-    fleet.hub.objects.forEach(
-        (name, object) ->
-            require(!object.path("metadata").has("deletionTimestamp"), "a plugin lingers", name));
-    for (ModelCluster cluster : fleet.clusters.values()) {
-      JsonNode status = fleet.hub.objects.get("FleetCluster/" + cluster.name).path("status");
-      same(
-          status.at("/unwanted/examples").valueStream().map(JsonNode::asString).toList(),
-          labelled(cluster).stream()
-              .filter(object -> !oracle.desired(cluster.name).containsKey(name(object)))
-              .filter(
-                  object -> status.path("kinds").toString().contains(Json.text(object, "/kind")))
-              .map(object -> ObjectRefs.describe(ObjectRefs.of(object)))
-              .toList(),
-          "the report of unwanted objects is wrong");
-    }
-  }
-
-  static void same(Object actual, Object expected, String breach) {
-    if (!Objects.equals(actual, expected)) {
-      throw new AssertionError(breach + ": " + actual + " should be " + expected);
-    }
-  }
-
-  private void sent(Command command) {
-    CommandHeader header = command.getHeader();
-    String cluster = header.getCluster();
-    String name = header.getObject().getName();
-    require(
-        header.getAction() == Action.Inspect
-            || inFlight.put(target(header), header.getId()) == null,
-        "two commands are in flight",
-        target(header));
-    if (header.getAction() == Action.Delete) {
-      require(!oracle.isSurelyWanted(cluster, name), "a wanted object is deleted", target(header));
-      require(!needApproval.contains(command.getUid()), "a deletion is not held", target(header));
-    } else if (header.getAction() == Action.Apply) {
-      require(
-          oracle.mayBeWanted(cluster, name, Json.text(Json.parse(command.getBody()), "/data/k")),
-          "an older revision is applied",
-          target(header));
-    }
-  }
-
-  private void checkObjects(ModelCluster cluster) {
-    Map<String, String> desired = oracle.desired(cluster.name);
-    desired.replaceAll((name, value) -> value + " " + oracle.tier(cluster.name));
-    Map<String, String> actual = new TreeMap<>();
-    for (JsonNode object : labelled(cluster)) {
-      if (desired.containsKey(name(object))) {
-        actual.put(
-            name(object),
-            Json.text(object, "/data/k") + " " + Json.text(object, "/metadata/labels/tier"));
-        same(
-            object.at("/metadata/labels").has("hooked"),
-            oracle.isHooked(cluster.name, name(object)),
-            "the hook on " + name(object) + " is wrong");
-      } else {
-        require(
-            unattributable.contains(Json.text(object, "/metadata/uid")),
-            "an object is left over",
-            name(object));
-      }
-    }
-    same(actual, desired, "a member is not as desired");
-  }
-
-  /** An object without the label is an outsider's, or one that an outsider has taken. */
-  private static List<ObjectNode> labelled(ModelCluster cluster) {
-    return cluster.objects.values().stream()
-        .filter(object -> object.at("/metadata/labels").has(WellKnownKeys.MANAGED))
-        .toList();
-  }
-
-  private static boolean isOurs(JsonNode object) {
-    return Json.text(object, "/metadata/managedFields/0/manager").equals("fleetstream");
-  }
-
-  private static String name(JsonNode object) {
-    return Json.text(object, "/metadata/name");
-  }
-
-  /**
-   * A write that nobody saw end can only be recorded as recovered or uncertain, and one such record
-   * stands for all unseen writes of its command.
-   */
-  private void checkAudit() {
-    Map<String, String> heads = new HashMap<>();
-    Map<String, List<AuditRecord>> records = new TreeMap<>();
-    for (AuditRecord record : fleet.all(AuditRecord.class)) {
-      same(record.getPrevHash(), heads.getOrDefault(record.getCluster(), ""), "the chain breaks");
-      heads.put(record.getCluster(), record.getHash());
-      records
-          .computeIfAbsent(String.valueOf(record.getCommandId()), id -> new ArrayList<>())
-          .add(record);
-    }
-    records.forEach(
-        (id, told) ->
-            require(
-                told.stream().filter(each -> tellsOfAWrite(each) && !each.getRecovered()).count()
-                    <= writes.getOrDefault(id, List.of()).size(),
-                "the audit has a write that was not made",
-                told));
-    writes.forEach(
-        (id, made) -> {
-          List<AuditRecord> told = records.getOrDefault(id, List.of());
-          require(
-              told.stream().anyMatch(each -> each.getUncertain() || each.getRecovered())
-                  || told.stream().filter(Invariants::tellsOfAWrite).count()
-                      >= made.size() - unrecordable.getOrDefault(id, 0) - hiddenByAThaw(made),
-              "a write has no audit record",
-              made.get(0).getCommand());
-        });
-  }
-
-  /**
-   * A documented limit: a frozen applier's successors wrote and died, and it then made the same
-   * write or none, knowing of none of them.
-   */
-  private long hiddenByAThaw(List<Outcome> made) {
-    return made.stream().allMatch(Outcome::getUncertain)
-        ? (wroteNothingOnThawing.contains(made.get(0).getCommand().getId()) ? made.size() : 0)
-        : made.stream()
-            .takeWhile(Outcome::getUncertain)
-            .filter(each -> diedEarly.contains(each.getTime()))
-            .count();
-  }
-
-  private static boolean tellsOfAWrite(AuditRecord record) {
-    return record.getOutcome() != null && WRITES.contains(record.getOutcome());
-  }
-
-  private static String target(CommandHeader command) {
-    return target(command.getCluster(), command.getObject(), command.getAction() == Action.Patch);
-  }
-
   /** An object that is being adopted is also a hook's target, with a command of its own. */
-  private static String target(String cluster, ObjectRef object, boolean patch) {
-    return cluster + " " + object.getName() + (patch ? " as a target" : "");
-  }
-
-  private static void require(boolean holds, String breach, Object subject) {
-    if (!holds) {
-      throw new AssertionError(breach + ": " + subject);
-    }
+  private static String target(CommandHeader command) {
+    return command.getCluster()
+        + " "
+        + ObjectRefs.describe(command.getObject())
+        + (command.getAction() == Action.Patch ? " as a target" : "");
   }
 }

@@ -1,6 +1,5 @@
 package dev.fleetstream.decide;
 
-import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.avro.state.PluginEntry;
@@ -25,8 +24,8 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * A small fleet whose life a seed picks. It goes through histories, each of changes and faults and
- * then calm, and each begins where the last one ended.
+ * A small fleet whose history a seed picks. Each history has changes and faults and then a rest,
+ * and each begins where the last one ended.
  */
 final class RandomFleet {
   private static final List<String> PLUGINS = List.of("p", "q");
@@ -44,9 +43,7 @@ final class RandomFleet {
   /** The plugin on whose content deciding throws. */
   private static final String BROKEN = "broken";
 
-  /**
-   * What a fleet's plugins use, and what it suffers besides the faults of appliers and watchers.
-   */
+  /** What a fleet's plugins use, and which faults it has besides those of appliers and watchers. */
   private enum Trait {
     HOOKS,
     WAVES,
@@ -60,7 +57,7 @@ final class RandomFleet {
   private static final List<String> VALUES = List.of("1", "2", "3");
 
   /** Within a grace or a backoff, and past them. */
-  private static final List<Integer> PAUSES = List.of(0, 0, 100, 1_500, 6_000, 12_000);
+  private static final List<Integer> DELAYS = List.of(0, 0, 100, 1_500, 6_000, 12_000);
 
   private static final ObjectNode WAVES =
       Yamls.object(
@@ -77,84 +74,78 @@ final class RandomFleet {
   private static final ObjectNode GENERATOR =
       Yamls.object("{name: generate, target: {apiVersion: v1, kind: Secret, name: parent}}");
 
-  private static final Duration CALM = Duration.ofMinutes(10);
+  private static final Duration REST = Duration.ofMinutes(10);
 
   final FaultySimulation fleet;
   private final long seed;
   private final Random random;
   private final Set<Trait> traits = EnumSet.noneOf(Trait.class);
   private final Oracle oracle;
+  private final ConvergenceChecks checks;
+  private final int furtherClusters;
   private Instant lastChange = Instant.EPOCH;
 
   /** Plugins that share an object agree on it, but for the time between their edits. */
   private final Map<String, String> values = new HashMap<>();
 
-  RandomFleet(long seed) {
+  /**
+   * @param furtherClusters besides the one or two that the seed picks
+   */
+  RandomFleet(long seed, int furtherClusters) {
+    this.furtherClusters = furtherClusters;
     this.seed = seed;
     // Random's first numbers are alike for neighbouring seeds.
     this.random = new Random(new SplittableRandom(seed).nextLong());
     Arrays.stream(Trait.values()).filter(trait -> random.nextInt(4) == 0).forEach(traits::add);
     this.oracle = new Oracle(isGated());
-    this.fleet = new FaultySimulation(random, oracle, traits.contains(Trait.SMALL_STEPS) ? 2 : 200);
+    this.fleet = new FaultySimulation(random, traits.contains(Trait.SMALL_STEPS) ? 2 : 200, true);
+    this.checks = new ConvergenceChecks(fleet, oracle);
+    fleet.observer = checks;
     fleet.expected = fleet.expected.or(letter -> letter.getReason().contains("plugin " + BROKEN));
     say("the fleet has " + traits);
   }
 
   /** Fails with the seed and all that has happened, if an invariant is broken. */
-  void live(int histories, int mostMoves) {
-    try {
-      begin();
-      for (int history = 1; history <= histories; history++) {
-        say("HISTORY " + history);
-        liveOne(1 + random.nextInt(mostMoves), history == histories);
-      }
-    } catch (AssertionError | RuntimeException e) {
-      throw new AssertionError(
-          "%s%nRun it again with -Dseed=%s -Dhistories=%s -Dmoves=%s%n%s"
-              .formatted(e.getMessage(), seed, histories, mostMoves, fleet.journal()),
-          e);
-    }
+  void run(int histories, int mostMoves) {
+    fleet.explainFailure(
+        "-Dseed=%s -Dhistories=%s -Dmoves=%s".formatted(seed, histories, mostMoves),
+        () -> {
+          begin();
+          for (int history = 1; history <= histories; history++) {
+            say("HISTORY " + history);
+            runOne(1 + random.nextInt(mostMoves), history == histories);
+          }
+        });
   }
 
   /** Statuses would be most of the work, so the hub's writes are held up in most histories. */
-  private void liveOne(int moves, boolean last) {
+  private void runOne(int moves, boolean last) {
     boolean hubKeepsUp = traits.contains(Trait.WAVES) || random.nextInt(10) == 0;
     fleet.setSlowHub(!hubKeepsUp);
     fleet.faultRate = pick(List.of(0.1, 0.3, 0.6));
     fleet.bugRate = traits.contains(Trait.BUGS) ? 0.05 : 0;
     if (traits.contains(Trait.LIMITS) && !traits.contains(Trait.BUGS)) {
-      fleet
-          .clusters
-          .values()
-          .forEach(
-              cluster ->
-                  cluster.objects.values().stream()
-                      .filter(
-                          object ->
-                              oracle
-                                  .desired(cluster.name)
-                                  .containsKey(Json.text(object, "/metadata/name")))
-                      .forEach(
-                          object ->
-                              fleet
-                                  .invariants()
-                                  .needApproval
-                                  .add(Json.text(object, "/metadata/uid"))));
+      for (ModelCluster cluster : fleet.clusters.values()) {
+        Set<String> desired = oracle.desired(cluster.name).keySet();
+        cluster.objects.values().stream()
+            .filter(object -> desired.contains(Json.text(object, "/metadata/name")))
+            .forEach(object -> checks.needApproval.add(Json.text(object, "/metadata/uid")));
+      }
     }
     for (int i = 0; i < moves; i++) {
       move();
       proceed();
     }
-    calmDown();
-    fleet.invariants().checkAtRest();
+    endFaults();
+    checks.checkAtRest();
     if (hubKeepsUp) {
       fleet.invariants().checkStatuses();
     }
     if (hubKeepsUp || last) {
       fleet.setSlowHub(false);
-      fleet.pass(CALM);
-      fleet.invariants().checkTheHub();
-      checkThatRestIsQuiet();
+      fleet.pass(REST);
+      checks.checkTheHub();
+      fleet.checkThatRestIsQuiet();
     }
   }
 
@@ -164,6 +155,9 @@ final class RandomFleet {
     label("east", pick(TIERS));
     if (random.nextInt(isGated() || traits.contains(Trait.SMALL_STEPS) ? 2 : 8) == 0) {
       label("west", pick(TIERS));
+    }
+    for (int i = 0; i < furtherClusters; i++) {
+      label("north" + i, pick(TIERS));
     }
     if (traits.contains(Trait.DEPENDENCIES)) {
       specifyBase(null, "1");
@@ -179,17 +173,10 @@ final class RandomFleet {
       case 3, 4 -> changeValue(someObject(), pick(VALUES));
       case 5 -> deletePlugin(pick(PLUGINS));
       case 6 -> label(cluster.name, pick(TIERS));
-      case 7, 8, 9, 10 -> meddle(cluster, someObject());
-      case 11, 12, 13 -> upsetWatcher(cluster);
-      case 14 -> {
-        ModelWatcher watcher = fleet.watcher(cluster.name);
-        say(cluster.name + (watcher.isReachable() ? " falls silent" : " answers again"));
-        watcher.setReachable(!watcher.isReachable());
-      }
-      case 15 -> {
-        say("the offsets are lost");
-        fleet.loseOffsets();
-      }
+      case 7, 8, 9, 10 -> changeOnMember(cluster, someObject());
+      case 11, 12, 13 -> fleet.disturbWatcher(cluster.name);
+      case 14 -> fleet.toggleReachable(cluster.name);
+      case 15 -> fleet.loseOffsets();
       case 16, 17 -> useTrait();
       default -> rebuild(cluster);
     }
@@ -228,7 +215,7 @@ final class RandomFleet {
       String plugin = status.getPlugin();
       say("what " + plugin + " waits for is approved");
       if (status.getState() == InstallationState.Held) {
-        fleet.invariants().needApproval.clear();
+        checks.needApproval.clear();
         fleet.hub.annotate(
             plugin,
             WellKnownKeys.APPROVED_REMOVALS,
@@ -254,52 +241,33 @@ final class RandomFleet {
         && (!isGated() || lastChange.plusSeconds(11).isBefore(fleet.now()))) {
       oracle.caughtUp();
     }
-    fleet.jump(pick(PAUSES));
+    fleet.jump(pick(DELAYS));
     fleet.advance(random.nextInt(10));
   }
 
-  /** What was held up comes last of all in some histories, when nothing else would mend it. */
-  private void calmDown() {
+  /** What was held up comes last of all in some histories, when nothing else would repair it. */
+  private void endFaults() {
     say("the faults end");
-    fleet.faultRate = 0;
-    fleet.bugRate = 0;
     if (fleet.hub.objects.containsKey("FleetPlugin/" + BROKEN)) {
       fleet.hub.delete(FleetKind.PLUGIN, BROKEN);
     }
     if (traits.contains(Trait.DEPENDENCIES) && oracle.plugin(BASE).tier() != null) {
       specifyBase(null, oracle.plugin(BASE).objects().get(BASE));
     }
-    for (String cluster : fleet.clusters.keySet()) {
-      if (!fleet.watcher(cluster).isReachable()) {
-        fleet.watcher(cluster).setReachable(true);
-      }
-    }
+    fleet.endFaults();
     if (random.nextBoolean()) {
-      fleet.pass(CALM);
+      fleet.pass(REST);
       oracle.caughtUp();
     }
     while (fleet.resumeOne()) {
       fleet.advance(random.nextInt(10));
     }
-    fleet.pass(CALM);
+    fleet.pass(REST);
     for (int round = 0; round < 8 && approveAll(); round++) {
-      fleet.pass(CALM);
+      fleet.pass(REST);
     }
-    fleet.invariants().needApproval.clear();
+    checks.needApproval.clear();
     oracle.atRest();
-  }
-
-  private void checkThatRestIsQuiet() {
-    int before = fleet.all(Command.class).size();
-    ModelCluster cluster = pick(List.copyOf(fleet.clusters.values()));
-    upsetWatcher(cluster);
-    cluster.objects.keySet().stream().findFirst().ifPresent(key -> cluster.edit(key, this::beat));
-    fleet.resumeOne();
-    fleet.pass(CALM);
-    Invariants.same(
-        fleet.all(Command.class).stream().skip(before).toList(),
-        List.of(),
-        "a fleet at rest is written to");
   }
 
   private void editPlugin(String name) {
@@ -408,7 +376,7 @@ final class RandomFleet {
             """));
   }
 
-  private void meddle(ModelCluster cluster, String name) {
+  private void changeOnMember(ModelCluster cluster, String name) {
     String key = kind(name) + " default/" + name;
     Consumer<String> did = what -> say("someone " + what + " " + name + " on " + cluster.name);
     int choice = random.nextInt(8);
@@ -431,24 +399,7 @@ final class RandomFleet {
       cluster.edit(key, live -> live.withObject("/metadata/labels").remove(WellKnownKeys.MANAGED));
     } else {
       did.accept("writes the status of");
-      cluster.edit(key, this::beat);
-    }
-  }
-
-  private void upsetWatcher(ModelCluster cluster) {
-    switch (random.nextInt(4)) {
-      case 0 -> {
-        say("the hub's watcher is replaced");
-        fleet.replaceHubWatcher();
-      }
-      case 1 -> {
-        say("the watches of " + cluster.name + " break");
-        fleet.watcher(cluster.name).listAgain();
-      }
-      default -> {
-        say("the watcher of " + cluster.name + " is replaced");
-        fleet.replaceWatcher(cluster.name);
-      }
+      fleet.writeStatus(cluster, key);
     }
   }
 
@@ -457,10 +408,6 @@ final class RandomFleet {
     cluster.rebuild();
     cluster.create(PARENT);
     fleet.watcher(cluster.name).noticeAtOnce();
-  }
-
-  private void beat(ObjectNode live) {
-    live.putObject("status").put("beat", random.nextInt());
   }
 
   private String someObject() {
@@ -495,7 +442,7 @@ final class RandomFleet {
   }
 
   /** Two kinds, which have watches of their own and are written in different stages. */
-  private static String kind(String name) {
+  static String kind(String name) {
     return name.equals("workload") ? "Deployment" : "ConfigMap";
   }
 
