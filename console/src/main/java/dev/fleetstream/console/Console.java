@@ -104,7 +104,7 @@ public final class Console implements AutoCloseable {
         "http://" + (host.contains(":") ? "[" + host + "]" : host) + ":" + server.port());
   }
 
-  /** What the server's own user reads with. There is none where only the hub's tokens count. */
+  /** The token of the user who started the server. Empty if only the hub's tokens are accepted. */
   public Optional<String> token() {
     return access.ownToken();
   }
@@ -114,7 +114,7 @@ public final class Console implements AutoCloseable {
     return token().map(token -> URI.create(address() + "/?token=" + token)).orElse(address());
   }
 
-  /** Makes the probes answer for this service too. */
+  /** Includes this service in /healthz and /readyz. */
   public void watch(String name, Service service) {
     services.put(name, service);
     service.failure().thenAccept(cause -> failures.put(name, String.valueOf(cause.getMessage())));
@@ -125,7 +125,7 @@ public final class Console implements AutoCloseable {
     api.putAll(routes.byName());
   }
 
-  /** Until then, no token for the hub lets a reader in. */
+  /** Accepts tokens for the hub from now on. */
   public void authenticateWith(HubAuthenticator login) {
     access.use(login);
   }
@@ -135,7 +135,7 @@ public final class Console implements AutoCloseable {
     subjects = served;
   }
 
-  /** Says that there is nothing more to watch or serve. Until then the process is not ready. */
+  /** Call it once all services and routes are added. Until then the process is not ready. */
   public void started() {
     started = true;
   }

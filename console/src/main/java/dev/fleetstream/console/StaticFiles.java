@@ -5,7 +5,7 @@ import io.javalin.http.Header;
 import io.javalin.http.staticfiles.Location;
 import java.util.Map;
 
-/** The web console's files, and what a browser may do with any answer. */
+/** The web console's files, and the security headers of every response. */
 final class StaticFiles {
   /** With Trusted Types and no policy, no script can turn a string into markup. */
   private static final String POLICY =
@@ -20,8 +20,8 @@ final class StaticFiles {
         files -> {
           files.directory = "/dev/fleetstream/console/web";
           files.location = Location.CLASSPATH;
-          // The build gives all files one date, so that would not tell a new release's from the
-          // old.
+          // The build gives all files the same date, so Last-Modified would not change with an
+          // upgrade.
           files.headers = Map.of(Header.CACHE_CONTROL, "no-store");
         });
     config.routes.before(

@@ -94,7 +94,7 @@ public final class History implements Service {
     followers.forEach(TopicFollower::start);
   }
 
-  /** The first offset that has not been taken in, for each partition that has been read. */
+  /** The first offset that has not been indexed, for each partition that has been read. */
   public Map<TopicPartition, Long> progress() {
     Map<TopicPartition, Long> next = new HashMap<>();
     followers.forEach(follower -> next.putAll(follower.progress()));
@@ -110,7 +110,7 @@ public final class History implements Service {
     return statusFollower.behind();
   }
 
-  /** Changes whenever an answer of {@link #status} may. No other process has the same. */
+  /** An ETag for {@link #status}, unique to this process. */
   public String statusVersion() {
     return status.version();
   }
@@ -141,8 +141,8 @@ public final class History implements Service {
   }
 
   /**
-   * Says so if the hub has never had a cluster or plugin that the scope names. Empty while that
-   * cannot be told.
+   * An error message if the hub has never had a cluster or plugin that the scope names. Empty while
+   * the index is behind.
    */
   public Optional<String> unknown(Scope scope) {
     NameResolver names = nameResolver(scope.cluster());
@@ -162,20 +162,23 @@ public final class History implements Service {
     }
   }
 
-  /** This and the next three throw {@link NotRecorded} for a name that they do not know. */
+  /**
+   * A page of a timeline. Like {@link #snapshot}, {@link #objects} and {@link #explain}, it throws
+   * {@link NotRecorded} for an unknown name.
+   */
   public TimelinePage timeline(TimelineQuery query) {
     Timeline timeline = new Timeline(database, nameResolver(query.scope().cluster()));
     return database.transact(() -> timeline.page(query));
   }
 
-  /** The time is null for now. */
+  /** An object as it was at a time; null stands for now. */
   public ObjectSnapshot snapshot(
       @Nullable String cluster, ObjectName object, @Nullable Instant at) {
     Timeline timeline = new Timeline(database, nameResolver(cluster));
     return database.transact(() -> timeline.snapshot(cluster, object, at));
   }
 
-  /** Each with whether it was there when last seen. See {@link ObjectCatalog#on}. */
+  /** A page of a cluster's objects, each with whether it existed when last seen. */
   public Map<IndexedObject, Boolean> objects(
       String cluster, @Nullable String plugin, String text, int skip, int limit) {
     NameResolver names = nameResolver(cluster);

@@ -37,17 +37,17 @@ class ExplainTest {
 
   private final Simulation fleet = new Simulation(1);
   private final ModelCluster east = fleet.cluster("east", "{env: prod}");
-  private HistoryFixture chronicle;
+  private HistoryFixture history;
 
   @BeforeEach
   void open(@TempDir Path dir) {
-    chronicle = new HistoryFixture(fleet, dir.resolve("index"));
-    chronicle.settle();
+    history = new HistoryFixture(fleet, dir.resolve("index"));
+    history.settle();
   }
 
   @AfterEach
   void close() {
-    chronicle.close();
+    history.close();
   }
 
   @ParameterizedTest
@@ -82,11 +82,11 @@ class ExplainTest {
   @Test
   void aNewSpecIsTracedFromTheHubAndAnEarlierTimeGivesTheEarlierStory() {
     fleet.plugin("dns", RESOURCES.formatted("safe"));
-    Instant first = chronicle.settle();
+    Instant first = history.settle();
     fleet.plugin("dns", RESOURCES.formatted("fast"));
-    chronicle.settle();
+    history.settle();
 
-    Explanation now = chronicle.explainPlugin("east", "dns", null);
+    Explanation now = history.explainPlugin("east", "dns", null);
 
     assertThat(steps(now))
         .containsExactly(
@@ -98,20 +98,20 @@ class ExplainTest {
             "State: The plugin dns is Healthy: 1 object.");
     assertThat(now.chains().get(0).get(0).diff())
         .contains(new Difference("ConfigMap settings", "/data/mode", "\"safe\"", "\"fast\""));
-    assertThat(steps(chronicle.explainObject("east", "configmaps/settings default", first)))
+    assertThat(steps(history.explainObject("east", "configmaps/settings default", first)))
         .contains("Render: Revision 1 gives 1 object.", "Outcome: The cluster created it.");
-    assertThat(chronicle.explainPlugin("east", "dns", Instant.EPOCH).summary())
+    assertThat(history.explainPlugin("east", "dns", Instant.EPOCH).summary())
         .contains("knows nothing");
   }
 
   @Test
   void anObjectThatNoPluginWantsIsExplainedWithTheRemedyUntilThatEnds() {
     fleet.plugin("dns", "deletionPolicy: Orphan\n" + RESOURCES.formatted("safe"));
-    chronicle.settle();
+    history.settle();
     fleet.hub.delete(FleetKind.PLUGIN, "dns");
     fleet.pass(Duration.ofSeconds(15));
 
-    Explanation explanation = chronicle.explainObject("east", "cm/settings", null);
+    Explanation explanation = history.explainObject("east", "cm/settings", null);
     assertThat(explanation.summary()).isEqualTo(SETTINGS + " exists on east. No plugin wants it.");
     assertThat(explanation.obstacles())
         .singleElement()
@@ -121,8 +121,8 @@ class ExplainTest {
         .contains("`kubectl label configmap settings -n default fleetstream.dev/managed-`");
 
     fleet.plugin("other", RESOURCES.formatted("safe"));
-    chronicle.settle();
-    assertThat(chronicle.explainObject("east", "cm/settings", null).obstacles()).isEmpty();
+    history.settle();
+    assertThat(history.explainObject("east", "cm/settings", null).obstacles()).isEmpty();
   }
 
   @Test
@@ -137,9 +137,9 @@ class ExplainTest {
           - {clusterSelector: {matchLabels: {env: dev}}, parameters: {zone: b}}
           - {clusterSelector: {matchLabels: {env: prod}}, parameters: {replicas: 1, limits: {cpu: 2}}}
         """);
-    chronicle.settle();
+    history.settle();
 
-    assertThat(chronicle.explainPlugin("east", "dns", null).parameters())
+    assertThat(history.explainPlugin("east", "dns", null).parameters())
         .containsExactly(
             new IndexedAssignment.Parameter("/limits/cpu", "3", "the cluster's spec.plugins"),
             new IndexedAssignment.Parameter("/limits/memory", "1", "the plugin's spec.parameters"),
@@ -151,28 +151,27 @@ class ExplainTest {
   @Test
   void theSelectorTermThatDidNotMatchIsNamedOnEachOfManyClusters() {
     IntStream.range(0, 150).forEach(i -> fleet.cluster("west-" + i, "{env: dev}"));
-    chronicle.settle();
+    history.settle();
     fleet.plugin("dns", PROD + RESOURCES.formatted("safe"));
-    chronicle.settle();
+    history.settle();
     String term =
         "The plugin dns does not belong on west-99: the cluster's labels do not satisfy env=prod. The cluster has env=dev.";
 
-    assertThat(stops(chronicle.explainPlugin("west-99", "dns", null))).containsExactly(term);
-    assertThat(stops(chronicle.explainObject("west-99", "cm/settings", null)))
-        .containsExactly(term);
+    assertThat(stops(history.explainPlugin("west-99", "dns", null))).containsExactly(term);
+    assertThat(stops(history.explainObject("west-99", "cm/settings", null))).containsExactly(term);
   }
 
   @Test
   void thePredicateThatFilteredAChangeIsNamed() {
     fleet.plugin("dns", RESOURCES.formatted("safe"));
-    chronicle.settle();
+    history.settle();
     HistoryFixture.edit(east, SETTINGS, "backup-tool", "metadata: {annotations: {saved: today}}");
-    chronicle.settle();
+    history.settle();
     HistoryFixture.edit(east, SETTINGS, "controller", "status: {seen: 1}");
     east.list();
-    chronicle.settle();
+    history.settle();
 
-    assertThat(stops(chronicle.explainObject("east", "cm/settings", null)))
+    assertThat(stops(history.explainObject("east", "cm/settings", null)))
         .containsExactly(
             "Only fields that others own changed, so the predicate Lifecycle or OwnedFields or Health stopped it.",
             "Only its status changed, so the predicate Lifecycle or OwnedFields or Health stopped it.");
@@ -189,22 +188,22 @@ class ExplainTest {
             changes: [Labels]
             merge: {data: {stamp: x}}
         """);
-    chronicle.settle();
+    history.settle();
     east.create(
         "{apiVersion: v1, kind: ConfigMap, metadata: {name: db, namespace: default, labels: {app: pg}}}");
-    Instant hooked = chronicle.settle();
+    Instant hooked = history.settle();
     HistoryFixture.edit(east, "ConfigMap default/db", "helm", "metadata: {annotations: {a: b}}");
-    chronicle.settle();
+    history.settle();
 
-    assertThat(steps(chronicle.explainObject("east", "cm/db", hooked)))
+    assertThat(steps(history.explainObject("east", "cm/db", hooked)))
         .contains(
             "Predicate: The plugin stamp, hook h: its target, verbs and changes let it through.",
             "Outcome: The cluster changed it.");
-    assertThat(stops(chronicle.explainObject("east", "cm/db", null)))
+    assertThat(stops(history.explainObject("east", "cm/db", null)))
         .singleElement()
         .asString()
         .contains("hook h", "Labels");
-    assertThatThrownBy(() -> chronicle.explainObject("east", "cm/unlabelled", null))
+    assertThatThrownBy(() -> history.explainObject("east", "cm/unlabelled", null))
         .hasMessageContaining(
             "The hook h of the plugin stamp sees each ConfigMap in the namespace default whose labels satisfy app=pg.");
   }
@@ -218,18 +217,18 @@ class ExplainTest {
           - {apiVersion: example.com/v1, kind: Issuer, metadata: {name: main}}
           - {apiVersion: example.com/v1, kind: Probe, metadata: {name: main, annotations: {fleetstream.dev/optional: "true"}}}
         """);
-    Instant waiting = chronicle.settle();
+    Instant waiting = history.settle();
     east.apis.add(new ApiResource("example.com/v1", "Issuer", "issuers", true, false));
     east.discover();
-    chronicle.settle();
+    history.settle();
 
-    assertThat(obstacles(chronicle.explainObject("east", "issuer/main", waiting)))
+    assertThat(obstacles(history.explainObject("east", "issuer/main", waiting)))
         .containsExactly(
             "Waiting: Issuer default/main waits for the cluster to serve example.com/v1/Issuer.");
-    assertThat(obstacles(chronicle.explainPlugin("east", "tls", null)))
+    assertThat(obstacles(history.explainPlugin("east", "tls", null)))
         .containsExactly(
             "Skipped: Probe default/main is optional, and is skipped until the cluster serves example.com/v1/Probe.");
-    assertThat(steps(chronicle.explainObject("east", "issuer/main", null)))
+    assertThat(steps(history.explainObject("east", "issuer/main", null)))
         .contains(
             "Change: The cluster reported its version and its APIs.",
             "Outcome: The cluster created it.");
@@ -239,35 +238,35 @@ class ExplainTest {
   void everyFailingObjectIsListedWithItsBackoffUntilItIsWritten() {
     east.refusal = command -> new Failure(FailureKind.Permanent, 403, "forbidden", false);
     fleet.plugin("dns", configMaps(120));
-    Instant failing = chronicle.settle();
+    Instant failing = history.settle();
     east.refusal = command -> null;
     fleet.pass(Duration.ofMinutes(6));
 
-    assertThat(obstacles(chronicle.explainPlugin("east", "dns", failing)))
+    assertThat(obstacles(history.explainPlugin("east", "dns", failing)))
         .hasSize(120)
         .contains("Failed: Cannot apply ConfigMap default/m119: forbidden. Retrying in 300s.");
-    assertThat(stops(chronicle.explainObject("east", "cm/m7", failing)))
+    assertThat(stops(history.explainObject("east", "cm/m7", failing)))
         .contains("The command failed: forbidden.");
     Explanation lastPage =
-        chronicle.explain(new ExplainQuery("east", "dns", null, failing, 100, 100));
+        history.explain(new ExplainQuery("east", "dns", null, failing, 100, 100));
     assertThat(lastPage.obstacles()).hasSize(20);
     assertThat(lastPage.obstacleCount()).isEqualTo(120);
-    assertThat(chronicle.explainPlugin("east", "dns", null).obstacles()).isEmpty();
+    assertThat(history.explainPlugin("east", "dns", null).obstacles()).isEmpty();
   }
 
   @Test
   void aPauseListsEveryWithheldWriteUntilTheClusterLeaves() {
     fleet.plugin("dns", "paused: true\n" + configMaps(12));
-    Instant paused = chronicle.settle();
+    Instant paused = history.settle();
     fleet.hub.delete(FleetKind.CLUSTER, "east");
-    chronicle.settle();
+    history.settle();
 
-    Explanation then = chronicle.explainPlugin("east", "dns", paused);
+    Explanation then = history.explainPlugin("east", "dns", paused);
     assertThat(stops(then)).singleElement().asString().contains("Paused: the plugin is paused");
     assertThat(obstacles(then))
         .hasSize(12)
         .contains("Withheld: Would create ConfigMap default/m11.");
-    Explanation now = chronicle.explainPlugin("east", "dns", null);
+    Explanation now = history.explainPlugin("east", "dns", null);
     assertThat(now.summary()).isEqualTo("The FleetCluster east has been deleted.");
     assertThat(now.obstacles()).isEmpty();
   }
@@ -275,25 +274,25 @@ class ExplainTest {
   @Test
   void aHeldRemovalNamesTheApprovalThatItAwaits() {
     fleet.plugin("dns", "maxRemovals: 0\n" + PROD + RESOURCES.formatted("safe"));
-    chronicle.settle();
+    history.settle();
     fleet.cluster("east", "{env: dev}");
-    chronicle.settle();
+    history.settle();
 
-    assertThat(stops(chronicle.explainPlugin("east", "dns", null)))
+    assertThat(stops(history.explainPlugin("east", "dns", null)))
         .isNotEmpty()
         .allMatch(stop -> stop.contains("fleetstream approve dns --removals"));
-    assertThat(steps(chronicle.explainObject("east", "cm/settings", null)))
+    assertThat(steps(history.explainObject("east", "cm/settings", null)))
         .contains("Change: FleetCluster east was changed on the hub by kubectl.");
   }
 
   @Test
   void aRenderThatFailsEndsTheChain() {
     fleet.plugin("dns", RESOURCES.formatted("safe"));
-    chronicle.settle();
+    history.settle();
     fleet.plugin("dns", RESOURCES.formatted("'${{ params.nope }}'"));
-    chronicle.settle();
+    history.settle();
 
-    assertThat(stops(chronicle.explainObject("east", "cm/settings", null)))
+    assertThat(stops(history.explainObject("east", "cm/settings", null)))
         .first()
         .asString()
         .contains("cannot be rendered", "nope");
@@ -308,19 +307,19 @@ class ExplainTest {
           - {apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: a}}
           - {apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: b}}
         """);
-    chronicle.settle();
+    history.settle();
 
-    assertThatThrownBy(() -> chronicle.explainPlugin("eats", "backup", null))
+    assertThatThrownBy(() -> history.explainPlugin("eats", "backup", null))
         .hasMessage("there is no FleetCluster \"eats\". Did you mean east?");
-    assertThatThrownBy(() -> chronicle.explainPlugin("east", "bakup", null))
+    assertThatThrownBy(() -> history.explainPlugin("east", "bakup", null))
         .hasMessage("there is no FleetPlugin \"bakup\". Did you mean backup?");
-    assertThatThrownBy(() -> chronicle.explainPlugin("east", "' OR ''='", null))
+    assertThatThrownBy(() -> history.explainPlugin("east", "' OR ''='", null))
         .isInstanceOf(NotRecorded.class);
     for (String typo : List.of("cm/setings a", "confgmap/settings a", "cm/settings c")) {
-      assertThatThrownBy(() -> chronicle.explainObject("east", typo, null))
+      assertThatThrownBy(() -> history.explainObject("east", typo, null))
           .hasMessageContaining("Did you mean ConfigMap/settings -n a");
     }
-    assertThatThrownBy(() -> chronicle.explainObject("east", "cm/settings", null))
+    assertThatThrownBy(() -> history.explainObject("east", "cm/settings", null))
         .hasMessageContaining("any of ConfigMap/settings -n a, ConfigMap/settings -n b");
   }
 

@@ -38,17 +38,17 @@ class TimelineTest {
   private final Simulation fleet = new Simulation(1);
   private final ModelCluster east = fleet.clusterWith("east", "{}", OBSERVE);
   @TempDir Path dir;
-  private HistoryFixture chronicle;
+  private HistoryFixture history;
 
   @BeforeEach
   void open() {
-    chronicle = new HistoryFixture(fleet, dir.resolve("index"));
-    chronicle.settle();
+    history = new HistoryFixture(fleet, dir.resolve("index"));
+    history.settle();
   }
 
   @AfterEach
   void close() {
-    chronicle.close();
+    history.close();
   }
 
   @Test
@@ -58,12 +58,12 @@ class TimelineTest {
     for (int i = 0; i < 20; i++) {
       HistoryFixture.edit(east, "ConfigMap kube-system/dns", "lost", "data: {k: v" + i + "}");
     }
-    chronicle.settle();
+    history.settle();
 
     restore.run();
-    Instant restored = chronicle.settle();
+    Instant restored = history.settle();
     HistoryFixture.edit(east, "ConfigMap kube-system/dns", "kubectl-edit", "data: {k: after}");
-    chronicle.settle();
+    history.settle();
 
     assertThat(lines("east", null, restored.plusMillis(1), false))
         .containsExactly("Changed ConfigMap kube-system/dns by kubectl-edit");
@@ -73,14 +73,14 @@ class TimelineTest {
   void eachChangeAppearsOnceWithOurCommandsInBetween() {
     Instant start = fleet.now();
     fleet.plugin("dns", RESOURCES.formatted("safe"));
-    chronicle.settle();
+    history.settle();
     HistoryFixture.edit(east, SETTINGS, "kubectl-edit", "data: {mode: wild}");
-    chronicle.settle();
+    history.settle();
     HistoryFixture.edit(east, SETTINGS, "controller", "status: {seen: 1}");
     east.list();
-    chronicle.settle();
+    history.settle();
     east.loseContact();
-    chronicle.settle();
+    history.settle();
 
     assertThat(lines(null, null, start, false))
         .filteredOn(line -> !line.contains("Changed FleetPlugin"))
@@ -100,7 +100,7 @@ class TimelineTest {
   void aClustersTimelineHasTheHubsChangesToItsOwnPluginsOnly() {
     fleet.cluster("west", "{}", "[{name: logs}]");
     fleet.plugin("logs", "installStrategy: {type: Manual}\n" + RESOURCES.formatted("safe"));
-    chronicle.settle();
+    history.settle();
 
     assertThat(lines("west", null, null, false))
         .contains("Created FleetCluster west by kubectl", "Created FleetPlugin logs by kubectl");
@@ -111,19 +111,19 @@ class TimelineTest {
   @Test
   void observedObjectsAreRecordedAndNeverWrittenAndAListTellsWhatWentUnseen() {
     east.create(FOREIGN.formatted("coredns"));
-    Instant first = chronicle.settle();
+    Instant first = history.settle();
     HistoryFixture.edit(east, "ConfigMap kube-system/coredns", "kubectl-edit", "data: {k: new}");
-    Instant second = chronicle.settle();
+    Instant second = history.settle();
     east.objects.clear();
     east.list();
-    chronicle.settle();
+    history.settle();
 
-    assertThat(chronicle.snapshot("east", "cm/coredns", first).object().at("/data/k").asString())
+    assertThat(history.snapshot("east", "cm/coredns", first).object().at("/data/k").asString())
         .isEqualTo("old");
-    assertThat(chronicle.snapshot(null, "cm/coredns", second).object().at("/data/k").asString())
+    assertThat(history.snapshot(null, "cm/coredns", second).object().at("/data/k").asString())
         .isEqualTo("new");
-    assertThat(chronicle.snapshot("east", "cm/coredns", null).object()).isNull();
-    assertThatThrownBy(() -> chronicle.snapshot("east", "cm/coredns", Instant.EPOCH))
+    assertThat(history.snapshot("east", "cm/coredns", null).object()).isNull();
+    assertThatThrownBy(() -> history.snapshot("east", "cm/coredns", Instant.EPOCH))
         .hasMessageContaining("only from");
     assertThat(lines("east", "cm/coredns", null, false))
         .endsWith("Vanished ConfigMap kube-system/coredns by null");
@@ -133,7 +133,7 @@ class TimelineTest {
   @Test
   void aMisspeltObservedKindIsNoticed() {
     fleet.clusterWith("east", "{}", "observe: [{apiVersion: v1, kind: Configmap}]");
-    chronicle.settle();
+    history.settle();
 
     assertThat(lines("east", null, null, false))
         .contains("Unobserved: spec.observe names v1/Configmap, which the cluster does not serve");
@@ -142,19 +142,19 @@ class TimelineTest {
   @Test
   void aPluginAsItWasHasItsResourcesAndNoSealedValue() {
     fleet.plugin("dns", RESOURCES.formatted("'{{sealed:abc}}'"));
-    Instant first = chronicle.settle();
+    Instant first = history.settle();
     fleet.plugin("dns", RESOURCES.formatted("fast"));
-    chronicle.settle();
+    history.settle();
 
     assertThat(
-            chronicle
+            history
                 .snapshot(null, "fleetplugin/dns", first)
                 .object()
                 .at("/spec/resources/0/data/mode")
                 .asString())
         .startsWith("{{digest:");
     assertThat(
-            chronicle.page(query(null, "fleetplugin/dns", null, true, false, null, 100)).toString())
+            history.page(query(null, "fleetplugin/dns", null, true, false, null, 100)).toString())
         .contains("fast")
         .doesNotContain("sealed");
   }
@@ -164,12 +164,12 @@ class TimelineTest {
   void pagesGiveEachEntryOnceAndACursorOutlivesTheIndex(boolean newestFirst) {
     IntStream.range(0, 5).forEach(i -> east.create(FOREIGN.formatted("m" + i)));
     fleet.plugin("dns", RESOURCES.formatted("safe"));
-    chronicle.settle();
+    history.settle();
     east.objects.keySet().removeIf(name -> name.contains("kube-system"));
     east.list();
-    chronicle.settle();
+    history.settle();
     List<TimelineEntry> all =
-        chronicle.page(query("east", null, null, true, newestFirst, null, 100)).entries();
+        history.page(query("east", null, null, true, newestFirst, null, 100)).entries();
 
     List<TimelineEntry> paged = new ArrayList<>();
     try (HistoryFixture rebuilt = new HistoryFixture(fleet, dir.resolve("rebuilt"))) {
@@ -180,7 +180,7 @@ class TimelineTest {
                 : TimelineCursor.parse(paged.get(paged.size() - 1).cursor().toString())
                     .orElseThrow();
         TimelinePage page =
-            (paged.size() % 4 == 0 ? rebuilt : chronicle)
+            (paged.size() % 4 == 0 ? rebuilt : history)
                 .page(query("east", null, null, true, newestFirst, after, 2));
         paged.addAll(page.entries());
         more = page.more();
@@ -201,42 +201,39 @@ class TimelineTest {
     fleet.plugin("dns", "paused: true\n" + RESOURCES.formatted("safe"));
     east.create(FOREIGN.formatted("kept"));
     east.create(FOREIGN.formatted("gone"));
-    Instant early = chronicle.settle();
+    Instant early = history.settle();
     HistoryFixture.edit(east, "ConfigMap kube-system/kept", "kubectl-edit", "data: {k: new}");
     east.delete("ConfigMap kube-system/gone");
-    chronicle.settle();
+    history.settle();
 
-    chronicle.expireAll();
+    history.expireAll();
 
     assertThat(lines(null, null, null, true)).isEmpty();
-    ObjectSnapshot kept = chronicle.snapshot("east", "cm/kept", fleet.now());
+    ObjectSnapshot kept = history.snapshot("east", "cm/kept", fleet.now());
     assertThat(kept.object().at("/data/k").asString()).isEqualTo("new");
     assertThat(kept.version().diff()).isEmpty();
-    assertThatThrownBy(() -> chronicle.snapshot("east", "cm/kept", early))
+    assertThatThrownBy(() -> history.snapshot("east", "cm/kept", early))
         .hasMessageContaining("only from");
-    assertThatThrownBy(() -> chronicle.snapshot("east", "cm/gone", early))
+    assertThatThrownBy(() -> history.snapshot("east", "cm/gone", early))
         .hasMessageContaining("history has no cm/gone");
-    assertThat(chronicle.explainPlugin("east", "dns", null).obstacles()).hasSize(1);
+    assertThat(history.explainPlugin("east", "dns", null).obstacles()).hasSize(1);
 
     fleet.hub.delete(FleetKind.CLUSTER, "east");
     fleet.hub.delete(FleetKind.PLUGIN, "dns");
-    chronicle.settle();
-    chronicle.expireAll();
+    history.settle();
+    history.expireAll();
 
     assertThat(
-            chronicle.database.transact(
+            history.database.transact(
                 () ->
-                    chronicle.database.query(
+                    history.database.query(
                         "SELECT aspect FROM fact UNION ALL SELECT name FROM object",
                         row -> row.getString(1))))
         .isEmpty();
   }
 
   private List<String> lines(String cluster, String object, Instant since, boolean routine) {
-    return chronicle
-        .page(query(cluster, object, since, routine, false, null, 100))
-        .entries()
-        .stream()
+    return history.page(query(cluster, object, since, routine, false, null, 100)).entries().stream()
         .map(
             it ->
                 it.object() == null

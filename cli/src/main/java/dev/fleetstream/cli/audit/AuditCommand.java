@@ -34,7 +34,7 @@ import tools.jackson.databind.JsonNode;
 public final class AuditCommand implements Runnable {
   private static final Duration POLL = Duration.ofMillis(500);
 
-  /** A record reaches the index a moment after the time that it bears. */
+  /** A record reaches the index a moment after its timestamp. */
   private static final Duration INDEX_DELAY = Duration.ofSeconds(5);
 
   final Terminal terminal;
@@ -144,16 +144,19 @@ public final class AuditCommand implements Runnable {
     }
   }
 
-  /** A follower outlasts a restart of the server, and its cursor lets it miss nothing. */
+  /**
+   * With --follow it retries while the server restarts. The cursor ensures that no record is
+   * missed.
+   */
   private JsonNode nextPage(ReadClient client, Map<String, String> query) {
-    for (boolean told = false; ; told = true) {
+    for (boolean printed = false; ; printed = true) {
       try {
         return client.get("audit", query);
       } catch (ReadClient.Unavailable e) {
         if (!follow) {
           throw e;
         }
-        if (!told) {
+        if (!printed) {
           terminal.note("waiting: " + e.getMessage());
         }
         Terminal.pause(POLL);

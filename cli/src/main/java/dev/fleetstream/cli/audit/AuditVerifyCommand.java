@@ -72,28 +72,28 @@ final class AuditVerifyCommand implements Runnable {
     SortedMap<String, ChainHead> kept =
         heads == null ? new TreeMap<>() : new HeadsFile(heads).read();
     Terminal terminal = audit.terminal;
-    JsonNode verdict =
+    JsonNode result =
         ProgressBar.showElapsedDuring(
             terminal,
             "Reading the audit topic",
             () -> options.server.client().get("audit/verify", query(kept), TIMEOUT));
-    options.format.print(terminal, options.format.render(verdict, () -> forPeople(verdict)));
-    if (verdict.path("truncated").asBoolean(false)) {
+    options.format.print(terminal, options.format.render(result, () -> forPeople(result)));
+    if (result.path("truncated").asBoolean(false)) {
       terminal.note(
-          "Kafka has dropped older audit records, which were not checked." + lateStarts(verdict));
+          "Kafka has dropped older audit records, which were not checked." + lateStarts(result));
     }
-    for (JsonNode head : verdict.path("expiredHeads")) {
+    for (JsonNode head : result.path("expiredHeads")) {
       terminal.note(
           "Not checked, as the topic no longer reaches back to it: "
               + TextTable.oneLine(head.asString()));
     }
-    if (!verdict.path("intact").asBoolean(false)) {
-      long count = verdict.path("breachCount").asLong();
+    if (!result.path("intact").asBoolean(false)) {
+      long count = result.path("breachCount").asLong();
       throw new FleetstreamException(
           "the audit trail is broken in " + count + (count == 1 ? " place" : " places"));
     }
     if (options.cluster != null
-        && verdict.path("chains").isEmpty()
+        && result.path("chains").isEmpty()
         && !kept.containsKey(options.cluster)) {
       throw new FleetstreamException(
           "no audit record is of the cluster "
@@ -101,7 +101,7 @@ final class AuditVerifyCommand implements Runnable {
               + ". Check --cluster.");
     }
     if (saveHeads != null) {
-      for (JsonNode chain : verdict.path("chains")) {
+      for (JsonNode chain : result.path("chains")) {
         ChainHead.parse(Json.text(chain, "/head"))
             .ifPresent(head -> kept.put(head.cluster(), head));
       }
@@ -125,9 +125,9 @@ final class AuditVerifyCommand implements Runnable {
     return query;
   }
 
-  private static String lateStarts(JsonNode verdict) {
+  private static String lateStarts(JsonNode result) {
     List<JsonNode> late =
-        verdict.path("chains").valueStream().filter(it -> it.path("first").asLong(0) > 1).toList();
+        result.path("chains").valueStream().filter(it -> it.path("first").asLong(0) > 1).toList();
     return late.isEmpty()
         ? ""
         : " The chain of %s starts at record %s%s."
@@ -139,13 +139,13 @@ final class AuditVerifyCommand implements Runnable {
                     : ", and " + (late.size() - 1) + " more have lost their start");
   }
 
-  private static String forPeople(JsonNode verdict) {
-    if (!verdict.path("intact").asBoolean(false)) {
-      return table(verdict.path("breaches"), "cluster", "kind", "partition", "offset", "message");
+  private static String forPeople(JsonNode result) {
+    if (!result.path("intact").asBoolean(false)) {
+      return table(result.path("breaches"), "cluster", "kind", "partition", "offset", "message");
     }
-    return verdict.path("chains").isEmpty()
+    return result.path("chains").isEmpty()
         ? "The audit topic holds no such record."
-        : table(verdict.path("chains"), "cluster", "records", "first", "last")
+        : table(result.path("chains"), "cluster", "records", "first", "last")
             + "Each chain is intact.";
   }
 

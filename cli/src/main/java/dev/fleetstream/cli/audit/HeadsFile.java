@@ -38,17 +38,17 @@ record HeadsFile(Path path) {
     return heads;
   }
 
-  /** A crash leaves the old file or the new, as half of one would vouch for less. */
+  /** Replaces the file atomically, as a truncated one would verify fewer chains. */
   void write(Collection<ChainHead> heads) {
-    Path draft = path.resolveSibling(path.getFileName() + ".new");
+    Path temporary = path.resolveSibling(path.getFileName() + ".new");
     try {
       Files.write(
-          draft,
+          temporary,
           heads.stream().map(ChainHead::toString).toList(),
           StandardOpenOption.CREATE,
           StandardOpenOption.TRUNCATE_EXISTING,
           StandardOpenOption.SYNC);
-      Files.move(draft, path, StandardCopyOption.ATOMIC_MOVE);
+      Files.move(temporary, path, StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException e) {
       throw FileErrors.cannot("write " + path, e);
     }

@@ -85,7 +85,8 @@ public final class BackupCommand implements Runnable {
         throw new FleetstreamException(
             "a plugin or cluster was changed during the backup, so none was written. Run the command again.");
       }
-      // Last, so that it opens all the rest even if it has been rotated meanwhile.
+      // Read the key last, so that it decrypts everything before it even if it was rotated
+      // meanwhile.
       backup.addObject(BackupObjects.portable(key(client)));
       backup.commit();
       missing.forEach(
@@ -132,7 +133,8 @@ public final class BackupCommand implements Runnable {
     Map<String, String> times = new TreeMap<>();
     for (FleetKind kind : FleetKind.values()) {
       ApiPath path = ApiPath.DEFINITIONS.named(kind.definitionName());
-      // Under the definitions of 0.1.0, no null has been in force yet.
+      // The CRDs of 0.1.0 lack the annotation. Under them no null has taken effect, so the time is
+      // now.
       times.put(
           kind.kind(),
           hub.call("read the definition of " + kind.kind(), api -> api.get(path))

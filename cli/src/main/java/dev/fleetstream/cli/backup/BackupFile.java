@@ -23,7 +23,7 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A backup that has been read through once, and found whole. */
+/** A backup that has been read through once, and found intact. */
 record BackupFile(ZipFile zip, BackupHeader header) implements AutoCloseable {
   static final String OBJECTS = "hub/";
   static final String DATA = "data/";

@@ -48,7 +48,7 @@ final class BackupObjects {
       managers.removeIf(entry -> entry.has("subresource"));
     }
     if (object.at("/status/rollout").isObject() && RolloutRecord.in(object).isEmpty()) {
-      // The services of 0.1.0 have left none.
+      // The services of 0.1.0 write no rollout record, so derive it from the status.
       RolloutRecord record =
           new RolloutRecord(
               Json.text(object, "/metadata/name"),

@@ -18,24 +18,27 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import tools.jackson.databind.JsonNode;
 
-/** Writes a backup, which is a ZIP file. It gets its name only once it is whole and on the disk. */
+/**
+ * Writes a backup, which is a ZIP file. It is renamed to its final name only once it is complete
+ * and synced.
+ */
 final class BackupWriter implements AutoCloseable {
   private final Path file;
-  private final Path draft;
+  private final Path temporary;
   private final FileChannel channel;
   private final ZipOutputStream zip;
 
   BackupWriter(Path file, BackupHeader header) throws IOException {
     this.file = file.toAbsolutePath();
-    this.draft =
+    this.temporary =
         Files.createTempFile(
             this.file.resolveSibling(""),
             ".fleetstream-backup",
             "",
             PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
     // An interrupted command must leave no credentials behind.
-    draft.toFile().deleteOnExit();
-    this.channel = FileChannel.open(draft, StandardOpenOption.WRITE);
+    temporary.toFile().deleteOnExit();
+    this.channel = FileChannel.open(temporary, StandardOpenOption.WRITE);
     this.zip = new ZipOutputStream(new BufferedOutputStream(Channels.newOutputStream(channel)));
     zip.setLevel(Deflater.BEST_SPEED);
     add(BackupHeader.ENTRY, Json.tree(header));
@@ -56,7 +59,7 @@ final class BackupWriter implements AutoCloseable {
     zip.finish();
     zip.flush();
     channel.force(true);
-    Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
   }
 
   @Override
@@ -64,7 +67,7 @@ final class BackupWriter implements AutoCloseable {
     try {
       zip.close();
     } finally {
-      Files.deleteIfExists(draft);
+      Files.deleteIfExists(temporary);
     }
   }
 

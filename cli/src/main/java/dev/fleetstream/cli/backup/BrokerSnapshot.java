@@ -24,10 +24,15 @@ import org.apache.commons.io.input.BoundedInputStream;
 final class BrokerSnapshot implements AutoCloseable {
   static final String FOLDER = "kafka";
 
-  /** With it, the next process takes this one's place in the consumer groups at once. */
+  /**
+   * The file with the group.instance.id, which lets the restored process rejoin its consumer groups
+   * at once.
+   */
   static final String INSTANCE = "instance";
 
-  /** The broker makes its indexes anew, and checks every segment, if it finds only these. */
+  /**
+   * The files to copy. Given only these, the broker rebuilds its indexes and checks every segment.
+   */
   private static final Pattern KEPT =
       Pattern.compile(
           ".*\\.(log|checkpoint|swap)|meta\\.properties|partition\\.metadata|quorum-state"
@@ -94,7 +99,8 @@ final class BrokerSnapshot implements AutoCloseable {
   }
 
   private boolean openAtStableSizes() throws IOException {
-    // While there is a swap file, compaction has taken some segments away and not yet given any.
+    // While a swap file exists, compaction has deleted old segments and not yet renamed the new
+    // one.
     if (files.isEmpty() || files.stream().anyMatch(file -> file.toString().endsWith(".swap"))) {
       return false;
     }

@@ -16,16 +16,19 @@ import org.apache.commons.io.FileUtils;
 
 /** Puts a backup's embedded broker in a data folder, whole or not at all. */
 record DataRestore(BackupFile backup, Path folder, String hub) {
-  /** Holds the backup's id and the hub's, from before the broker's files are in place. */
-  private static final String MARK = "restored-from";
+  /**
+   * Holds the backup's id and the hub's. It is written before the broker's files, so a second run
+   * can resume.
+   */
+  private static final String MARKER_FILE = "restored-from";
 
   /** Writes nothing. */
   void check() throws IOException {
-    Path mark = folder.resolve(MARK);
+    Path marker = folder.resolve(MARKER_FILE);
     boolean used =
         Files.exists(folder.resolve(BrokerSnapshot.FOLDER))
             || Files.exists(folder.resolve("hub-uid"));
-    if (used && !(Files.exists(mark) && Files.readString(mark).equals(origin()))) {
+    if (used && !(Files.exists(marker) && Files.readString(marker).equals(origin()))) {
       throw new FleetstreamException(
           folder
               + " has the data of an installation already, so nothing was written. Give --data-dir an empty folder.");
@@ -37,11 +40,11 @@ record DataRestore(BackupFile backup, Path folder, String hub) {
       return;
     }
     try (DataFolder data = DataFolder.lock(folder)) {
-      PrivateFiles.write(data.resolve(MARK), origin());
-      Path draft = data.resolve(".restoring");
-      FileUtils.deleteDirectory(draft.toFile());
+      PrivateFiles.write(data.resolve(MARKER_FILE), origin());
+      Path temporary = data.resolve(".restoring");
+      FileUtils.deleteDirectory(temporary.toFile());
       for (ZipEntry entry : backup.data()) {
-        Path file = draft.resolve(entry.getName().substring(BackupFile.DATA.length()));
+        Path file = temporary.resolve(entry.getName().substring(BackupFile.DATA.length()));
         Files.createDirectories(file.resolveSibling(""));
         try (InputStream content = backup.zip().getInputStream(entry)) {
           Files.copy(content, file);
@@ -52,11 +55,11 @@ record DataRestore(BackupFile backup, Path folder, String hub) {
       }
       data.bindToHub(hub);
       for (String name : List.of(BrokerSnapshot.INSTANCE, BrokerSnapshot.FOLDER)) {
-        if (Files.exists(draft.resolve(name))) {
-          Files.move(draft.resolve(name), data.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+        if (Files.exists(temporary.resolve(name))) {
+          Files.move(temporary.resolve(name), data.resolve(name), StandardCopyOption.ATOMIC_MOVE);
         }
       }
-      Files.delete(draft);
+      Files.delete(temporary);
     }
   }
 

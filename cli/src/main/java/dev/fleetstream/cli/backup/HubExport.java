@@ -19,7 +19,10 @@ import java.util.Set;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A hub's resources at one moment, and the way to all that they need. */
+/**
+ * A hub's FleetClusters and FleetPlugins at one moment. It also finds the Secrets, ConfigMaps and
+ * Leases that they need.
+ */
 record HubExport(BlockingClient hub, List<ObjectNode> clusters, List<ObjectNode> plugins) {
   static HubExport list(BlockingClient hub) {
     return new HubExport(hub, resources(hub, FleetKind.CLUSTER), resources(hub, FleetKind.PLUGIN));
@@ -95,7 +98,7 @@ record HubExport(BlockingClient hub, List<ObjectNode> clusters, List<ObjectNode>
         .toList();
   }
 
-  /** One that is being deleted would come back as one that is not. */
+  /** Omits those that are being deleted, which a restore would bring back for good. */
   private static List<ObjectNode> resources(BlockingClient hub, FleetKind kind) {
     return hub
         .call("list the " + kind.kind() + "s", api -> api.list(Query.all(ApiPath.of(kind))))

@@ -36,7 +36,7 @@ record HubRestore(BackupFile backup, BlockingClient hub, Consumer<String> notes)
 
   private static final ApiPath KEY = BackupObjects.SECRETS.named(KeySecret.NAME);
 
-  /** What there is to do on a hub. */
+  /** What a restore still has to write on a hub. */
   enum Remaining {
     EVERYTHING,
     /** An earlier run was cut off. */

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * The hub that a backup was made of. Its Lease does not keep an installation on another hub from
- * the members, so two could fight over them.
+ * The hub that a backup was made of. Its Lease does not stop an installation on another hub, so two
+ * could write to the same members.
  */
 record OldHub(String server, @Nullable Path kubeconfig) {
   private static final Duration TIMEOUT = Duration.ofSeconds(5);

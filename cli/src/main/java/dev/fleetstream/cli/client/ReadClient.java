@@ -45,7 +45,7 @@ public final class ReadClient {
   private final URI server;
   private final Supplier<Optional<String>> tokens;
 
-  /** It asks for the token at each request, as one that is renewed must outlast a long wait. */
+  /** The token is read for each request, as it may be renewed during a long wait. */
   public ReadClient(URI server, Supplier<Optional<String>> tokens) {
     this.server = server;
     this.tokens = tokens;
@@ -67,7 +67,7 @@ public final class ReadClient {
     }
   }
 
-  /** For an answer that may be long, and long in coming. */
+  /** Streams a large response, with a long timeout. */
   public InputStream download(String route, Map<String, String> query) {
     try {
       return open(route, query, TIMEOUT.multipliedBy(10));

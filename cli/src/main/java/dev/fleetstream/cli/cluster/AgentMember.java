@@ -120,7 +120,7 @@ record AgentMember(
         Futures.await(gateway.version());
         return;
       } catch (StatusException fromTheGateway) {
-        // Only it has a certificate of that authority.
+        // Any HTTP status proves the address, as only the gateway has a certificate of that CA.
         return;
       } catch (NoAnswerException e) {
         if (Instant.now().isAfter(deadline)) {

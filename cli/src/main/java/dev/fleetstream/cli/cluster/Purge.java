@@ -29,7 +29,7 @@ record Purge(Registration registration, Terminal terminal) {
   void run(Duration timeout) {
     requireWritable(cluster());
     Instant deadline = Instant.now().plus(timeout);
-    Set<String> told = new HashSet<>();
+    Set<String> printed = new HashSet<>();
     while (true) {
       ObjectNode cluster = cluster();
       boolean current =
@@ -49,7 +49,7 @@ record Purge(Registration registration, Terminal terminal) {
             """
                 .formatted(registration.name(), state));
       }
-      if (optedOut && current && told.add(state)) {
+      if (optedOut && current && printed.add(state)) {
         terminal.note("Waiting for " + state);
       }
       Terminal.pause(POLL);

@@ -49,7 +49,10 @@ public record Registration(BlockingClient hub, String name) {
     }
   }
 
-  /** Stores it as a user would, so it outlasts the FleetCluster. */
+  /**
+   * Stores a kubeconfig without the annotations of `cluster add`, so it is not deleted with the
+   * FleetCluster.
+   */
   public void storeKubeconfig(String kubeconfig) {
     hub.apply(ApiPath.SECRETS, secret(kubeconfig));
   }
@@ -111,7 +114,10 @@ public record Registration(BlockingClient hub, String name) {
     }
   }
 
-  /** Writes both, and commits: the services may act on the FleetCluster at once. */
+  /**
+   * Writes the Secret and the FleetCluster. Neither is undone later, as the services may act on
+   * them at once.
+   */
   WriteResult register(Entries entries, UndoLog undoLog) {
     Optional<ObjectNode> live = cluster();
     boolean stored = writeSecret(entries, live.isPresent(), undoLog);
@@ -222,7 +228,10 @@ public record Registration(BlockingClient hub, String name) {
     }
   }
 
-  /** The services do it too, but may not run before the FleetCluster is deleted. */
+  /**
+   * Marks the Secret for deletion along with its FleetCluster. The services do so too, but may not
+   * be running.
+   */
   private void markInUse() {
     try {
       hub.find(secretPath())
@@ -230,7 +239,7 @@ public record Registration(BlockingClient hub, String name) {
           .ifPresent(
               secret -> hub.call("annotate", api -> KubeconfigSecrets.markInUse(api, secret)));
     } catch (FleetstreamException leftToTheServices) {
-      // They were faster, or will make up for it.
+      // The services have set the annotation already, or will.
     }
   }
 

@@ -22,7 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
-/** Sets the stage for the {@link Tour}. */
+/** Starts the clusters, Kafka and the services, and runs the {@link Tour}. */
 record Demo(Terminal terminal, Lifecycle lifecycle, ServiceHost host) {
   private static final String HUB = "hub";
 

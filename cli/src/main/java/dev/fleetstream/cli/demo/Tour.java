@@ -119,7 +119,7 @@ final class Tour {
     terminal.result(
         "\nThe plugin log-agent gets the image tag %s, and %s to be healthy. Its waves are staging, then prod:"
             .formatted(tag, deadline));
-    Set<String> told = new HashSet<>();
+    Set<String> printed = new HashSet<>();
     polling.until(
         "the rollout to end as " + ending,
         () -> {
@@ -128,7 +128,7 @@ final class Tour {
           if (status.observedGeneration() < generation) {
             return false;
           }
-          if (rollout.wave() != null && told.add(rollout.message())) {
+          if (rollout.wave() != null && printed.add(rollout.message())) {
             terminal.result("    " + rollout.message());
           }
           return hasEnded(status, ending);

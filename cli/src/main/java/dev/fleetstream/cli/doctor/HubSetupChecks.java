@@ -30,7 +30,7 @@ public record HubSetupChecks(ApiClient hub, Set<String> allowedExec) {
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   /** What the services need. */
-  private static final List<Permission> RIGHTS =
+  private static final List<Permission> PERMISSIONS =
       Stream.of(
               Permission.to("get,list,watch,patch", "fleetstream.dev", "fleetplugins", ""),
               Permission.to("get,list,watch", "fleetstream.dev", "fleetclusters", ""),
@@ -80,12 +80,12 @@ public record HubSetupChecks(ApiClient hub, Set<String> allowedExec) {
   }
 
   private Check permissions() {
-    List<Permission> lacking = Futures.await(Permission.missing(hub, RIGHTS));
-    return lacking.isEmpty()
+    List<Permission> missing = Futures.await(Permission.missing(hub, PERMISSIONS));
+    return missing.isEmpty()
         ? Check.passed("hub permissions", "this kubeconfig may do all that the services need")
         : Check.failed(
             "hub permissions",
-            "this kubeconfig may not " + Permission.describe(lacking),
+            "this kubeconfig may not " + Permission.describe(missing),
             "Grant that, or run doctor with the kubeconfig that the services have.");
   }
 

@@ -22,7 +22,7 @@ record MemberChecks(Connections connections) {
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
   private static final Duration VERSION_TIMEOUT = Duration.ofSeconds(3);
   private static final int AT_ONCE = 32;
-  private static final List<Permission> RIGHTS =
+  private static final List<Permission> PERMISSIONS =
       Permission.to("get,list,watch,create,patch,delete", "*", "*", "");
 
   List<Check> run(List<ObjectNode> clusters) {
@@ -86,9 +86,9 @@ record MemberChecks(Connections connections) {
     boolean seen = Json.text(reachable, "/status").equals("True");
     return connections
         .client(connection(cluster))
-        .thenCompose(client -> Permission.missing(client.withTimeout(TIMEOUT), RIGHTS))
+        .thenCompose(client -> Permission.missing(client.withTimeout(TIMEOUT), PERMISSIONS))
         .handle(
-            (lacking, failure) -> {
+            (missing, failure) -> {
               if (failure != null) {
                 return seen
                     ? Check.warning(
@@ -105,12 +105,12 @@ record MemberChecks(Connections connections) {
                         + reachable.path("message").asString("nothing yet"),
                     "Check that they run, and their network and --allow-exec.");
               }
-              return lacking.isEmpty()
+              return missing.isEmpty()
                   ? Check.passed(
                       subject, Json.text(cluster, "/status/version") + ", with access to all kinds")
                   : Check.warning(
                       subject,
-                      "its credentials may not " + Permission.describe(lacking),
+                      "its credentials may not " + Permission.describe(missing),
                       "Make sure that they cover each kind that its plugins have or hook.");
             });
   }

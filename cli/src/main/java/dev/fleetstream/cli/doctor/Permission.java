@@ -34,17 +34,18 @@ record Permission(String verb, String group, String resource, String namespace, 
         .toList();
   }
 
-  /** By the server's own account. */
-  static CompletableFuture<List<Permission>> missing(ApiClient client, List<Permission> rights) {
+  /** The permissions that SelfSubjectAccessReviews deny. */
+  static CompletableFuture<List<Permission>> missing(
+      ApiClient client, List<Permission> permissions) {
     List<CompletableFuture<Optional<Permission>>> answers =
-        rights.stream()
+        permissions.stream()
             .map(
-                right ->
+                permission ->
                     client
-                        .create(REVIEWS, right.review())
+                        .create(REVIEWS, permission.review())
                         .thenApply(
                             review ->
-                                Optional.of(right)
+                                Optional.of(permission)
                                     .filter(
                                         unused -> !review.at("/status/allowed").asBoolean(false))))
             .toList();
@@ -52,8 +53,8 @@ record Permission(String verb, String group, String resource, String namespace, 
         .thenApply(all -> answers.stream().flatMap(answer -> answer.join().stream()).toList());
   }
 
-  static String describe(List<Permission> rights) {
-    return rights.stream()
+  static String describe(List<Permission> permissions) {
+    return permissions.stream()
         .collect(
             groupingBy(
                 Permission::target,

@@ -76,7 +76,8 @@ final class UnwantedChecks {
 
   private CompletableFuture<Boolean> list(ApiClient client, ApiResource api) {
     ApiPath path = ApiPath.of(api.getApiVersion(), api.getResource());
-    // Until the answer is in, so that a member which falls silent leaves a finding.
+    // Counts as unlisted until the answer arrives, so that a member that stops answering is
+    // reported.
     unlisted.add(kind(api));
     return client
         .list(new Query(path, WellKnownKeys.MANAGED + "=true", true))

@@ -60,7 +60,10 @@ public final class KeyResetCommand implements Runnable {
     terminal.result("gave up the lost key; the services now start with a new one");
   }
 
-  /** Sealed anew, the latest content is a new revision, which no undo or halt would cover. */
+  /**
+   * Whether the rollout was halted or rolled back. A new key makes its content a new revision,
+   * which would roll out again.
+   */
   private static boolean isStopped(JsonNode plugin) {
     return List.of("RolledBack", "Halted")
         .contains(Json.text(RolloutRecord.statusOf(plugin), "/rollout/phase"));

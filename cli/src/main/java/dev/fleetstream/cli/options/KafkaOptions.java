@@ -27,7 +27,10 @@ import picocli.CommandLine.TypeConversionException;
 public final class KafkaOptions {
   private static final String ALLOWED_URLS = "org.apache.kafka.sasl.oauthbearer.allowed.urls";
 
-  /** Other values would lose, repeat or misroute records. Kafka Streams reads the prefixes. */
+  /**
+   * The settings that users may not override, as other values would lose, repeat or misroute
+   * records. Kafka Streams also reads them with a prefix.
+   */
   private static final Pattern OURS =
       Pattern.compile(
           "((main\\.|restore\\.|global\\.)?consumer\\.|producer\\.)?("
@@ -148,8 +151,8 @@ public final class KafkaOptions {
   }
 
   /**
-   * Kafka's client uses only the token endpoints that a system property lists, for programs that
-   * take their settings from strangers. This file is the operator's own.
+   * Kafka's client uses only the token endpoints that a system property lists, to protect programs
+   * with untrusted settings. This file is the operator's own.
    */
   private static void allowTokenEndpoint(Map<String, String> settings) {
     String url = settings.get(SaslConfigs.SASL_OAUTHBEARER_TOKEN_ENDPOINT_URL);

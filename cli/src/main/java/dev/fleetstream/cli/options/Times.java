@@ -26,7 +26,7 @@ public final class Times {
 
   private Times() {}
 
-  /** For options that take a moment. */
+  /** For options that take a point in time. */
   public static final class PointInTime implements ITypeConverter<Instant> {
     @Override
     public Instant convert(String text) {

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import tools.jackson.databind.JsonNode;
 
-/** The values of {@code --output}, spelt as users type them. */
+/** The values of {@code --output}, in lower case as users type them. */
 public enum OutputFormat {
   table,
   json,

@@ -27,7 +27,7 @@ public final class ProgressBar implements DoubleConsumer, AutoCloseable {
     this.work = work;
   }
 
-  /** For work that the server does, and of which only the time so far is known. */
+  /** Prints the elapsed time while waiting for work whose progress is unknown. */
   public static <T> T showElapsedDuring(Terminal terminal, String work, Supplier<T> answer) {
     Instant start = Instant.now();
     ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor();

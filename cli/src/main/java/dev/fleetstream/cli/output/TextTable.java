@@ -42,7 +42,8 @@ public final class TextTable {
   }
 
   /**
-   * Messages come from clusters, and must not be able to steer the terminal, or reorder its text.
+   * Messages come from clusters, and must not send control sequences to the terminal, or change the
+   * direction of its text.
    */
   public static String oneLine(String text) {
     return text.replaceAll("[\\p{Cc}\\u202A-\\u202E\\u2066-\\u2069]+", " ");

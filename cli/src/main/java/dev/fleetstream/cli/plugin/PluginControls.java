@@ -34,8 +34,8 @@ public record PluginControls(BlockingClient hub, JsonNode plugin) {
   }
 
   /**
-   * Waits for the status of the latest spec. An older one tells of revisions and removals that may
-   * be past.
+   * Waits for the status of the latest spec. An older status may name outdated revisions and
+   * removals.
    */
   static PluginControls current(BlockingClient hub, String name) {
     PluginControls controls = read(hub, name);
@@ -94,7 +94,7 @@ public record PluginControls(BlockingClient hub, JsonNode plugin) {
     return plugin.at("/metadata/annotations").path(key).asString("");
   }
 
-  /** What an annotation says of the latest revision. */
+  /** An annotation's value after the rollout id, if that id is the latest revision's. */
   Optional<String> annotationForLatest(String key) {
     String prefix = rollout().id() + ":";
     return Optional.of(annotation(key))

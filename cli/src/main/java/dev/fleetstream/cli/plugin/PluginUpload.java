@@ -45,7 +45,8 @@ record PluginUpload(BlockingClient hub, PluginRequest request) {
     write(live, wanted, ApiClient.Option.DRY_RUN);
     old.ensure(shards, live.orElse(null));
     ObjectNode written = write(live, wanted);
-    // A new plugin has its UID only now, and a rival command may have removed a shard meanwhile.
+    // A new plugin has its UID only now, and a concurrent command may have removed a shard
+    // meanwhile.
     ShardStore.list(hub, name, secrets).ensure(shards, written);
     old.removeAllBut(shards);
     return live.isPresent() ? WriteResult.configured : WriteResult.created;

@@ -31,7 +31,10 @@ record Shard(ObjectNode manifest) {
             Json.object().put("namespace", WellKnownKeys.HUB_NAMESPACE).put("name", name()));
   }
 
-  /** Goes by the name, so that it also knows a shard that has been deleted. */
+  /**
+   * Whether a source names one of the plugin's shards. It goes by the name, as the shard may have
+   * been deleted.
+   */
   static boolean isNamedBy(JsonNode source, String plugin) {
     JsonNode object = source.has("secret") ? source.path("secret") : source.path("configMap");
     return Json.text(object, "/namespace").equals(WellKnownKeys.HUB_NAMESPACE)

@@ -39,7 +39,7 @@ final class ShardStore {
     return store;
   }
 
-  /** That of the present Secrets, so that unchanged content keeps its name. */
+  /** The salt of the existing Secrets, so that unchanged content keeps its name. */
   String salt() {
     return metadata.values().stream()
         .map(shard -> shard.path("annotations").path(Shard.SALT).asString(""))

@@ -21,7 +21,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.commons.io.input.TeeInputStream;
 
-/** An archive that can be opened: a file, or the server's export of an excerpt. */
+/** An archive that can be opened: a file, or the server's export of a range of the log. */
 record ArchiveSource(String origin, Supplier<InputStream> bytes, Terminal terminal) {
   static ArchiveSource ofFile(Path file, Terminal terminal) {
     return new ArchiveSource(
@@ -47,7 +47,7 @@ record ArchiveSource(String origin, Supplier<InputStream> bytes, Terminal termin
         terminal);
   }
 
-  /** Hands an opener of the archive to some work, and shows how far each reading has come. */
+  /** Gives the reader a way to open the archive, and shows the progress of each pass. */
   <T> T read(String work, Function<Supplier<ArchiveReader>, T> reader) {
     try (ProgressBar bar = new ProgressBar(terminal, work)) {
       return reader.apply(
@@ -71,16 +71,16 @@ record ArchiveSource(String origin, Supplier<InputStream> bytes, Terminal termin
       if (Files.isDirectory(file)) {
         throw new FleetstreamException(file + " is a folder. Name a file.");
       }
-      Path draft =
+      Path temporary =
           Files.createTempFile(file.toAbsolutePath().getParent(), ".fleetstream-export", null);
-      draft.toFile().deleteOnExit();
+      temporary.toFile().deleteOnExit();
       long records;
-      try (OutputStream copy = Files.newOutputStream(draft)) {
+      try (OutputStream copy = Files.newOutputStream(temporary)) {
         records =
             new ArchiveSource(origin, () -> new TeeInputStream(bytes.get(), copy), terminal)
                 .readOnce("exporting", ArchiveSource::count);
       }
-      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+      Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
       return records;
     } catch (IOException e) {
       throw FileErrors.cannot("write " + file, e);

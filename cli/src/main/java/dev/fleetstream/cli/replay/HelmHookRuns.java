@@ -15,7 +15,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Makes one item of the writes for each run of a Helm hook: the deletion before it, the run, and
+ * Groups the writes for each run of a Helm hook into one item: the deletion before it, the run, and
  * the deletion after it.
  */
 final class HelmHookRuns {

@@ -124,7 +124,8 @@ record PlanReport(ObjectNode answer) {
   }
 
   /**
-   * All that comes from a cluster or a spec stands in a code block, whose fence it cannot close.
+   * Text from a cluster or a spec goes into a code block whose fence is longer than any run of
+   * backticks in it.
    */
   String markdown() {
     List<String> parts = new ArrayList<>(List.of("### Fleetstream plan", block("text", footer())));

@@ -91,15 +91,15 @@ public final class ReplayCommand implements Callable<Integer> {
     refuseIf(
         from != null && range.since() != null && with.isEmpty() && !notes,
         "a replay --from a file starts where the file does. Give --since to export");
-    ArchiveSource recording =
+    ArchiveSource source =
         from == null
             ? ArchiveSource.ofServer(server, range, terminal)
             : ArchiveSource.ofFile(from, terminal);
     if (!with.isEmpty()) {
-      return whatIf(recording, range);
+      return whatIf(source, range);
     }
     Replay.Result result =
-        recording.readOnce(
+        source.readOnce(
             "replaying",
             archive ->
                 Replay.run(archive, range, verify, (key, decision) -> print(key, decision, range)));
@@ -111,10 +111,10 @@ public final class ReplayCommand implements Callable<Integer> {
     return result.divergence() == null ? ExitCode.OK : ExitCode.SOFTWARE;
   }
 
-  private int whatIf(ArchiveSource recording, LogRange range) {
+  private int whatIf(ArchiveSource source, LogRange range) {
     try (SpecFiles files = SpecFiles.read(with, false, hub, members, terminal)) {
       WhatIfResult result =
-          recording.read(
+          source.read(
               "replaying", archives -> WhatIf.replay(archives, files.proposal(false), range));
       WhatIfReport report = new WhatIfReport(result, files.caveats(result));
       format.print(terminal, format.render(report.answer(), report::text));

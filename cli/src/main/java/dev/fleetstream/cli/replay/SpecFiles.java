@@ -87,7 +87,7 @@ record SpecFiles(Map<String, ObjectNode> resources, Drafts drafts)
     return new Proposal(resources, prune, this);
   }
 
-  /** Those of the findings, and those of reading the files. */
+  /** The result's caveats, and those from reading the files. */
   List<String> caveats(WhatIfResult result) {
     return Stream.concat(result.caveats().stream(), drafts.caveats().stream()).toList();
   }

@@ -7,7 +7,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-/** The flags that say whose schema ids the topics bear. */
+/** The flags that choose a schema registry, whose ids the records then carry. */
 public final class RegistryOptions {
   @Spec(Spec.Target.MIXEE)
   CommandSpec command;

@@ -23,7 +23,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** A cluster as a command uses it: calls block, and a fault says which cluster and what for. */
 public final class BlockingClient {
-  /** Apart from the services' own, so that their fields and ours can be told apart. */
+  /** Differs from the services' field manager, so that managedFields show who wrote what. */
   public static final String FIELD_MANAGER = "fleetstream-cli";
 
   private static final Duration FIRST_ANSWER = Duration.ofSeconds(10);
@@ -87,7 +87,9 @@ public final class BlockingClient {
     return call("read " + object.resource() + "/" + object.name(), api -> api.find(object));
   }
 
-  /** Deletes the object that was read, and no namesake. It may be gone already. */
+  /**
+   * Deletes the object that was read, and not a later one of the same name. It may be gone already.
+   */
   public void delete(ApiPath object, JsonNode live) {
     call(
         "delete " + Json.text(live, "/kind") + " " + object.name(),

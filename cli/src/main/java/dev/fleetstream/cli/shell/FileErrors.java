@@ -7,7 +7,10 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 
-/** Words the JDK's file exceptions, several of which give the reason only by their class. */
+/**
+ * Gives messages to the JDK's file exceptions, several of which state the reason only by their
+ * class.
+ */
 public final class FileErrors {
   private FileErrors() {}
 

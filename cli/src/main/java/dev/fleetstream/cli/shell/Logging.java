@@ -40,7 +40,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
     PatternLayoutEncoder encoder = new PatternLayoutEncoder();
     encoder.setContext(logs);
     encoder.setCharset(UTF_8);
-    // A message may quote a cluster, which must not be able to steer the terminal.
+    // A message may quote a cluster, which must not send control sequences to the terminal.
     encoder.setPattern(
         "%d{yyyy-MM-dd'T'HH:mm:ss.SSSXXX} %-5level %logger{0}: %replace(%msg){'\\p{Cc}+', ' '}%n");
     encoder.start();
@@ -82,7 +82,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
     }
   }
 
-  /** Also lets the libraries speak. */
+  /** Also logs what the libraries report. */
   public static void verbose() {
     set(OURS, Level.DEBUG);
     NOISY.forEach(name -> set(name, Level.INFO));

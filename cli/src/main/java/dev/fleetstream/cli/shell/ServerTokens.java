@@ -44,19 +44,19 @@ public final class ServerTokens implements AutoCloseable {
             .resolve("fleetstream/tokens"));
   }
 
-  /** Offers the token until {@link #close}. A server whose user has no home runs all the same. */
+  /** Keeps the token in its file until {@link #close}. Without a home folder it only warns. */
   public void publish(URI server, String token) {
     try {
       Files.createDirectories(
           folder,
           PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
       Path file = fileOf(server);
-      Path draft = Files.createTempFile(folder, ".draft", "");
-      FileChannel channel = FileChannel.open(draft, StandardOpenOption.WRITE);
+      Path temporary = Files.createTempFile(folder, ".draft", "");
+      FileChannel channel = FileChannel.open(temporary, StandardOpenOption.WRITE);
       published = new Published(file, channel);
       channel.lock();
       channel.write(ByteBuffer.wrap(token.getBytes(UTF_8)));
-      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+      Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException e) {
       LoggerFactory.getLogger(ServerTokens.class)
           .warn(

@@ -26,7 +26,10 @@ public record Terminal(
         System.getenv());
   }
 
-  /** The launcher says so: Java cannot ask about one stream alone. */
+  /**
+   * Whether standard error is a terminal. The launcher tells, as Java cannot ask about one stream
+   * alone.
+   */
   public static boolean errIsScreen() {
     return Boolean.getBoolean("fleetstream.screen.err");
   }
@@ -37,7 +40,10 @@ public record Terminal(
         && !variable("TERM").orElse("dumb").equals("dumb");
   }
 
-  /** Prints a result. It fails once nothing takes it, as after {@code | head} or on a full disk. */
+  /**
+   * Prints a result. It fails once standard output is closed, as after {@code | head} or on a full
+   * disk.
+   */
   public void result(String text) {
     print(escapeControls(text));
   }
@@ -47,7 +53,7 @@ public record Terminal(
     print(showsColour() ? Colours.paint(escapeControls(text)) : escapeControls(text));
   }
 
-  /** Spells control characters as JSON does, so a JSON result keeps its meaning. */
+  /** Escapes control characters as JSON does, so a JSON result keeps its meaning. */
   private static String escapeControls(String text) {
     return CONTROL
         .matcher(text)

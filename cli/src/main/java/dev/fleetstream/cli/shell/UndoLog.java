@@ -11,7 +11,7 @@ import java.util.function.Supplier;
 
 /**
  * Undoes a command's writes, last first, if it fails or gets a signal. A signal takes effect
- * between two writes, since one that was cut short could land after its undoing.
+ * between two writes, since an interrupted write could reach the server after its undo.
  */
 public final class UndoLog {
   private static final Duration POLL = Duration.ofMillis(100);

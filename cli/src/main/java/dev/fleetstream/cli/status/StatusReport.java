@@ -62,7 +62,7 @@ public record StatusReport(JsonNode answer) {
                 Json.bind(cluster.path("unwanted"), ClusterStatus.UnwantedObjects.class).asText()));
   }
 
-  /** What the hub lacks of what the query named. */
+  /** The cluster or plugin that the query named and the hub does not have. */
   List<String> missing() {
     return texts("missing");
   }

@@ -16,12 +16,16 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Compares with the hub the Secrets that the console may not read. Whoever has just edited one can.
+ * Checks source Secrets for changes with the user's kubeconfig, as the console may not read them. A
+ * user who has just edited one can.
  */
 final class UncheckedSources {
   private static final Duration TIMEOUT = Duration.ofSeconds(5);
 
-  /** For a reader who may not either: longer than an edit usually takes to reach a status. */
+  /**
+   * The wait if the user may not read them either: longer than an edit usually takes to reach a
+   * status.
+   */
   static final Duration SETTLE = Duration.ofSeconds(2);
 
   private final HubOptions options;

@@ -10,10 +10,10 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Polls until the hub's current spec has reached a state. It outlasts a restart of the server. */
+/** Polls until the hub's current spec has reached a state. It retries while the server restarts. */
 public final class Waiter {
   private static final Duration POLL = Duration.ofMillis(200);
-  private static final Duration QUIET = Duration.ofSeconds(2);
+  private static final Duration PRINT_INTERVAL = Duration.ofSeconds(2);
   private static final Duration SHORTEST_REQUEST = Duration.ofSeconds(3);
   private static final int REASONS = 20;
 
@@ -32,7 +32,7 @@ public final class Waiter {
     return await(scope, goal, timeout, report -> List.of());
   }
 
-  /** The same, with further obstacles for a report that has none of its own. */
+  /** The same, with a further check that runs once the report itself has no obstacle. */
   StatusReport await(
       Map<String, String> scope,
       AwaitedState goal,
@@ -41,8 +41,8 @@ public final class Waiter {
     Map<String, String> query = new HashMap<>(scope);
     query.put("current", "true");
     long start = System.nanoTime();
-    String told = "";
-    Duration nextTelling = Duration.ZERO;
+    String lastPrinted = "";
+    Duration nextPrint = Duration.ZERO;
     while (true) {
       guard.run();
       List<String> obstacles;
@@ -67,10 +67,10 @@ public final class Waiter {
         throw new FleetstreamException(
             "timed out waiting for %s:\n  %s".formatted(goal, summary(obstacles, REASONS)));
       }
-      if (!obstacles.get(0).equals(told) && since(start).compareTo(nextTelling) >= 0) {
+      if (!obstacles.get(0).equals(lastPrinted) && since(start).compareTo(nextPrint) >= 0) {
         progress.accept("waiting: " + summary(obstacles, 1).replace("\n  ", " "));
-        told = obstacles.get(0);
-        nextTelling = since(start).plus(QUIET);
+        lastPrinted = obstacles.get(0);
+        nextPrint = since(start).plus(PRINT_INTERVAL);
       }
       Terminal.pause(POLL);
     }

@@ -18,7 +18,7 @@ import java.util.function.Function;
 /**
  * Streams history as an archive. Replays and plans are decided where they are asked for.
  *
- * @param unknown see {@link History#unknown}
+ * @param unknown gives an error message for a scope that names an unknown cluster
  */
 public record ExportApi(KafkaSettings kafka, Function<Scope, Optional<String>> unknown)
     implements Routes {
@@ -51,7 +51,7 @@ public record ExportApi(KafkaSettings kafka, Function<Scope, Optional<String>> u
     try (export) {
       export.writeTo(context.contentType("application/avro").res().getOutputStream());
     } catch (IOException readerHasGone) {
-      // A replay hangs up at its first divergence.
+      // A replay closes the connection at its first divergence.
     }
   }
 }

@@ -15,9 +15,7 @@ import java.util.function.Supplier;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/**
- * The routes that tell what happened and why. They refuse to answer while the index is being built.
- */
+/** The routes for timelines and explanations. They answer 503 while the index is being built. */
 public record HistoryApi(History history) implements Routes {
   private static final int PAGE = 100;
   private static final int LARGEST_PAGE = 1_000;

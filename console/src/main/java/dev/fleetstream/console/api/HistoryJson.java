@@ -28,11 +28,10 @@ final class HistoryJson {
   private HistoryJson() {}
 
   static ObjectNode timeline(TimelinePage page, @Nullable TimelineCursor after) {
-    List<TimelineEntry> happenings = page.entries();
-    TimelineCursor next =
-        happenings.isEmpty() ? after : happenings.get(happenings.size() - 1).cursor();
+    List<TimelineEntry> entries = page.entries();
+    TimelineCursor next = entries.isEmpty() ? after : entries.get(entries.size() - 1).cursor();
     return Json.object()
-        .set("entries", ResponseJson.array(happenings, HistoryJson::entry))
+        .set("entries", ResponseJson.array(entries, HistoryJson::entry))
         .put("cursor", Objects.toString(next, null))
         .put("more", page.more());
   }

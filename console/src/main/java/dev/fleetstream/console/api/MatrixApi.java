@@ -16,7 +16,9 @@ import java.util.List;
 import java.util.Map;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The whole fleet in a letter for each installation, cheap enough to ask for every second. */
+/**
+ * The whole fleet's state with one letter for each installation, cheap enough to poll every second.
+ */
 public final class MatrixApi implements Routes {
   private static final char ABSENT = '-';
   private static final List<InstallationState> STATES = List.of(InstallationState.values());
@@ -38,7 +40,7 @@ public final class MatrixApi implements Routes {
   private synchronized void fleet(Context context) {
     QueryParameters.requireNone(context.queryParamMap());
     Routes.refuseIf(history.statusBehind());
-    // The version first: then the answer is at least as new as it says.
+    // Read the version first, so that the body is at least as new as its ETag.
     String now = history.statusVersion();
     if (!now.equals(version)) {
       answer = matrix(history.status(Scope.ALL)).put("version", now).toString().getBytes(UTF_8);

@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.function.Function;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The routes under /api/v1. They refuse to answer from a view that is behind its topic. */
+/** The routes "status" and "audit". They answer 503 while their view is behind its topic. */
 public final class ReadApi implements Routes {
   private static final int PAGE = 200;
   private static final int LARGEST_PAGE = 1_000;
@@ -43,7 +43,8 @@ public final class ReadApi implements Routes {
     if (!compare) {
       return page(history.status(scope), parameters, ResponseJson::status);
     }
-    // The hub first: a snapshot taken afterwards can be current even while the hub keeps changing.
+    // Read the hub first: a status that is read later can be current even while the hub keeps
+    // changing.
     StatusFreshness freshness = StatusFreshness.against(new HubVersions(hub), scope);
     return page(
         history.status(scope),
@@ -55,9 +56,9 @@ public final class ReadApi implements Routes {
 
   /** Only the installations are paged, and only on request. */
   private static ObjectNode page(
-      FleetStatus status, QueryParameters parameters, Function<FleetStatus, ObjectNode> spelling) {
+      FleetStatus status, QueryParameters parameters, Function<FleetStatus, ObjectNode> toJson) {
     if (parameters.text("limit").isEmpty() && parameters.text("after").isEmpty()) {
-      return spelling.apply(status);
+      return toJson.apply(status);
     }
     String[] after = parameters.text("after").orElse("/").split("/", -1);
     if (after.length != 2) {
@@ -69,7 +70,7 @@ public final class ReadApi implements Routes {
             .toList();
     List<InstallationStatus> page =
         rest.subList(0, Math.min(rest.size(), parameters.count("limit", PAGE, LARGEST_PAGE)));
-    return spelling
+    return toJson
         .apply(new FleetStatus(page, status.clusters(), status.plugins()))
         .put("cursor", String.join("/", page.isEmpty() ? after : place(page.get(page.size() - 1))))
         .put("more", rest.size() > page.size());

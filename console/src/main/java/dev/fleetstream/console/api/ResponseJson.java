@@ -24,7 +24,9 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.NullNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The API's JSON. It is spelt out, so that a change of an Avro schema cannot alter it. */
+/**
+ * The API's JSON. Each field is listed here, so that a change of an Avro schema cannot alter it.
+ */
 final class ResponseJson {
   /** Always with milliseconds, so that times also sort as text. */
   private static final DateTimeFormatter TIME =
@@ -150,7 +152,7 @@ final class ResponseJson {
         .put("after", change.getAfter());
   }
 
-  static <T> ArrayNode array(List<T> items, Function<T, ObjectNode> spelling) {
-    return Json.array().addAll(items.stream().map(spelling).toList());
+  static <T> ArrayNode array(List<T> items, Function<T, ObjectNode> toJson) {
+    return Json.array().addAll(items.stream().map(toJson).toList());
   }
 }

@@ -95,7 +95,7 @@ public record RolloutApi(History history, ApiClient hub) implements Routes {
   }
 
   private JsonNode onHub(String name) {
-    // Only a name that the hub has had goes into a request to it.
+    // Check the name first, so that a reader's arbitrary text never goes into a request to the hub.
     if (history.status(new Scope(null, name)).plugins().isEmpty()) {
       throw gone(name);
     }

@@ -13,10 +13,10 @@ import tools.jackson.databind.JsonNode;
 
 /** A part of the read API. */
 public interface Routes {
-  /** By what follows /api/v1/. */
+  /** The handlers, by their path after /api/v1/. */
   Map<String, Handler> byName();
 
-  /** A view that is behind its topic gives no answer, as it would pass for a whole one. */
+  /** Answers 503 if a view is behind its topic, since a partial answer would look complete. */
   static void refuseIf(Optional<String> behind) {
     if (behind.isPresent()) {
       throw new ServiceUnavailableResponse(behind.get());

@@ -13,8 +13,8 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * Judges whether a status reflects what the hub holds. Placement writes a resource's entry after
- * the installations that follow from it, so comparing the resources is enough.
+ * Tells whether a status reflects what the hub holds. Placement writes a resource's entry after the
+ * installations that follow from it, so comparing the resources is enough.
  */
 final class StatusFreshness {
   private final HubVersions hub;
@@ -61,7 +61,7 @@ final class StatusFreshness {
     return pending;
   }
 
-  /** What {@link #pending} has had to leave to the reader. */
+  /** The sources that {@link #pending} could not compare. The client may have the right to. */
   List<Unchecked> unchecked() {
     return unchecked;
   }

@@ -14,7 +14,7 @@ import java.util.Map;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The route that verifies the audit chains. A broken chain is an answer, and no HTTP error. */
+/** The route that verifies the audit chains. A broken chain is reported with status 200. */
 public final class VerifyApi implements Routes {
   private final AuditTopic topic;
 

@@ -13,7 +13,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Decides who gets fleet data: those whom the hub lets in, and on loopback the server's user. */
+/**
+ * Decides who may read: users whom the hub authorizes, and on loopback the user who started the
+ * server.
+ */
 public final class AccessControl {
   private static final Pattern LOOPBACK_HOST =
       Pattern.compile("(?i)(([a-z0-9-]+\\.)*localhost\\.?|127(\\.\\d{1,3}){3}|\\[::1])(:\\d*)?");
@@ -42,7 +45,10 @@ public final class AccessControl {
     login = hub;
   }
 
-  /** Any web page can point a name of its own at 127.0.0.1, and then read the open routes. */
+  /**
+   * Guards against DNS rebinding: a web page can point its own name at 127.0.0.1, and read the
+   * routes that need no token.
+   */
   public void checkHost(@Nullable String host) {
     String name = requireNonNullElse(host, "");
     if (own != null
@@ -64,7 +70,7 @@ public final class AccessControl {
 
   /**
    * Whether the sender may see the metrics and the probes' reasons, which name clusters and
-   * plugins. A server for the network leaves that to the network, as scrapers and kubelets expect.
+   * plugins. Off loopback anyone may, as scrapers and kubelets send no token.
    */
   public boolean mayMonitor(@Nullable String authorization) {
     return own == null || own.matches(bearer(authorization));
@@ -98,7 +104,7 @@ public final class AccessControl {
     try {
       hub.check(token);
     } catch (UnauthorizedResponse | FleetstreamException e) {
-      // The hub's fault would tell its address to someone who has shown no right to it.
+      // The hub's error would reveal its address to someone who is not authenticated.
       throw new UnauthorizedResponse(
           "this is not the server's token, and the hub does not confirm it. " + WHERE);
     }

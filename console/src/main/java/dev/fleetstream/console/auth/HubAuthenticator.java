@@ -19,7 +19,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Lets in whom the hub knows by a bearer token, and allows to list both of Fleetstream's resources.
+ * Accepts a bearer token if the hub authenticates it, and its user may list FleetPlugins and
+ * FleetClusters.
  */
 public final class HubAuthenticator {
   private static final ApiPath TOKEN_REVIEWS =
@@ -27,7 +28,9 @@ public final class HubAuthenticator {
   private static final ApiPath ACCESS_REVIEWS =
       ApiPath.of("authorization.k8s.io/v1", "subjectaccessreviews");
 
-  /** A page asks every second. A token or a right that is taken away works for this long. */
+  /**
+   * Cached because a page polls every second. A revoked token or permission works for this long.
+   */
   private static final Duration CACHE_TIME = Duration.ofSeconds(10);
 
   private final ApiClient hub;
@@ -37,7 +40,7 @@ public final class HubAuthenticator {
     this.hub = hub;
   }
 
-  /** Returns only if the token lets its sender in. */
+  /** Throws unless the token's user may read. */
   void check(String token) {
     long now = System.nanoTime();
     admitted.values().removeIf(since -> now - since > CACHE_TIME.toNanos());
@@ -50,17 +53,17 @@ public final class HubAuthenticator {
   }
 
   private JsonNode authenticate(String token) {
-    JsonNode verdict =
+    JsonNode status =
         review(
             TOKEN_REVIEWS,
             "authentication.k8s.io/v1",
             "TokenReview",
             Json.object().put("token", token));
-    if (!verdict.path("authenticated").asBoolean(false)) {
+    if (!status.path("authenticated").asBoolean(false)) {
       throw new UnauthorizedResponse(
           "the hub does not accept this token. It may have expired, or be that of a proxy such as Rancher. `kubectl create token ACCOUNT` makes one of the hub's own.");
     }
-    return verdict.path("user");
+    return status.path("user");
   }
 
   private void authorize(JsonNode user, FleetKind kind) {

@@ -7,8 +7,8 @@ import java.security.SecureRandom;
 import java.util.HexFormat;
 
 /**
- * What a server on loopback gives the user who started it. Each run has a new one, so a token in an
- * old log, or one that a browser sends to the port's next owner, opens nothing.
+ * The token that a server on loopback gives the user who started it. Each start makes a new one, so
+ * a token in an old log, or one that a browser sends to the port's next listener, is useless.
  */
 final class LoopbackToken {
   private static final String PREFIX = "fleetstream_";
@@ -21,7 +21,7 @@ final class LoopbackToken {
     this.text = PREFIX + HexFormat.of().formatHex(bytes);
   }
 
-  /** Whether it is some server's, and so nothing to ask the hub about. */
+  /** Whether it is any server's loopback token, which must not be sent to the hub. */
   static boolean isOne(String token) {
     return token.startsWith(PREFIX);
   }

@@ -26,7 +26,7 @@ public final class RegistryApi {
   private static final String ROOT = "/registry";
   private static final String MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
 
-  /** Clients tell faults apart by the code, whose first three digits are the HTTP status. */
+  /** An error with Confluent's error code, whose first three digits are the HTTP status. */
   public static final class Fault extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

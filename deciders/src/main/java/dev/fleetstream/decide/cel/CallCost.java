@@ -60,7 +60,7 @@ final class CallCost {
     return count;
   }
 
-  /** RE2 spells out counted repetitions, and may run all of its program on each character. */
+  /** RE2 expands counted repetitions, and may run all of its program on each character. */
   private double match() {
     double program = text(1).length();
     double copies = 1;

@@ -63,7 +63,7 @@ final class Calls {
     operands.forEach(operand -> byOperand.put(operand.id(), call));
   }
 
-  /** A loop appends to its result in place, and each item is paid for as it is added. */
+  /** A loop appends to its result in place, and each item is charged as it is added. */
   private static boolean isAccumulator(CelExpr expr) {
     return expr.getKind() == Kind.IDENT && expr.ident().name().equals("@result");
   }

@@ -14,7 +14,7 @@ import java.util.Set;
 
 /**
  * Bounds the time and memory of one evaluation. CEL counts only the iterations of its loops, and a
- * few calls can build gigabytes without any. A call is paid for when its last argument is known,
+ * few calls can build gigabytes without any. A call is charged when its last argument is known,
  * before it runs. No clock is involved, so a replay stops at the same step.
  */
 final class CostLimiter implements CelEvaluationListener {
@@ -75,7 +75,9 @@ final class CostLimiter implements CelEvaluationListener {
     };
   }
 
-  /** Pays for the constants alone, because CEL compiles constant patterns along with a program. */
+  /**
+   * Charges for the constants alone, because CEL compiles constant patterns along with a program.
+   */
   void chargeConstants() {
     calls.all().forEach(this::charge);
   }

@@ -100,7 +100,7 @@ public final class Expressions {
   private static Compiled compile(String source)
       throws CelValidationException, CelEvaluationException {
     CelAbstractSyntaxTree parsed = CEL.parse(source).getAst();
-    // Each {x: x} can double the size of a type, which the checker spells out.
+    // Each {x: x} can double the size of a type, which the type checker expands.
     if (Calls.nodes(parsed, Kind.MAP).filter(Expressions::hasComputedKey).count() > COMPUTED_MAPS) {
       throw failure(
           source, "it has more maps with computed keys than the limit of " + COMPUTED_MAPS);
@@ -157,7 +157,10 @@ public final class Expressions {
         .build();
   }
 
-  /** Turns a result into JSON. Lists can share their items, so a small one may spell out huge. */
+  /**
+   * Turns a result into JSON. Lists can share their items, so a small result may expand to huge
+   * JSON.
+   */
   private static final class Result {
     private final String source;
     private long size;

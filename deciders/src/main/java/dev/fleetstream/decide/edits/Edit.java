@@ -7,12 +7,12 @@ import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** One change at one place. */
+/** One change to one field. */
 sealed interface Edit permits NewContainer, ValueEdit, ItemEdit, TextEdit {
   /**
    * Takes the change out of the object, as far as it is still there.
    *
-   * @param ours whether the server says that Fleetstream wrote a place last
+   * @param ours whether the server says that Fleetstream wrote a field last
    * @return what was taken out: this edit if it was intact, and nothing if it had gone
    */
   Optional<Edit> undo(ObjectNode object, Predicate<FieldPath> ours);

@@ -33,7 +33,8 @@ public final class Edits {
   public static Edits between(ObjectNode before, ObjectNode after, boolean derived) {
     TreeDiff diff = new TreeDiff(derived);
     List<Edit> edits = diff.between(FieldPath.ROOT, before, after);
-    // One stretch among several, such as a closing brace, may well be in the text already.
+    // One of several inserted fragments, such as a closing brace, may be in the text by chance. So
+    // all must be repeats.
     List<Edit> repeats =
         edits.stream()
             .filter(edit -> edit.repeats(before))

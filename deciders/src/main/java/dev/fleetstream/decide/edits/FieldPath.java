@@ -14,7 +14,7 @@ import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.databind.node.StringNode;
 
 /**
- * A way into an object that survives the reordering of lists.
+ * A path to a field that stays valid when lists are reordered.
  *
  * @param steps each the text of a key, or the fields that identify an item of a list, such as
  *     {"name": …}
@@ -66,7 +66,10 @@ record FieldPath(List<JsonNode> steps) {
     }
   }
 
-  /** Compares two values of this place, whose keys tell whether the server respells them. */
+  /**
+   * Whether the stored value is the written one after the server's defaulting. The path's keys tell
+   * whether it is a quantity.
+   */
   boolean holds(JsonNode stored, JsonNode written) {
     return written.isMissingNode()
         ? stored.isMissingNode()
@@ -93,7 +96,10 @@ record FieldPath(List<JsonNode> steps) {
         .toList();
   }
 
-  /** A rule is still that rule after its owner has added to its lists. */
+  /**
+   * Finds an item by its fields. It also matches after its owner has added to its lists, as to an
+   * RBAC rule's verbs.
+   */
   private static int indexOfItem(JsonNode list, JsonNode identity) {
     List<Integer> exact = itemsWith(list, identity, JsonNode::equals);
     if (!exact.isEmpty()) {

@@ -16,10 +16,10 @@ import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.databind.node.StringNode;
 
 /**
- * A stretch of someone else's text that was inserted or replaced.
+ * A fragment of someone else's text that was inserted or replaced.
  *
  * @param context the text just before it; empty at the start, and null for an addition at the end
- * @param earlierOccurrences how often the owner's text had the new stretch already
+ * @param earlierOccurrences how often the owner's text had the new fragment already
  */
 record TextEdit(
     FieldPath at, String before, String after, @Nullable String context, int earlierOccurrences)
@@ -84,16 +84,16 @@ record TextEdit(
   }
 
   /**
-   * Where a stretch stands by itself: " --v" is not in " --verbose", nor a line in the end of
-   * another.
+   * The offsets at which a fragment occurs between word or line boundaries: " --v" is not in "
+   * --verbose".
    */
-  static List<Integer> starts(String text, String stretch) {
+  static List<Integer> starts(String text, String fragment) {
     List<Integer> starts = new ArrayList<>();
-    boolean wholeLines = stretch.endsWith("\n") && !stretch.startsWith("\n");
-    for (int i = stretch.isEmpty() ? -1 : text.indexOf(stretch);
+    boolean wholeLines = fragment.endsWith("\n") && !fragment.startsWith("\n");
+    for (int i = fragment.isEmpty() ? -1 : text.indexOf(fragment);
         i >= 0;
-        i = text.indexOf(stretch, i + 1)) {
-      int end = i + stretch.length();
+        i = text.indexOf(fragment, i + 1)) {
+      int end = i + fragment.length();
       boolean opens =
           i == 0
               || (wholeLines
@@ -141,8 +141,8 @@ record TextEdit(
   }
 
   /**
-   * An editor trims blank lines, and people edit within a block. Its first and last lines still
-   * frame it.
+   * Finds an inserted block by its first and last lines, as editors trim blank lines and people
+   * edit within it.
    */
   private Optional<Span> locateRoughly(String text) {
     List<String> block = after.lines().filter(line -> !line.isBlank()).toList();

@@ -84,12 +84,12 @@ final class TreeDiff {
     while (i < now.size() || !old.isEmpty()) {
       JsonNode was = old.isEmpty() ? NONE : old.get(0);
       JsonNode is = i < now.size() ? now.get(i) : NONE;
-      int alike = is.isMissingNode() ? 0 : ItemEdit.possibleMatches(at, before, is).size();
+      int similarItems = is.isMissingNode() ? 0 : ItemEdit.possibleMatches(at, before, is).size();
       if (was.equals(is)) {
         old.remove(0);
         i++;
       } else if (old.isEmpty() || now.subList(i, now.size()).contains(was)) {
-        edits.add(new ItemEdit(at, NONE, is, old.isEmpty() ? -1 : i, false, alike));
+        edits.add(new ItemEdit(at, NONE, is, old.isEmpty() ? -1 : i, false, similarItems));
         i++;
       } else if (is.isMissingNode() || old.contains(is)) {
         edits.add(new ItemEdit(at, old.remove(0), NONE, i, false, 0));
@@ -106,7 +106,7 @@ final class TreeDiff {
         edits.addAll(
             sameItem
                 ? between(at.item(identity), was, is)
-                : List.of(new ItemEdit(at, was, is, i, false, alike)));
+                : List.of(new ItemEdit(at, was, is, i, false, similarItems)));
         old.remove(0);
         i++;
       }
@@ -114,7 +114,10 @@ final class TreeDiff {
     return edits;
   }
 
-  /** Reordered items and repetitive texts can defeat fine edits. They are then one value. */
+  /**
+   * Whether undoing the edits gives the old value. With reordered items or repetitive text it may
+   * not, and the whole value is then one edit.
+   */
   private static boolean restores(List<Edit> edits, FieldPath at, JsonNode before, JsonNode after) {
     JsonNode tree = after.deepCopy();
     for (int i = at.steps().size() - 1; i >= 0; i--) {

@@ -19,8 +19,8 @@ public final class UndoAnnotation {
   }
 
   /**
-   * Reads the contributions. Controllers copy annotations to what they create, so another object's
-   * count for nothing.
+   * Reads the contributions. Controllers copy annotations to what they create, so one that names
+   * another object is ignored.
    *
    * @throws FleetstreamException if the annotation has been damaged
    */

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The merge or the JSON Patch of a patch or hook, with its templates filled in. */
+/** The merge or the JSON Patch of a patch or hook, with its expressions evaluated. */
 public record EvaluatedPatch(@Nullable ObjectNode merge, List<JsonNode> operations) {
   public static EvaluatedPatch of(
       @Nullable ObjectNode merge, @Nullable List<ObjectNode> jsonPatch, Templates templates) {

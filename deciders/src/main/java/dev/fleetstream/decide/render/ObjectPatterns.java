@@ -27,8 +27,8 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The objects that a revision may have on a cluster, told without rendering it, and so also for one
- * that fails to render. An expression may come to any text.
+ * Patterns for the objects that a revision may have on a cluster. They need no render, so they also
+ * work for a revision that fails to render. An expression matches any text.
  */
 public final class ObjectPatterns {
   private static final String ANY = "*";
@@ -41,7 +41,7 @@ public final class ObjectPatterns {
   /** What is taken out of the content on every cluster. */
   private final List<ManifestPatch.Target> removed = new ArrayList<>();
 
-  /** What hooks make, which no patch reaches. */
+  /** The objects that hooks generate, which patches do not affect. */
   private @Nullable ObjectPatterns children;
 
   private ObjectPatterns() {}

@@ -38,7 +38,7 @@ public record RenderInputs(
     return new Templates(expressions, variables);
   }
 
-  /** Of the objects that name none. */
+  /** The namespace of the objects that name none. */
   public String namespace() {
     return requireNonNullElse(spec.namespace(), "default");
   }

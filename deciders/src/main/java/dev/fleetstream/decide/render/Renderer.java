@@ -149,10 +149,10 @@ public final class Renderer {
   private void add(ObjectNode object, boolean implicit, @Nullable ContentPart chart) {
 
     ObjectRef ref = ObjectRefs.of(object);
-    // Helm installs crds/ before any hook, and takes nothing there for one.
-    HelmHook marks = chart == null || chart.getCrds() ? null : HelmHook.of(object);
-    if (chart != null && marks != null) {
-      addHelmHook(object, chart, marks);
+    // Helm installs crds/ before any Helm hook, and ignores Helm hook annotations there.
+    HelmHook hook = chart == null || chart.getCrds() ? null : HelmHook.of(object);
+    if (chart != null && hook != null) {
+      addHelmHook(object, chart, hook);
       return;
     }
     ApiResource resource = use(Identity.api(ref), Identity.isOptional(object));
@@ -174,14 +174,17 @@ public final class Renderer {
     }
   }
 
-  /** The API of a hook that only a rollback or a deletion runs holds up no install. */
-  private void addHelmHook(ObjectNode object, ContentPart chart, HelmHook marks) {
-    if (marks.events().isEmpty()) {
+  /**
+   * A Helm hook that runs only on rollback or deletion does not delay an install if its API is not
+   * served.
+   */
+  private void addHelmHook(ObjectNode object, ContentPart chart, HelmHook hook) {
+    if (hook.events().isEmpty()) {
       return;
     }
     ObjectRef ref = ObjectRefs.of(object);
     boolean optional = Identity.isOptional(object);
-    boolean needed = marks.runsOn("install") || marks.runsOn("upgrade");
+    boolean needed = hook.runsOn("install") || hook.runsOn("upgrade");
     ApiResource resource = use(Identity.api(ref), optional || !needed);
     if (resource == null && needed) {
       unserved.add(new Rendering.Unserved(ref, optional));
@@ -191,7 +194,7 @@ public final class Renderer {
           new Rendering.HelmHookObject(
               ref,
               requireNonNull(chart.getRelease()),
-              marks,
+              hook,
               resource == null ? null : toDesired(object, resource, false, chart)));
     }
   }
@@ -222,7 +225,7 @@ public final class Renderer {
             .findFirst()
             .map(PluginSpec.HealthRule::healthy)
             .orElse(null);
-    // Hooks may need these two kinds, so they do not wait.
+    // Helm hooks may need these two kinds, so they are applied before them.
     boolean foundation =
         ref.getKind().equals("Namespace") || ref.getKind().equals("CustomResourceDefinition");
     return new Desired(

@@ -8,7 +8,7 @@ import java.util.SortedSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one plugin comes to on one cluster.
+ * The result of rendering one plugin for one cluster.
  *
  * @param apis every "apiVersion/Kind" that the plugin uses, served or not
  * @param awaited those that are not served, and that an object needs which is not optional
@@ -20,7 +20,7 @@ public record Rendering(
     List<Unserved> unserved,
     List<HelmHookObject> hooks) {
   /**
-   * A hook of a Helm chart, other than a test.
+   * A Helm hook, other than a test.
    *
    * @param desired null while its API is not served
    */
@@ -33,13 +33,13 @@ public record Rendering(
   /**
    * An object that the cluster should have.
    *
-   * @param manifest canonical JSON, without Fleetstream's marks
+   * @param manifest canonical JSON, without Fleetstream's label and annotations
    * @param hash of the manifest less what it inherits, so that a cluster's labels do not run a Job
    *     again
    * @param implicit the plugin's namespace, which only has to exist
    * @param prune whether to delete it once it is no longer wanted
    * @param health the CEL of the first rule of spec.health that matches it
-   * @param release the Helm release whose hooks come before it
+   * @param release the Helm release whose Helm hooks come before it
    * @param chart the part of a chart's render that it is in
    */
   public record Desired(

@@ -9,10 +9,10 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /**
- * A place in the audit topic: the next offset of each partition. It says nothing about an index, so
- * it outlives a rebuild and works with any console.
+ * A position in the audit topic: the next offset of each partition. It does not depend on an index,
+ * so it stays valid after a rebuild and with any console.
  *
- * @param topic tells the topic from an earlier one of the same name
+ * @param topic a hash of the topic's id, which differs once the topic is created again
  */
 public record AuditCursor(String topic, List<Long> offsets) {
   public static final AuditCursor START = new AuditCursor("00000000", List.of());
@@ -37,7 +37,7 @@ public record AuditCursor(String topic, List<Long> offsets) {
     return topic.equals(abbreviate(topicId));
   }
 
-  /** All of a re-created topic comes after any place in the old one. */
+  /** 0 if the cursor is of an earlier topic of the same name. */
   long offset(String topicId, int partition) {
     return isIn(topicId) && partition < offsets.size() ? offsets.get(partition) : 0;
   }

@@ -20,7 +20,7 @@ import java.util.Optional;
 
 /** Pages through the audit records in the index. */
 public record AuditIndex(Database database) {
-  /** As a literal, without which SQLite would not use the indexes that hold audit records alone. */
+  /** The source is a literal, or SQLite would not use the partial indexes of audit records. */
   private static final String AUDITED = " FROM fact WHERE source = " + SourceTopic.AUDIT.number();
 
   private record Match(int partition, long offset, long time) {}
@@ -65,8 +65,8 @@ public record AuditIndex(Database database) {
   }
 
   /**
-   * Merges the partitions by time and keeps the order within each, so that a page always ends on
-   * one offset of each partition, whatever the clocks did.
+   * Merges the partitions by time and keeps the order within each. A page so ends at one offset of
+   * each partition, even if timestamps go backwards.
    */
   private AuditPage page(AuditQuery query) {
     List<Progress> partitions = IndexedTopic.progress(database, SourceTopic.AUDIT);

@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Asks for up to {@code limit} audit records. Both times are included.
  *
- * @param outcome for records that have none, their action
- * @param after continues in the same direction
+ * @param outcome a record without an outcome matches by its action
+ * @param after the cursor of an earlier page in the same order
  */
 public record AuditQuery(
     Scope scope,

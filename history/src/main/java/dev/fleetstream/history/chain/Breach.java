@@ -1,10 +1,10 @@
 package dev.fleetstream.history.chain;
 
 /**
- * A place where a chain does not hold.
+ * A break in a cluster's hash chain.
  *
  * @param cluster empty if the record names none
- * @param offset of the record at which it showed, or where a kept head was
+ * @param offset of the record at which the break was found, or of the saved head
  */
 public record Breach(Kind kind, String cluster, int partition, long offset, String message) {
   /** The likeliest cause. A chain shows that it was broken, but not always how. */

@@ -6,7 +6,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Follows one cluster's records in the order of their partition. */
+/** Checks one cluster's records in the order of their partition. */
 final class ChainChecker {
   private final String cluster;
   private final int partition;
@@ -16,7 +16,10 @@ final class ChainChecker {
 
   private @Nullable ChainHead head;
 
-  /** After a breach the chain may go on from either side of it, and is reported only once. */
+  /**
+   * After a break, the next record may follow either the record before it or the one after it.
+   * Accepting both reports the break only once.
+   */
   private @Nullable ChainHead otherHead;
 
   private long first;
@@ -41,9 +44,9 @@ final class ChainChecker {
   }
 
   /**
-   * @param sound whether the record's content gives its hash
+   * @param hashMatches whether the record's content gives its hash
    */
-  void add(AuditRecord record, long offset, boolean sound) {
+  void add(AuditRecord record, long offset, boolean hashMatches) {
     long number = record.getSequence();
     ChainHead next = new ChainHead(cluster, number, offset, record.getHash());
     ChainHead last = head;
@@ -53,7 +56,7 @@ final class ChainChecker {
       first = number;
     }
     boolean linked = follows(record, last) || follows(record, otherHead);
-    if (!sound) {
+    if (!hashMatches) {
       breach(Kind.Changed, offset, "record " + number + " does not match its hash");
     } else if (last == null) {
       begin(record, offset);
@@ -61,14 +64,14 @@ final class ChainChecker {
       broken(last, number, offset);
     }
     if (linked || last == null || number > last.sequence()) {
-      otherHead = linked && sound ? null : last;
+      otherHead = linked && hashMatches ? null : last;
       head = next;
     } else {
       otherHead = next;
     }
   }
 
-  /** Judges the kept head once all is read. Returns it if it is too old to be checked. */
+  /** Checks the saved head once all is read. Returns it if retention has removed its record. */
   Optional<ChainHead> finish() {
     if (kept == null || keptIsSeen) {
       return Optional.empty();

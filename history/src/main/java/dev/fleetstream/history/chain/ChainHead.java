@@ -4,7 +4,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A cluster's latest record. Kept out of Kafka's reach, it vouches for all records before it. */
+/** A cluster's latest audit record. Saved outside Kafka, its hash proves all records before it. */
 public record ChainHead(String cluster, long sequence, long offset, String hash) {
   private static final Pattern TEXT =
       Pattern.compile("([a-z0-9.-]{1,253}):([0-9]{1,18}):([0-9]{1,18}):([0-9a-f]{64})");

@@ -17,7 +17,7 @@ import java.util.TreeMap;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Sorts the audit topic's records into their clusters' chains. It keeps no record. */
+/** Passes each audit record to the checker of its cluster. It holds no record in memory. */
 final class ChainVerifier {
   private static final int MAX_BREACHES = 100;
 
@@ -45,10 +45,10 @@ final class ChainVerifier {
     VersionHeader.requireKnown(entry);
     String key = requireNonNullElse(entry.key(), "");
     AuditRecord record;
-    boolean sound;
+    boolean hashMatches;
     try {
       record = WireFormat.decode(AuditRecord.class, entry.value());
-      sound = hashes.of(entry.value()).equals(record.getHash());
+      hashMatches = hashes.of(entry.value()).equals(record.getHash());
     } catch (FleetstreamException e) {
       if (key.isEmpty() || scope.hasCluster(key)) {
         report(
@@ -66,11 +66,13 @@ final class ChainVerifier {
       return;
     }
     if (key.equals(cluster) && entry.partition() == partitionOf(cluster)) {
-      chains.computeIfAbsent(cluster, name -> chain(name, null)).add(record, entry.offset(), sound);
+      chains
+          .computeIfAbsent(cluster, name -> chain(name, null))
+          .add(record, entry.offset(), hashMatches);
     } else {
       report(
           new Breach(
-              sound ? Kind.Inserted : Kind.Changed,
+              hashMatches ? Kind.Inserted : Kind.Changed,
               cluster,
               entry.partition(),
               entry.offset(),

@@ -17,13 +17,13 @@ import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DecoderFactory;
 
 /**
- * The hash that an audit record should bear. It is taken from the bytes as they were written, since
+ * The hash that an audit record should have. It is taken from the bytes as they were written, since
  * a later schema would encode the same record otherwise.
  */
 final class RecordHash {
   private static final byte[] SINGLE_OBJECT = {(byte) 0xC3, 0x01};
 
-  /** By identity, because a schema's equality is slow to tell. */
+  /** An identity map, because Schema.equals is slow. */
   private final IdentityHashMap<Schema, byte[]> fingerprints = new IdentityHashMap<>();
 
   /** For a value that decodes as an audit record. */

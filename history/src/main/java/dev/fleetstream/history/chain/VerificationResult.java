@@ -3,11 +3,11 @@ package dev.fleetstream.history.chain;
 import java.util.List;
 
 /**
- * What a reading of the audit topic found.
+ * The result of verifying the audit topic.
  *
  * @param breaches the first few
- * @param expired the kept heads that could not be checked, as retention has passed them
- * @param truncated Kafka has dropped records that may have been of these chains, or of others
+ * @param expired the saved heads that could not be checked, as retention has removed their records
+ * @param truncated retention has removed records that may have belonged to the checked chains
  */
 public record VerificationResult(
     List<Span> chains,

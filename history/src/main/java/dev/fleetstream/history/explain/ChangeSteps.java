@@ -16,9 +16,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The start of a chain: what changed, and what the predicates made of it. */
+/** The first steps of a chain: what changed, and whether the predicates passed it. */
 record ChangeSteps(FactQueries facts, ObjectCatalog catalog) {
-  /** A decision bears its input's time, unless the broker's clock has stepped back. */
+  /** A decision has its input's timestamp, unless the broker's clock has stepped back. */
   private static final long CLOCK_SLACK_MILLIS = 1_000;
 
   /** How far one watch may lag behind another. */
@@ -26,7 +26,7 @@ record ChangeSteps(FactQueries facts, ObjectCatalog catalog) {
 
   private static final int NEARBY = 100;
 
-  /** The version or report that a record brought, whichever watch was first with it. */
+  /** The version or reachability report in a record. For a repeat, the version that it repeats. */
   Optional<Fact> at(RecordPosition position, long object) {
     return facts
         .at(position, object)
@@ -44,9 +44,9 @@ record ChangeSteps(FactQueries facts, ObjectCatalog catalog) {
 
   ExplanationStep change(Fact fact) {
     if (fact.type() == FactType.Reachability) {
-      IndexedNote indexed = fact.as(IndexedNote.class);
+      IndexedNote note = fact.as(IndexedNote.class);
       return ExplanationStep.of(
-          ExplanationStep.Type.Change, indexed.code(), fact.instant(), indexed.message());
+          ExplanationStep.Type.Change, note.code(), fact.instant(), note.message());
     }
     IndexedObject object = catalog.get(fact.subject().object());
     ObjectVersion version = fact.as(ObjectVersion.class);
@@ -54,7 +54,7 @@ record ChangeSteps(FactQueries facts, ObjectCatalog catalog) {
     String rest =
         (object.isOnHub() ? " on the hub" : "")
             + (version.changedBy() == null ? "" : " by " + version.changedBy());
-    String words =
+    String text =
         switch (version.verb()) {
           case Created -> name + " was created" + rest;
           case Changed -> name + " was changed" + rest;
@@ -64,29 +64,27 @@ record ChangeSteps(FactQueries facts, ObjectCatalog catalog) {
           case Vanished -> name + " was deleted, or left the watch, while nobody watched";
         };
     return ExplanationStep.of(
-            ExplanationStep.Type.Change, version.verb().name(), fact.instant(), words)
+            ExplanationStep.Type.Change, version.verb().name(), fact.instant(), text)
         .about(object, version.changedBy(), version.diff());
   }
 
   /**
-   * For a member's change. Empty if it has not been decided on, or no plugin watches the object.
+   * The predicates' results for a member's change. Empty if it is undecided, or no plugin watches
+   * the object.
    */
   List<ExplanationStep> predicateSteps(Fact version) {
     return notes(version).stream()
-        .filter(indexed -> !indexed.is(Finding.Observed))
+        .filter(note -> !note.is(Finding.Observed))
         .map(
-            indexed ->
+            note ->
                 ExplanationStep.of(
-                        ExplanationStep.Type.Predicate,
-                        indexed.code(),
-                        version.instant(),
-                        words(indexed))
-                    .stoppingIf(indexed.is(Finding.Filtered) || indexed.is(Finding.Ignored)))
+                        ExplanationStep.Type.Predicate, note.code(), version.instant(), text(note))
+                    .stoppingIf(note.is(Finding.Filtered) || note.is(Finding.Ignored)))
         .distinct()
         .toList();
   }
 
-  /** All that was concluded of a member's change, through any watch. */
+  /** Reconcile's notes on a member's change, from every watch that reported it. */
   List<IndexedNote> notes(Fact version) {
     Subject subject = version.subject();
     Stream<Fact> repeats =
@@ -99,7 +97,7 @@ record ChangeSteps(FactQueries facts, ObjectCatalog catalog) {
                 NEARBY)
             .stream()
             .filter(repeat -> repeat.key().equals(version.key()));
-    List<IndexedNote> remarks =
+    List<IndexedNote> notes =
         Stream.concat(Stream.of(version), repeats)
             .flatMap(
                 seen ->
@@ -111,41 +109,43 @@ record ChangeSteps(FactQueries facts, ObjectCatalog catalog) {
                             seen.time() - CLOCK_SLACK_MILLIS,
                             seen.time() + LAG_MILLIS)
                         .stream())
-            .flatMap(verdict -> finalNotes(verdict).stream())
+            .flatMap(evaluation -> finalNotes(evaluation).stream())
             .toList();
-    // A list that follows a restart repeats what is known, and is filtered for that alone.
-    List<IndexedNote> telling =
-        remarks.stream()
-            .filter(indexed -> !indexed.message().equals(Phrases.KNOWN_VERSION))
-            .toList();
-    return telling.isEmpty() ? remarks : telling;
+    // A list after a restart repeats known versions. That these were filtered says nothing about
+    // the change.
+    List<IndexedNote> informative =
+        notes.stream().filter(note -> !note.message().equals(Phrases.KNOWN_VERSION)).toList();
+    return informative.isEmpty() ? notes : informative;
   }
 
-  /** A change that arrives while a command is in flight is judged at its outcome. */
-  private List<IndexedNote> finalNotes(Fact verdict) {
-    List<IndexedNote> remarks = verdict.as(IndexedNotes.class).all();
-    if (remarks.stream().noneMatch(indexed -> indexed.is(Finding.Deferred))) {
-      return remarks;
+  /**
+   * A change that arrives while a command is in flight is deferred, and evaluated at its outcome.
+   */
+  private List<IndexedNote> finalNotes(Fact evaluation) {
+    List<IndexedNote> notes = evaluation.as(IndexedNotes.class).all();
+    if (notes.stream().noneMatch(note -> note.is(Finding.Deferred))) {
+      return notes;
     }
     return facts
-        .between(verdict.subject(), FactType.Evaluation, verdict.time(), FactQueries.NOW, NEARBY)
+        .between(
+            evaluation.subject(), FactType.Evaluation, evaluation.time(), FactQueries.NOW, NEARBY)
         .stream()
-        .filter(later -> later.id() > verdict.id())
+        .filter(later -> later.id() > evaluation.id())
         .map(later -> later.as(IndexedNotes.class).all())
-        .filter(later -> later.stream().noneMatch(indexed -> indexed.is(Finding.Deferred)))
+        .filter(later -> later.stream().noneMatch(note -> note.is(Finding.Deferred)))
         .findFirst()
-        .orElse(remarks);
+        .orElse(notes);
   }
 
-  private static String words(IndexedNote indexed) {
-    if (indexed.is(Finding.Drifted)) {
-      return "it needs a write: " + indexed.message();
+  private static String text(IndexedNote note) {
+    if (note.is(Finding.Drifted)) {
+      return "it needs a write: " + note.message();
     }
-    if (indexed.is(Finding.Deferred)) {
-      return "it is " + indexed.message();
+    if (note.is(Finding.Deferred)) {
+      return "it is " + note.message();
     }
-    return indexed.plugin() != null && indexed.message().startsWith("hook ")
-        ? "the plugin " + indexed.plugin() + ", " + indexed.message()
-        : indexed.message();
+    return note.plugin() != null && note.message().startsWith("hook ")
+        ? "the plugin " + note.plugin() + ", " + note.message()
+        : note.message();
   }
 }

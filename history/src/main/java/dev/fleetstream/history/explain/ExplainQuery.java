@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * Asks about a plugin or an object on a cluster. One of the two is set.
  *
  * @param at null for now
- * @param skip how many obstacles earlier pages have given
+ * @param skip how many obstacles earlier pages have returned
  */
 public record ExplainQuery(
     String cluster,

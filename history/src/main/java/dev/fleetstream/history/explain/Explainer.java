@@ -28,7 +28,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Answers one question within one transaction. */
+/** Answers one query within one transaction. */
 public final class Explainer {
   /** Obstacles of other codes follow these. */
   private static final List<String> OBSTACLE_ORDER =
@@ -56,7 +56,7 @@ public final class Explainer {
   }
 
   /**
-   * Explains.
+   * Follows the recorded causes of what the query names.
    *
    * @throws NotRecorded if a name is unknown
    */
@@ -67,7 +67,7 @@ public final class Explainer {
       return ofPlugin(requireNonNull(query.plugin()), null, "");
     }
     if (names.find(cluster, name).isEmpty()) {
-      // Why an object is not here is a question about the plugin that has it elsewhere.
+      // The object was never seen on this cluster, so explain the plugin that has it on another.
       for (IndexedObject other : names.find(null, name)) {
         String owner =
             facts
@@ -105,45 +105,41 @@ public final class Explainer {
             + " is the hub's. Ask about a plugin, or about an object on the cluster.");
   }
 
-  private Explanation ofPlugin(String plugin, @Nullable ObjectRef object, String preface) {
+  private Explanation ofPlugin(String plugin, @Nullable ObjectRef object, String prefix) {
     Subject pair = Subject.of(cluster, plugin);
     Optional<ExplanationStep> state = state(pair);
     // A cluster may name a plugin that the hub does not have.
     if (state.isEmpty() && facts.last(pair, FactType.State, FactQueries.NOW).isEmpty()) {
       names.require(FleetKind.PLUGIN, plugin);
     }
-    List<ExplanationStep> placed = joins.latest(pair, at);
+    List<ExplanationStep> joinSteps = joins.latest(pair, at);
     long since = facts.last(pair, FactType.Join, at).map(Fact::time).orElse(0L);
-    List<ExplanationStep> written =
+    List<ExplanationStep> writeSteps =
         facts
             .last(pair, FactType.Audit, at)
             .filter(write -> write.time() >= since)
             .map(new WriteSteps(facts, catalog)::chainTo)
             .orElse(List.of());
     List<List<ExplanationStep>> chains = new ArrayList<>();
-    if (!written.containsAll(placed)) {
-      chains.add(placed);
+    if (!writeSteps.containsAll(joinSteps)) {
+      chains.add(joinSteps);
     }
-    if (!written.isEmpty()) {
-      chains.add(written);
+    if (!writeSteps.isEmpty()) {
+      chains.add(writeSteps);
     }
     String summary =
         state
-            .map(link -> "The plugin %s is %s on %s.".formatted(plugin, link.code(), cluster))
+            .map(step -> "The plugin %s is %s on %s.".formatted(plugin, step.code(), cluster))
             .or(() -> absence(FleetKind.CLUSTER, cluster))
             .or(() -> absence(FleetKind.PLUGIN, plugin))
             .orElse("The plugin %s is not on %s.".formatted(plugin, cluster));
     return answer(
-        plugin,
-        object,
-        preface + summary,
-        withFinalState(chains, state),
-        facts.obstacles(pair, at));
+        plugin, object, prefix + summary, withFinalState(chains, state), facts.obstacles(pair, at));
   }
 
   private Explanation ofObject(IndexedObject object) {
-    ObjectChains story = new ObjectChains(facts, catalog, object, at);
-    String plugin = story.plugin().orElse(null);
+    ObjectChains objectChains = new ObjectChains(facts, catalog, object, at);
+    String plugin = objectChains.plugin().orElse(null);
     Optional<ExplanationStep> state =
         Optional.ofNullable(plugin).flatMap(name -> state(Subject.of(cluster, name)));
     String existence =
@@ -163,14 +159,15 @@ public final class Explainer {
                 .or(
                     () ->
                         state.map(
-                            link -> "The plugin %s is %s there.".formatted(plugin, link.code())))
+                            step -> "The plugin %s is %s there.".formatted(plugin, step.code())))
                 .map(more -> " " + more)
                 .orElse("");
     return answer(
         plugin,
         object.ref(),
         summary,
-        withFinalState(story.chains(plugin), state.filter(link -> !IN_PLACE.contains(link.code()))),
+        withFinalState(
+            objectChains.chains(plugin), state.filter(step -> !IN_PLACE.contains(step.code()))),
         obstacles);
   }
 
@@ -183,7 +180,7 @@ public final class Explainer {
     List<IndexedAssignment.Parameter> parameters =
         Optional.ofNullable(plugin)
             .flatMap(name -> facts.last(Subject.of(cluster, name), FactType.Assignment, at))
-            .map(brief -> brief.as(IndexedAssignment.class).parameters())
+            .map(assignment -> assignment.as(IndexedAssignment.class).parameters())
             .orElse(List.of());
     List<Explanation.ObjectObstacle> page =
         obstacles.stream()
@@ -206,7 +203,10 @@ public final class Explainer {
         Punctuation.of(indexed.message()));
   }
 
-  /** The status topic still has a state that is older than any decision that Kafka has kept. */
+  /**
+   * The plugin's state at the time. If Kafka has dropped its decision, the status topic has the
+   * present one.
+   */
   private Optional<ExplanationStep> state(Subject pair) {
     Fact fact = facts.last(pair, FactType.State, at).orElse(null);
     if (fact != null) {
@@ -237,7 +237,7 @@ public final class Explainer {
                 && !state.code().equals(InstallationState.Applying.name()));
   }
 
-  /** Says so if the hub did not have the resource at the time. */
+  /** A sentence if the hub did not have the resource at the time. */
   private Optional<String> absence(FleetKind kind, String name) {
     Optional<Fact> version = joins.version(kind, name, at);
     if (version.isEmpty()) {
@@ -256,11 +256,11 @@ public final class Explainer {
       List<List<ExplanationStep>> chains, Optional<ExplanationStep> state) {
     List<List<ExplanationStep>> all = new ArrayList<>(chains);
     state.ifPresent(
-        link ->
+        step ->
             all.add(
                 all.isEmpty()
-                    ? List.of(link)
-                    : Stream.concat(all.remove(all.size() - 1).stream(), Stream.of(link))
+                    ? List.of(step)
+                    : Stream.concat(all.remove(all.size() - 1).stream(), Stream.of(step))
                         .toList()));
     return all;
   }

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * Why a plugin or an object is as it is.
  *
  * @param plugin the one asked about, or the one that has the object
- * @param chains each from a cause to where it ended, the oldest first
- * @param obstacles one page of them, the gravest first
+ * @param chains the causal chains, oldest first
+ * @param obstacles one page of them, the most severe first
  */
 public record Explanation(
     String cluster,
@@ -22,7 +22,7 @@ public record Explanation(
     List<IndexedAssignment.Parameter> parameters,
     List<ObjectObstacle> obstacles,
     int obstacleCount) {
-  /** What stands in one object's way. */
+  /** What keeps one object from its desired state. */
   public record ObjectObstacle(
       ObjectRef object, String plugin, String code, Instant since, String sentence) {}
 }

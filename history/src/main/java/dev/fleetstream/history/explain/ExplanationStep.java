@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param code says for programs what happened, such as "Filtered" or "Configured"
  * @param stopped the chain went no further because of this
- * @param time null for what held all along
+ * @param time null for a standing condition, such as a matching selector
  */
 public record ExplanationStep(
     Type type,
@@ -30,18 +30,18 @@ public record ExplanationStep(
     Predicate,
     /** Whether the plugin belongs on the cluster. */
     Join,
-    /** What the plugin comes to there. */
+    /** The result of rendering the plugin for the cluster. */
     Render,
     Command,
     Outcome,
-    /** Where that leaves the plugin on the cluster. */
+    /** The resulting state of the plugin on the cluster. */
     State
   }
 
-  /** Makes a sentence of a note's words. */
-  static ExplanationStep of(Type type, String code, @Nullable Instant time, String words) {
+  /** A step whose sentence is the punctuated phrase. */
+  static ExplanationStep of(Type type, String code, @Nullable Instant time, String phrase) {
     return new ExplanationStep(
-        type, code, false, time, Punctuation.of(words), null, null, List.of());
+        type, code, false, time, Punctuation.of(phrase), null, null, List.of());
   }
 
   ExplanationStep stoppingIf(boolean stops) {

@@ -23,44 +23,44 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The hub's half of a chain: a change of a spec, the join, and the render. */
+/** The steps of a chain that start on the hub: a change of a spec, the join, and the render. */
 record JoinSteps(FactQueries facts, ObjectCatalog catalog) {
   private static final int RECENT = 100;
 
-  /** The latest that placement had concluded at a time. */
+  /** Placement's latest result for a plugin on a cluster, as of a time. */
   List<ExplanationStep> latest(Subject pair, long at) {
     Fact join = facts.last(pair, FactType.Join, at).orElse(null);
-    Fact brief = facts.last(pair, FactType.Assignment, at).orElse(null);
-    if (brief != null && (join == null || join.time() <= brief.time())) {
-      return fromAssignment(brief, at);
+    Fact assignment = facts.last(pair, FactType.Assignment, at).orElse(null);
+    if (assignment != null && (join == null || join.time() <= assignment.time())) {
+      return fromAssignment(assignment, at);
     }
     if (join == null) {
       return List.of();
     }
-    List<ExplanationStep> links = new ArrayList<>();
-    lastChangeOnHub(pair, join.time()).ifPresent(change -> links.add(changes().change(change)));
-    links.add(join(join, join.instant()));
-    return links;
+    List<ExplanationStep> steps = new ArrayList<>();
+    lastChangeOnHub(pair, join.time()).ifPresent(change -> steps.add(changes().change(change)));
+    steps.add(join(join, join.instant()));
+    return steps;
   }
 
-  /** From a hub record up to the render that a command was sent for. */
+  /** The steps from a hub record to the render for which a command was sent. */
   List<ExplanationStep> from(RecordPosition cause, Subject pair, long commanded) {
     long until = commanded;
-    for (Fact brief : facts.latest(pair, FactType.Assignment, commanded, RECENT)) {
-      if (brief.key().equals(cause.key())) {
-        return fromAssignment(brief, until);
+    for (Fact assignment : facts.latest(pair, FactType.Assignment, commanded, RECENT)) {
+      if (assignment.key().equals(cause.key())) {
+        return fromAssignment(assignment, until);
       }
-      until = brief.time() - 1;
+      until = assignment.time() - 1;
     }
-    List<ExplanationStep> links = new ArrayList<>();
+    List<ExplanationStep> steps = new ArrayList<>();
     changes()
         .at(cause, 0)
         .ifPresent(
             change -> {
-              links.add(changes().change(change));
+              steps.add(changes().change(change));
               String other = change.subject().plugin();
               if (!other.isEmpty() && !other.equals(pair.plugin())) {
-                links.add(
+                steps.add(
                     ExplanationStep.of(
                         ExplanationStep.Type.Join,
                         "Shared",
@@ -69,8 +69,8 @@ record JoinSteps(FactQueries facts, ObjectCatalog catalog) {
                             .formatted(other, pair.plugin())));
               }
             });
-    currentJoin(pair, commanded).ifPresent(links::add);
-    return links;
+    currentJoin(pair, commanded).ifPresent(steps::add);
+    return steps;
   }
 
   /** Why the plugin is on the cluster, for a chain that starts on the member. */
@@ -78,27 +78,28 @@ record JoinSteps(FactQueries facts, ObjectCatalog catalog) {
     return facts.last(pair, FactType.Join, at).map(join -> join(join, null));
   }
 
-  private List<ExplanationStep> fromAssignment(Fact brief, long until) {
-    Subject pair = brief.subject();
-    List<ExplanationStep> links = new ArrayList<>();
+  private List<ExplanationStep> fromAssignment(Fact assignment, long until) {
+    Subject pair = assignment.subject();
+    List<ExplanationStep> steps = new ArrayList<>();
     changes()
-        .at(brief.as(IndexedAssignment.class).cause(), 0)
-        .or(() -> lastChangeOnHub(pair, brief.time()))
-        .ifPresent(change -> links.add(changes().change(change)));
+        .at(assignment.as(IndexedAssignment.class).cause(), 0)
+        .or(() -> lastChangeOnHub(pair, assignment.time()))
+        .ifPresent(change -> steps.add(changes().change(change)));
     facts
-        .last(pair, FactType.Join, brief.time())
-        .ifPresent(join -> links.add(join(join, join.instant())));
-    links.addAll(lookups(brief));
+        .last(pair, FactType.Join, assignment.time())
+        .ifPresent(join -> steps.add(join(join, join.instant())));
+    steps.addAll(lookups(assignment));
     facts
         .last(pair, FactType.Render, until)
-        .filter(render -> render.time() >= brief.time())
-        .ifPresent(render -> links.add(render(render)));
-    return links;
+        .filter(render -> render.time() >= assignment.time())
+        .ifPresent(render -> steps.add(render(render)));
+    return steps;
   }
 
-  private List<ExplanationStep> lookups(Fact brief) {
-    List<Fact> recent = facts.latest(brief.subject(), FactType.HelmLookup, brief.time(), RECENT);
-    return Stream.ofNullable(brief.as(IndexedAssignment.class).releases())
+  private List<ExplanationStep> lookups(Fact assignment) {
+    List<Fact> recent =
+        facts.latest(assignment.subject(), FactType.HelmLookup, assignment.time(), RECENT);
+    return Stream.ofNullable(assignment.as(IndexedAssignment.class).releases())
         .flatMap(List::stream)
         .flatMap(release -> recent.stream().filter(fact -> fact.key().equals(release)).limit(1))
         .flatMap(
@@ -121,41 +122,33 @@ record JoinSteps(FactQueries facts, ObjectCatalog catalog) {
   }
 
   private ExplanationStep join(Fact fact, @Nullable Instant time) {
-    IndexedNote indexed = fact.as(IndexedNote.class);
+    IndexedNote note = fact.as(IndexedNote.class);
     Subject pair = fact.subject();
-    String lead =
-        indexed.is(Finding.Assigned)
+    String verb =
+        note.is(Finding.Assigned)
             ? " belongs on "
-            : indexed.is(Finding.NotSelected) ? " does not belong on " : " no longer belongs on ";
+            : note.is(Finding.NotSelected) ? " does not belong on " : " no longer belongs on ";
     String labels =
-        indexed.message().contains("labels do not satisfy")
-            ? labels(pair.cluster(), fact.time())
-            : "";
+        note.message().contains("labels do not satisfy") ? labels(pair.cluster(), fact.time()) : "";
     return ExplanationStep.of(
             ExplanationStep.Type.Join,
-            indexed.code(),
+            note.code(),
             time,
-            "the plugin "
-                + pair.plugin()
-                + lead
-                + pair.cluster()
-                + ": "
-                + indexed.message()
-                + labels)
-        .stoppingIf(indexed.is(Finding.NotSelected) || indexed.is(Finding.Held));
+            "the plugin " + pair.plugin() + verb + pair.cluster() + ": " + note.message() + labels)
+        .stoppingIf(note.is(Finding.NotSelected) || note.is(Finding.Held));
   }
 
   private static ExplanationStep render(Fact fact) {
-    IndexedNote indexed = fact.as(IndexedNote.class);
-    boolean refused = indexed.is(Finding.Refused);
+    IndexedNote note = fact.as(IndexedNote.class);
+    boolean refused = note.is(Finding.Refused);
     return ExplanationStep.of(
             ExplanationStep.Type.Render,
-            indexed.code(),
+            note.code(),
             fact.instant(),
             refused
-                ? "it cannot be rendered, so whatever was there stays: " + indexed.message()
-                : indexed.message())
-        .stoppingIf(refused || indexed.is(Finding.Held));
+                ? "it cannot be rendered, so whatever was there stays: " + note.message()
+                : note.message())
+        .stoppingIf(refused || note.is(Finding.Held));
   }
 
   private String labels(String cluster, long at) {
@@ -172,7 +165,7 @@ record JoinSteps(FactQueries facts, ObjectCatalog catalog) {
         .orElse("");
   }
 
-  /** To either side of the join. */
+  /** The latest change of the FleetPlugin or the FleetCluster. */
   private Optional<Fact> lastChangeOnHub(Subject pair, long at) {
     return Stream.concat(
             lastChange(FleetKind.PLUGIN, pair.plugin(), at).stream(),
@@ -184,7 +177,7 @@ record JoinSteps(FactQueries facts, ObjectCatalog catalog) {
     return catalog.find(kind, name).flatMap(object -> facts.lastNotableVersion(object.id(), 0, at));
   }
 
-  /** Of one of the hub's resources. */
+  /** The version of a FleetPlugin or FleetCluster at a time. */
   Optional<Fact> version(FleetKind kind, String name, long at) {
     return catalog
         .find(kind, name)

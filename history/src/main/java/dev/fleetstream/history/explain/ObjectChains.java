@@ -23,8 +23,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The chains that tell of one object at one time: its last write, and what has come to nothing
- * since.
+ * The chains of one object at one time: that of its last write, and those of later changes that
+ * caused none.
  */
 record ObjectChains(FactQueries facts, ObjectCatalog catalog, IndexedObject object, long at) {
   /** The plugin that has the object, or else one that hooks it. */
@@ -71,7 +71,7 @@ record ObjectChains(FactQueries facts, ObjectCatalog catalog, IndexedObject obje
       }
     }
     changesWithoutWrite(write).forEach(change -> chains.add(chainFrom(change)));
-    progress().ifPresent(link -> chains.add(List.of(link)));
+    progress().ifPresent(step -> chains.add(List.of(step)));
     return chains.stream()
         .filter(chain -> !chain.isEmpty())
         .sorted(comparing(ObjectChains::end))
@@ -112,12 +112,12 @@ record ObjectChains(FactQueries facts, ObjectCatalog catalog, IndexedObject obje
 
   private List<ExplanationStep> chainFrom(Fact change) {
     ChangeSteps changes = new ChangeSteps(facts, catalog);
-    List<ExplanationStep> links = new ArrayList<>(List.of(changes.change(change)));
-    List<ExplanationStep> verdicts = changes.predicateSteps(change);
-    links.addAll(verdicts);
+    List<ExplanationStep> steps = new ArrayList<>(List.of(changes.change(change)));
+    List<ExplanationStep> predicates = changes.predicateSteps(change);
+    steps.addAll(predicates);
     if (changes.notes(change).isEmpty()) {
       if (facts.last(subject(), FactType.Evaluation, at).isEmpty() && plugin().isEmpty()) {
-        links.add(
+        steps.add(
             ExplanationStep.of(
                     ExplanationStep.Type.Predicate,
                     Finding.Ignored.name(),
@@ -125,17 +125,15 @@ record ObjectChains(FactQueries facts, ObjectCatalog catalog, IndexedObject obje
                     "no plugin has this object or hooks it, so it was only recorded")
                 .stoppingIf(true));
       }
-    } else if (verdicts.stream().noneMatch(ExplanationStep::stopped)
+    } else if (predicates.stream().noneMatch(ExplanationStep::stopped)
         && facts
             .keyed(subject(), FactType.Progress, Finding.Commanded.name(), change.time(), at)
             .isEmpty()) {
       boolean healthOnly =
           changes.notes(change).stream()
               .anyMatch(
-                  indexed ->
-                      indexed.is(Finding.Passed)
-                          && indexed.message().contains("predicate Health "));
-      links.add(
+                  note -> note.is(Finding.Passed) && note.message().contains("predicate Health "));
+      steps.add(
           ExplanationStep.of(
                   ExplanationStep.Type.Command,
                   "None",
@@ -145,26 +143,26 @@ record ObjectChains(FactQueries facts, ObjectCatalog catalog, IndexedObject obje
                       : "no command has followed")
               .stoppingIf(true));
     }
-    return links;
+    return steps;
   }
 
-  /** What has been decided and has no audit record. */
+  /** The latest decision on the object that has no audit record, such as a command in flight. */
   private Optional<ExplanationStep> progress() {
     return facts
         .last(subject(), FactType.Progress, at)
         .filter(step -> !step.key().equals(Finding.Settled.name()))
         .map(
             step -> {
-              IndexedNote indexed = step.as(IndexedNote.class);
-              String words =
-                  indexed.is(Finding.Commanded)
-                      ? "a command was sent, and has no outcome yet. " + indexed.message()
-                      : indexed.is(Finding.Kept)
-                          ? "no plugin wants it, and it stays: " + indexed.message()
-                          : "the plugin " + indexed.plugin() + " let go of it";
+              IndexedNote note = step.as(IndexedNote.class);
+              String text =
+                  note.is(Finding.Commanded)
+                      ? "a command was sent, and has no outcome yet. " + note.message()
+                      : note.is(Finding.Kept)
+                          ? "no plugin wants it, and it stays: " + note.message()
+                          : "the plugin " + note.plugin() + " let go of it";
               return ExplanationStep.of(
-                      ExplanationStep.Type.Command, indexed.code(), step.instant(), words)
-                  .stoppingIf(indexed.is(Finding.Kept));
+                      ExplanationStep.Type.Command, note.code(), step.instant(), text)
+                  .stoppingIf(note.is(Finding.Kept));
             });
   }
 
@@ -174,7 +172,7 @@ record ObjectChains(FactQueries facts, ObjectCatalog catalog, IndexedObject obje
 
   private static Instant end(List<ExplanationStep> chain) {
     return chain.stream()
-        .flatMap(link -> Stream.ofNullable(link.time()))
+        .flatMap(step -> Stream.ofNullable(step.time()))
         .max(Comparator.naturalOrder())
         .orElse(Instant.EPOCH);
   }

@@ -1,17 +1,17 @@
 package dev.fleetstream.history.explain;
 
-/** Notes are phrases. Users read sentences. */
+/** Makes a sentence of a note's phrase: a capital letter and a full stop. */
 final class Punctuation {
   private Punctuation() {}
 
-  static String of(String words) {
-    if (words.isEmpty()) {
-      return words;
+  static String of(String phrase) {
+    if (phrase.isEmpty()) {
+      return phrase;
     }
     // A name or a path that starts a phrase keeps its spelling.
     boolean word =
-        words.matches("(?s)(the|an?|it|its|no|only|this|cannot|would|what|revision|hook)[ :].*");
-    return (word ? Character.toUpperCase(words.charAt(0)) + words.substring(1) : words)
-        + (words.endsWith(".") ? "" : ".");
+        phrase.matches("(?s)(the|an?|it|its|no|only|this|cannot|would|what|revision|hook)[ :].*");
+    return (word ? Character.toUpperCase(phrase.charAt(0)) + phrase.substring(1) : phrase)
+        + (phrase.endsWith(".") ? "" : ".");
   }
 }

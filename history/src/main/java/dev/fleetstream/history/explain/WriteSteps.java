@@ -18,7 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
-/** The whole chain behind one audit record. */
+/** The chain from a cause to one audit record. */
 record WriteSteps(FactQueries facts, ObjectCatalog catalog) {
   private static final int RECENT = 20;
 
@@ -28,26 +28,26 @@ record WriteSteps(FactQueries facts, ObjectCatalog catalog) {
     RecordPosition cause = RecordPosition.of(audit.getCause());
     JoinSteps joins = new JoinSteps(facts, catalog);
     long commanded = audit.getCommandId() == null ? fact.time() : commandTime(fact);
-    List<ExplanationStep> links = new ArrayList<>();
+    List<ExplanationStep> steps = new ArrayList<>();
     if (cause.source() == SourceTopic.HUB) {
-      links.addAll(joins.from(cause, pair, commanded));
+      steps.addAll(joins.from(cause, pair, commanded));
     } else {
       ChangeSteps changes = new ChangeSteps(facts, catalog);
       changes
           .at(cause, fact.subject().object())
           .ifPresent(
               change -> {
-                links.add(changes.change(change));
-                links.addAll(
+                steps.add(changes.change(change));
+                steps.addAll(
                     changes.predicateSteps(change).stream()
-                        .filter(verdict -> !verdict.stopped())
+                        .filter(step -> !step.stopped())
                         .toList());
               });
-      joins.currentJoin(pair, commanded).ifPresent(links::add);
+      joins.currentJoin(pair, commanded).ifPresent(steps::add);
     }
     if (audit.getOutcome() == null || audit.getObject() == null) {
       boolean drift = audit.getAction() == Action.DriftDetected;
-      links.add(
+      steps.add(
           ExplanationStep.of(
                   ExplanationStep.Type.Outcome,
                   audit.getAction().name(),
@@ -59,27 +59,30 @@ record WriteSteps(FactQueries facts, ObjectCatalog catalog) {
               .stoppingIf(drift));
     } else {
       IndexedObject object = catalog.get(fact.subject().object());
-      String words =
+      String text =
           "Fleetstream sent a command to %s %s: %s"
               .formatted(
                   audit.getAction().name().toLowerCase(Locale.ROOT),
                   object.describe(),
                   audit.getReason());
-      links.add(
+      steps.add(
           ExplanationStep.of(
                   ExplanationStep.Type.Command,
                   audit.getAction().name(),
                   Instant.ofEpochMilli(commanded),
-                  words)
+                  text)
               .about(object, null, List.of()));
-      links.add(
+      steps.add(
           outcome(audit, audit.getOutcome())
               .about(object, null, Difference.of(null, audit.getDiff())));
     }
-    return links;
+    return steps;
   }
 
-  /** The outcome's own step may have sent the next command, so this looks behind the settling. */
+  /**
+   * When the audited command was sent. The decision on its outcome may have sent the next command,
+   * which is skipped.
+   */
   private long commandTime(Fact audit) {
     return facts.latest(audit.subject(), FactType.Progress, audit.time(), RECENT).stream()
         .dropWhile(
@@ -91,7 +94,7 @@ record WriteSteps(FactQueries facts, ObjectCatalog catalog) {
   }
 
   private static ExplanationStep outcome(AuditRecord audit, Result result) {
-    String words =
+    String text =
         switch (result) {
           case Created -> "the cluster created it";
           case Configured -> "the cluster changed it";
@@ -106,7 +109,7 @@ record WriteSteps(FactQueries facts, ObjectCatalog catalog) {
             ExplanationStep.Type.Outcome,
             result.name(),
             audit.getTime(),
-            words + (audit.getError() == null ? "" : ": " + audit.getError()))
+            text + (audit.getError() == null ? "" : ": " + audit.getError()))
         .stoppingIf(result == Result.Failed);
   }
 }

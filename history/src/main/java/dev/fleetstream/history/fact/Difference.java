@@ -17,7 +17,10 @@ import tools.jackson.core.JsonPointer;
  */
 public record Difference(
     @Nullable String within, String path, @Nullable String before, @Nullable String after) {
-  /** These annotations change with any other field, and say nothing more. */
+  /**
+   * These annotations change along with any other field, so they are shown only if nothing else
+   * changed.
+   */
   private static final Set<String> DERIVED_ANNOTATIONS =
       Stream.of(
               WellKnownKeys.LAST_APPLIED,
@@ -28,10 +31,10 @@ public record Difference(
           .collect(Collectors.toUnmodifiableSet());
 
   public static List<Difference> of(@Nullable String within, List<FieldChange> changes) {
-    boolean telling =
+    boolean hasOtherChanges =
         changes.stream().anyMatch(change -> !DERIVED_ANNOTATIONS.contains(change.getPath()));
     return changes.stream()
-        .filter(change -> !telling || !DERIVED_ANNOTATIONS.contains(change.getPath()))
+        .filter(change -> !hasOtherChanges || !DERIVED_ANNOTATIONS.contains(change.getPath()))
         .map(
             change ->
                 new Difference(within, change.getPath(), change.getBefore(), change.getAfter()))

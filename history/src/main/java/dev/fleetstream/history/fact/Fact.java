@@ -4,12 +4,12 @@ import dev.fleetstream.schemas.json.Json;
 import java.time.Instant;
 
 /**
- * One thing that a record says.
+ * One row of the index, derived from one Kafka record.
  *
- * @param id rises in the order of the log among the facts of one subject and aspect
+ * @param id rises in the order of the log among the facts of one subject and type
  * @param time in milliseconds since 1970
- * @param ends it says that the thing is over: the object is gone, or the obstacle
- * @param detail JSON of the type that the aspect names
+ * @param ends whether it ends the earlier facts: the object was deleted, or the obstacle is gone
+ * @param detail JSON, as its {@link FactType} describes
  */
 public record Fact(
     long id,

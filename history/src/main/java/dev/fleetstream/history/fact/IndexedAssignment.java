@@ -4,9 +4,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a cluster was told about a plugin. A withdrawal has neither parameters nor hooks.
+ * The parts of an assignment that explanations need. A withdrawal has no parameters and no hooks.
  *
- * @param cause the hub record behind it
+ * @param cause the hub record that led to it
  * @param releases as {@link HelmLookups#key}; null in what 0.1.0 has indexed
  */
 public record IndexedAssignment(

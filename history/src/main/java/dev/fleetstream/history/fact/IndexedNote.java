@@ -5,7 +5,7 @@ import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.reason.Sentences;
 import org.jspecify.annotations.Nullable;
 
-/** A code for programs and a sentence for people. */
+/** A decision's note or obstacle: a code for programs and a sentence for people. */
 public record IndexedNote(String code, String message, @Nullable String plugin) {
   public static IndexedNote of(Note note) {
     return new IndexedNote(note.getCode(), Sentences.of(note), note.getPlugin());

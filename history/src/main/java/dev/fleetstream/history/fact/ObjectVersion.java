@@ -5,9 +5,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How an object came to be in one of its versions. The object itself is the fact's content.
+ * How one version of an object came about. The object itself is the fact's content.
  *
- * @param changedBy the field manager, where the object tells
+ * @param changedBy the field manager, if managedFields show it
  * @param inputs for a plugin: the hashes of its content and of the hub Secrets that it reads
  */
 public record ObjectVersion(
@@ -20,10 +20,10 @@ public record ObjectVersion(
   public enum Verb {
     Created,
     Changed,
-    /** Nothing changed but its status, or the server's bookkeeping. */
+    /** Nothing changed but its status, or metadata that the server maintains. */
     StatusChanged,
     Deleted,
-    /** It came into view, and may have existed long before. */
+    /** A watch reported it for the first time. It may have existed long before. */
     Seen,
     /** A complete list lacks it: it was deleted, or left the watch, while nobody watched. */
     Vanished

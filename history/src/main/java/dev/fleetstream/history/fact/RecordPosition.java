@@ -17,7 +17,7 @@ public record RecordPosition(SourceTopic source, int partition, long offset) {
     return new RecordPosition(source, input.getPartition(), input.getOffset());
   }
 
-  /** For facts that are looked up by the record that they answer. */
+  /** The key of a fact that was caused by the record at this position. */
   public String key() {
     return source.number() + "-" + partition + "-" + offset;
   }

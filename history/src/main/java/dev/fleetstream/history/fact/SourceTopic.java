@@ -18,7 +18,9 @@ public enum SourceTopic {
     this.topic = topic;
   }
 
-  /** Stands for it in the tables. Of two entries of one millisecond, the lower comes first. */
+  /**
+   * Its value in the column "source". It also orders a timeline's entries of the same millisecond.
+   */
   public int number() {
     return number;
   }

@@ -1,7 +1,7 @@
 package dev.fleetstream.history.fact;
 
 /**
- * What a fact is filed under.
+ * What a fact is about: an object, or a plugin on a cluster.
  *
  * @param plugin empty if there is none
  * @param object the id of an {@link IndexedObject}; 0 if there is none

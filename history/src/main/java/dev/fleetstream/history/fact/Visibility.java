@@ -3,10 +3,12 @@ package dev.fleetstream.history.fact;
 /** Which timelines show a fact. */
 public enum Visibility {
   NONE(0),
-  /** A change of status, a first sighting, or the watch's echo of a command. */
+  /**
+   * A change of status, an object's first listing, or a watch event for Fleetstream's own write.
+   */
   ROUTINE(1),
   NOTABLE(2),
-  /** What the topology concluded, where that led somewhere. */
+  /** A decision that had an effect. */
   DECISION(3);
 
   private final int number;

@@ -34,15 +34,15 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Feeds all of one topic to a view, tells it what Kafka has dropped, and starts over if the topic
- * is created anew.
+ * Feeds a whole topic to a view, and tells it which offsets Kafka has dropped. It starts over if
+ * the topic is deleted and created again.
  */
 public final class TopicFollower implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(250);
   private static final Duration CHECK_EVERY = Duration.ofSeconds(2);
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
-  /** The busy topics' records come few at a time, and a transaction of the index is costly. */
+  /** Lets records accumulate after a small poll, as each transaction of the index is costly. */
   private static final Duration BATCH_DELAY = Duration.ofMillis(200);
 
   private static final int BATCH = 1_000;
@@ -87,7 +87,7 @@ public final class TopicFollower implements AutoCloseable {
         .or(() -> caughtUp ? Optional.empty() : Optional.of("still reading " + topic));
   }
 
-  /** The first offset that the view has not taken in, for the partitions that it has read. */
+  /** The first offset that the view has not applied, for the partitions that it has read. */
   public Map<TopicPartition, Long> progress() {
     return Map.copyOf(next);
   }
@@ -144,7 +144,7 @@ public final class TopicFollower implements AutoCloseable {
     }
   }
 
-  /** Returns when the topic is no longer the described one. */
+  /** Returns once the topic has another id or partition count, or the follower is closed. */
   private void follow(
       Admin admin, KafkaConsumer<String, byte[]> consumer, TopicDescription followed)
       throws InterruptedException {
@@ -197,8 +197,8 @@ public final class TopicFollower implements AutoCloseable {
   }
 
   /**
-   * Through the admin client, as the consumer's request would wait behind its fetch. A failure is
-   * left to the next check.
+   * Asks for the log start offsets. It uses the admin client, as the consumer's request would wait
+   * behind its fetch. After a failure the next check asks again.
    */
   private void watchStarts(Admin admin, List<TopicPartition> partitions) {
     var unused =

@@ -38,7 +38,7 @@ public final class Database implements AutoCloseable {
   private final Connection connection;
   private final Map<String, PreparedStatement> statements = new HashMap<>();
 
-  /** The {@link ObjectCatalog}'s latest answers. Whatever removes its rows empties this. */
+  /** The {@link ObjectCatalog}'s cache. Clear it when deleting from the table "object". */
   final Map<List<String>, IndexedObject> objectCache =
       CacheBuilder.newBuilder()
           .concurrencyLevel(1)
@@ -73,7 +73,7 @@ public final class Database implements AutoCloseable {
     }
   }
 
-  /** The work commits or rolls back as a whole, and sees no other's. */
+  /** Runs the work in a transaction of its own, after those of other threads. */
   public <T> T transact(Supplier<T> work) {
     lock.lock();
     try {
@@ -124,7 +124,7 @@ public final class Database implements AutoCloseable {
     }
   }
 
-  /** No SQL holds a user's text, so there are only so many statements to keep. */
+  /** Users' text is only ever an argument, so the number of cached statements is bounded. */
   private PreparedStatement prepare(String sql, @Nullable Object... arguments) throws SQLException {
     PreparedStatement statement = statements.get(sql);
     if (statement == null) {
@@ -137,7 +137,9 @@ public final class Database implements AutoCloseable {
     return statement;
   }
 
-  /** On a full disk SQLite has rolled back already, and says so instead of naming the disk. */
+  /**
+   * On a full disk SQLite has rolled back already. Its error about that must not hide the cause.
+   */
   private void rollBack(Exception cause) {
     objectCache.clear();
     try {
@@ -147,7 +149,7 @@ public final class Database implements AutoCloseable {
     }
   }
 
-  /** The driver finalizes a statement that has failed. */
+  /** The driver closes a statement that has failed, so it leaves the cache. */
   private FleetstreamException fault(String sql, SQLException cause) {
     statements.remove(sql);
     return fault(cause);

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Looks facts up. Each query walks one index from the time that it asks about. */
+/** Reads facts. Each query scans one SQLite index, starting at the time that it asks about. */
 public record FactQueries(Database database) {
   /** A time after every fact. */
   public static final long NOW = Long.MAX_VALUE;
@@ -26,7 +26,10 @@ public record FactQueries(Database database) {
   private static final String OF_PLUGIN =
       "INDEXED BY by_plugin WHERE plugin <> '' AND cluster = ? AND plugin = ? AND aspect = ?";
 
-  /** A subject that has an object stands for that object, whatever the plugin. */
+  /**
+   * The last fact up to a time. A subject with an object matches that object's facts for any
+   * plugin.
+   */
   public Optional<Fact> last(Subject subject, FactType type, long at) {
     return latest(subject, type, at, 1).stream().findFirst();
   }
@@ -68,7 +71,7 @@ public record FactQueries(Database database) {
         .findFirst();
   }
 
-  /** What a record told. Where it told of several objects, this one's fact is preferred. */
+  /** The fact that a record gave. If it gave several, that about this object is preferred. */
   public Optional<Fact> at(RecordPosition position, long object) {
     int source = position.source().number();
     return select(
@@ -82,7 +85,7 @@ public record FactQueries(Database database) {
         .findFirst();
   }
 
-  /** Those in force at a time, by plugin and key. */
+  /** The obstacles that had not ended at a time, by plugin and key. */
   public List<Fact> obstacles(Subject subject, long at) {
     List<Object> arguments = arguments(subject, FactType.Obstacle, at);
     return select(
@@ -93,7 +96,7 @@ public record FactQueries(Database database) {
         arguments.toArray());
   }
 
-  /** The plugins that any fact connects with a cluster. It leaps from one to the next. */
+  /** The plugins that any fact connects with a cluster. It takes one index seek for each. */
   public List<String> pluginsOn(String cluster) {
     List<String> plugins = new ArrayList<>();
     for (List<String> next = pluginAfter(cluster, "");
@@ -115,7 +118,7 @@ public record FactQueries(Database database) {
     return WireFormat.decode(AuditRecord.class, content(fact));
   }
 
-  /** For what follows "FROM fact" in a query. */
+  /** Runs a query, given its text after "FROM fact". */
   public List<Fact> select(String rest, Object... arguments) {
     return database.query(
         COLUMNS + rest,
@@ -133,7 +136,7 @@ public record FactQueries(Database database) {
         arguments);
   }
 
-  /** Removes the facts that a lasting one has replaced. */
+  /** Removes the earlier facts that this one has replaced. */
   void removeBefore(Fact fact) {
     List<Object> arguments = arguments(fact.subject(), fact.type(), fact.time(), fact.id());
     String same = "";

@@ -9,7 +9,7 @@ import dev.fleetstream.schemas.json.Json;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Files the facts of one record. */
+/** Writes the facts of one Kafka record. */
 public record FactWriter(Database database, RecordPosition position, long time) {
   /** For a fact that no timeline shows. */
   public void add(FactType type, Subject subject, String key, Object detail) {
@@ -21,7 +21,7 @@ public record FactWriter(Database database, RecordPosition position, long time) 
     insert(type, subject, key, visibility, false, detail, null);
   }
 
-  /** Says that what the subject's last fact of this aspect and key told is over. */
+  /** Ends the subject's last fact of this type and key. */
   public void end(FactType type, Subject subject, String key) {
     insert(type, subject, key, Visibility.NONE, true, Map.of(), null);
   }
@@ -43,14 +43,14 @@ public record FactWriter(Database database, RecordPosition position, long time) 
         object == null ? null : Compression.compress(object));
   }
 
-  /** Keeps the record's value as it is. */
+  /** Stores the audit record's bytes as they are. */
   public void addAudit(Subject subject, String outcome, byte[] value) {
     insert(FactType.Audit, subject, outcome, Visibility.NOTABLE, false, Map.of(), value);
   }
 
   /**
-   * The same at no earlier a time, so that a clock that steps back cannot reorder a subject's
-   * facts.
+   * A writer whose time is at least this, so that a clock that steps back cannot reorder a
+   * subject's facts.
    */
   public FactWriter notBefore(long earliest) {
     return new FactWriter(database, position, Math.max(time, earliest));

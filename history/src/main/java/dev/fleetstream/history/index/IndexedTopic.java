@@ -19,7 +19,7 @@ public final class IndexedTopic implements TopicView {
   private final SourceTopic source;
   private final Consumer<ConsumerRecord<String, byte[]>> intake;
 
-  /** The intake files one record's facts. */
+  /** The intake writes the facts of one record. */
   public IndexedTopic(
       Database database, SourceTopic source, Consumer<ConsumerRecord<String, byte[]>> intake) {
     this.database = database;

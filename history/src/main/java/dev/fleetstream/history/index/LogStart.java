@@ -8,14 +8,14 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a partition begins that has lost its first records.
+ * The start offset of a partition whose first records Kafka has dropped.
  *
  * @param keptFrom no record after this time has been dropped
  */
 public record LogStart(int partition, long offset, Instant keptFrom) {
   /** Call it within a transaction. */
   public static List<LogStart> of(Database database, SourceTopic source) {
-    // Where no record is left, all that is known is that they went before the index noticed it.
+    // If no record is left, the best bound is the time at which the index noticed the new start.
     return database.query(
         "SELECT part, pos, min(noticed, coalesce((SELECT time FROM fact INDEXED BY by_place"
             + " WHERE source = log.source AND part = log.part AND pos >= log.pos ORDER BY pos LIMIT 1),"
@@ -24,7 +24,7 @@ public record LogStart(int partition, long offset, Instant keptFrom) {
         source.number());
   }
 
-  /** The time from which all these partitions are whole, if a query starts before it. */
+  /** The time from which all these partitions are complete, if the query starts before it. */
   public static Optional<Instant> keptFrom(List<LogStart> starts, @Nullable Instant since) {
     return starts.stream()
         .map(LogStart::keptFrom)

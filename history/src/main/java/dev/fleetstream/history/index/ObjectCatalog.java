@@ -9,11 +9,11 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Gives each object an id. Its identity has no version in it. */
+/** Gives each object an id, which is the same for all versions of its API. */
 public record ObjectCatalog(Database database) {
   /**
-   * Selects the ids of the objects that a plugin has had to do with. Takes a cluster and the
-   * plugin.
+   * A subquery for the ids of the objects that a plugin has facts about. Its arguments are a
+   * cluster and the plugin.
    */
   public static final String OF_PLUGIN =
       "SELECT own.object FROM fact AS own INDEXED BY by_plugin WHERE own.plugin <> '' AND own.cluster = ? AND own.plugin = ?";
@@ -21,7 +21,7 @@ public record ObjectCatalog(Database database) {
   private static final String SELECT =
       "SELECT id, cluster, api_version, kind, namespace, name FROM object WHERE ";
 
-  /** Adds it if it is new. */
+  /** The object's entry, which is added if there is none. */
   public IndexedObject findOrAdd(String cluster, ObjectRef ref) {
     return database.objectCache.computeIfAbsent(
         List.of(cluster, ref.getApiVersion(), ref.getKind(), ref.getNamespace(), ref.getName()),
@@ -81,13 +81,13 @@ public record ObjectCatalog(Database database) {
         Topic.HUB_KEY);
   }
 
-  /** Those that are about as long as this one. */
-  public List<String> namesLike(String name, int slack) {
+  /** The names whose length is near this one's, as candidates for a spelling suggestion. */
+  public List<String> namesLike(String name, int maxDifference) {
     return database.query(
         "SELECT DISTINCT name FROM object WHERE length(name) BETWEEN ? AND ?",
         row -> row.getString(1),
-        name.length() - slack,
-        name.length() + slack);
+        name.length() - maxDifference,
+        name.length() + maxDifference);
   }
 
   private Optional<IndexedObject> find(String cluster, ObjectRef ref) {

@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Forgets what Kafka has dropped. Of each lasting series the last dropped fact stays, less its
- * diff, because it still describes the start of what is kept.
+ * Deletes the facts whose records Kafka has dropped. The last fact that holds until the next one
+ * stays, without its diff, as it gives the state at the start of the remaining log.
  */
 record Retention(Database database) {
   private static final int BATCH = 1_000;
@@ -73,8 +73,8 @@ record Retention(Database database) {
   }
 
   /**
-   * Removes what was kept for clusters and plugins that are forgotten, and objects that have no
-   * fact.
+   * Deletes the remaining facts of clusters and plugins that have left the log, and objects that
+   * have no fact.
    */
   private int deleteUnreferenced() {
     String known =

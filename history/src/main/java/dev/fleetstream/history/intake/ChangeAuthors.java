@@ -14,7 +14,7 @@ import tools.jackson.databind.JsonNode;
 final class ChangeAuthors {
   private ChangeAuthors() {}
 
-  /** Then the object is not as it was created. */
+  /** If so, the object has been changed since its creation. */
   static boolean hasSeveralManagers(JsonNode object) {
     return object.at("/metadata/managedFields").size() > 1;
   }
@@ -26,8 +26,8 @@ final class ChangeAuthors {
   }
 
   /**
-   * A manager's entry is unchanged by its second write within a second. Then the holder of the
-   * changed fields tells, unless one was removed, which leaves no trace.
+   * The field manager of a change. A second write within one second leaves a manager's entry as it
+   * was, so the fallback is the sole holder of the changed fields. A removed field has no holder.
    */
   static @Nullable String ofChange(JsonNode before, JsonNode after, List<Difference> diff) {
     Optional<String> writer = Ownership.changedBy(before, after);

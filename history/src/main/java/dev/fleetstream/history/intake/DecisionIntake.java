@@ -30,7 +30,9 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
-/** Indexes the decisions topic: what was concluded of each change, each pairing and each object. */
+/**
+ * Indexes the decisions topic: the notes on each change, each plugin on a cluster, and each object.
+ */
 public record DecisionIntake(Database database, DeadLetters deadLetters)
     implements Consumer<ConsumerRecord<String, byte[]>> {
   private static final Set<String> JOINS =
@@ -89,11 +91,11 @@ public record DecisionIntake(Database database, DeadLetters deadLetters)
   }
 
   private void ofReconcile(FactWriter writer, String cluster, Decision decision) {
-    Map<ObjectRef, List<IndexedNote>> verdicts = new LinkedHashMap<>();
+    Map<ObjectRef, List<IndexedNote>> evaluations = new LinkedHashMap<>();
     for (Note note : decision.getNotes()) {
       IndexedNote indexed = IndexedNote.of(note);
       if (note.getObject() != null && EVALUATIONS.contains(note.getCode())) {
-        verdicts.computeIfAbsent(note.getObject(), object -> new ArrayList<>()).add(indexed);
+        evaluations.computeIfAbsent(note.getObject(), object -> new ArrayList<>()).add(indexed);
       } else if (note.getObject() != null && PROGRESS.contains(note.getCode())) {
         writer.add(
             FactType.Progress, subject(cluster, "", note.getObject()), note.getCode(), indexed);
@@ -116,14 +118,14 @@ public record DecisionIntake(Database database, DeadLetters deadLetters)
       }
     }
     String input = RecordPosition.of(decision.getInput()).key();
-    verdicts.forEach(
-        (object, remarks) ->
+    evaluations.forEach(
+        (object, notes) ->
             writer.add(
                 FactType.Evaluation,
                 subject(cluster, "", object),
                 input,
-                new IndexedNotes(remarks),
-                visibility(remarks)));
+                new IndexedNotes(notes),
+                visibility(notes)));
     for (Obstacle obstacle : decision.getObstacles()) {
       Subject subject = subject(cluster, obstacle.getPlugin(), obstacle.getObject());
       if (obstacle.getCode() == null) {
@@ -140,14 +142,14 @@ public record DecisionIntake(Database database, DeadLetters deadLetters)
   }
 
   /** Most changes are those of a status, and are filtered. */
-  private static Visibility visibility(List<IndexedNote> verdict) {
-    return verdict.stream()
+  private static Visibility visibility(List<IndexedNote> evaluation) {
+    return evaluation.stream()
             .anyMatch(indexed -> indexed.is(Finding.Drifted) || indexed.is(Finding.Passed))
         ? Visibility.DECISION
         : Visibility.NONE;
   }
 
-  /** Reconcile forgets a cluster that leaves the fleet as a whole. */
+  /** When a cluster leaves the fleet, reconcile drops its state without ending each obstacle. */
   private void endObstacles(FactWriter writer, String cluster) {
     FactQueries facts = new FactQueries(database);
     for (String plugin : facts.pluginsOn(cluster)) {

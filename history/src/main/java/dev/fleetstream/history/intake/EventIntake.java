@@ -27,9 +27,7 @@ import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import tools.jackson.databind.JsonNode;
 
-/**
- * Indexes the events topic: the members' objects, contact with them, and what they were assigned.
- */
+/** Indexes the events topic: the members' objects, their reachability, and their assignments. */
 public record EventIntake(Database database) implements Consumer<ConsumerRecord<String, byte[]>> {
   private static final String UNREACHABLE = "Unreachable";
 
@@ -80,11 +78,15 @@ public record EventIntake(Database database) implements Consumer<ConsumerRecord<
     }
   }
 
-  private static void addAssignment(FactWriter writer, Subject subject, IndexedAssignment brief) {
-    writer.add(FactType.Assignment, subject, brief.cause().key(), brief);
+  private static void addAssignment(
+      FactWriter writer, Subject subject, IndexedAssignment assignment) {
+    writer.add(FactType.Assignment, subject, assignment.cause().key(), assignment);
   }
 
-  /** A timeline shows only that contact was lost or regained. Any report may be a write's cause. */
+  /**
+   * Every report is stored, as any may cause a write. A timeline shows only changes of
+   * reachability.
+   */
   private void addReachability(FactWriter writer, String cluster, ClusterFacts facts) {
     Subject subject =
         new Subject(
@@ -96,7 +98,7 @@ public record EventIntake(Database database) implements Consumer<ConsumerRecord<
                 .findFirst()
                 .filter(fact -> fact.key().equals(UNREACHABLE))
                 .isPresent();
-    IndexedNote indexed =
+    IndexedNote note =
         facts.getReachable()
             ? new IndexedNote(
                 "Reachable",
@@ -111,8 +113,8 @@ public record EventIntake(Database database) implements Consumer<ConsumerRecord<
     writer.add(
         FactType.Reachability,
         subject,
-        indexed.code(),
-        indexed,
+        note.code(),
+        note,
         facts.getReachable() == wasLost ? Visibility.NOTABLE : Visibility.NONE);
   }
 

@@ -17,8 +17,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Indexes what a chart has looked up on a cluster. */
 final class HelmLookupIntake {
-  /** For each lookup. */
-  private static final int FIELDS = 20;
+
+  private static final int FIELDS_PER_LOOKUP = 20;
 
   private HelmLookupIntake() {}
 
@@ -53,7 +53,7 @@ final class HelmLookupIntake {
           object -> shown.withArrayProperty("names").add(Json.text(object, "/metadata/name")));
     }
     return Difference.of(null, ObjectDiff.between(Json.object(), shown)).stream()
-        .limit(FIELDS)
+        .limit(FIELDS_PER_LOOKUP)
         .toList();
   }
 }

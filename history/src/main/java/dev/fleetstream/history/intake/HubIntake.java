@@ -64,13 +64,13 @@ public record HubIntake(Database database) implements Consumer<ConsumerRecord<St
       FleetKind.of(change.getKind()).ifPresent(kind -> changed(writer, kind, change));
     } else if (event.getListed() != null) {
       Listed list = event.getListed().getList();
-      for (WatchState.WatchedObject held :
+      for (WatchState.WatchedObject watched :
           watches().finishList(watch(list.getKind()), list.getListId())) {
         gone(
             writer,
-            new ObjectCatalog(database).get(held.object()),
+            new ObjectCatalog(database).get(watched.object()),
             Verb.Vanished,
-            held.uid(),
+            watched.uid(),
             list.getResourceVersion());
       }
     }

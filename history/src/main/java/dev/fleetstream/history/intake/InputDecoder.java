@@ -7,7 +7,7 @@ import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import tools.jackson.core.JacksonException;
 
-/** Reads a record of the topology's input. The topology has set aside any that cannot be read. */
+/** Decodes an input record of the topology, and skips one that the topology has dead-lettered. */
 final class InputDecoder {
   private InputDecoder() {}
 
@@ -22,7 +22,7 @@ final class InputDecoder {
     try {
       intake.accept(value);
     } catch (JacksonException unreadable) {
-      // Likewise one whose object is no JSON.
+      // The topology also dead-letters a record whose object is not JSON.
     }
   }
 }

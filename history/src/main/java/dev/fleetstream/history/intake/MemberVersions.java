@@ -28,9 +28,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** Files each version of a member's objects once, however many watches and lists report it. */
+/** Indexes each version of a member's objects once, however many watches and lists report it. */
 final class MemberVersions {
-  /** An object that is older than this when an event first shows it has only come into view. */
+  /**
+   * If the first event of an object comes later than this after its creation, it was not watched
+   * before.
+   */
   private static final Duration RECENTLY_CREATED = Duration.ofSeconds(30);
 
   private static final Duration LIST_LAG = Duration.ofMinutes(1);
@@ -73,41 +76,45 @@ final class MemberVersions {
             : before != null && Json.text(before, "/metadata/uid").equals(change.getUid())
                 ? update(change.getUid(), before, after)
                 : firstVersion(change, before, after, watch);
-    boolean echo = new OwnWrites(writer.database()).consumeExpected(object, change);
-    boolean routine = echo || version.verb() == Verb.StatusChanged || version.verb() == Verb.Seen;
+    boolean ownWrite = new OwnWrites(writer.database()).consumeExpected(object, change);
+    boolean routine =
+        ownWrite || version.verb() == Verb.StatusChanged || version.verb() == Verb.Seen;
     next.addVersion(
         subject,
         change.getResourceVersion(),
-        echo ? version.by(WellKnownKeys.FIELD_MANAGER) : version,
+        ownWrite ? version.by(WellKnownKeys.FIELD_MANAGER) : version,
         routine ? Visibility.ROUTINE : Visibility.NOTABLE,
         change.getJson());
   }
 
   void listed(Listed list) {
-    for (WatchState.WatchedObject held :
+    for (WatchState.WatchedObject watched :
         watches.finishList(
             WatchState.name(list.getApiVersion(), list.getKind(), list.getScope()),
             list.getListId())) {
-      Subject subject = new Subject(cluster, "", held.object());
+      Subject subject = new Subject(cluster, "", watched.object());
       Fact head = facts.last(subject, FactType.Version, FactQueries.NOW).orElse(null);
       JsonNode last = head == null ? null : facts.object(head).orElse(null);
       if (head != null
           && last != null
-          && Json.text(last, "/metadata/uid").equals(held.uid())
-          && provesAbsence(list.getScope(), held.object(), last)) {
+          && Json.text(last, "/metadata/uid").equals(watched.uid())
+          && provesAbsence(list.getScope(), watched.object(), last)) {
         writer
             .notBefore(head.time())
             .addVersion(
                 subject,
                 list.getResourceVersion(),
-                new ObjectVersion(Verb.Vanished, held.uid(), null, diff(last, null), null),
+                new ObjectVersion(Verb.Vanished, watched.uid(), null, diff(last, null), null),
                 Visibility.NOTABLE,
                 null);
       }
     }
   }
 
-  /** A list by label says nothing of an object without the label, or one that a wider watch has. */
+  /**
+   * Whether absence from a list proves anything. It does not for an object that lacks the list's
+   * label, or that a wider watch still has.
+   */
   private boolean provesAbsence(@Nullable String scope, long object, JsonNode last) {
     if (scope == null) {
       return last.at("/metadata/labels").has(WellKnownKeys.MANAGED);
@@ -117,7 +124,10 @@ final class MemberVersions {
             .noneMatch(other -> other.isEmpty() || ObservedScopes.includes(other));
   }
 
-  /** One watch may lag behind another. A cluster that was replaced counts its versions anew. */
+  /**
+   * Whether the change is not indexed yet. One watch may lag behind another, and a replaced cluster
+   * starts its resourceVersions again.
+   */
   private boolean isNewVersion(ObjectChange change, Fact head) {
     ObjectVersion known = head.as(ObjectVersion.class);
     boolean newer = ResourceVersions.isNewer(change.getResourceVersion(), head.key());
@@ -125,7 +135,7 @@ final class MemberVersions {
       if (!head.ends()) {
         return newer || change.getJson() == null;
       }
-      // What has only left a watch can come back as it was.
+      // An object that only left the watch can return with the same resourceVersion.
       return known.verb() == Verb.Vanished && change.getJson() != null;
     }
     return newer
@@ -133,7 +143,10 @@ final class MemberVersions {
             .noneMatch(old -> old.as(ObjectVersion.class).uid().equals(change.getUid()));
   }
 
-  /** Whether a list shows an earlier version, and no lag behind another watch explains that. */
+  /**
+   * Whether a list shows an earlier version because etcd was restored, and not because it lags
+   * behind another watch.
+   */
   private boolean isRestored(ObjectChange change, Fact head, IndexedObject object) {
     return change.getListId() != null
         && ResourceVersions.isNewer(head.key(), change.getResourceVersion())
@@ -163,7 +176,7 @@ final class MemberVersions {
 
   private ObjectVersion firstVersion(
       ObjectChange change, @Nullable JsonNode predecessor, JsonNode after, String watch) {
-    // A watch by label tells of a change that brings an object into view as it does of a creation.
+    // A watch with a label selector reports an object that gains the label like a new one.
     if (predecessor == null
         && change.getListId() == null
         && change.getScope() != null
@@ -202,7 +215,7 @@ final class MemberVersions {
     return Json.text(object, "/metadata/creationTimestamp").compareTo(threshold) >= 0;
   }
 
-  /** Under another name, as a diff passes over the status. */
+  /** The status under another key, because {@link ObjectDiff} skips "status". */
   private static JsonNode status(JsonNode object) {
     return object.has("status") ? Json.object().set("of", object.get("status")) : Json.object();
   }

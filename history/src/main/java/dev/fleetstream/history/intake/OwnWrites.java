@@ -19,8 +19,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Marks the versions that Fleetstream's own commands made, which their audit records tell of
- * already. The outcome and the watch's event may come in either order.
+ * Marks the versions that Fleetstream's commands wrote as routine, since audit records show those
+ * writes. The outcome and the watch event may come in either order.
  */
 record OwnWrites(Database database) {
   private static final String GONE = "gone";
@@ -38,13 +38,13 @@ record OwnWrites(Database database) {
         outcome.getObject() == null
             ? GONE
             : Json.text(Json.parse(outcome.getObject()), "/metadata/resourceVersion");
-    Optional<Fact> echo = versionOf(Subject.of(object), written);
-    if (echo.isPresent()) {
+    Optional<Fact> version = versionOf(Subject.of(object), written);
+    if (version.isPresent()) {
       database.update(
           "UPDATE fact SET weight = min(weight, ?), detail = ? WHERE id = ?",
           Visibility.ROUTINE.number(),
-          Json.writeValue(echo.get().as(ObjectVersion.class).by(WellKnownKeys.FIELD_MANAGER)),
-          echo.get().id());
+          Json.writeValue(version.get().as(ObjectVersion.class).by(WellKnownKeys.FIELD_MANAGER)),
+          version.get().id());
     } else {
       database.update("UPDATE object SET written = ? WHERE id = ?", written, object.id());
     }
@@ -66,7 +66,7 @@ record OwnWrites(Database database) {
         .findFirst();
   }
 
-  /** Whether an outcome has announced this change. It says so once. */
+  /** Whether an earlier outcome reported this version. True only once for each outcome. */
   boolean consumeExpected(IndexedObject object, ObjectChange change) {
     return database.update(
             "UPDATE object SET written = NULL WHERE id = ? AND written = ?",

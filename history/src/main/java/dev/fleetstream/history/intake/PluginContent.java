@@ -26,8 +26,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * One plugin's manifests and the hub Secrets that it reads, of which its object on the hub topic
- * has none.
+ * One plugin's manifests and the hub Secrets that it reads. The hub topic carries them apart from
+ * the FleetPlugin.
  */
 record PluginContent(Database database, String plugin) {
   private static final String INLINE = "spec.resources";
@@ -35,8 +35,8 @@ record PluginContent(Database database, String plugin) {
   private static final Pattern SEALED = Pattern.compile("\\{\\{sealed(?:-bytes)?:[A-Za-z0-9_-]+}}");
 
   /**
-   * An applier would open a sealed value wherever it was pasted, so the index holds only its
-   * digest.
+   * Replaces sealed values with digests. An applier would decrypt a sealed value that a reader
+   * pasted into any manifest.
    */
   static String digested(String json) {
     return SEALED
@@ -52,7 +52,7 @@ record PluginContent(Database database, String plugin) {
         digested(chunk.getObjects()));
   }
 
-  /** What the change leaves unknown stays as it was. */
+  /** The plugin's inputs after a change. Those that the change omits keep their known value. */
   static ObjectVersion.Inputs inputs(HubChange change, ObjectVersion.@Nullable Inputs known) {
     List<String> chunks = known == null ? List.of() : known.chunks();
     if (change.getContent() != null) {

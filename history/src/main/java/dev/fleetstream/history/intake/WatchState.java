@@ -6,7 +6,10 @@ import dev.fleetstream.history.index.Database;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What each watch holds, so that a complete list tells what went while nobody watched. */
+/**
+ * The objects that each watch has, so that a complete list shows which were deleted between two
+ * watches.
+ */
 record WatchState(Database database, String cluster) {
   /** An object that a watch had, and its UID there. */
   record WatchedObject(long object, String uid) {}

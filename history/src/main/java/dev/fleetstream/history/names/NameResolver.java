@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Resolves names within one transaction.
  *
- * @param status knows the resources whose last change is older than anything in the topics
+ * @param status has the resources whose last change is older than the topics' retention
  */
 public record NameResolver(Database database, FleetStatus status) {
   private static final int LISTED = 5;
@@ -59,7 +59,10 @@ public record NameResolver(Database database, FleetStatus status) {
                     .orElse("`kubectl get " + kind.plural() + "` lists them.")));
   }
 
-  /** Audit records outlast the hub's. SQLite uses their own indexes only for a literal source. */
+  /**
+   * Audit records are kept longer than hub records. SQLite uses their indexes only for a literal
+   * source.
+   */
   private boolean isAudited(FleetKind kind, String name) {
     return !database
         .query(
@@ -74,22 +77,23 @@ public record NameResolver(Database database, FleetStatus status) {
   /**
    * The object on each cluster that has it; with a cluster, only there or on the hub.
    *
-   * @throws NotRecorded if the name fits objects of several namespaces or groups
+   * @throws NotRecorded if the name matches objects of several namespaces or groups
    */
   public List<IndexedObject> find(@Nullable String cluster, ObjectName name) {
     List<IndexedObject> found =
         named(cluster, name.name()).filter(object -> name.matches(object.ref())).toList();
-    // While a kind is not served, its objects are taken to have a namespace.
+    // While a kind is not served its objects are indexed with a namespace, so prefer a
+    // cluster-scoped match.
     if (found.stream().anyMatch(object -> object.ref().getNamespace().isEmpty())) {
       found = found.stream().filter(object -> object.ref().getNamespace().isEmpty()).toList();
     }
-    // A core kind has no group by which to tell it from a namesake, so it is meant.
+    // Users cannot qualify a core kind with a group, so it wins over a kind of the same name.
     if (found.stream().anyMatch(NameResolver::isCore)) {
       found = found.stream().filter(NameResolver::isCore).toList();
     }
-    List<String> meanings = names(found.stream());
-    if (meanings.size() > 1) {
-      throw new NotRecorded("%s may be any of %s. Say which.".formatted(name, some(meanings)));
+    List<String> candidates = names(found.stream());
+    if (candidates.size() > 1) {
+      throw new NotRecorded("%s may be any of %s. Say which.".formatted(name, some(candidates)));
     }
     return found;
   }
@@ -137,7 +141,7 @@ public record NameResolver(Database database, FleetStatus status) {
     if (!elsewhere.isEmpty()) {
       sentences.add("It has one on " + some(elsewhere) + ".");
     }
-    Stream<IndexedObject> alike =
+    Stream<IndexedObject> similar =
         SpellingSuggestions.near(
                 name.name(),
                 new ObjectCatalog(database)
@@ -148,7 +152,7 @@ public record NameResolver(Database database, FleetStatus status) {
                 object ->
                     object.ref().getName().equals(name.name())
                         || name.isOfKind(object.ref().getKind()));
-    suggestion(names(alike)).ifPresent(sentences::add);
+    suggestion(names(similar)).ifPresent(sentences::add);
     if (cluster != null) {
       sentences.addAll(hooksOn(cluster, name));
     }
@@ -163,7 +167,7 @@ public record NameResolver(Database database, FleetStatus status) {
     List<String> sentences = new ArrayList<>();
     for (String plugin : facts.pluginsOn(cluster)) {
       facts.last(Subject.of(cluster, plugin), FactType.Assignment, FactQueries.NOW).stream()
-          .flatMap(brief -> brief.as(IndexedAssignment.class).hooks().stream())
+          .flatMap(assignment -> assignment.as(IndexedAssignment.class).hooks().stream())
           .filter(target -> name.isOfKind(target.kind()))
           .forEach(
               target ->
@@ -207,7 +211,7 @@ public record NameResolver(Database database, FleetStatus status) {
         + Phrases.andMore(names.size() - LISTED + 1);
   }
 
-  private static String clause(String lead, String value) {
-    return value.isEmpty() ? "" : lead + value;
+  private static String clause(String prefix, String value) {
+    return value.isEmpty() ? "" : prefix + value;
   }
 }

@@ -2,7 +2,7 @@ package dev.fleetstream.history.query;
 
 import dev.fleetstream.schemas.FleetstreamException;
 
-/** History has nothing, or not just one thing, under a name. */
+/** A name matches nothing in the history, or is ambiguous. */
 public final class NotRecorded extends FleetstreamException {
   private static final long serialVersionUID = 1L;
 

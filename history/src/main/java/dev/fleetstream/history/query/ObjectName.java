@@ -46,7 +46,7 @@ public record ObjectName(String kind, String name, @Nullable String namespace) {
         : Optional.empty();
   }
 
-  /** Whatever its group. */
+  /** Whether it names this kind, in any group. */
   public boolean isOfKind(String other) {
     String word = kind.split("\\.", 2)[0].toLowerCase(Locale.ROOT);
     String singular = other.toLowerCase(Locale.ROOT);
@@ -64,7 +64,7 @@ public record ObjectName(String kind, String name, @Nullable String namespace) {
             || namespace.equals(ref.getNamespace()));
   }
 
-  /** With its group. */
+  /** The name of an object, with its kind qualified by its group. */
   public static ObjectName of(ObjectRef ref) {
     String group = ObjectRefs.group(ref.getApiVersion());
     return new ObjectName(

@@ -20,7 +20,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * A record for which the topology wrote something else than deciding again gives.
+ * An input record for which the replay's output differs from the recorded one.
  *
  * @param recorded null if the topic lacks it
  * @param replayed null if the replay does not give it
@@ -36,14 +36,14 @@ public record Divergence(
         .or(() -> in(moment, Topic.AUDIT, moment.getAudit(), outputs));
   }
 
-  /** From the record to the replay; empty if one of them is missing. */
+  /** The changes from the recorded output to the replayed one; empty if either is missing. */
   public List<FieldChange> changes() {
     return recorded == null || replayed == null
         ? List.of()
         : ObjectDiff.between(tree(recorded), tree(replayed));
   }
 
-  /** A command's body is opened up, so that a difference names its field. */
+  /** The record as JSON. A command's body is parsed, so that a difference names its field. */
   public static JsonNode tree(SpecificRecordBase record) {
     ObjectNode tree = Json.parseObject(record.toString());
     if (record instanceof Command command && command.getBody() != null) {

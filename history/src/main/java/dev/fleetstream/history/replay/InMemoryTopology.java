@@ -30,7 +30,8 @@ import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The production deciding functions, over stores on the heap. Lanes may be decided side by side.
+ * The production deciders over stores on the heap. Different input partitions may be decided in
+ * parallel.
  */
 public final class InMemoryTopology {
   private record Task(Decider<?> decider, Engine<?> engine, MemoryStore store) {}
@@ -60,7 +61,10 @@ public final class InMemoryTopology {
     }
   }
 
-  /** With open gates, the rollouts that start in the copy wait for no approval and no soak. */
+  /**
+   * An independent copy. With open gates, rollouts that start in it wait for no approval and no
+   * soak.
+   */
   public InMemoryTopology copy(boolean gatesOpen) {
     return new InMemoryTopology(
         header,
@@ -114,19 +118,19 @@ public final class InMemoryTopology {
 
   /** The ticks that the timers ask for, each with the time at which it is due. */
   public Map<Output, Long> pendingTicks() {
-    Map<Output, Long> alarms = new LinkedHashMap<>();
+    Map<Output, Long> ticks = new LinkedHashMap<>();
     tasks.forEach(
         (inputPartition, half) ->
             Timers.wakes(half.store())
                 .forEach(
                     wake ->
-                        alarms.put(
+                        ticks.put(
                             new Output(
                                 inputPartition.topic(),
                                 wake.subject(),
                                 half.decider().tick(wake.due())),
                             wake.due())));
-    return alarms;
+    return ticks;
   }
 
   /** Where an output for the hub or events topic goes. */

@@ -28,14 +28,15 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides an archive's records again, the lanes side by side, and compares with what was recorded.
+ * Decides an archive's records again, its partitions in parallel, and compares with what was
+ * recorded.
  */
 public final class Replay {
   private static final int BATCH_MOMENTS = 500;
   private static final int BATCH_CHARS = 4 << 20;
 
   /**
-   * What a replay has done. The last three count what it decided, not what was recorded.
+   * The result of a replay. The last three count its own outputs, not the recorded ones.
    *
    * @param unrecorded the decisions, commands and audit records that retention has removed
    * @param divergence the first, at which a replay that verifies has stopped
@@ -67,8 +68,8 @@ public final class Replay {
   private final InMemoryTopology topology;
   private final Map<Topic, Long> counts = new EnumMap<>(Topic.class);
 
-  /** The last work that each lane has been given. */
-  private final Map<InputPartition, CompletableFuture<Void>> tails = new HashMap<>();
+  /** The last batch submitted for each input partition. */
+  private final Map<InputPartition, CompletableFuture<Void>> lastWork = new HashMap<>();
 
   private @Nullable Instant from;
   private @Nullable Instant to;
@@ -94,21 +95,21 @@ public final class Replay {
       LogRange range,
       boolean verify,
       BiConsumer<String, Decision> listener) {
-    ExecutorService lanes =
+    ExecutorService executor =
         Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
     try {
-      return new Replay(archive, range, verify, listener).run(lanes);
+      return new Replay(archive, range, verify, listener).run(executor);
     } finally {
-      lanes.shutdownNow();
+      executor.shutdownNow();
     }
   }
 
-  private Result run(Executor lanes) {
+  private Result run(Executor executor) {
     List<ReplayedRecord> batch = read();
-    CompletableFuture<Void> decided = decide(batch, lanes);
+    CompletableFuture<Void> decided = decide(batch, executor);
     while (!batch.isEmpty()) {
       List<ReplayedRecord> next = divergence == null ? read() : List.of();
-      CompletableFuture<Void> following = decide(next, lanes);
+      CompletableFuture<Void> following = decide(next, executor);
       decided.join();
       batch.stream().takeWhile(record -> divergence == null).forEach(this::count);
       batch = next;
@@ -142,17 +143,17 @@ public final class Replay {
     return batch;
   }
 
-  private CompletableFuture<Void> decide(List<ReplayedRecord> batch, Executor lanes) {
+  private CompletableFuture<Void> decide(List<ReplayedRecord> batch, Executor executor) {
     batch.stream()
         .collect(Collectors.groupingBy(record -> InputPartition.of(record.moment.getPosition())))
         .forEach(
-            (inputPartition, turns) ->
-                tails.put(
+            (inputPartition, records) ->
+                lastWork.put(
                     inputPartition,
-                    tails
+                    lastWork
                         .getOrDefault(inputPartition, CompletableFuture.completedFuture(null))
-                        .thenRunAsync(() -> turns.forEach(this::decide), lanes)));
-    return CompletableFuture.allOf(tails.values().toArray(CompletableFuture<?>[]::new));
+                        .thenRunAsync(() -> records.forEach(this::decide), executor)));
+    return CompletableFuture.allOf(lastWork.values().toArray(CompletableFuture<?>[]::new));
   }
 
   private void decide(ReplayedRecord record) {
@@ -199,7 +200,7 @@ public final class Replay {
     }
   }
 
-  /** The texts that can be large. */
+  /** Estimates a record's size from the fields that can be large. */
   private static long size(Moment moment) {
     ClusterEvent event = moment.getEvent();
     HubEvent hub = moment.getHub();

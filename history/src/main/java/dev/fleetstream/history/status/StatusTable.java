@@ -62,7 +62,7 @@ public final class StatusTable implements TopicView {
     }
   }
 
-  /** For how many milliseconds the installation that has been Applying longest has been so. */
+  /** The longest time, in milliseconds, for which any installation has now been Applying. */
   synchronized long longestApplying(long now) {
     return applyingSince.values().stream().mapToLong(since -> now - since).reduce(0, Math::max);
   }

@@ -23,13 +23,13 @@ import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a page within one transaction. It merges a few walks, each along one index. */
+/** Reads a page within one transaction, by merging a few scans of SQLite indexes. */
 public record Timeline(Database database, NameResolver names) {
   /** The facts that one record gave have consecutive ids, in an order that a rebuild repeats. */
   private static final String RANK =
       "id - (SELECT min(id) FROM fact AS same INDEXED BY by_place WHERE same.source = fact.source AND same.part = fact.part AND same.pos = fact.pos)";
 
-  /** An index, and the part of it to walk. */
+  /** An index, and the part of it to scan. */
   private record IndexScan(String index, String condition, List<Object> arguments) {}
 
   private record Found(TimelineCursor cursor, long id) {}

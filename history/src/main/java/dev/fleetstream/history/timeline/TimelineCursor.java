@@ -6,7 +6,8 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * A place in a timeline. It is made of the log's own times and offsets, so it outlives the index.
+ * A position in a timeline. It consists of the log's own times and offsets, so it stays valid after
+ * a rebuild of the index.
  */
 public record TimelineCursor(long time, int source, int partition, long offset, int rank)
     implements Comparable<TimelineCursor> {

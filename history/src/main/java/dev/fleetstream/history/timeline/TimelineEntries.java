@@ -71,23 +71,23 @@ record TimelineEntries(Database database) {
       TimelineEntry.Type type,
       Fact fact,
       @Nullable ObjectRef object,
-      IndexedNote indexed) {
+      IndexedNote note) {
     return new TimelineEntry(
         cursor,
         type,
         fact.subject().cluster(),
         object,
-        indexed.plugin(),
-        indexed.code(),
+        note.plugin(),
+        note.code(),
         null,
-        indexed.message(),
+        note.message(),
         List.of(),
         null);
   }
 
-  private static IndexedNote mainNote(IndexedNotes verdict) {
+  private static IndexedNote mainNote(IndexedNotes evaluation) {
     return Stream.of(Finding.Drifted, Finding.Passed)
-        .flatMap(finding -> verdict.all().stream().filter(indexed -> indexed.is(finding)))
+        .flatMap(finding -> evaluation.all().stream().filter(note -> note.is(finding)))
         .findFirst()
         .orElseThrow();
   }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param verb a change's verb, a command's action, or the code of a notice or a decision
  * @param changedBy the field manager behind a change, or behind a command's cause
- * @param message a command's reason, or the words of a notice or a decision
+ * @param message a command's reason, or the text of a notice or a decision
  */
 public record TimelineEntry(
     TimelineCursor cursor,

@@ -6,12 +6,13 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Asks for up to {@code limit} happenings. Both times are included.
+ * Asks for up to {@code limit} entries. Both times are included.
  *
- * @param scope a cluster also gives the hub's changes to it and to its plugins; a plugin on a
- *     cluster, the changes to its objects
- * @param routine also changes of status, first sightings and the echoes of commands
- * @param after continues in the same order
+ * @param scope a cluster includes the hub's changes to it and to its plugins; a plugin on a cluster
+ *     includes the changes to its objects
+ * @param routine also changes of status, first listings, and the watch events of Fleetstream's
+ *     writes
+ * @param after the cursor of an earlier page in the same order
  */
 public record TimelineQuery(
     Scope scope,

@@ -5,11 +5,11 @@ import dev.fleetstream.schemas.reason.Phrases;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What the reader of a plan has to know besides its writes. */
+/** The limits of a plan's result, as sentences for the user. */
 final class Caveats {
   private Caveats() {}
 
-  /** Has to be asked before the rehearsal concludes, which assumes that all can be reached. */
+  /** Call it before the simulation finishes, which marks every cluster as reachable. */
   static List<String> unreachable(SimulatedRun simulation) {
     List<String> caveats = new ArrayList<>();
     simulation.members().stream()

@@ -20,7 +20,7 @@ import java.util.TreeMap;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The objects for which the two worlds have sent different commands, and those commands. */
+/** The objects for which the two runs have sent different commands, and those commands. */
 final class DivergedObjects {
   final WriteDifferences writes = new WriteDifferences();
   private final InMemoryTopology recorded;

@@ -21,10 +21,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The recorded commands that await their outcomes, which serve both worlds where both sent them.
+ * The recorded commands that await their outcomes. Where both runs sent the same command, both get
+ * its outcome.
  */
 final class InFlightCommands {
-  /** A recorded command that has no outcome yet, and the other world's if it sent one alike. */
+  /** A recorded command that has no outcome yet, and the other run's equivalent if it sent one. */
   private record Sent(Command recorded, @Nullable Command other) {}
 
   private final DivergedObjects diverged;
@@ -36,7 +37,8 @@ final class InFlightCommands {
   }
 
   /**
-   * Takes what the two worlds wrote for one record. Returns the commands that only the other sent.
+   * Matches the two runs' commands for one record. Returns those that only the run with the
+   * proposal sent.
    */
   List<Output> pair(List<Output> outputs, List<Output> instead, long now) {
     List<Output> commands =
@@ -45,7 +47,7 @@ final class InFlightCommands {
     for (Output output : outputs) {
       if (output.value() instanceof Command command) {
         CommandHeader header = command.getHeader();
-        Optional<Output> alike =
+        Optional<Output> equivalent =
             diverged.has(header.getCluster(), header.getObject())
                 ? Optional.empty()
                 : commands.stream()
@@ -54,22 +56,23 @@ final class InFlightCommands {
                             WriteDifferences.areEquivalent(
                                 command, (Command) requireNonNull(candidate.value())))
                     .findFirst();
-        alike.ifPresentOrElse(commands::remove, () -> diverged.onlyRecorded(command, now));
+        equivalent.ifPresentOrElse(commands::remove, () -> diverged.onlyRecorded(command, now));
         open.put(
             WriteDifferences.objectOf(command),
-            new Sent(command, (Command) alike.map(Output::value).orElse(null)));
+            new Sent(command, (Command) equivalent.map(Output::value).orElse(null)));
       }
     }
     return commands;
   }
 
-  /** What the other world receives in place of an outcome. */
+  /** What the run with the proposal receives in place of a recorded outcome. */
   List<Output> answer(Output record, Outcome outcome) {
     CommandHeader header = outcome.getCommand();
     String object = WriteDifferences.objectOf(header.getCluster(), header.getObject());
     Sent sent = open.get(object);
     if (sent == null || !sent.recorded().getHeader().getId().equals(header.getId())) {
-      // Both worlds sent what is older than the checkpoint. Anything else is a duplicate.
+      // A command from before the checkpoint counts as sent by both runs. Any other outcome is a
+      // duplicate.
       return answered.contains(object) || diverged.has(header.getCluster(), header.getObject())
           ? List.of()
           : List.of(record);

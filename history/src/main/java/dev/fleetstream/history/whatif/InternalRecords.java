@@ -15,27 +15,31 @@ import org.apache.avro.Schema;
 import org.apache.avro.specific.SpecificRecordBase;
 
 /**
- * The records that the topology has written to itself and not read yet. Each recorded one carries
- * its counterparts under the other specs, so that these arrive at the very same place in the log.
+ * The records that the topology has written to its own input topics and not read yet. The other
+ * run's counterparts are attached to each recorded one, and so are delivered at the same position
+ * in the log.
  */
 final class InternalRecords {
   private record Pending(InputPartition from, Output recorded, List<Output> instead) {}
 
   private final Map<InputPartition, List<Pending>> queues = new LinkedHashMap<>();
 
-  /** Takes what one step sent to one lane. Returns the records that nothing recorded can carry. */
+  /**
+   * Matches what one step of each run sent to one partition. Returns the other run's records that
+   * could not be attached to a recorded one.
+   */
   List<Output> pair(
       InputPartition from, InputPartition to, List<Output> recorded, List<Output> other) {
     List<Pending> queue = queues.computeIfAbsent(to, inputPartition -> new ArrayList<>());
-    List<Output> loose = new ArrayList<>();
-    List<Output> carrier = loose;
+    List<Output> unattached = new ArrayList<>();
+    List<Output> attachTo = unattached;
     for (int i = queue.size() - 1; i >= 0 && !other.isEmpty(); i--) {
       if (queue.get(i).from().equals(from)) {
-        carrier = queue.get(i).instead();
+        attachTo = queue.get(i).instead();
         break;
       }
     }
-    List<Pending> slots =
+    List<Pending> pending =
         recorded.stream().map(output -> new Pending(from, output, new ArrayList<>())).toList();
     List<String> subjects = recorded.stream().map(InternalRecords::subject).toList();
     int next = 0;
@@ -43,27 +47,29 @@ final class InternalRecords {
       int found = subjects.subList(next, subjects.size()).indexOf(subject(output));
       if (found >= 0) {
         next += found + 1;
-        carrier = slots.get(next - 1).instead();
+        attachTo = pending.get(next - 1).instead();
       }
-      carrier.add(output);
+      attachTo.add(output);
     }
-    queue.addAll(slots);
-    return loose;
+    queue.addAll(pending);
+    return unattached;
   }
 
   /**
-   * What arrives in place of a record; empty if the topology did not write it within the archive.
+   * The counterparts of a recorded record; empty if the topology did not write it within the
+   * archive.
    */
   Optional<List<Output>> arrive(InputPartition inputPartition, Output record) {
     List<Pending> queue = queues.getOrDefault(inputPartition, List.of());
     for (int i = 0; i < queue.size(); i++) {
-      Pending slot = queue.get(i);
-      if (slot.recorded().equals(record)
+      Pending entry = queue.get(i);
+      if (entry.recorded().equals(record)
           || (inputPartition.equals(InputPartition.HUB)
-              && Objects.equals(slot.recorded().value(), record.value()))) {
-        // A lane's records arrive in order, so its earlier ones are part of a checkpoint.
-        queue.subList(0, i + 1).removeIf(earlier -> earlier.from().equals(slot.from()));
-        return Optional.of(slot.instead());
+              && Objects.equals(entry.recorded().value(), record.value()))) {
+        // One task's records arrive in order, so earlier ones that are still pending were read
+        // before the checkpoint.
+        queue.subList(0, i + 1).removeIf(earlier -> earlier.from().equals(entry.from()));
+        return Optional.of(entry.instead());
       }
     }
     return Optional.empty();
@@ -76,11 +82,11 @@ final class InternalRecords {
   List<Output> unreadOther() {
     return queues.values().stream()
         .flatMap(List::stream)
-        .flatMap(slot -> slot.instead().stream())
+        .flatMap(entry -> entry.instead().stream())
         .toList();
   }
 
-  /** Equal for two records that tell of the same thing. */
+  /** A key that is equal for two records of the same type about the same cluster and plugin. */
   private static String subject(Output output) {
     SpecificRecordBase event = requireNonNull(output.value());
     StringBuilder subject = new StringBuilder(output.key());

@@ -13,7 +13,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Retells a member's changes and lists for the other world, whose forked objects are its own. */
+/**
+ * Rewrites a member's recorded changes and lists for the run with the proposal, which has its own
+ * version of each diverged object.
+ */
 record MemberEventRewriter(
     InMemoryTopology recorded,
     SimulatedRun simulation,
@@ -21,12 +24,12 @@ record MemberEventRewriter(
     InFlightCommands inFlight) {
   List<Output> rewrite(Output record, ClusterEvent event) {
     String cluster = record.key();
-    MemberView mine = simulation.topology.member(cluster);
+    MemberView member = simulation.topology.member(cluster);
     ObjectChange change = event.getChange();
     Listed list = event.getListed();
     List<ObjectChange> changes = new ArrayList<>();
     if (change != null && diverged.has(cluster, change.getObject())) {
-      // While a recorded command is in flight, the change is its echo.
+      // While a recorded command is in flight, the change is taken for that command's write.
       if (!inFlight.has(cluster, change.getObject())) {
         recorded
             .member(cluster)
@@ -38,7 +41,8 @@ record MemberEventRewriter(
                         change.getResourceVersion()))
             .flatMap(
                 before ->
-                    mine.live(change.getObject())
+                    member
+                        .live(change.getObject())
                         .flatMap(live -> simulation.applier.rebase(change, before, live)))
             .ifPresent(changes::add);
       }
@@ -46,7 +50,8 @@ record MemberEventRewriter(
     }
     for (ObjectRef ref : list == null ? List.<ObjectRef>of() : diverged.on(cluster)) {
       if (list != null && ref.getKind().equals(list.getKind())) {
-        mine.live(ref)
+        member
+            .live(ref)
             .ifPresent(
                 live ->
                     changes.add(

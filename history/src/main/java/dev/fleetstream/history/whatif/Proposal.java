@@ -19,18 +19,18 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The other specs.
+ * The specs to try in place of the recorded ones.
  *
  * @param resources FleetClusters and FleetPlugins, by "Kind/name"
  * @param prune whether the plugins that are not among them are deleted
  */
 public record Proposal(Map<String, ObjectNode> resources, boolean prune, Reader reader) {
-  /** Does for a plugin what the hub's watcher does. */
+  /** Reads a plugin's sources and renders its charts, as the hub's watcher would. */
   public interface Reader {
     /**
-     * The records that take the recorded one's place.
+     * The hub events that replace a recorded change.
      *
-     * @param spec null if only its sources may be others
+     * @param spec null if the spec stays, and only its sources may differ
      * @param before the spec that the recorded change had
      */
     List<HubEvent> read(
@@ -39,7 +39,7 @@ public record Proposal(Map<String, ObjectNode> resources, boolean prune, Reader 
         HubChange recorded,
         Function<String, Optional<String>> chunks);
 
-    /** The records that answer a request. Asking again gives the same. */
+    /** The records that answer a request. The result is cached. */
     CompletableFuture<List<HubEvent>> render(RenderRequest request);
   }
 

@@ -33,9 +33,12 @@ import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 
-/** A world that goes on by itself, against the model, where the record has nothing to say. */
+/**
+ * Runs a topology against the {@link SimulatedApplier}, for all that the recorded log does not
+ * answer.
+ */
 final class SimulatedRun {
-  /** Outlasts a removal's grace and the longest backoff for a passing fault. */
+  /** Longer than a removal's grace period and the longest backoff after a transient failure. */
   private static final long HORIZON_MILLIS = 45_000;
 
   final InMemoryTopology topology;
@@ -51,10 +54,10 @@ final class SimulatedRun {
   private final Proposal.Reader reader;
 
   /**
-   * Prepares a world to go on.
+   * Prepares a run.
    *
-   * @param reached the place that is given to what arrives on each lane
-   * @param onCommand is told of each command and its time, before the model answers
+   * @param reached the position to give to the records that are delivered on each input partition
+   * @param onCommand is called with each command and its time, before it is executed
    */
   SimulatedRun(
       InMemoryTopology topology,
@@ -67,7 +70,7 @@ final class SimulatedRun {
     this.onCommand = onCommand;
   }
 
-  /** Delivers these outputs, and all that follows from them at once. */
+  /** Delivers these outputs, and all that follow from them without a timer. */
   void deliver(List<Output> outputs, long now) {
     Deque<Output> queue = new ArrayDeque<>(startRenders(outputs));
     for (Output output = queue.poll(); output != null; output = queue.poll()) {
@@ -97,12 +100,12 @@ final class SimulatedRun {
     }
   }
 
-  /** Fires the timers that are due by then, in order, except those that the recorded ticks will. */
+  /** Fires the timers that are due by then, in order, except those for which the log has a tick. */
   void fireTimers(long from, long until, Set<Output> recorded) {
     for (long now = from; ; ) {
       Optional<Map.Entry<Output, Long>> next =
           topology.pendingTicks().entrySet().stream()
-              .filter(alarm -> alarm.getValue() <= until && !recorded.contains(alarm.getKey()))
+              .filter(tick -> tick.getValue() <= until && !recorded.contains(tick.getKey()))
               .min(Map.Entry.comparingByValue());
       if (next.isEmpty()) {
         return;
@@ -112,9 +115,9 @@ final class SimulatedRun {
     }
   }
 
-  /** Lets whatever is under way come to rest, as though each cluster answered. */
-  void finish(List<Output> underWay, List<Command> inFlight, long now) {
-    deliver(underWay, now);
+  /** Delivers all pending records and runs until idle, as though each cluster were reachable. */
+  void finish(List<Output> unread, List<Command> inFlight, long now) {
+    deliver(unread, now);
     deliver(List.of(SimulatedApplier.confirmation()), now);
     inFlight.forEach(command -> deliver(applier.execute(command, topology, now), now));
     for (MemberView member : members()) {
@@ -143,7 +146,9 @@ final class SimulatedRun {
         .toList();
   }
 
-  /** Many clusters' renders then run side by side. */
+  /**
+   * Starts the renders that these outputs request, so that those of many clusters run in parallel.
+   */
   private List<Output> startRenders(List<Output> outputs) {
     for (Output output : outputs) {
       if (output.value() instanceof RenderRequest request && !request.getAnswered()) {
@@ -168,7 +173,8 @@ final class SimulatedRun {
   }
 
   /**
-   * Reconcile has forgotten a kept object, but the cluster still has it: to apply it is a change.
+   * Reconcile no longer tracks a kept object and sends a create. The cluster still has the object,
+   * so it is reported as a change.
    */
   private Command asUpdateIfKept(Command command) {
     if (command.getHeader().getAction() != Action.Apply

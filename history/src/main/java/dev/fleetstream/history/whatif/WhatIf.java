@@ -37,10 +37,10 @@ import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides each record in two worlds: the recorded one, and one with the proposal. While both send
- * alike commands for an object, its recorded outcomes and changes serve both. From the first
- * command that only one of them sends, the model answers for that object, and others' changes are
- * carried over.
+ * Decides each record in two runs: the recorded one, and the "other" one with the proposal. While
+ * both send the same commands for an object, both get its recorded outcomes and changes. Once their
+ * commands differ, the {@link SimulatedApplier} executes the other run's, and outside changes are
+ * rebased onto its version.
  */
 public final class WhatIf {
   private static final long TIMER_INTERVAL_MILLIS = 100;
@@ -70,7 +70,7 @@ public final class WhatIf {
     }
   }
 
-  /** The proposal arrives after the last record. */
+  /** Applies the proposal after the last record. */
   public static WhatIfResult plan(ArchiveReader archive, Proposal proposal, Instant time) {
     WhatIf whatIf = new WhatIf(archive, proposal);
     for (Moment moment = archive.next(); moment != null; moment = archive.next()) {
@@ -83,17 +83,17 @@ public final class WhatIf {
   }
 
   /**
-   * The proposal takes the place of the resources of the same names, from the excerpt's start on.
+   * Puts the proposal in place of the resources of the same names, from the start of the range on.
    *
    * @param archives opens the same archive each time
    */
   public static WhatIfResult replay(
       Supplier<ArchiveReader> archives, Proposal proposal, LogRange range) {
-    Set<String> coming = new HashSet<>();
+    Set<String> laterResources = new HashSet<>();
     try (ArchiveReader archive = archives.get()) {
       for (Moment moment = archive.next(); moment != null; moment = archive.next()) {
         if (moment.getHub() != null && moment.getHub().getChange() != null) {
-          coming.add(Proposal.key(moment.getHub().getChange()));
+          laterResources.add(Proposal.key(moment.getHub().getChange()));
         }
       }
     }
@@ -105,16 +105,17 @@ public final class WhatIf {
           moment = archive.next()) {
         if (whatIf.other == null && moment.getTime().toEpochMilli() >= start) {
           whatIf.now = start == 0 ? moment.getTime().toEpochMilli() : start;
-          whatIf.begin(coming, false);
+          whatIf.begin(laterResources, false);
         }
         whatIf.accept(moment);
       }
       return whatIf.finish(
-          whatIf.other == null ? whatIf.begin(coming, false) : whatIf.other, plugin -> false);
+          whatIf.other == null ? whatIf.begin(laterResources, false) : whatIf.other,
+          plugin -> false);
     }
   }
 
-  private SimulatedRun begin(Set<String> coming, boolean gatesOpen) {
+  private SimulatedRun begin(Set<String> laterResources, boolean gatesOpen) {
     InMemoryTopology topology = recorded.copy(gatesOpen);
     SimulatedRun simulation =
         new SimulatedRun(
@@ -124,10 +125,10 @@ public final class WhatIf {
             (command, time) -> diverged.onlyOther(command, time, topology));
     other = simulation;
     List<HubChange> present = recorded.fleet().resources();
-    Set<String> known = new HashSet<>(coming);
+    Set<String> known = new HashSet<>(laterResources);
     present.forEach(resource -> known.add(Proposal.key(resource)));
     additions = proposal.additions(known, Instant.ofEpochMilli(now));
-    // Placement takes them all in before anything follows, as it would one kubectl apply.
+    // Placement gets all changes before any output is delivered, as after one kubectl apply.
     List<Output> outputs = new ArrayList<>();
     for (HubChange resource : Stream.concat(present.stream(), additions.stream()).toList()) {
       for (HubEvent event : proposal.substitute(resource, recorded.fleet())) {
@@ -169,7 +170,7 @@ public final class WhatIf {
     simulation.deliver(pair(inputPartition, outputs, instead), now);
   }
 
-  /** What the other world receives in place of a record. */
+  /** What the other run receives in place of a recorded record. */
   private List<Output> arrivals(InputPartition inputPartition, Moment moment) {
     SpecificRecordBase event = InMemoryTopology.eventOf(moment);
     if (event == null) {
@@ -181,9 +182,9 @@ public final class WhatIf {
     if (outcome != null) {
       return inFlight.answer(record, outcome);
     }
-    Optional<List<Output>> relayed = internal.arrive(inputPartition, record);
-    if (relayed.isPresent() || other == null) {
-      return relayed.orElse(List.of());
+    Optional<List<Output>> internalOutputs = internal.arrive(inputPartition, record);
+    if (internalOutputs.isPresent() || other == null) {
+      return internalOutputs.orElse(List.of());
     }
     return event instanceof HubEvent hub
         ? fromHub(record, hub)
@@ -213,21 +214,21 @@ public final class WhatIf {
   }
 
   /**
-   * Matches what the two worlds wrote for one record. Returns what the other has to settle by
-   * itself.
+   * Matches the two runs' outputs for one record. Returns those of the other run that have to be
+   * simulated.
    */
   private List<Output> pair(InputPartition from, List<Output> outputs, List<Output> instead) {
-    List<Output> loose = new ArrayList<>();
-    Map<InputPartition, List<Output>> sent = relayed(outputs);
-    Map<InputPartition, List<Output>> sentInstead = relayed(instead);
+    List<Output> unattached = new ArrayList<>();
+    Map<InputPartition, List<Output>> sent = internalOutputs(outputs);
+    Map<InputPartition, List<Output>> sentInstead = internalOutputs(instead);
     Set<InputPartition> destinations = new LinkedHashSet<>(sent.keySet());
     destinations.addAll(sentInstead.keySet());
     for (InputPartition to : destinations) {
-      // What is older than the lane's checkpoint is in it already.
+      // A record that is older than its destination's checkpoint is part of that checkpoint.
       if (other != null
           || checkpointed.getOrDefault(to, 0L) == 0
           || now > checkpointed.getOrDefault(to, 0L)) {
-        loose.addAll(
+        unattached.addAll(
             internal.pair(
                 from,
                 to,
@@ -240,12 +241,12 @@ public final class WhatIf {
             output ->
                 (output.topic() == Topic.RENDERS || output.topic() == Topic.WATCHES)
                     && !outputs.contains(output))
-        .forEach(loose::add);
-    loose.addAll(inFlight.pair(outputs, instead, now));
-    return loose;
+        .forEach(unattached::add);
+    unattached.addAll(inFlight.pair(outputs, instead, now));
+    return unattached;
   }
 
-  private Map<InputPartition, List<Output>> relayed(List<Output> outputs) {
+  private Map<InputPartition, List<Output>> internalOutputs(List<Output> outputs) {
     return outputs.stream()
         .filter(
             output ->
@@ -262,7 +263,7 @@ public final class WhatIf {
             && event.getChunk() != null);
   }
 
-  private WhatIfResult finish(SimulatedRun simulation, Predicate<String> judged) {
+  private WhatIfResult finish(SimulatedRun simulation, Predicate<String> proposed) {
     List<String> caveats = Caveats.unreachable(simulation);
     simulation.finish(internal.unreadOther(), inFlight.ofOther(), now);
     new SimulatedRun(recorded, reached, proposal.reader(), diverged::onlyRecorded)
@@ -278,7 +279,7 @@ public final class WhatIf {
     return new WhatIfResult(
         diverged.writes.inOrder(),
         diverged.writes.omitted(),
-        WhatIfResult.states(recorded, simulation.topology, judged),
+        WhatIfResult.states(recorded, simulation.topology, proposed),
         problems,
         WhatIfResult.routes(recorded, simulation.topology),
         caveats);

@@ -12,12 +12,12 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How things go with the other specs.
+ * What a proposal changes, compared with the recorded run.
  *
  * @param omitted how many more writes differ
- * @param states those that are others in the end
+ * @param states the installations whose final state differs
  * @param problems why a proposed plugin cannot be used, by its name
- * @param routes of the revisions that only the other specs make
+ * @param routes the waves of the revisions that only the proposal makes
  * @param caveats what the log cannot tell
  */
 public record WhatIfResult(
@@ -41,9 +41,12 @@ public record WhatIfResult(
   private static final Set<InstallationState> STOPPED =
       Set.of(InstallationState.Failed, InstallationState.Held);
 
-  /** With each failure and hold of the plugins that are to be judged, even if it is no news. */
+  /**
+   * The states that differ, and each failure or hold of a proposed plugin even if it is the same in
+   * both runs.
+   */
   static List<State> states(
-      InMemoryTopology recorded, InMemoryTopology other, Predicate<String> judged) {
+      InMemoryTopology recorded, InMemoryTopology other, Predicate<String> proposed) {
     Map<String, State> states = new TreeMap<>();
     recorded
         .fleet()
@@ -68,7 +71,7 @@ public record WhatIfResult(
             state ->
                 recorded.covers(state.cluster())
                     && (!comparable(state.recorded()).equals(comparable(state.other()))
-                        || (judged.test(state.plugin())
+                        || (proposed.test(state.plugin())
                             && state.other() != null
                             && STOPPED.contains(state.other().getState()))))
         .toList();

@@ -12,10 +12,10 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A write that is made under only one of the two specs, or with other content.
+ * A write that only one of the two runs makes, or that they make with different content.
  *
- * @param recorded null if only the other specs lead to it
- * @param other null if they do not
+ * @param recorded null if only the run with the proposal makes it
+ * @param other null if only the recorded run makes it
  * @param diff what the other write changes in the recorded one, or in the object
  */
 public record WriteDifference(

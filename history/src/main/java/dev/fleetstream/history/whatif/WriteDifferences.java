@@ -23,13 +23,12 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Collects the writes in which two worlds differ. One that merely comes at another time is no
- * difference.
+ * Collects the writes in which two runs differ. The same write at another time is no difference.
  */
 final class WriteDifferences {
   private static final int MAX_WRITES = 200_000;
 
-  /** Two writes to one object that are this close are taken for versions of each other. */
+  /** The two runs' writes to one object are compared if they are at most this far apart. */
   private static final Duration NEAR = Duration.ofMinutes(1);
 
   private static final Pattern SEALED = Pattern.compile("\\{\\{sealed[^}]*(}})?");
@@ -48,9 +47,7 @@ final class WriteDifferences {
     return objectOf(command.getHeader().getCluster(), command.getHeader().getObject());
   }
 
-  /**
-   * What is written to the hub is Fleetstream's own bookkeeping, and its content does not matter.
-   */
+  /** Writes to the hub are only status and finalizers, so their bodies are not compared. */
   static boolean areEquivalent(Command one, Command other) {
     return objectOf(one).equals(objectOf(other))
         && one.getHeader().getAction() == other.getHeader().getAction()
@@ -60,7 +57,9 @@ final class WriteDifferences {
             || Objects.equals(one.getBody(), other.getBody()));
   }
 
-  /** Without the marks that follow from the rest, and with nothing of a sealed value. */
+  /**
+   * A diff without the annotations that derive from other fields, and with sealed values hidden.
+   */
   static List<FieldChange> readable(JsonNode before, JsonNode after) {
     return ObjectDiff.between(before, after).stream()
         .filter(change -> !DERIVED_ANNOTATION.matcher(change.getPath()).matches())
@@ -82,13 +81,15 @@ final class WriteDifferences {
     for (int i = earlier.size() - 1;
         i >= 0 && earlier.get(i).time().plus(NEAR).isAfter(write.time());
         i--) {
-      WriteDifference half = earlier.get(i);
+      WriteDifference candidate = earlier.get(i);
       Command recorded =
           write.recorded() == null
-              ? half.recorded()
-              : half.recorded() == null ? write.recorded() : null;
+              ? candidate.recorded()
+              : candidate.recorded() == null ? write.recorded() : null;
       Command other =
-          write.other() == null ? half.other() : half.other() == null ? write.other() : null;
+          write.other() == null
+              ? candidate.other()
+              : candidate.other() == null ? write.other() : null;
       if (recorded != null
           && other != null
           && recorded.getHeader().getAction() == other.getHeader().getAction()) {
@@ -99,10 +100,10 @@ final class WriteDifferences {
           earlier.set(
               i,
               new WriteDifference(
-                  half.time(),
+                  candidate.time(),
                   recorded,
                   other,
-                  between(recorded, other, write.other() == null ? half : write)));
+                  between(recorded, other, write.other() == null ? candidate : write)));
         }
         return;
       }

@@ -1,6 +1,6 @@
 /**
- * Decides the recorded log twice, once with other specs, and tells the difference. A plan is the
- * same with the other specs arriving after the last record.
+ * Decides the recorded log twice, once with proposed specs, and reports the difference. A plan
+ * applies the proposal after the last record.
  */
 @NullMarked
 package dev.fleetstream.history.whatif;

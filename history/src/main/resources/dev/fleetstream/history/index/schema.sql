@@ -14,7 +14,8 @@ CREATE TABLE IF NOT EXISTS object (
   namespace TEXT NOT NULL, api_group TEXT NOT NULL, api_version TEXT NOT NULL, written TEXT,
   UNIQUE (name, kind, cluster, namespace, api_group));
 
--- See Fact. The source is negated once Kafka has dropped the record.
+-- See Fact; "aspect" is its FactType and "weight" its Visibility.
+-- The source is negated once Kafka has dropped the record.
 CREATE TABLE IF NOT EXISTS fact (
   id INTEGER PRIMARY KEY, source INTEGER NOT NULL, part INTEGER NOT NULL, pos INTEGER NOT NULL,
   time INTEGER NOT NULL, aspect TEXT NOT NULL, cluster TEXT NOT NULL, plugin TEXT NOT NULL,
@@ -39,7 +40,7 @@ CREATE INDEX IF NOT EXISTS watched_object ON watched (object);
 CREATE TABLE IF NOT EXISTS listed (
   cluster TEXT NOT NULL, watch TEXT NOT NULL, PRIMARY KEY (cluster, watch)) WITHOUT ROWID;
 
--- The latest claim on each cluster, and on the hub.
+-- The epoch of the latest watcher of each cluster, and of the hub.
 CREATE TABLE IF NOT EXISTS epoch (cluster TEXT PRIMARY KEY, epoch INTEGER NOT NULL) WITHOUT ROWID;
 
 -- Each plugin's latest content, to compare the next with.

@@ -14,8 +14,8 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The CustomResourceDefinitions: those that the build generates from the Java types, finished with
- * what the generator has no way to say.
+ * The CustomResourceDefinitions: those that the build generates from the Java types, plus what the
+ * generator cannot express.
  */
 public final class Definitions {
   private static final String SCHEMA = "/spec/versions/0/schema/openAPIV3Schema/properties";
@@ -55,7 +55,7 @@ public final class Definitions {
     }
   }
 
-  /** The generator sorts columns by their path, which is no order to read them in. */
+  /** The printer columns. The generator would sort them by their JSON path. */
   private static ArrayNode columns(FleetKind kind) {
     ArrayNode columns = Json.array();
     if (kind == FleetKind.CLUSTER) {
@@ -92,8 +92,8 @@ public final class Definitions {
 
   /**
    * Unless the client asks for strict validation, the server drops a misspelt field, and what is
-   * left of a selector would match everything. So selectors keep unknown fields, and then have too
-   * many.
+   * left of a selector would match everything. So selectors preserve unknown fields, and
+   * maxProperties then refuses them.
    */
   private static void closeSelectors(JsonNode schema) {
     schema.forEach(Definitions::closeSelectors);

@@ -7,7 +7,10 @@ import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 
-/** Writes the JSON Patch from one tree to another. Lists go whole, so it needs a fence. */
+/**
+ * Writes the JSON Patch from one tree to another. It replaces lists whole, so send it with a
+ * resourceVersion precondition.
+ */
 public final class JsonPatches {
   private JsonPatches() {}
 

@@ -14,7 +14,10 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The differences between two server-side versions of an object, less what the server keeps. */
+/**
+ * The differences between two server-side versions of an object, less its status and the metadata
+ * that the server maintains.
+ */
 public final class ObjectDiff {
   private static final int MAX_CHANGES = 100;
   private static final int MAX_VALUE = 2_000;
@@ -36,7 +39,8 @@ public final class ObjectDiff {
   }
 
   /**
-   * The object without its status and the server's bookkeeping. It shares nodes with the object.
+   * The object without its status and the metadata that the server maintains. It shares nodes with
+   * the object.
    */
   public static JsonNode content(@Nullable JsonNode object) {
     if (!(object instanceof ObjectNode whole)) {
@@ -72,7 +76,7 @@ public final class ObjectDiff {
     }
   }
 
-  /** Sets the common tail aside, so that one inserted item is one change. */
+  /** Skips the common suffix, so that one inserted item is one change. */
   private void compareItems(JsonPointer path, JsonNode before, JsonNode after) {
     int oldEnd = before.size();
     int newEnd = after.size();

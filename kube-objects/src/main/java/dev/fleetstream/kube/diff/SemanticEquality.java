@@ -17,7 +17,7 @@ public final class SemanticEquality {
       Pattern.compile("(\\d{1,19}\\.?\\d{0,9}|\\.\\d{1,9})([KMGTPE]i|[numkMGTPE])?");
 
   /** Outside of these, "1.10" and "1.1" are different texts. */
-  private static final Set<String> AMOUNTS =
+  private static final Set<String> QUANTITY_FIELDS =
       Set.of("resources", "limits", "hard", "overhead", "sizeLimit", "capacity");
 
   /** In these the server keeps an empty text. */
@@ -62,7 +62,7 @@ public final class SemanticEquality {
     if (PLAIN_MAPS.contains(key) && !stored.propertyNames().containsAll(written.propertyNames())) {
       return false;
     }
-    return holds(stored, written, amounts || AMOUNTS.contains(key));
+    return holds(stored, written, amounts || QUANTITY_FIELDS.contains(key));
   }
 
   /** The server leaves out the zero values of most fields. */

@@ -11,7 +11,7 @@ import tools.jackson.databind.JsonNode;
 
 /** Finds the fields of an object that only some of its field managers hold. */
 public final class ExclusiveFields {
-  /** Whoever wrote them, they govern the object's deletion, and no manifest means to drop them. */
+  /** Never included: they govern the object's deletion, whoever wrote them. */
   private static final Set<String> KEPT =
       Set.of(
           "/status",
@@ -26,13 +26,13 @@ public final class ExclusiveFields {
   /**
    * The fields in an order in which a JSON Patch can remove them.
    *
-   * @param entries the managedFields to judge by, which may be those of a later version
-   * @param leaving picks the entries of those managers
+   * @param entries the managedFields to use, which may be those of a later version
+   * @param selected picks the entries of those managers
    */
   public static List<JsonPointer> in(
-      JsonNode object, JsonNode entries, Predicate<JsonNode> leaving) {
+      JsonNode object, JsonNode entries, Predicate<JsonNode> selected) {
     return below(
-        JsonPointer.empty(), object, fields(entries, leaving), fields(entries, leaving.negate()));
+        JsonPointer.empty(), object, fields(entries, selected), fields(entries, selected.negate()));
   }
 
   private static String annotation(String key) {
@@ -44,7 +44,7 @@ public final class ExclusiveFields {
   }
 
   private static List<JsonPointer> below(
-      JsonPointer path, JsonNode value, List<JsonNode> leaving, List<JsonNode> staying) {
+      JsonPointer path, JsonNode value, List<JsonNode> selected, List<JsonNode> others) {
     List<JsonPointer> found = new ArrayList<>();
     for (String key : value.propertyNames()) {
       UnaryOperator<JsonNode> step = fields -> fields.path("f:" + key);
@@ -52,32 +52,32 @@ public final class ExclusiveFields {
           at(
               path.appendProperty(key),
               value.get(key),
-              descend(leaving, step),
-              descend(staying, step)));
+              descend(selected, step),
+              descend(others, step)));
     }
     for (int i = value.size() - 1; value.isArray() && i >= 0; i--) {
       JsonNode item = value.get(i);
       UnaryOperator<JsonNode> step = fields -> FieldHolders.item(fields, value, item);
-      found.addAll(at(path.appendIndex(i), item, descend(leaving, step), descend(staying, step)));
+      found.addAll(at(path.appendIndex(i), item, descend(selected, step), descend(others, step)));
     }
     return found;
   }
 
   private static List<JsonPointer> at(
-      JsonPointer path, JsonNode value, List<JsonNode> leaving, List<JsonNode> staying) {
-    if (leaving.isEmpty() || KEPT.contains(path.toString())) {
+      JsonPointer path, JsonNode value, List<JsonNode> selected, List<JsonNode> others) {
+    if (selected.isEmpty() || KEPT.contains(path.toString())) {
       return List.of();
     }
-    if (staying.isEmpty()
-        && leaving.stream()
+    if (others.isEmpty()
+        && selected.stream()
             .anyMatch(
                 fields -> fields.isEmpty() || (fields.has(".") && path.last().mayMatchElement()))) {
       return List.of(path);
     }
     // A map may also have keys that nobody holds, such as those that the server allocates.
-    List<JsonPointer> inner = below(path, value, leaving, staying);
+    List<JsonPointer> inner = below(path, value, selected, others);
     boolean emptied =
-        staying.isEmpty()
+        others.isEmpty()
             && inner.stream().filter(field -> field.head().equals(path)).count() == value.size();
     return emptied ? List.of(path) : inner;
   }

@@ -21,7 +21,10 @@ public final class FieldHolders {
     }
   }
 
-  /** How far an entry's field set goes towards a field, and what it has there. */
+  /**
+   * The part of an entry's field set that is reached by following a path, and whether the whole
+   * path was in it.
+   */
   private record Position(JsonNode fields, boolean exact) {}
 
   private FieldHolders() {}
@@ -65,7 +68,7 @@ public final class FieldHolders {
     return fields.path(itemStep(fields, list, item));
   }
 
-  /** The key of that part; empty if there is none. */
+  /** The key under which a list's field set has an item; empty if there is none. */
   static String itemStep(JsonNode fields, JsonNode list, JsonNode item) {
     return fields.propertyNames().stream()
         .filter(step -> !step.equals(".") && Ownership.select(list, step).equals(item))

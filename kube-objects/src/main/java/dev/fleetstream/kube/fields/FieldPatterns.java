@@ -50,8 +50,8 @@ public final class FieldPatterns {
   }
 
   /**
-   * The place in the live list of each of our items; the live list's size for one that it lacks.
-   * Items are paired by name, or else by the keys that the server merges by, or else by position.
+   * For each item of the manifest's list, its index in the live list, or that list's size if it is
+   * absent. Items are paired by name, or else by the server's merge keys, or else by position.
    */
   public static List<Integer> livePositions(JsonNode ours, JsonNode object, JsonPointer list) {
     JsonNode theirs = object.at(list);

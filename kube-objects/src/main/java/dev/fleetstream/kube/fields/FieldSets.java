@@ -48,7 +48,8 @@ public final class FieldSets {
     if (inner.isMissingNode()) {
       return MissingNode.getInstance();
     }
-    // The server keeps a free-form map only for a holder of the map itself. An item may go.
+    // The server drops a free-form map unless someone holds the map itself ("."), so keep that
+    // entry. A list item needs none.
     if (!value.isArray() && fields.get(step).has(".")) {
       inner = union(inner, Json.object().set(".", Json.object()));
     }

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 /** Patterns for the keys of labels and annotations, in which * stands for any text. */
 public final class KeyPatterns {
   /**
-   * By these a tool knows its own objects. On a copy they would make it claim, and prune, that too.
+   * The keys by which other tools track their objects. If one were copied, that tool would adopt
+   * the copy, and prune it.
    */
   private static final List<String> TRACKING =
       List.of(
@@ -49,7 +50,7 @@ public final class KeyPatterns {
     return patterns.stream().anyMatch(pattern -> matches(pattern, key));
   }
 
-  /** Whether a tool knows its own objects by this label or annotation. */
+  /** Whether another tool tracks its objects by this label or annotation. */
   public static boolean isTracking(String key) {
     return anyMatches(TRACKING, key);
   }

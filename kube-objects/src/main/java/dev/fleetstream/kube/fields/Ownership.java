@@ -24,7 +24,7 @@ public final class Ownership {
   }
 
   /**
-   * Whether an object has Fleetstream's label in its own right, and is not being deleted.
+   * Whether an object has Fleetstream's label and not as a copy, and is not being deleted.
    * Controllers copy labels to what they derive, such as a Service's Endpoints.
    */
   public static boolean isMarked(String kind, JsonNode object) {
@@ -38,7 +38,7 @@ public final class Ownership {
   /**
    * Hashes the fields that Fleetstream owns together with their values, less status. It changes
    * when another writer takes or removes one of them, and not when one adds fields of its own.
-   * Compare only the fingerprints of objects that were masked alike.
+   * Compare only the fingerprints of objects that were masked in the same way.
    *
    * @return empty text if Fleetstream owns nothing
    */
@@ -56,7 +56,10 @@ public final class Ownership {
     return Sha256.of(owned).substring(0, 32);
   }
 
-  /** If so, the two have the same {@link #fingerprint}. It costs much less than one. */
+  /**
+   * Whether only the status and server metadata differ. Then both have the same {@link
+   * #fingerprint}, which costs much more to compute.
+   */
   public static boolean differOnlyInStatus(JsonNode before, JsonNode after) {
     JsonNode earlier = before.path("metadata").path("managedFields");
     JsonNode later = after.path("metadata").path("managedFields");

@@ -14,7 +14,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** What an object is like once Fleetstream has let go of it. Only its metadata differs. */
+/** What an object is like once Fleetstream no longer manages it. Only its metadata differs. */
 public final class ReleasedObjects {
   private static final List<String> ANNOTATIONS =
       List.of(
@@ -49,7 +49,7 @@ public final class ReleasedObjects {
                 || isOf(WellKnownKeys.RELEASED_MANAGER, entry));
     if (handover == Handover.Orphan || entries.isEmpty()) {
       // With no entry, the next apply would credit all fields to "before-first-apply", and then
-      // conflict with that. The server drops an entry with no field, and nobody can change a name.
+      // conflict with that. An entry needs a field, and metadata.name can never conflict.
       entries
           .addObject()
           .put("manager", WellKnownKeys.RELEASED_MANAGER)
@@ -62,7 +62,8 @@ public final class ReleasedObjects {
   }
 
   /**
-   * Whether a plugin has left the object behind with its marks, and nobody has applied it since.
+   * Whether a plugin has left the object behind with Fleetstream's label and annotations, and
+   * nobody has applied it since.
    */
   public static boolean isOrphaned(JsonNode object) {
     JsonNode entries = object.at("/metadata/managedFields");

@@ -11,9 +11,10 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * What a Helm hook's manifest says of it.
+ * A Helm hook, as its annotations describe it.
  *
- * @param events such as "pre-install"; none for a test, and for a hook that Helm passes over
+ * @param events such as "pre-install"; none for a test, and for a Helm hook with an unknown event,
+ *     which Helm skips
  * @param policies its deletion policies, with Helm's default
  * @param task it is a Job or a Pod, whose end is awaited
  * @param prefix what the name of each run starts with; null unless it has a generateName
@@ -32,7 +33,7 @@ public record HelmHook(
   private static final int LONGEST_PREFIX = 63 - SUFFIX_LENGTH;
   private static final String BEFORE_CREATION = "before-hook-creation";
 
-  /** Null if the object is no hook. */
+  /** Null if the object is no Helm hook. */
   public static @Nullable HelmHook of(JsonNode object) {
     Map<String, String> annotations = Json.strings(object.at("/metadata/annotations"));
     if (!annotations.containsKey(EVENTS)) {
@@ -80,14 +81,15 @@ public record HelmHook(
     return policies.contains("hook-failed");
   }
 
-  /**
-   * Whether its object is meant to be there after the run, under a name by which others find it.
-   */
+  /** Whether its object stays after the run under a fixed name, so that others may use it. */
   public boolean lasts() {
     return !task && prefix == null && !deletedOnSuccess() && !runsOnlyOnDelete();
   }
 
-  /** A render gives a hook with a generateName a name too, as a server would. */
+  /**
+   * The generateName prefix, if the name was made from it. A render appends a suffix, as a server
+   * would.
+   */
   private static @Nullable String prefix(JsonNode object) {
     String given = Json.text(object, "/metadata/generateName");
     String prefix = given.substring(0, Math.min(given.length(), LONGEST_PREFIX));

@@ -5,7 +5,7 @@ import java.util.List;
 import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
 
-/** The names by which Helm knows the objects of a release. */
+/** The label, annotations and field manager by which Helm tracks the objects of a Helm release. */
 public final class HelmKeys {
   public static final String FIELD_MANAGER = "helm";
   public static final String MANAGED_BY = "app.kubernetes.io/managed-by";

@@ -11,7 +11,10 @@ public final class Identity {
 
   private Identity() {}
 
-  /** Has no version in it, so that a move to another apiVersion is the same object. */
+  /**
+   * An object's key. It has no API version, so that an object keeps its key under another
+   * apiVersion.
+   */
   public static String of(ObjectRef ref) {
     return groupAndKind(ref.getApiVersion(), ref.getKind())
         + "/"

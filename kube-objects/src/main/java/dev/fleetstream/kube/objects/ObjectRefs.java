@@ -4,7 +4,7 @@ import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.schemas.json.Json;
 import tools.jackson.databind.JsonNode;
 
-/** Reads and spells {@link ObjectRef}s. */
+/** Reads and formats {@link ObjectRef}s. */
 public final class ObjectRefs {
   private ObjectRefs() {}
 

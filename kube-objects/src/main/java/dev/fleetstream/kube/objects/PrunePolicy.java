@@ -13,10 +13,10 @@ public final class PrunePolicy {
 
   private PrunePolicy() {}
 
-  /** Judges a manifest or a live object by its kind and its annotations. */
+  /** Whether a manifest or live object may be pruned, by its kind and its annotations. */
   public static boolean allows(JsonNode object) {
     JsonNode annotations = object.at("/metadata/annotations");
-    // A misspelt value is a doubt, and so keeps the object.
+    // Any value but "true", such as a misspelt one, keeps the object.
     if (annotations.has(WellKnownKeys.PRUNE)) {
       return annotations.path(WellKnownKeys.PRUNE).asString("").equals("true");
     }
@@ -25,7 +25,8 @@ public final class PrunePolicy {
   }
 
   /**
-   * Whether deleting such an object may lose what no manifest brings back. No message advises it.
+   * Whether deleting such an object may lose what no manifest brings back. Error messages must not
+   * suggest deleting it.
    */
   public static boolean losesData(ObjectRef object) {
     return KINDS_WITH_USER_DATA.contains(groupAndKind(object))

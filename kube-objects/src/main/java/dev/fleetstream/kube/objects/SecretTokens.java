@@ -18,7 +18,7 @@ public final class SecretTokens {
     return value.isString() && EMPTY.matcher(value.asString()).matches();
   }
 
-  /** Whether it is the mask of a live value. No base64 looks like one. */
+  /** Whether it is the mask of a live value. No base64 text has that form. */
   public static boolean isDigest(JsonNode value) {
     return value.isString() && DIGEST.matcher(value.asString()).matches();
   }

@@ -16,7 +16,9 @@ public final class WellKnownKeys {
   /** Annotation on a CRD from a chart's crds/: the "name@version" that brought its content. */
   public static final String CHART = "fleetstream.dev/chart";
 
-  /** The field manager of an entry that holds nothing, on an object that a plugin has let go of. */
+  /**
+   * The field manager of an entry that holds nothing, on an object that a plugin no longer manages.
+   */
   public static final String RELEASED_MANAGER = "released";
 
   /** Annotation, by users: "true" or "false" overrides whether the object is pruned. */
@@ -41,8 +43,8 @@ public final class WellKnownKeys {
   public static final String LIFECYCLE = "fleetstream.dev/lifecycle";
 
   /**
-   * Annotation on a FleetPlugin: once it is deleted, its objects stay and lose their marks. With
-   * {@link #TO_HELM}, Helm gets its releases.
+   * Annotation on a FleetPlugin: once it is deleted, its objects stay and lose Fleetstream's label
+   * and annotations. With {@link #TO_HELM}, Helm gets its Helm releases.
    */
   public static final String RELEASE = "fleetstream.dev/release";
 

@@ -13,7 +13,10 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Tells a plugin's content, which goes through the waves, from its controls, which do not. */
+/**
+ * Splits a plugin's spec into the content of a revision, which rolls out in waves, and the
+ * controls, which take effect at once.
+ */
 public final class RevisionSpecs {
   /** The fields of a spec that decide what is rendered, besides its objects and charts. */
   public static final List<String> CONTENT_FIELDS =
@@ -21,11 +24,11 @@ public final class RevisionSpecs {
 
   private RevisionSpecs() {}
 
-  /** For a change that has its content. */
+  /** The revision's content in a change whose sources have been read. */
   public static Edition of(HubChange change, JsonNode spec) {
     List<ContentPart> content = requireNonNull(change.getContent());
-    ObjectNode recipe = ((ObjectNode) spec).deepCopy().retain(CONTENT_FIELDS);
-    ObjectNode whole = recipe.deepCopy();
+    ObjectNode fields = ((ObjectNode) spec).deepCopy().retain(CONTENT_FIELDS);
+    ObjectNode whole = fields.deepCopy();
     ArrayNode parts = whole.putArray("content");
     content.forEach(part -> parts.add(part.getHash()).add(part.getTemplate()));
     for (Chart chart : change.getCharts()) {
@@ -38,13 +41,13 @@ public final class RevisionSpecs {
     return new Edition(
         change.getName(),
         Sha256.of(whole).substring(0, 16),
-        Json.write(recipe),
+        Json.write(fields),
         content,
         change.getCharts(),
         change.getSecrets());
   }
 
-  /** The controls of a spec with the recipe of an edition. */
+  /** A spec with its own controls, and the content fields of a revision. */
   public static ObjectNode specWith(String spec, Edition edition) {
     return Json.parseObject(spec)
         .remove(CONTENT_FIELDS)

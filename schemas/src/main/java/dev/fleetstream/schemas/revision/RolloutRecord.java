@@ -13,7 +13,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /**
  * What a FleetPlugin's annotation {@link WellKnownKeys#ROLLOUT_RECORD} keeps of its status. Backup
- * tools drop a status and keep annotations, and an annotation cannot return later than its plugin.
+ * tools drop a status and keep annotations, which are also restored in the same write as their
+ * plugin.
  *
  * @param plugin tells a copy under another name, which is a new plugin
  * @param uid that of the FleetPlugin on which it was written; empty while some clusters have not
@@ -49,7 +50,10 @@ public record RolloutRecord(
     }
   }
 
-  /** The status to go on from: the FleetPlugin's own, unless its record knows better. */
+  /**
+   * The status to continue from: the FleetPlugin's own, or the record's if that is missing or the
+   * plugin was restored.
+   */
   public static JsonNode statusOf(JsonNode plugin) {
     return in(plugin)
         .filter(

@@ -5,7 +5,7 @@ import java.util.regex.Pattern;
 
 /**
  * Tells from its text what a Helm template may depend on. A chart's values may hold templates too.
- * It errs towards yes.
+ * In doubt, it reports a dependency.
  */
 public final class HelmTemplates {
   private static final Pattern ACTION = Pattern.compile("(?s)\\{\\{(?!-? ?/\\*)(.*?)}}");

@@ -8,8 +8,7 @@ import tools.jackson.databind.JsonNode;
 
 /**
  * A call of secret(). It is no CEL function, as no expression may see its result. Sealing admits a
- * call that stands in a Secret's value by giving it another name, and rendering knows only that
- * name.
+ * call in a Secret's value by renaming it to sealed.secret(), and rendering accepts only that name.
  */
 public final class SecretCall {
   public static final String RULE =
@@ -24,7 +23,7 @@ public final class SecretCall {
 
   private SecretCall() {}
 
-  /** The expression with the other name if it is one whole call, and else as it is. */
+  /** The expression renamed to sealed.secret() if it is one whole call, and else unchanged. */
   public static String admit(String source) {
     Matcher start = START.matcher(source);
     return start.lookingAt() && closesLast(source.substring(start.end()))

@@ -25,13 +25,16 @@ public record AccountRemoval(
     Terminal terminal) {
   private static final int SHORTEST_TOKEN_SECONDS = 600;
 
-  /** Through the credentials that the hub has. */
+  /** A removal that uses the account's own credentials, as stored on the hub. */
   public static AccountRemoval bySelf(
       PortableKubeconfig stored, MemberAccount account, Terminal terminal) {
     return new AccountRemoval(stored.connect(""), stored, account, terminal);
   }
 
-  /** Fails, having changed nothing, unless this is that cluster and the rights suffice. */
+  /**
+   * Fails, having changed nothing, unless the cluster has this identity and the deletions are
+   * permitted.
+   */
   public List<Part> check(Optional<String> identity) {
     String reached = member.identify();
     if (!identity.orElse(reached).equals(reached)) {
@@ -56,8 +59,8 @@ public record AccountRemoval(
   }
 
   /**
-   * Deleting any of the parts cuts the way in, so one request has to end them all: the binding
-   * becomes their owner, and is deleted in the foreground.
+   * Deleting any of the objects revokes the credentials in use, so one request has to delete them
+   * all: the binding becomes their owner, and is deleted in the foreground.
    *
    * <p>A cluster may have no garbage collector. A binding that is being deleted still grants, and
    * the server remembers a token that it has just checked for 10 s, so the parts are then deleted

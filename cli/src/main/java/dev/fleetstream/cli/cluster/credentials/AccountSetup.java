@@ -79,9 +79,10 @@ public record AccountSetup(BlockingClient member, String memberName, UndoLog und
             "/status/token"));
   }
 
-  /** The token controller's, which does not expire. */
+  /** The token that the token controller puts in the Secret, which does not expire. */
   private Optional<BearerToken> issued(MemberAccount account) {
-    // The controllers give each namespace this account, so without it there is none to wait for.
+    // The controller manager creates this account. Without it there is no token controller to wait
+    // for.
     boolean controllers =
         member.find(MemberAccount.ACCOUNTS.in(SYSTEM).named("default")).isPresent();
     Instant deadline = Instant.now().plus(TOKEN_CONTROLLER);
@@ -98,7 +99,10 @@ public record AccountSetup(BlockingClient member, String memberName, UndoLog und
     }
   }
 
-  /** The Secret keeps it for the next run, and deleting the Secret revokes it. */
+  /**
+   * Requests a token that is bound to the Secret, and stores it there for the next run. Deleting
+   * the Secret revokes it.
+   */
   private BearerToken request(MemberAccount account) {
     ObjectNode spec = Json.object().put("expirationSeconds", REQUESTED.toSeconds());
     spec.putObject("boundObjectRef")
@@ -144,7 +148,10 @@ public record AccountSetup(BlockingClient member, String memberName, UndoLog und
     return live.isEmpty();
   }
 
-  /** RBAC, webhooks and admission policies each refuse with another code. */
+  /**
+   * Whether a dry run of the creation passes. RBAC, webhooks and admission policies each refuse
+   * with a different code.
+   */
   private boolean admits(ApiPath path, ObjectNode manifest) {
     try {
       member.call(

@@ -9,7 +9,7 @@ import java.util.Optional;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
-/** A bearer token, and what it says of itself. Nothing here checks a signature. */
+/** A bearer token, and its JWT payload if it has one. Nothing here checks a signature. */
 public record BearerToken(String text) {
   /** Empty for a token that is no JWT, and for one that does not expire. */
   public Optional<Instant> expiry() {

@@ -30,7 +30,7 @@ public record Expiry(Kind kind, String reason, @Nullable Instant time) {
   }
 
   /**
-   * Judges by the worst of a user's credentials.
+   * The least durable of a user's credentials.
    *
    * @param user as in a kubeconfig, with the contents of its files inline too
    */

@@ -75,9 +75,9 @@ public record MemberAccount(String namespace, String name, String serviceAccount
     if (equals(FIRST_RELEASE)) {
       parts.removeIf(part -> part.path().resource().equals("namespaces"));
       // An apply of nothing but a name leaves no field manager on the ServiceAccount.
-      Optional<Part> witness =
+      Optional<Part> evidence =
           parts.stream().filter(part -> !part.path().equals(path())).reduce((first, last) -> last);
-      return witness.filter(part -> wasWrittenByCommand(part.live())).isPresent()
+      return evidence.filter(part -> wasWrittenByCommand(part.live())).isPresent()
           ? parts
           : List.of();
     }

@@ -58,7 +58,10 @@ public record MemberAddress(
             + " For a token of the proxy that does not expire, pass --own-credentials");
   }
 
-  /** The user's choice: the API server itself, or else another name for the context's address. */
+  /**
+   * For --server: tries the address as the API server itself, then as another name for the
+   * context's address.
+   */
   public PortableKubeconfig at(String server, PortableKubeconfig wanted, boolean check) {
     PortableKubeconfig direct = direct(wanted, server);
     if (!check) {

@@ -55,7 +55,9 @@ public record MemberContext(PortableKubeconfig portable, Expiry expiry) {
     return new MemberContext(new PortableKubeconfig(name, cluster, user), expiry);
   }
 
-  /** Not that of HTTPS_PROXY, as the services have variables of their own. */
+  /**
+   * The context's proxy-url. HTTPS_PROXY is ignored, as the services have their own environment.
+   */
   private static Optional<String> proxyOf(NamedContext context) {
     return Optional.ofNullable(KubeConfigUtils.getFileWithNamedCluster(context)).stream()
         .flatMap(found -> KubeConfigUtils.parseConfig(found).getClusters().stream())

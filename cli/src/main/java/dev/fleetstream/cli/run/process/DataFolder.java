@@ -44,7 +44,7 @@ public final class DataFolder implements AutoCloseable {
     }
   }
 
-  /** That of a command which is given no --data-dir. */
+  /** The folder of a command that is given no --data-dir. */
   public static Path defaultFor(String command, Terminal terminal) {
     String home = terminal.variable("HOME").orElse(System.getProperty("user.home"));
     return terminal
@@ -55,7 +55,7 @@ public final class DataFolder implements AutoCloseable {
         .resolve(command);
   }
 
-  /** For a folder that may be in use. */
+  /** Whether the folder is bound to this hub. It needs no lock. */
   public static boolean belongsTo(Path folder, String hubUid) {
     return holds(folder.resolve("hub-uid"), hubUid);
   }
@@ -73,17 +73,20 @@ public final class DataFolder implements AutoCloseable {
     return new KafkaSettings(broker.bootstrapServers(), topicPrefix, broker.clientSettings());
   }
 
-  /** For scripts and scrapers. */
+  /** Writes the server's token to the file "token", for scripts and scrapers. */
   public void writeToken(String token) {
     PrivateFiles.write(resolve("token"), token + "\n");
   }
 
-  /** The same after a restart, so that the process takes its old place in Kafka's groups. */
+  /** An id that is the same after a restart, for static membership in Kafka's consumer groups. */
   public String instance() {
     return readOrCreate("instance", UUID.randomUUID().toString());
   }
 
-  /** State that came from one hub would read another as the deletion of everything. */
+  /**
+   * Refuses a folder that was used with another hub, since its state would take this hub for the
+   * deletion of everything.
+   */
   public void bindToHub(String hubUid) {
     String first = readOrCreate("hub-uid", hubUid);
     if (!first.equals(hubUid)) {
@@ -99,7 +102,8 @@ public final class DataFolder implements AutoCloseable {
   }
 
   /**
-   * A hub that has this installation's key has been restored from the old one, and takes its place.
+   * Binds the folder to a new hub that has this installation's sealing key, and so was restored
+   * from the old hub.
    */
   public void rebindIfSameKey(String keyId, String hubUid) {
     if (holds(resolve("key-id"), keyId) && !belongsTo(path, hubUid)) {
@@ -119,14 +123,14 @@ public final class DataFolder implements AutoCloseable {
     Path file = path.resolve(name);
     try {
       if (!Files.exists(file)) {
-        Path draft = path.resolve(name + ".new");
+        Path temporary = path.resolve(name + ".new");
         Files.writeString(
-            draft,
+            temporary,
             initial + "\n",
             CREATE,
             StandardOpenOption.TRUNCATE_EXISTING,
             StandardOpenOption.SYNC);
-        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+        Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
       }
       return Files.readString(file).strip();
     } catch (IOException e) {

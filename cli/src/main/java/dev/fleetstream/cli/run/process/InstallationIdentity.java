@@ -27,7 +27,10 @@ public final class InstallationIdentity {
         /* exclusive= */ false);
   }
 
-  /** A copy of an embedded broker's folder has the same ids, so the folder itself counts too. */
+  /**
+   * A copy of an embedded broker's folder has the same topic ids, so the identity also includes the
+   * host and the folder's inode.
+   */
   public static LeaseHolder embedded(KafkaSettings kafka, DataFolder data) {
     Path folder = data.resolve("");
     String host = host();
@@ -45,7 +48,10 @@ public final class InstallationIdentity {
     }
   }
 
-  /** Java looks the name up, which can take long or fail. Linux tells it directly. */
+  /**
+   * The host name. Java would resolve it through DNS, which can hang or fail, so Linux is asked
+   * directly.
+   */
   private static String host() {
     try {
       return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();

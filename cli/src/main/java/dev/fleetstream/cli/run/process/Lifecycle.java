@@ -34,7 +34,7 @@ public final class Lifecycle {
     try {
       process.accept(lifecycle);
     } catch (RuntimeException e) {
-      // After a signal, faults only tell of the things that are being closed.
+      // After a signal, exceptions come only from the resources that are being closed.
       if (!lifecycle.signalled) {
         throw e;
       }
@@ -43,7 +43,7 @@ public final class Lifecycle {
     }
   }
 
-  /** Opens something. A signal waits for this, so that nothing is closed beneath a start. */
+  /** Opens a resource and closes it at the end. A signal waits for the opening to finish. */
   public <T extends AutoCloseable> T open(Supplier<T> opener) {
     step.lock();
     try {

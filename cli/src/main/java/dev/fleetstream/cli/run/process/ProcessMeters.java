@@ -10,7 +10,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.io.File;
 import java.util.List;
 
-/** The meters that look at a process's services from outside. */
+/** The meters of a whole process: readiness, disk space and consumer lag. */
 record ProcessMeters(Lifecycle lifecycle, MeterRegistry meters) {
   void readiness(Console console) {
     Gauge.builder("fleetstream.ready", () -> console.notReady().isEmpty() ? 1 : 0)

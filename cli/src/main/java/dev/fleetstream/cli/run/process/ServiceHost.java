@@ -70,10 +70,11 @@ public final class ServiceHost {
   private final Console console;
   private final CompletableFuture<RuntimeException> failure = new CompletableFuture<>();
 
-  /** Takes the port at once. */
+  /** Binds the port at once. */
   public ServiceHost(Lifecycle lifecycle, String host, int port, boolean authenticate) {
     this.lifecycle = lifecycle;
-    // It closes after the port, so that a command meets a server that is away, not a refusal.
+    // Opened first, and so removed after the port closes. A command then gets "unreachable" and
+    // retries, instead of a 401.
     ServerTokens tokens = lifecycle.open(ServerTokens::ofThisUser);
     this.console = lifecycle.open(() -> Console.open(host, port, authenticate, meters));
     console.token().ifPresent(token -> tokens.publish(console.address(), token));
@@ -96,7 +97,10 @@ public final class ServiceHost {
     return console.token();
   }
 
-  /** Settles the schema ids of this process, before any service starts, and watches the topics. */
+  /**
+   * Determines the schema ids of this process, before any service starts, and starts to monitor the
+   * topics.
+   */
   public void useKafka(KafkaSettings kafka, Layout layout, @Nullable RegistryAddress registry) {
     start(KAFKA, new KafkaWatch(kafka, layout));
     SchemaCatalog.use(SchemaSetup.ensure(kafka, registry));
@@ -114,7 +118,7 @@ public final class ServiceHost {
     return observeLease(hub).acquire(InstallationIdentity.onKafka(kafka, data));
   }
 
-  /** The source of events starts last, and so is the first to stop. */
+  /** Starts all services. The event source starts last, and so stops first. */
   public void startAll(
       KafkaSettings kafka,
       ApiClient hub,
@@ -124,7 +128,7 @@ public final class ServiceHost {
       DataFolder data) {
     Instant begun = Instant.now();
     TopicSetup.ensure(kafka);
-    // After a crash it takes the longest, as it reads its stores back.
+    // The reconciler starts first: after a crash it takes the longest, as it restores its stores.
     startReconciler(kafka, CORES / 2, checkpointEvery, data);
     HubSetup.installDefinitions(hub);
     data.rememberKey(KeySetup.ensure(hub, kafka).id());
@@ -227,7 +231,8 @@ public final class ServiceHost {
     String message =
         (Set.of(KAFKA, TRANSACTIONS, LEASE).contains(name) ? "" : "the " + name + " stopped: ")
             + cause.getMessage();
-    // Kafka's own faults, such as being fenced by a twin, are the operator's to mend too.
+    // Kafka's own faults, such as being fenced by a second process with the same id, are for the
+    // operator to fix too.
     return cause instanceof FleetstreamException || cause instanceof KafkaException
         ? new FleetstreamException(message, fault)
         : new IllegalStateException(message, fault);

@@ -37,7 +37,7 @@ public final class ArchiveReader implements AutoCloseable {
    * Reads the header.
    *
    * @param origin names the stream in errors
-   * @param progress is told now and then which share has been read
+   * @param progress is called now and then with the fraction that has been read
    */
   public ArchiveReader(String origin, InputStream in, DoubleConsumer progress) {
     WireFormat.trustGeneratedClasses();

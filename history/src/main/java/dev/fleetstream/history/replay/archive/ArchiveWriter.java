@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** Writes an archive: an Avro container file, which carries its own schema. */
 public final class ArchiveWriter implements AutoCloseable {
   /**
-   * With a checksum for each block, which Avro's deflate lacks: damage would pass for a divergence.
+   * Zstandard has a checksum for each block, which Avro's deflate lacks. Without one, damage would
+   * look like a divergence.
    */
   private static final CodecFactory CODEC = CodecFactory.zstandardCodec(1, true);
 

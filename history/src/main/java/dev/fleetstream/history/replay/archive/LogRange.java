@@ -4,9 +4,9 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The part of history that is wanted. Null leaves a side open.
+ * A part of the log. Null stands for no limit.
  *
- * @param since it starts at the last checkpoint before this
+ * @param since reading starts at the last checkpoint before this
  */
 public record LogRange(@Nullable String cluster, @Nullable Instant since, @Nullable Instant until) {
   public static final LogRange ALL = new LogRange(null, null, null);

@@ -11,7 +11,7 @@ import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
-/** Finds and reads the checkpoints of one lane. */
+/** Finds and reads the checkpoints of one input partition. */
 record CheckpointReader(
     SharedConsumer consumer, TopicPartition partition, long end, InputPartition inputPartition) {
   private static final long FIRST_WINDOW_MILLIS = 60_000;
@@ -19,7 +19,7 @@ record CheckpointReader(
   /** A complete checkpoint, between two offsets of the checkpoints topic. */
   record Found(long from, long to, long nextInput, Instant time) {}
 
-  /** The oldest after which the log is whole. */
+  /** The oldest checkpoint after which Kafka still has every input record. */
   Optional<Found> oldest(long logStart) {
     return scan(consumer.start(partition), logStart, found -> true).stream().findFirst();
   }

@@ -12,11 +12,12 @@ import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 
-/** How far a recording reads each partition. */
+/** The offset up to which an export reads each partition. */
 record EndOffsets(int partitions, Map<TopicPartition, Long> offsets) {
   /**
-   * A transaction becomes visible on one partition after another. So the decisions end at what is
-   * committed, and the other topics at what has been written a moment later.
+   * A transaction becomes visible on one partition after another. So the decisions end at their
+   * last stable offset, and the other topics at their high watermark a moment later, which covers
+   * each of those decisions.
    */
   static EndOffsets of(KafkaSettings kafka) {
     try (KafkaConsumer<String, byte[]> committed = kafka.consumer(Map.of());

@@ -30,10 +30,13 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** Reads an excerpt of history from Kafka: for each lane a checkpoint, and the moments since. */
+/**
+ * Reads a range of the log from Kafka: for each input partition a checkpoint, and the records
+ * since.
+ */
 public final class Export implements AutoCloseable {
-  /** An output bears its input's timestamp, and a broker's clock may step back a little. */
-  private static final long SLACK_MILLIS = 600_000;
+  /** An output has its input's timestamp, and a broker's clock may step back a little. */
+  private static final long CLOCK_SKEW_MILLIS = 600_000;
 
   private record Start(
       InputPartition inputPartition,
@@ -48,14 +51,17 @@ public final class Export implements AutoCloseable {
     }
   }
 
-  private record Head(Moment moment, InputReader reader) {}
+  private record NextRecord(Moment moment, InputReader reader) {}
 
   private final KafkaSettings kafka;
   private final LogRange range;
   private final EndOffsets ends;
   private final SharedConsumer ofEvents;
 
-  /** Placement writes to partitions that a lane of events writes to as well. */
+  /**
+   * A second consumer, because placement and reconcile write to the same output partitions, which
+   * are then read at two offsets.
+   */
   private final SharedConsumer ofHub;
 
   private final List<Start> starts = new ArrayList<>();
@@ -69,9 +75,10 @@ public final class Export implements AutoCloseable {
   }
 
   /**
-   * Fixes where the excerpt starts and ends.
+   * Determines the offsets at which the export starts and ends.
    *
-   * @throws FleetstreamException if Kafka cannot be read, or no checkpoint makes up for retention
+   * @throws FleetstreamException if Kafka cannot be read, or retention has removed records that no
+   *     checkpoint covers
    */
   public static Export prepare(KafkaSettings kafka, LogRange range) {
     Export export = null;
@@ -83,11 +90,14 @@ public final class Export implements AutoCloseable {
       if (export != null) {
         export.close();
       }
-      throw explained(kafka, e);
+      throw asUserError(kafka, e);
     }
   }
 
-  /** A failure to read Kafka is written as the archive's end, since the reader may be far away. */
+  /**
+   * Writes the archive. A failure to read Kafka goes into its last entry, as the HTTP status has
+   * been sent by then.
+   */
   public void writeTo(OutputStream out) throws IOException {
     try (ArchiveWriter archive = new ArchiveWriter(out)) {
       archive.header(
@@ -106,7 +116,7 @@ public final class Export implements AutoCloseable {
         merge(archive);
         archive.end(null);
       } catch (KafkaException | FleetstreamException e) {
-        archive.end(explained(kafka, e).getMessage());
+        archive.end(asUserError(kafka, e).getMessage());
       }
     } catch (UncheckedIOException e) {
       throw e.getCause();
@@ -152,26 +162,27 @@ public final class Export implements AutoCloseable {
   }
 
   private void merge(ArchiveWriter archive) {
-    PriorityQueue<Head> heads =
-        new PriorityQueue<>(Comparator.comparing(head -> head.moment().getTime()));
-    starts.forEach(start -> offer(heads, reader(start)));
-    for (Head head = heads.poll(); head != null; head = heads.poll()) {
-      Moment moment = head.moment();
+    PriorityQueue<NextRecord> queue =
+        new PriorityQueue<>(Comparator.comparing(next -> next.moment().getTime()));
+    starts.forEach(start -> offer(queue, reader(start)));
+    for (NextRecord next = queue.poll(); next != null; next = queue.poll()) {
+      Moment moment = next.moment();
       if (isWanted(moment)) {
-        // The clock belongs to the partition, and the other clusters' records are left out.
+        // The log's clock also advances with other clusters' records, which this export omits. The
+        // decision has that time.
         if (range.cluster() != null && !moment.getDecisions().isEmpty()) {
           moment.setTime(moment.getDecisions().get(0).getTime());
         }
         archive.moment(moment);
       }
-      offer(heads, head.reader());
+      offer(queue, next.reader());
     }
   }
 
-  private void offer(PriorityQueue<Head> heads, InputReader reader) {
+  private void offer(PriorityQueue<NextRecord> queue, InputReader reader) {
     Moment moment = reader.next();
     if (moment != null && !range.endsBefore(moment.getTime())) {
-      heads.add(new Head(moment, reader));
+      queue.add(new NextRecord(moment, reader));
     }
   }
 
@@ -220,7 +231,7 @@ public final class Export implements AutoCloseable {
                 ? FixedPartitioner.partitionOf(Topic.HUB_KEY, ends.partitions())
                 : inputPartition.partition());
     long end = ends.of(partition);
-    long from = consumer.offsetAt(partition, start.time() - SLACK_MILLIS, end);
+    long from = consumer.offsetAt(partition, start.time() - CLOCK_SKEW_MILLIS, end);
     return new OutputReader<>(
         type,
         inputPartition,
@@ -245,7 +256,7 @@ public final class Export implements AutoCloseable {
     return new TopicPartition(kafka.name(inputPartition.topic()), inputPartition.partition());
   }
 
-  private static FleetstreamException explained(KafkaSettings kafka, RuntimeException fault) {
+  private static FleetstreamException asUserError(KafkaSettings kafka, RuntimeException fault) {
     return fault instanceof FleetstreamException known
         ? known
         : new FleetstreamException(

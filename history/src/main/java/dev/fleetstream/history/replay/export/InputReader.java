@@ -23,7 +23,7 @@ import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Joins the decided records of one lane with what was written for each. */
+/** Joins the decided records of one input partition with the outputs of each. */
 record InputReader(
     InputPartition inputPartition,
     int partitions,
@@ -32,17 +32,17 @@ record InputReader(
     OutputReader<Command> commands,
     OutputReader<AuditRecord> audit) {
 
-  /** The services have made a dead letter of what does not decode. */
+  /** Empty for a record that does not decode. The services have dead-lettered it. */
   static <T extends SpecificRecordBase> Optional<T> decode(
       Class<T> type, ConsumerRecord<String, byte[]> record) {
     try {
       return Optional.of(WireFormat.decode(type, record.value()));
-    } catch (FleetstreamException setAside) {
+    } catch (FleetstreamException deadLettered) {
       return Optional.empty();
     }
   }
 
-  /** Null once the rest has not been decided yet. */
+  /** The next record. Null once the remaining ones have not been decided yet. */
   @Nullable Moment next() {
     ConsumerRecord<String, byte[]> record =
         decisions.isExhausted() && decisions.isComplete() ? null : inputs.next();
@@ -61,15 +61,16 @@ record InputReader(
     if (moment.getHub() == null && moment.getEvent() == null && record.value() != null) {
       moment.setUnreadable(ByteBuffer.wrap(record.value()));
     }
-    // What is written for a record on the wrong partition goes to the right one.
-    boolean astray =
+    // The outputs of a record on the wrong partition go to its key's partition, which this reader
+    // does not see.
+    boolean misrouted =
         !inputPartition.equals(InputPartition.HUB)
             && !InputPartition.ofCluster(moment.getKey(), partitions).equals(inputPartition);
     List<String> incomplete = new ArrayList<>();
     Map.of(Topic.DECISIONS, decisions, Topic.COMMANDS, commands, Topic.AUDIT, audit)
         .forEach(
-            (topic, written) -> {
-              if (astray || !written.isComplete()) {
+            (topic, outputs) -> {
+              if (misrouted || !outputs.isComplete()) {
                 incomplete.add(topic.suffix());
               }
             });

@@ -13,11 +13,14 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
-/** What one lane has written to one topic, handed out by the record that it was written for. */
+/** Reads what one task has written to one topic, grouped by the input record that caused it. */
 final class OutputReader<T extends SpecificRecordBase> {
   private static final Pattern INPUT = Pattern.compile("(\\d{1,9})-(\\d{1,18})");
 
-  /** For a record that the topology did not write. It is taken along with the one before it. */
+  /**
+   * For a record without an input header, which the topology did not write. It is grouped with the
+   * one before it.
+   */
   private static final long NO_INPUT = -1;
 
   private static final long ELSEWHERE = -2;

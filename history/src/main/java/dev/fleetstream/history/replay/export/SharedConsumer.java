@@ -50,7 +50,7 @@ final class SharedConsumer implements AutoCloseable {
     return found == null ? ifNone : found.offset();
   }
 
-  /** It takes the place of an earlier reader of the partition. */
+  /** A reader that replaces any earlier one of the partition. */
   Reader read(TopicPartition partition, long from, long end) {
     Set<TopicPartition> assigned = new HashSet<>(consumer.assignment());
     assigned.add(partition);
