@@ -10,12 +10,12 @@
   </parent>
 
   <artifactId>fleetstream-sources</artifactId>
-  <description>URLs, Git repositories and Helm charts to objects</description>
+  <description>A plugin's sources to sealed chunks and Helm renders, and their copies on the hub</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.fleetstream</groupId>
-      <artifactId>fleetstream-kube-objects</artifactId>
+      <artifactId>fleetstream-cluster-access</artifactId>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -24,6 +24,10 @@
     <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcprov-jdk18on</artifactId>
     </dependency>
     <dependency>
       <groupId>commons-io</groupId>

@@ -1,6 +1,6 @@
 package dev.fleetstream.acceptance;
 
-import dev.fleetstream.sandbox.Tools;
+import dev.fleetstream.sandbox.binaries.Tools;
 import dev.fleetstream.testkit.TestCluster;
 import java.nio.file.Path;
 import java.util.ArrayList;

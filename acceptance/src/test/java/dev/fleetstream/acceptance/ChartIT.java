@@ -3,7 +3,7 @@ package dev.fleetstream.acceptance;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fleetstream.access.SupportedVersions;
+import dev.fleetstream.access.api.SupportedVersions;
 import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.testkit.TestCluster;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.cli.Main;
 import dev.fleetstream.cli.shell.Terminal;
-import dev.fleetstream.sandbox.Tools;
+import dev.fleetstream.sandbox.binaries.Tools;
 import dev.fleetstream.schemas.json.Json;
 import java.io.InputStream;
 import java.io.PrintWriter;

@@ -1,6 +1,6 @@
 package dev.fleetstream.acceptance;
 
-import dev.fleetstream.sandbox.Tools;
+import dev.fleetstream.sandbox.binaries.Tools;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

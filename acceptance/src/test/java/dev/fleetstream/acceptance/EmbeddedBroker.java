@@ -3,7 +3,7 @@ package dev.fleetstream.acceptance;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fleetstream.sandbox.EmbeddedKafka;
+import dev.fleetstream.sandbox.broker.EmbeddedKafka;
 import dev.fleetstream.testkit.Scratch;
 import java.io.File;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package dev.fleetstream.acceptance;
 
 import dev.fleetstream.kube.diff.ObjectDiff;
-import dev.fleetstream.sandbox.Tools;
+import dev.fleetstream.sandbox.binaries.Tools;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.testkit.TestChartRepository;

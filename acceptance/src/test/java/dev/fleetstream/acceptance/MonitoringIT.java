@@ -4,7 +4,7 @@ import static dev.fleetstream.acceptance.Fleet.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.abort;
 
-import dev.fleetstream.sandbox.Tools;
+import dev.fleetstream.sandbox.binaries.Tools;
 import dev.fleetstream.schemas.json.Json;
 import java.io.File;
 import java.io.IOException;

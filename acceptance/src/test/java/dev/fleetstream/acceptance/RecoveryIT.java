@@ -4,7 +4,7 @@ import static dev.fleetstream.acceptance.Fleet.eventually;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fleetstream.sandbox.KubeBinaries;
+import dev.fleetstream.sandbox.binaries.KubeBinaries;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;
 import java.io.IOException;

@@ -4,7 +4,7 @@ import static dev.fleetstream.acceptance.Fleet.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.kafka.client.KafkaSettings;
-import dev.fleetstream.sandbox.EmbeddedKafka;
+import dev.fleetstream.sandbox.broker.EmbeddedKafka;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;

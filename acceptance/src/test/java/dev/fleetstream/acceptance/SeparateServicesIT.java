@@ -7,7 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.access.hub.HubSetup;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.json.Json;

@@ -2,7 +2,7 @@ package dev.fleetstream.acceptance;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.fleetstream.sandbox.KubeBinaries;
+import dev.fleetstream.sandbox.binaries.KubeBinaries;
 
 /** Skips a test on the API servers of an older Kubernetes, which KUBEBUILDER_ASSETS may name. */
 final class ServerFeatures {

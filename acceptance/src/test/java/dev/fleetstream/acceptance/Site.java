@@ -2,8 +2,8 @@ package dev.fleetstream.acceptance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fleetstream.sandbox.ControlPlanes;
-import dev.fleetstream.sandbox.KubeBinaries;
+import dev.fleetstream.sandbox.binaries.KubeBinaries;
+import dev.fleetstream.sandbox.controlplane.ControlPlanes;
 import dev.fleetstream.testkit.KubeApi;
 import dev.fleetstream.testkit.Scratch;
 import dev.fleetstream.testkit.TestCluster;

@@ -7,7 +7,7 @@ import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kube.objects.ObjectRefs;
-import dev.fleetstream.sandbox.EmbeddedKafka;
+import dev.fleetstream.sandbox.broker.EmbeddedKafka;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.wire.Topic;
 import dev.fleetstream.schemas.wire.WireFormat;

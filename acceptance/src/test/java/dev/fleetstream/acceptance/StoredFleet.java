@@ -1,9 +1,9 @@
 package dev.fleetstream.acceptance;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.hub.HubSetup;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.kube.objects.ObjectRefs;

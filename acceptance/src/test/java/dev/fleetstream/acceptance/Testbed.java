@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.kafka.client.KafkaSettings;
-import dev.fleetstream.sandbox.KubeBinaries;
+import dev.fleetstream.sandbox.binaries.KubeBinaries;
 import dev.fleetstream.testkit.LossyProxy;
 import dev.fleetstream.testkit.Scratch;
 import java.io.IOException;

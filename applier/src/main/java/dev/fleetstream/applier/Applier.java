@@ -1,10 +1,10 @@
 package dev.fleetstream.applier;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.Connections;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.client.Connections;
 import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.applier.actions.CommandExecutor;
 import dev.fleetstream.applier.delivery.CommandLoop;
-import dev.fleetstream.applier.execution.Actions;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.schemas.Service;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -74,7 +74,7 @@ public final class Applier implements Service {
     }
     Sealing sealing = Sealing.load(hub);
     sealing.replaced().thenAccept(failure::complete);
-    Actions actions = new Actions(connections, sealing, REQUEST_TIMEOUT);
+    CommandExecutor actions = new CommandExecutor(connections, sealing, REQUEST_TIMEOUT);
     CommandLoop started =
         new CommandLoop(
             kafka, instance, actions::run, workers, InstantSource.system(), meters, failure);

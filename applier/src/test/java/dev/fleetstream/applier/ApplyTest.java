@@ -15,7 +15,7 @@ import static dev.fleetstream.applier.Topics.soon;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.Futures;
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.FieldChange;

@@ -11,7 +11,7 @@ import static dev.fleetstream.applier.Fleet.patch;
 import static dev.fleetstream.applier.Fleet.with;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.Futures;
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Connection;

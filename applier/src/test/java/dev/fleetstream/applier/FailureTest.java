@@ -15,11 +15,11 @@ import static dev.fleetstream.applier.Topics.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.Connections;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.client.Connections;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.access.secrets.Sealing;
-import dev.fleetstream.applier.execution.Actions;
+import dev.fleetstream.applier.actions.CommandExecutor;
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.Failure;
@@ -265,8 +265,9 @@ class FailureTest {
   void anUnexpectedExceptionBecomesAnOutcome() {
     Command broken = creation(configMap("1"));
     broken.setConnection(null);
-    Actions actions =
-        new Actions(new Connections(fleet.hub, Set.of()), fleet.sealing, Duration.ofSeconds(30));
+    CommandExecutor actions =
+        new CommandExecutor(
+            new Connections(fleet.hub, Set.of()), fleet.sealing, Duration.ofSeconds(30));
 
     assertThat(actions.run(broken).join().getFailure().getMessage())
         .contains("NullPointerException");
@@ -276,8 +277,9 @@ class FailureTest {
   void silenceEndsAsUnreachable() throws Exception {
     try (SilentServer silent = new SilentServer()) {
       fleet.register("silent", silent.kubeconfig());
-      Actions impatient =
-          new Actions(new Connections(fleet.hub, Set.of()), fleet.sealing, Duration.ofMillis(300));
+      CommandExecutor impatient =
+          new CommandExecutor(
+              new Connections(fleet.hub, Set.of()), fleet.sealing, Duration.ofMillis(300));
 
       Failure failure = impatient.run(creationOn("silent", configMap("1"))).join().getFailure();
 

@@ -1,12 +1,12 @@
 package dev.fleetstream.applier;
 
-import static dev.fleetstream.access.Futures.await;
+import static dev.fleetstream.access.api.Futures.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiClient.Option;
-import dev.fleetstream.access.ApiClient.Propagation;
-import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.client.ApiClient.Option;
+import dev.fleetstream.access.client.ApiClient.Propagation;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.Action;

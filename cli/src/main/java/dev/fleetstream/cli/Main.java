@@ -2,7 +2,7 @@ package dev.fleetstream.cli;
 
 import dev.fleetstream.cli.shell.LogOptions;
 import dev.fleetstream.cli.shell.Terminal;
-import dev.fleetstream.sandbox.SandboxException;
+import dev.fleetstream.sandbox.host.SandboxException;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

@@ -3,7 +3,7 @@ package dev.fleetstream.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.AuditRecord;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.console.Console;
-import dev.fleetstream.sandbox.PrivateFiles;
+import dev.fleetstream.sandbox.host.PrivateFiles;
 import java.io.ByteArrayInputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;

@@ -1,6 +1,6 @@
 /**
- * Reaches a cluster: an asynchronous client that speaks raw JSON, API discovery, the way from a
- * {@code Connection} to a client, and the installation of Fleetstream's own resources on the hub.
+ * Reaches a cluster. From the lowest layer up: proxy, kubeconfig, api, http, client, hub, and then
+ * lease and secrets.
  */
 @NullMarked
 package dev.fleetstream.access;

@@ -1,5 +1,6 @@
 package dev.fleetstream.access;
 
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
@@ -15,20 +16,20 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /** A TLS server on loopback, for what a real API server cannot be told to do. */
-final class ScriptedServer implements AutoCloseable {
-  static final TestCertificate LOOPBACK = TestCertificate.of("EC", "127.0.0.1");
+public final class ScriptedServer implements AutoCloseable {
+  public static final TestCertificate LOOPBACK = TestCertificate.of("EC", "127.0.0.1");
   private static final Vertx VERTX =
       Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1).setUseDaemonThread(true));
 
-  final AtomicInteger connections = new AtomicInteger();
+  public final AtomicInteger connections = new AtomicInteger();
   private final TestCertificate identity;
   private final HttpServer server;
 
-  ScriptedServer(Handler<HttpServerRequest> script) {
+  public ScriptedServer(Handler<HttpServerRequest> script) {
     this(LOOPBACK, options -> {}, script);
   }
 
-  ScriptedServer(
+  public ScriptedServer(
       TestCertificate identity,
       Consumer<HttpServerOptions> changes,
       Handler<HttpServerRequest> script) {
@@ -64,16 +65,16 @@ final class ScriptedServer implements AutoCloseable {
     return VERTX;
   }
 
-  int port() {
+  public int port() {
     return server.actualPort();
   }
 
-  ApiClient client() {
+  public ApiClient client() {
     return client("https://127.0.0.1:" + port(), "", "token: own");
   }
 
   /** With more fields for the kubeconfig's cluster, and with those of its user. */
-  ApiClient client(String address, String cluster, String user) {
+  public ApiClient client(String address, String cluster, String user) {
     String text =
         """
         contexts: [{name: a, context: {cluster: a, user: a}}]

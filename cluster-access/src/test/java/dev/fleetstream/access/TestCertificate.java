@@ -27,9 +27,9 @@ import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
  *
  * @param olderKey in PKCS #1 or SEC 1
  */
-record TestCertificate(String certificate, String pkcs8Key, String olderKey) {
+public record TestCertificate(String certificate, String pkcs8Key, String olderKey) {
   /** For a DNS name, or for 127.0.0.1. */
-  static TestCertificate of(String algorithm, String name) {
+  public static TestCertificate of(String algorithm, String name) {
     try {
       KeyPairGenerator generator = KeyPairGenerator.getInstance(algorithm);
       if (algorithm.equals("RSA")) {
@@ -63,7 +63,7 @@ record TestCertificate(String certificate, String pkcs8Key, String olderKey) {
     }
   }
 
-  static String base64(String pem) {
+  public static String base64(String pem) {
     return Base64.getEncoder().encodeToString(pem.getBytes(UTF_8));
   }
 

@@ -2,21 +2,21 @@ package dev.fleetstream.eventsource;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.Connections;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.client.Connections;
+import dev.fleetstream.access.hub.HubSetup;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.eventsource.concurrent.SerialExecutor;
+import dev.fleetstream.eventsource.epoch.FlushingProducer;
+import dev.fleetstream.eventsource.epoch.OutputTopic;
 import dev.fleetstream.eventsource.hub.HubWatcher;
 import dev.fleetstream.eventsource.hub.KeySetup;
-import dev.fleetstream.eventsource.hub.RenderFeed;
-import dev.fleetstream.eventsource.hub.Workshop;
+import dev.fleetstream.eventsource.hub.context.HubContext;
+import dev.fleetstream.eventsource.hub.helm.RenderRequestReader;
 import dev.fleetstream.eventsource.member.MemberWatcher;
-import dev.fleetstream.eventsource.watch.Courier;
-import dev.fleetstream.eventsource.watch.Destination;
-import dev.fleetstream.eventsource.watch.Strand;
 import dev.fleetstream.kafka.client.DeadLetters;
 import dev.fleetstream.kafka.client.FixedPartitioner;
 import dev.fleetstream.kafka.client.KafkaSettings;
@@ -25,7 +25,7 @@ import dev.fleetstream.kafka.topics.TopicSetup;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.schemas.wire.Topic;
-import dev.fleetstream.sources.Programs;
+import dev.fleetstream.sources.process.Programs;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.HashMap;
@@ -59,10 +59,10 @@ public final class EventSource implements Service {
 
   private record Running(
       KafkaProducer<String, byte[]> producer,
-      Courier courier,
-      Workshop workshop,
+      FlushingProducer flushingProducer,
+      HubContext context,
       Watchers watchers,
-      PlanReader plans,
+      WatchPlanReader plans,
       Thread thread) {}
 
   private final KafkaSettings kafka;
@@ -110,18 +110,18 @@ public final class EventSource implements Service {
     HubSetup.installDefinitions(hub);
     Sealing sealing = KeySetup.ensure(hub, kafka);
     sealing.replaced().thenAccept(failure::complete);
-    Workshop workshop =
-        new Workshop(
+    HubContext context =
+        new HubContext(
             hub, new Connections(hub, settings.allowedExec()), sealing, settings.programs());
     Map<String, Object> config = new HashMap<>(FixedPartitioner.settings(kafka, layout));
     config.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, 5_000);
-    config.put(ProducerConfig.LINGER_MS_CONFIG, Courier.LINGER_MILLIS);
+    config.put(ProducerConfig.LINGER_MS_CONFIG, FlushingProducer.LINGER_MILLIS);
     KafkaProducer<String, byte[]> producer = kafka.producer(config);
-    Courier courier = new Courier(producer);
+    FlushingProducer flushingProducer = new FlushingProducer(producer);
     try {
-      Watchers watchers = watchers(courier, workshop, sealing);
-      PlanReader plans =
-          new PlanReader(
+      Watchers watchers = watchers(flushingProducer, context, sealing);
+      WatchPlanReader plans =
+          new WatchPlanReader(
               () -> kafka.consumer(kafka.member(NAME, instance)),
               kafka.name(Topic.WATCHES),
               layout.partitions(),
@@ -130,7 +130,7 @@ public final class EventSource implements Service {
       Thread thread = daemon(NAME + "-plans", plans::run);
       thread.setUncaughtExceptionHandler((dead, cause) -> failure.complete(cause));
       watchers.measure(meters);
-      running = new Running(producer, courier, workshop, watchers, plans, thread);
+      running = new Running(producer, flushingProducer, context, watchers, plans, thread);
       thread.start();
     } catch (KafkaException e) {
       producer.close(Duration.ZERO);
@@ -171,39 +171,40 @@ public final class EventSource implements Service {
       Thread.currentThread().interrupt();
     }
     current.watchers().awaitStopped(STOP);
-    current.workshop().close();
-    current.courier().close();
+    current.context().close();
+    current.flushingProducer().close();
     current.producer().close(STOP);
     deadLetters.close();
     pool.shutdownNow();
   }
 
-  private Watchers watchers(Courier courier, Workshop workshop, Sealing sealing) {
-    Destination hubTopic =
-        new Destination(
-            courier,
+  private Watchers watchers(
+      FlushingProducer flushingProducer, HubContext context, Sealing sealing) {
+    OutputTopic hubTopic =
+        new OutputTopic(
+            flushingProducer,
             kafka.name(Topic.HUB),
             claim -> HubEvent.newBuilder().setClaim(claim).build(),
             meters);
-    Destination events =
-        new Destination(
-            courier,
+    OutputTopic events =
+        new OutputTopic(
+            flushingProducer,
             kafka.name(Topic.EVENTS),
             claim -> ClusterEvent.newBuilder().setClaim(claim).build(),
             meters);
     return new Watchers(
         () ->
             new HubWatcher(
-                Strand.on(pool, failure::complete),
+                SerialExecutor.on(pool, failure::complete),
                 hubTopic,
                 instance,
-                workshop,
-                new RenderFeed(kafka, deadLetters),
+                context,
+                new RenderRequestReader(kafka, deadLetters),
                 settings.clusterApi()),
         cluster ->
             new MemberWatcher(
                 cluster,
-                Strand.on(pool, failure::complete),
+                SerialExecutor.on(pool, failure::complete),
                 events,
                 instance,
                 connections,

@@ -45,7 +45,7 @@ final class Watchers {
     HubWatcher hubWatcher = hub;
     if (key.equals(Topic.HUB_KEY)) {
       if (hubWatcher != null && plan != null) {
-        hubWatcher.heed(plan.getEpoch());
+        hubWatcher.observeEpoch(plan.getEpoch());
       }
     } else if (plan == null || plan.getConnection() == null) {
       stop(key);

@@ -3,7 +3,7 @@ package dev.fleetstream.eventsource;
 import static dev.fleetstream.eventsource.Fleet.HUB;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.access.hub.HubSetup;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.schemas.json.Json;

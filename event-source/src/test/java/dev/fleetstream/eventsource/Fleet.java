@@ -2,7 +2,7 @@ package dev.fleetstream.eventsource;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.Connection;
@@ -14,11 +14,11 @@ import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.kafka.client.FixedPartitioner;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.topics.TopicSetup;
-import dev.fleetstream.sandbox.Tools;
+import dev.fleetstream.sandbox.binaries.Tools;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.wire.Topic;
 import dev.fleetstream.schemas.wire.WireFormat;
-import dev.fleetstream.sources.Programs;
+import dev.fleetstream.sources.process.Programs;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestCluster;
 import dev.fleetstream.testkit.TestClusters;

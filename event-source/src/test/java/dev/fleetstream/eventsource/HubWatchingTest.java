@@ -4,8 +4,8 @@ import static dev.fleetstream.eventsource.Fleet.HUB;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.hub.HubSetup;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.ContentPart;

@@ -4,8 +4,8 @@ import static dev.fleetstream.eventsource.Fleet.HUB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.fleetstream.access.HubSetup;
-import dev.fleetstream.access.KubeconfigSecrets;
+import dev.fleetstream.access.hub.HubSetup;
+import dev.fleetstream.access.hub.KubeconfigSecrets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

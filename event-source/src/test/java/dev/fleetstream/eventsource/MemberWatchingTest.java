@@ -5,9 +5,9 @@ import static dev.fleetstream.eventsource.Fleet.HUB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.avro.ClusterEvent;

@@ -3,7 +3,7 @@ package dev.fleetstream.eventsource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.access.hub.HubSetup;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.schemas.resource.WellKnownKeys;

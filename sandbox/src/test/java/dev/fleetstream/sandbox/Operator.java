@@ -2,6 +2,7 @@ package dev.fleetstream.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fleetstream.sandbox.controlplane.ControlPlanes;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -11,21 +12,21 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Someone with kubectl and one of the sandbox's kubeconfigs. */
-record Operator(Path binary, Path kubeconfig) {
-  static Operator of(ControlPlanes planes, String name) {
+public record Operator(Path binary, Path kubeconfig) {
+  public static Operator of(ControlPlanes planes, String name) {
     return new Operator(planes.kubectl(), planes.kubeconfig(name));
   }
 
   /** Returns both output streams, whether kubectl succeeds or not. */
-  String kubectl(String line) throws IOException {
+  public String kubectl(String line) throws IOException {
     return run(line, "");
   }
 
-  String create(String yaml) throws IOException {
+  public String create(String yaml) throws IOException {
     return run("create -f -", yaml);
   }
 
-  JsonNode get(String object) throws IOException {
+  public JsonNode get(String object) throws IOException {
     return JsonMapper.shared().readTree(kubectl("get -o json --show-managed-fields " + object));
   }
 

@@ -3,15 +3,18 @@ package dev.fleetstream.sandbox;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.sandbox.binaries.KubeBinaries;
+import dev.fleetstream.sandbox.broker.EmbeddedKafka;
+import dev.fleetstream.sandbox.controlplane.ControlPlanes;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 
 /** A second JVM that runs part of the sandbox, for tests to compete with or to kill. */
-final class OtherJvm implements AutoCloseable {
+public final class OtherJvm implements AutoCloseable {
   private final Process process;
 
-  OtherJvm(String part, Path dir) throws IOException {
+  public OtherJvm(String part, Path dir) throws IOException {
     process =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -26,7 +29,7 @@ final class OtherJvm implements AutoCloseable {
   }
 
   /** Returns the broker's address or the kubeconfig's path. */
-  String awaitStarted() throws IOException {
+  public String awaitStarted() throws IOException {
     String line = process.inputReader(UTF_8).readLine();
     assertThat(line).as("the other JVM's first line").isNotNull();
     return line;

@@ -1,7 +1,7 @@
 /**
- * Turns URLs, Git repositories and Helm charts into objects; {@link
- * dev.fleetstream.sources.Fetcher} is the way in. A source is not trusted: the real git, kustomize
- * and helm handle it in a private folder, with neither the host's files nor its credentials.
+ * Turns a plugin's sources into sealed chunks and Helm renders, for both the event source and
+ * {@code plan}. Its methods block. A source is not trusted: git, kustomize and helm handle it in a
+ * private folder, with neither the host's files nor its credentials.
  */
 @NullMarked
 package dev.fleetstream.sources;

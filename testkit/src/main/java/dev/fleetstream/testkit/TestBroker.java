@@ -3,7 +3,7 @@ package dev.fleetstream.testkit;
 import com.github.dockerjava.api.model.ExposedPort;
 import com.github.dockerjava.api.model.PortBinding;
 import com.github.dockerjava.api.model.Ports;
-import dev.fleetstream.sandbox.EmbeddedKafka;
+import dev.fleetstream.sandbox.broker.EmbeddedKafka;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;

@@ -2,7 +2,7 @@ package dev.fleetstream.testkit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fleetstream.sandbox.ControlPlanes;
+import dev.fleetstream.sandbox.controlplane.ControlPlanes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

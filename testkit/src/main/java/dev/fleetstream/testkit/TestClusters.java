@@ -1,7 +1,7 @@
 package dev.fleetstream.testkit;
 
-import dev.fleetstream.sandbox.ControlPlanes;
-import dev.fleetstream.sandbox.KubeBinaries;
+import dev.fleetstream.sandbox.binaries.KubeBinaries;
+import dev.fleetstream.sandbox.controlplane.ControlPlanes;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

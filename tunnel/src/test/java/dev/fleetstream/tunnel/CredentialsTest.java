@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.collect.Iterables;
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.tunnel.agent.Agent;
 import dev.fleetstream.tunnel.credential.AgentRegistration;
-import dev.fleetstream.tunnel.credential.Token;
+import dev.fleetstream.tunnel.credential.GatewayToken;
 import java.io.IOException;
 import java.net.URI;
 import java.security.GeneralSecurityException;
@@ -63,7 +63,7 @@ class CredentialsTest {
     }
     assertThat(answers).singleElement().asString().startsWith("401 ").doesNotContain("first");
 
-    String servicesOfSecond = lab.keys.tokens().sign(Token.services(second));
+    String servicesOfSecond = lab.keys.tokens().sign(GatewayToken.services(second));
     assertThat(lab.request(url, "GET", "/clusters/first/version", servicesOfSecond))
         .startsWith("401 ");
     assertThat(lab.request(url, "GET", "/clusters/second/../first/version", servicesOfSecond))
@@ -104,7 +104,9 @@ class CredentialsTest {
     AgentRegistration earlier = lab.register("bound");
     AgentRegistration agent = lab.register(earlier.withNextJoin(Instant.now()));
     String token =
-        lab.keys.tokens().sign(Token.join(agent, "right", Instant.now().plus(Duration.ofHours(1))));
+        lab.keys
+            .tokens()
+            .sign(GatewayToken.join(agent, "right", Instant.now().plus(Duration.ofHours(1))));
     lab.gateway(url);
 
     assertThat(exchange(url, lab.joinToken(earlier), "right", "n"))

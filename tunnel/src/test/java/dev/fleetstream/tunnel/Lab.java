@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
 import com.google.common.collect.Lists;
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiException;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.access.api.ApiException;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.hub.HubSetup;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.schemas.json.Json;
@@ -17,7 +17,7 @@ import dev.fleetstream.tunnel.agent.Agent;
 import dev.fleetstream.tunnel.agent.AgentSettings;
 import dev.fleetstream.tunnel.credential.AgentRegistration;
 import dev.fleetstream.tunnel.credential.GatewayKeys;
-import dev.fleetstream.tunnel.credential.Token;
+import dev.fleetstream.tunnel.credential.GatewayToken;
 import dev.fleetstream.tunnel.gateway.Gateway;
 import dev.fleetstream.tunnel.protocol.SecretData;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -107,7 +107,7 @@ final class Lab implements AutoCloseable {
   }
 
   String joinToken(AgentRegistration agent) {
-    return keys.tokens().sign(Token.join(agent, "", Instant.now().plus(Duration.ofDays(1))));
+    return keys.tokens().sign(GatewayToken.join(agent, "", Instant.now().plus(Duration.ofDays(1))));
   }
 
   /** Gives a cluster the Secret of a manifest, and no credential. */

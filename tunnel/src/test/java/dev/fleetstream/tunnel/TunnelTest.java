@@ -5,19 +5,19 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
 import dev.fleetstream.access.LoginProxy;
-import dev.fleetstream.access.NoAnswerException;
-import dev.fleetstream.access.Query;
-import dev.fleetstream.access.Response;
-import dev.fleetstream.access.Watch;
-import dev.fleetstream.access.WatchEvent;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.api.NoAnswerException;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.api.WatchEvent;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.client.Watch;
+import dev.fleetstream.access.http.Response;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.tunnel.agent.Agent;
 import dev.fleetstream.tunnel.credential.AgentRegistration;
-import dev.fleetstream.tunnel.credential.Token;
+import dev.fleetstream.tunnel.credential.GatewayToken;
 import dev.fleetstream.tunnel.gateway.Gateway;
 import dev.fleetstream.tunnel.protocol.Channels;
 import io.netty.buffer.Unpooled;
@@ -147,7 +147,7 @@ class TunnelTest {
                 url,
                 "GET",
                 "/clusters/" + registered.cluster() + "/version",
-                lab.keys.tokens().sign(Token.services(registered))))
+                lab.keys.tokens().sign(GatewayToken.services(registered))))
         .as("over HTTP/1.1")
         .contains("200 ", "gitVersion");
   }

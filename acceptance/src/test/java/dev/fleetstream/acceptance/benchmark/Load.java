@@ -1,6 +1,6 @@
 package dev.fleetstream.acceptance.benchmark;
 
-import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.api.ApiPath;
 import dev.fleetstream.schemas.json.Json;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -2,7 +2,7 @@ package dev.fleetstream.acceptance.benchmark;
 
 import dev.fleetstream.acceptance.Daemon;
 import dev.fleetstream.acceptance.Product;
-import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.api.ApiPath;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -2,7 +2,7 @@ package dev.fleetstream.acceptance.benchmark;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.schemas.json.Json;
 import java.util.List;
 import java.util.Queue;

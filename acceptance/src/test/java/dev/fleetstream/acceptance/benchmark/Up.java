@@ -2,7 +2,7 @@ package dev.fleetstream.acceptance.benchmark;
 
 import dev.fleetstream.acceptance.Daemon;
 import dev.fleetstream.acceptance.Product;
-import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.api.ApiPath;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.nio.file.Path;

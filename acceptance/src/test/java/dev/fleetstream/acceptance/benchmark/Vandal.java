@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.Query;
-import dev.fleetstream.access.Watch;
-import dev.fleetstream.access.WatchEvent;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.api.WatchEvent;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.client.Watch;
 import dev.fleetstream.schemas.json.Json;
 import java.time.Duration;
 import java.util.ArrayList;

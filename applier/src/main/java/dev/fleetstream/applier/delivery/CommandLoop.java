@@ -1,7 +1,7 @@
 package dev.fleetstream.applier.delivery;
 
 import dev.fleetstream.avro.Command;
-import dev.fleetstream.kafka.client.Fencings;
+import dev.fleetstream.kafka.client.FencingDetector;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.client.Layout;
 import dev.fleetstream.kafka.client.VersionHeader;
@@ -54,9 +54,9 @@ public final class CommandLoop implements AutoCloseable {
 
   private final CompletableFuture<Throwable> failure;
   private final String instance;
-  private final Fencings fencings;
+  private final FencingDetector fencingDetector;
   private final OutcomeLog outcomes;
-  private final Lanes lanes;
+  private final ClusterQueues queues;
   private final BrokerClock clock;
   private final Executor workers;
 
@@ -64,8 +64,8 @@ public final class CommandLoop implements AutoCloseable {
 
   // Only the loop's thread touches these four.
   private Consumer<String, byte[]> consumer;
-  private Inheritance inheritance;
-  private final Map<TopicPartition, Backlog> backlogs = new HashMap<>();
+  private RedeliveryDetector redeliveries;
+  private final Map<TopicPartition, PartitionBacklog> backlogs = new HashMap<>();
   private final Map<TopicPartition, OffsetAndMetadata> committed = new HashMap<>();
 
   private volatile long notBefore;
@@ -87,15 +87,15 @@ public final class CommandLoop implements AutoCloseable {
     this.kafka = kafka;
 
     this.instance = instance;
-    this.fencings = new Fencings("applier");
+    this.fencingDetector = new FencingDetector("applier");
     this.failure = failure;
     Layout layout = TopicSetup.ensure(kafka);
     this.workers = workers;
     this.clock = new BrokerClock(hostClock);
     this.consumer = kafka.consumer(settings(kafka, instance));
-    this.inheritance = new Inheritance(consumer);
+    this.redeliveries = new RedeliveryDetector(consumer);
     this.outcomes = new OutcomeLog(kafka, layout, clock, meters, this::fail);
-    this.lanes = new Lanes(runner, clock, outcomes::write, this::fail, workers);
+    this.queues = new ClusterQueues(runner, clock, outcomes::write, this::fail, workers);
   }
 
   /** Commands that were written before this time are not started. */
@@ -156,7 +156,7 @@ public final class CommandLoop implements AutoCloseable {
       ConsumerRecords<String, byte[]> records = poll();
       records.forEach(this::dispatch);
       records.nextOffsets().forEach((partition, next) -> backlog(partition).readUpTo(next));
-      inheritance.measure();
+      redeliveries.measure();
       throttle();
       if (System.nanoTime() - commitDue >= 0) {
         commitProgress();
@@ -169,11 +169,11 @@ public final class CommandLoop implements AutoCloseable {
     try {
       return consumer.poll(POLL);
     } catch (InvalidOffsetException fault) {
-      LostOffsets lost = new LostOffsets(clock, outcomes);
+      OffsetRecovery lost = new OffsetRecovery(clock, outcomes);
       forget(fault.partitions());
       try {
         for (TopicPartition partition : fault.partitions()) {
-          backlogs.put(partition, lost.recover(consumer, inheritance, partition, fault));
+          backlogs.put(partition, lost.recover(consumer, redeliveries, partition, fault));
         }
       } catch (TimeoutException e) {
         LOG.debug("cannot reset {}; trying again: {}", fault.partitions(), e.getMessage());
@@ -185,15 +185,15 @@ public final class CommandLoop implements AutoCloseable {
   private void startOver(FencedInstanceIdException fenced) {
     joined = false;
     forget(List.copyOf(backlogs.keySet()));
-    fencings.joinAgain(fenced, consumer);
+    fencingDetector.joinAgain(fenced, consumer);
     consumer = kafka.consumer(settings(kafka, instance));
-    inheritance = new Inheritance(consumer);
+    redeliveries = new RedeliveryDetector(consumer);
   }
 
   private void dispatch(ConsumerRecord<String, byte[]> record) {
     VersionHeader.requireKnown(record);
     TopicPartition source = new TopicPartition(record.topic(), record.partition());
-    Backlog backlog = backlog(source);
+    PartitionBacklog backlog = backlog(source);
     backlog.add(record);
     Command command;
     try {
@@ -209,19 +209,19 @@ public final class CommandLoop implements AutoCloseable {
       outcomes.deadLetter(record, String.valueOf(e.getMessage()), backlog);
       return;
     }
-    lanes.submit(
-        new Delivery(
+    queues.submit(
+        new DeliveredCommand(
             command,
             backlog,
             record.offset(),
             record.timestamp(),
-            inheritance.covers(source, record.offset()),
+            redeliveries.mayBeRedelivery(source, record.offset()),
             record.timestamp() < notBefore
                 || record.headers().lastHeader(Topic.UNCONFIRMED_HEADER) != null));
   }
 
-  private Backlog backlog(TopicPartition partition) {
-    return backlogs.computeIfAbsent(partition, first -> new Backlog());
+  private PartitionBacklog backlog(TopicPartition partition) {
+    return backlogs.computeIfAbsent(partition, first -> new PartitionBacklog());
   }
 
   private void throttle() {
@@ -284,7 +284,7 @@ public final class CommandLoop implements AutoCloseable {
   private void forget(Collection<TopicPartition> partitions) {
     for (TopicPartition partition : partitions) {
       committed.remove(partition);
-      Optional.ofNullable(backlogs.remove(partition)).ifPresent(Backlog::abandon);
+      Optional.ofNullable(backlogs.remove(partition)).ifPresent(PartitionBacklog::abandon);
     }
   }
 
@@ -329,7 +329,7 @@ public final class CommandLoop implements AutoCloseable {
   private final class Handover implements ConsumerRebalanceListener {
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
-      inheritance.assigned(partitions);
+      redeliveries.assigned(partitions);
       joined = true;
     }
 

@@ -82,8 +82,8 @@ final class OutcomeLog implements AutoCloseable {
     send(Topic.DEAD_LETTERS, null, WireFormat.encode(resets.report(at, what)), () -> {});
   }
 
-  void write(Delivery delivery, Outcome outcome) {
-    outcome.setUncertain(outcome.getUncertain() || delivery.inherited());
+  void write(DeliveredCommand delivery, Outcome outcome) {
+    outcome.setUncertain(outcome.getUncertain() || delivery.maybeRedelivered());
     boolean hub = delivery.cluster().equals(Topic.HUB_KEY);
     byte[] value = hub ? forHub(outcome) : forMember(outcome);
     // Kafka would refuse it on every delivery, and so stop every applier in turn.
@@ -102,7 +102,7 @@ final class OutcomeLog implements AutoCloseable {
         });
   }
 
-  void deadLetter(ConsumerRecord<String, byte[]> record, String reason, Backlog backlog) {
+  void deadLetter(ConsumerRecord<String, byte[]> record, String reason, PartitionBacklog backlog) {
     long offset = record.offset();
     send(
         Topic.DEAD_LETTERS,

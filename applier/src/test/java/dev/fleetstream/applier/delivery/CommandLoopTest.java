@@ -164,14 +164,14 @@ class CommandLoopTest {
     Running applier = new Running("one");
     applier.succeed(west);
     topics.awaitOutcome(west);
-    soon().until(() -> applier.commands.size() == Lanes.WIDTH + 1);
+    soon().until(() -> applier.commands.size() == ClusterQueues.MAX_IN_FLIGHT + 1);
 
     Failure silence = new Failure(FailureKind.Unreachable, 0, "no answer", false);
     Outcome failed = outcome(east.get(0), Result.Failed);
     failed.setFailure(silence);
     applier.end(east.get(0), failed);
 
-    for (Command queued : east.subList(Lanes.WIDTH, east.size())) {
+    for (Command queued : east.subList(ClusterQueues.MAX_IN_FLIGHT, east.size())) {
       assertThat(topics.awaitOutcome(queued).getFailure()).isEqualTo(silence);
       assertThat(applier.commands).doesNotContainKey(queued);
     }

@@ -1,7 +1,7 @@
 package dev.fleetstream.cli.backup;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.cli.options.HubOptions;
 import dev.fleetstream.cli.run.process.DataFolder;

@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.backup;
 
-import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.api.ApiPath;
 import dev.fleetstream.access.lease.HubLease;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;

@@ -1,7 +1,7 @@
 package dev.fleetstream.cli.backup;
 
 import dev.fleetstream.cli.run.process.DataFolder;
-import dev.fleetstream.sandbox.PrivateFiles;
+import dev.fleetstream.sandbox.host.PrivateFiles;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.io.IOException;
 import java.io.InputStream;

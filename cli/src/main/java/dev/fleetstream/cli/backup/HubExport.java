@@ -1,7 +1,7 @@
 package dev.fleetstream.cli.backup;
 
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Query;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Query;
 import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.cli.shell.BlockingClient;

@@ -3,10 +3,10 @@ package dev.fleetstream.cli.backup;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Query;
-import dev.fleetstream.access.StatusException;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.api.StatusException;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.cli.shell.BlockingClient;

@@ -1,7 +1,7 @@
 package dev.fleetstream.cli.backup;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.access.lease.HubLease;
 import dev.fleetstream.schemas.FleetstreamException;

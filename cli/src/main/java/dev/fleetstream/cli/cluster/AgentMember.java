@@ -1,12 +1,12 @@
 package dev.fleetstream.cli.cluster;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.HubSetup;
-import dev.fleetstream.access.NoAnswerException;
-import dev.fleetstream.access.Query;
-import dev.fleetstream.access.StatusException;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.api.NoAnswerException;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.api.StatusException;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.hub.HubSetup;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.access.proxy.ProxyServer;
 import dev.fleetstream.cli.cluster.credentials.StoredCredentials;
@@ -21,7 +21,7 @@ import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.tunnel.agent.AgentSettings;
 import dev.fleetstream.tunnel.credential.AgentRegistration;
 import dev.fleetstream.tunnel.credential.GatewayKeys;
-import dev.fleetstream.tunnel.credential.Token;
+import dev.fleetstream.tunnel.credential.GatewayToken;
 import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
@@ -93,7 +93,7 @@ record AgentMember(
     AgentSettings settings =
         new AgentSettings(
             keys.authority().certificatePem(),
-            keys.tokens().sign(Token.join(agent, identity, expires)),
+            keys.tokens().sign(GatewayToken.join(agent, identity, expires)),
             options.proxy);
     terminal.result(
         AgentManifest.write(registration.name(), gateway, options.image(), settings)

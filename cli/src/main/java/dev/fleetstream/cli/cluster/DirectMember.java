@@ -1,7 +1,7 @@
 package dev.fleetstream.cli.cluster;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.cli.cluster.credentials.AccountRemoval;
 import dev.fleetstream.cli.cluster.credentials.AccountSetup;

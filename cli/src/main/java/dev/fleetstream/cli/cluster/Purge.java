@@ -1,8 +1,8 @@
 package dev.fleetstream.cli.cluster;
 
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Query;
-import dev.fleetstream.access.StatusException;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.api.StatusException;
 import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.FleetstreamException;

@@ -2,8 +2,8 @@ package dev.fleetstream.cli.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.KubeconfigSecrets;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.hub.KubeconfigSecrets;
 import dev.fleetstream.cli.cluster.credentials.AccountRemoval;
 import dev.fleetstream.cli.cluster.credentials.AccountUsers;
 import dev.fleetstream.cli.cluster.credentials.MemberAccount;

@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.demo;
 
-import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.cli.cluster.Registration;
 import dev.fleetstream.cli.options.Port;
@@ -13,8 +13,8 @@ import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.FileErrors;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.kafka.client.KafkaSettings;
-import dev.fleetstream.sandbox.ControlPlanes;
-import dev.fleetstream.sandbox.KubeBinaries;
+import dev.fleetstream.sandbox.binaries.KubeBinaries;
+import dev.fleetstream.sandbox.controlplane.ControlPlanes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

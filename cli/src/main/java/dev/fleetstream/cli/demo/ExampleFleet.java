@@ -2,7 +2,7 @@ package dev.fleetstream.cli.demo;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.api.ApiPath;
 import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.kube.manifest.ManifestReader;
 import dev.fleetstream.schemas.json.Json;

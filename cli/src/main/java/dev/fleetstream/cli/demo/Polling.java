@@ -1,7 +1,7 @@
 package dev.fleetstream.cli.demo;
 
-import dev.fleetstream.access.NoAnswerException;
-import dev.fleetstream.access.StatusException;
+import dev.fleetstream.access.api.NoAnswerException;
+import dev.fleetstream.access.api.StatusException;
 import dev.fleetstream.cli.client.ReadClient;
 import dev.fleetstream.cli.run.process.ServiceHost;
 import dev.fleetstream.cli.shell.Terminal;

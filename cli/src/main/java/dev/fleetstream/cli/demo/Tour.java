@@ -2,9 +2,9 @@ package dev.fleetstream.cli.demo;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.cli.audit.AuditTable;
 import dev.fleetstream.cli.client.ReadClient;
 import dev.fleetstream.cli.run.process.ServiceHost;

@@ -1,21 +1,21 @@
 package dev.fleetstream.cli.doctor;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Connections;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.HubSetup;
-import dev.fleetstream.access.Query;
-import dev.fleetstream.access.SupportedVersions;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.api.SupportedVersions;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.client.Connections;
+import dev.fleetstream.access.hub.HubSetup;
 import dev.fleetstream.access.lease.HubLease;
 import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
-import dev.fleetstream.eventsource.hub.KeySetup;
 import dev.fleetstream.schemas.Check;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.sources.store.SealingKeyUse;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -110,7 +110,7 @@ public record HubSetupChecks(ApiClient hub, Set<String> allowedExec) {
   private Check key() {
     Sealing sealing = Sealing.find(hub).orElse(null);
     if (sealing == null) {
-      return KeySetup.useOnHub(hub)
+      return SealingKeyUse.onHub(hub)
           .map(
               use ->
                   Check.failed("sealing key", KeySecret.MISSING + ", and " + use, KeySecret.REMEDY))
@@ -122,7 +122,7 @@ public record HubSetupChecks(ApiClient hub, Set<String> allowedExec) {
                       + KeySecret.REMEDY));
     }
     return list(FleetKind.PLUGIN).stream()
-        .filter(plugin -> KeySetup.mismatch(plugin, sealing).isPresent())
+        .filter(plugin -> SealingKeyUse.mismatch(plugin, sealing).isPresent())
         .findFirst()
         .map(
             plugin ->

@@ -1,8 +1,8 @@
 package dev.fleetstream.cli.doctor;
 
-import dev.fleetstream.access.Connections;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.SupportedVersions;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.api.SupportedVersions;
+import dev.fleetstream.access.client.Connections;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.schemas.Check;
 import dev.fleetstream.schemas.json.Json;

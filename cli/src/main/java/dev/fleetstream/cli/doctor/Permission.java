@@ -3,8 +3,8 @@ package dev.fleetstream.cli.doctor;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.schemas.json.Json;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -3,12 +3,12 @@ package dev.fleetstream.cli.doctor;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Discovery;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.Query;
-import dev.fleetstream.access.StatusException;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Discovery;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.api.StatusException;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.kube.fields.Ownership;
@@ -58,7 +58,8 @@ final class UnwantedChecks {
 
   /** Lists the label in each of the other kinds, one after the other. */
   CompletableFuture<List<Check>> search(ApiClient client) {
-    return Discovery.of(client)
+    return client
+        .discovery()
         .thenCompose(served -> listAll(client, served).handle((done, failure) -> findings()));
   }
 

@@ -1,18 +1,18 @@
 package dev.fleetstream.cli.key;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Query;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.cli.options.HubOptions;
 import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
-import dev.fleetstream.eventsource.hub.KeySetup;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.revision.RolloutRecord;
+import dev.fleetstream.sources.store.SealingKeyUse;
 import java.util.List;
 import java.util.Optional;
 import picocli.CommandLine.Command;
@@ -48,7 +48,7 @@ public final class KeyResetCommand implements Runnable {
             .filter(
                 plugin ->
                     present.isPresent()
-                        ? KeySetup.mismatch(plugin, present.get()).isPresent()
+                        ? SealingKeyUse.mismatch(plugin, present.get()).isPresent()
                         : RolloutRecord.in(plugin).map(it -> !it.key().isEmpty()).orElse(true))
             .toList();
     if (present.isPresent() && affected.isEmpty()) {

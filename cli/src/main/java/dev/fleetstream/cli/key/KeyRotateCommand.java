@@ -1,13 +1,13 @@
 package dev.fleetstream.cli.key;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiException;
+import dev.fleetstream.access.api.ApiException;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.cli.options.HubOptions;
 import dev.fleetstream.cli.shell.Terminal;
-import dev.fleetstream.eventsource.hub.SealedValues;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.sources.store.SealedValues;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;

@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.options;
 
-import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package dev.fleetstream.cli.plugin;
 
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.StatusException;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.StatusException;
 import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;

@@ -2,8 +2,8 @@ package dev.fleetstream.cli.plugin;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Query;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Query;
 import dev.fleetstream.cli.options.HubOptions;
 import dev.fleetstream.cli.options.Names;
 import dev.fleetstream.cli.shell.BlockingClient;

@@ -2,7 +2,7 @@ package dev.fleetstream.cli.plugin;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.api.ApiPath;
 import dev.fleetstream.cli.options.HubOptions;
 import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;

@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.plugin;
 
-import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.cli.options.HubOptions;
 import dev.fleetstream.cli.options.Names;
 import dev.fleetstream.cli.options.Times;

@@ -1,7 +1,7 @@
 package dev.fleetstream.cli.plugin;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.WriteResult;
 import dev.fleetstream.schemas.FleetstreamException;

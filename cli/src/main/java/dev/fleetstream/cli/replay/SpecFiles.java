@@ -11,7 +11,6 @@ import dev.fleetstream.cli.options.Names;
 import dev.fleetstream.cli.plugin.ManifestFiles;
 import dev.fleetstream.cli.shell.SourcePrograms;
 import dev.fleetstream.cli.shell.Terminal;
-import dev.fleetstream.eventsource.hub.Drafts;
 import dev.fleetstream.history.whatif.Proposal;
 import dev.fleetstream.history.whatif.WhatIfResult;
 import dev.fleetstream.kube.definitions.SpecCheck;
@@ -19,6 +18,7 @@ import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.sources.preview.PluginPreview;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The FleetClusters, FleetPlugins and sources that a user proposes. */
-record SpecFiles(Map<String, ObjectNode> resources, Drafts drafts)
+record SpecFiles(Map<String, ObjectNode> resources, PluginPreview drafts)
     implements Proposal.Reader, AutoCloseable {
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
@@ -76,7 +76,7 @@ record SpecFiles(Map<String, ObjectNode> resources, Drafts drafts)
     }
     return new SpecFiles(
         resources,
-        new Drafts(
+        new PluginPreview(
             sources,
             () -> hub.client().withTimeout(TIMEOUT),
             members.allowedExec(),
@@ -98,7 +98,8 @@ record SpecFiles(Map<String, ObjectNode> resources, Drafts drafts)
       ObjectNode before,
       HubChange recorded,
       Function<String, Optional<String>> chunks) {
-    return spec == null && !drafts.feed(Json.parse(requireNonNull(recorded.getJson())).path("spec"))
+    return spec == null
+            && !drafts.hasSourceOf(Json.parse(requireNonNull(recorded.getJson())).path("spec"))
         ? List.of(HubEvent.newBuilder().setChange(recorded).build())
         : drafts.read(spec, before, recorded, chunks);
   }

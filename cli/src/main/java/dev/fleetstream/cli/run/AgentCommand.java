@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.run;
 
-import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.cli.options.GatewayUrl;
 import dev.fleetstream.cli.options.Port;

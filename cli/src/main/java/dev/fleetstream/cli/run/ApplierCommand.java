@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.run;
 
-import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.cli.options.HubOptions;

@@ -1,7 +1,7 @@
 package dev.fleetstream.cli.run;
 
 import com.google.common.net.HostAndPort;
-import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.cli.run.process.ServiceHost;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.net.InetAddress;

@@ -2,14 +2,14 @@ package dev.fleetstream.cli.shell;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiException;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.HubSetup;
-import dev.fleetstream.access.Query;
-import dev.fleetstream.access.StatusException;
-import dev.fleetstream.access.SupportedVersions;
+import dev.fleetstream.access.api.ApiException;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.api.StatusException;
+import dev.fleetstream.access.api.SupportedVersions;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.hub.HubSetup;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;

@@ -1,7 +1,7 @@
 package dev.fleetstream.cli.shell;
 
-import dev.fleetstream.sandbox.Tools;
-import dev.fleetstream.sources.Programs;
+import dev.fleetstream.sandbox.binaries.Tools;
+import dev.fleetstream.sources.process.Programs;
 import java.util.function.Consumer;
 
 /** Helm and kustomize, found or installed when a source first needs them. */

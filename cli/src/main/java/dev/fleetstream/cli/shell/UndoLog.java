@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.shell;
 
-import dev.fleetstream.access.StatusException;
+import dev.fleetstream.access.api.StatusException;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.time.Duration;
 import java.util.ArrayDeque;

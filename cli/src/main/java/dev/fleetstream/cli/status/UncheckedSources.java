@@ -1,8 +1,8 @@
 package dev.fleetstream.cli.status;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.cli.options.HubOptions;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.kube.objects.ResourceVersions;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.fleetstream.kafka.client.KafkaSettings;
-import dev.fleetstream.sandbox.EmbeddedKafka;
+import dev.fleetstream.sandbox.broker.EmbeddedKafka;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.cli.shell.BlockingClient;
-import dev.fleetstream.sandbox.ControlPlanes;
-import dev.fleetstream.sandbox.KubeBinaries;
+import dev.fleetstream.sandbox.binaries.KubeBinaries;
+import dev.fleetstream.sandbox.controlplane.ControlPlanes;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.testkit.LossyProxy;
 import dev.fleetstream.testkit.TestCluster;

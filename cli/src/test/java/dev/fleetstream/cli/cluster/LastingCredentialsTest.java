@@ -3,7 +3,7 @@ package dev.fleetstream.cli.cluster;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.cli.Main;
 import dev.fleetstream.cli.cluster.credentials.PortableKubeconfig;

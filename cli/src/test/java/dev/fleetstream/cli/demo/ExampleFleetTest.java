@@ -2,7 +2,7 @@ package dev.fleetstream.cli.demo;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.testkit.TestCluster;

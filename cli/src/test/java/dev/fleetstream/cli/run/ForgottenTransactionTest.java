@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.topics.TopicSetup;
-import dev.fleetstream.kafka.transaction.TransactionWatch;
+import dev.fleetstream.kafka.transaction.TransactionMonitor;
 import dev.fleetstream.schemas.wire.Topic;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -83,8 +83,9 @@ class ForgottenTransactionTest {
       brokers.start(1);
 
       long start = System.nanoTime();
-      try (TransactionWatch watch =
-              new TransactionWatch(kafka, "only", new TransactionWatch.Timing(SOON, SOON, SOON));
+      try (TransactionMonitor watch =
+              new TransactionMonitor(
+                  kafka, "only", new TransactionMonitor.Timing(SOON, SOON, SOON));
           Consumer<String, byte[]> consumer = kafka.consumer(Map.of())) {
         watch.start();
         eventually().until(() -> consumer.endOffsets(Set.of(audit)).get(audit) > 0);

@@ -7,7 +7,7 @@ import static org.awaitility.Awaitility.await;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.topics.Changelogs;
 import dev.fleetstream.kafka.topics.TopicSetup;
-import dev.fleetstream.kafka.transaction.TransactionWatch;
+import dev.fleetstream.kafka.transaction.TransactionMonitor;
 import dev.fleetstream.reconciler.topology.Reconciler;
 import dev.fleetstream.schemas.wire.Topic;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -49,7 +49,7 @@ class HangingTransactionTest {
   private static LocalBrokers brokers;
   private static Admin admin;
   private static KafkaSettings kafka;
-  private static TransactionWatch watch;
+  private static TransactionMonitor watch;
   private static Reconciler reconciler;
   private static final List<Producer<String, byte[]>> producers = new ArrayList<>();
 
@@ -123,7 +123,7 @@ class HangingTransactionTest {
                 admin.describeConsumerGroups(List.of(group)).all().get().get(group).groupState()
                     == GroupState.STABLE);
     assertThat(reconciler.notReady()).as("it cannot read its store back").isPresent();
-    watch = new TransactionWatch(kafka, "only", new TransactionWatch.Timing(SOON, SOON, SOON));
+    watch = new TransactionMonitor(kafka, "only", new TransactionMonitor.Timing(SOON, SOON, SOON));
     watch.start();
   }
 

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.HubSetup;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.hub.HubSetup;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.applier.Applier;

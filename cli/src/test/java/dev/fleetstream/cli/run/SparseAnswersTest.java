@@ -11,7 +11,7 @@ import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.registry.SchemaSetup;
 import dev.fleetstream.kafka.topics.TopicSettings;
 import dev.fleetstream.kafka.topics.TopicSetup;
-import dev.fleetstream.sandbox.EmbeddedKafka;
+import dev.fleetstream.sandbox.broker.EmbeddedKafka;
 import dev.fleetstream.schemas.Check;
 import dev.fleetstream.schemas.wire.Topic;
 import java.io.IOException;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.Futures;
 import dev.fleetstream.cli.Run;
-import dev.fleetstream.kafka.checks.KafkaWatch;
+import dev.fleetstream.kafka.checks.KafkaMonitor;
 import dev.fleetstream.kafka.client.FixedPartitioner;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.client.Layout;
@@ -110,7 +110,7 @@ class TopicsTest {
   @Test
   void addedPartitionsGetNoRecordAndStopARunningProcess() throws Exception {
     Layout layout = TopicSetup.ensure(kafka, new TopicSettings(1, null, null, null));
-    try (KafkaWatch watch = new KafkaWatch(kafka, layout);
+    try (KafkaMonitor watch = new KafkaMonitor(kafka, layout);
         Producer<String, byte[]> producer =
             kafka.producer(FixedPartitioner.settings(kafka, layout))) {
       watch.start();

@@ -57,7 +57,7 @@ final class OwnKubeconfig {
     for (String context :
         files.isEmpty()
             ? List.<String>of()
-            : Documents.ofFiles("the kubeconfig " + join(files), files).contextNames()) {
+            : KubeconfigDocuments.ofFiles("the kubeconfig " + join(files), files).contextNames()) {
       try {
         all.add(fromFiles(files, context));
       } catch (FleetstreamException unusable) {
@@ -84,7 +84,7 @@ final class OwnKubeconfig {
 
   private Kubeconfig fromFiles(List<Path> files, @Nullable String wanted) {
     String origin = "the kubeconfig " + join(files);
-    Documents documents = Documents.ofFiles(origin, files);
+    KubeconfigDocuments documents = KubeconfigDocuments.ofFiles(origin, files);
     List<String> known = documents.contextNames();
     String choices =
         known.isEmpty()
@@ -107,8 +107,8 @@ final class OwnKubeconfig {
   }
 
   private Login login(String origin, List<Path> files, String context, String server) {
-    Documents documents = Documents.ofFiles(origin, files);
-    Documents.Selection selection = documents.select(context);
+    KubeconfigDocuments documents = KubeconfigDocuments.ofFiles(origin, files);
+    KubeconfigDocuments.Selection selection = documents.select(context);
     if (!server.equals(selection.cluster().getServer())) {
       throw new FleetstreamException(
           "context %s of %s now names another server; start again to use it"

@@ -46,7 +46,7 @@ final class UntrustedKubeconfig {
   }
 
   Kubeconfig read(String text) {
-    Documents documents = Documents.ofText(origin, text);
+    KubeconfigDocuments documents = KubeconfigDocuments.ofText(origin, text);
     List<String> contexts = documents.contextNames();
     String context =
         documents
@@ -54,7 +54,7 @@ final class UntrustedKubeconfig {
             .or(() -> contexts.size() == 1 ? Optional.of(contexts.get(0)) : Optional.empty())
             .orElseThrow(
                 () -> new FleetstreamException(origin + " has no current-context; set one"));
-    Documents.Selection selection = documents.select(context);
+    KubeconfigDocuments.Selection selection = documents.select(context);
     check(selection.cluster(), selection.user());
     ExecConfig exec = selection.user().getExec();
     return new Kubeconfig(

@@ -3,14 +3,14 @@ package dev.fleetstream.access.lease;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiException;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.HubSetup;
-import dev.fleetstream.access.NoAnswerException;
-import dev.fleetstream.access.StatusException;
-import dev.fleetstream.access.WriteGate;
+import dev.fleetstream.access.api.ApiException;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.api.NoAnswerException;
+import dev.fleetstream.access.api.StatusException;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.client.WriteGate;
+import dev.fleetstream.access.hub.HubSetup;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
@@ -45,10 +45,10 @@ public final class HubLease implements Service, WriteGate {
   private static final String NAME = "the Lease " + PATH.namespace() + "/" + PATH.name();
 
   /** A renewal, and when this process first saw it. */
-  private record Sighting(LeaseRecord lease, Moment since) {}
+  private record Sighting(LeaseRecord lease, ClockReading since) {}
 
   /** The try counts from its start, as a process that was frozen during it finds it timed out. */
-  private record Outage(ApiException cause, Moment lastTry) {}
+  private record Outage(ApiException cause, ClockReading lastTry) {}
 
   private final ApiClient hub;
   private final Duration duration;
@@ -64,12 +64,12 @@ public final class HubLease implements Service, WriteGate {
   private volatile boolean closed;
 
   /** This installation has renewed the Lease since then. */
-  private volatile @Nullable Moment renewed;
+  private volatile @Nullable ClockReading renewed;
 
   private volatile @Nullable Outage outage;
   private volatile @Nullable Sighting rival;
   private LeaseRecord lastHeld = LeaseRecord.ABSENT;
-  private Moment lastRead = Moment.now();
+  private ClockReading lastRead = ClockReading.now();
 
   public HubLease(ApiClient hub) {
     this(hub, DURATION);
@@ -185,14 +185,14 @@ public final class HubLease implements Service, WriteGate {
 
   private void lookAhead() {
     try {
-      rival = new Sighting(read(), Moment.now());
+      rival = new Sighting(read(), ClockReading.now());
     } catch (ApiException e) {
       LOG.debug("the first check will report this", e);
     }
   }
 
   private void check(LeaseHolder self) {
-    Moment started = Moment.now();
+    ClockReading started = ClockReading.now();
     try {
       untilNoConflict(() -> step(self));
       outage = null;
@@ -208,7 +208,7 @@ public final class HubLease implements Service, WriteGate {
   }
 
   private void step(LeaseHolder self) {
-    Moment asked = Moment.now();
+    ClockReading asked = ClockReading.now();
     LeaseRecord lease = read();
     if (!lease.holder().equals(self.identity()) && !mayTake(lease, self)) {
       renewed = null;
@@ -240,7 +240,7 @@ public final class HubLease implements Service, WriteGate {
     }
     Sighting first = rival;
     if (first == null || !first.lease().holder().equals(lease.holder())) {
-      rival = new Sighting(lease, Moment.now());
+      rival = new Sighting(lease, ClockReading.now());
       return false;
     }
     if (!first.lease().isSameRenewalAs(lease)) {
@@ -319,7 +319,7 @@ public final class HubLease implements Service, WriteGate {
   }
 
   private boolean isRenewedWithin(Duration span) {
-    Moment last = renewed;
+    ClockReading last = renewed;
     return last != null && last.isSurelyWithin(span);
   }
 

@@ -2,12 +2,12 @@ package dev.fleetstream.access.secrets;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiException;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.HubSetup;
-import dev.fleetstream.access.StatusException;
+import dev.fleetstream.access.api.ApiException;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.api.StatusException;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.hub.HubSetup;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;

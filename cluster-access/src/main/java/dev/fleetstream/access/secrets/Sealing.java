@@ -3,7 +3,7 @@ package dev.fleetstream.access.secrets;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.GzipJson;
 import dev.fleetstream.schemas.json.Json;
@@ -171,9 +171,9 @@ public final class Sealing {
    *
    * @throws FleetstreamException if a token does not open, or a value is a map or list
    */
-  public Opened open(ObjectNode object) {
+  public OpenedManifest open(ObjectNode object) {
     if (!isSecret(object)) {
-      return new Opened(object, Set.of());
+      return new OpenedManifest(object, Set.of());
     }
     ObjectNode secret = object.deepCopy();
     ObjectNode data = Json.object();
@@ -205,7 +205,7 @@ public final class Sealing {
     if (!data.isEmpty()) {
       secret.set("data", data);
     }
-    return new Opened(secret, clear);
+    return new OpenedManifest(secret, clear);
   }
 
   /** Undoes {@link #seal} of an object that is no template, so each value is where it was. */

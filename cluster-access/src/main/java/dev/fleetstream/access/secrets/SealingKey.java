@@ -2,7 +2,7 @@ package dev.fleetstream.access.secrets;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.Futures;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.resource.WellKnownKeys;

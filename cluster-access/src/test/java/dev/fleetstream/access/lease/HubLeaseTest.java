@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.testkit.LossyProxy;
 import dev.fleetstream.testkit.TestCluster;

@@ -3,8 +3,8 @@ package dev.fleetstream.access.secrets;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.testkit.TestCluster;

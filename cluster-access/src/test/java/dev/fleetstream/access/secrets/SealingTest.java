@@ -97,7 +97,7 @@ class SealingTest {
 
   @Test
   void scrubbingRemovesEveryFormOfAValueAndSparesOtherWords() {
-    Opened opened =
+    OpenedManifest opened =
         sealing.open(sealing.seal(secret("'stringData':{'a':'can\\nary','b':'a'}"), false));
 
     assertThat(opened.scrub("invalid: can\nary, \"can\\nary\", " + base64("can\nary") + ", a"))

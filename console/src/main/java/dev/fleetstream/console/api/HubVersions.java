@@ -1,11 +1,11 @@
 package dev.fleetstream.console.api;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiException;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.Query;
-import dev.fleetstream.access.StatusException;
+import dev.fleetstream.access.api.ApiException;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.api.StatusException;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;

@@ -1,6 +1,6 @@
 package dev.fleetstream.console.api;
 
-import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.history.History;
 import dev.fleetstream.history.audit.AuditPage;

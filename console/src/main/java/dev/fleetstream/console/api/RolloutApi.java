@@ -1,9 +1,9 @@
 package dev.fleetstream.console.api;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiException;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.ApiException;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.avro.ResourceStatus;
 import dev.fleetstream.history.History;
 import dev.fleetstream.history.query.ObjectName;

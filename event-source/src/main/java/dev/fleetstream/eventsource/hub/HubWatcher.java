@@ -1,16 +1,32 @@
 package dev.fleetstream.eventsource.hub;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Query;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.secrets.Sealing;
-import dev.fleetstream.eventsource.watch.Claimant;
-import dev.fleetstream.eventsource.watch.Destination;
+import dev.fleetstream.eventsource.concurrent.SerialExecutor;
+import dev.fleetstream.eventsource.epoch.Epoch;
+import dev.fleetstream.eventsource.epoch.EpochController;
+import dev.fleetstream.eventsource.epoch.OutputTopic;
+import dev.fleetstream.eventsource.hub.clusters.FleetClusterPublisher;
+import dev.fleetstream.eventsource.hub.clusters.KubeconfigCleanup;
+import dev.fleetstream.eventsource.hub.clusters.OnboardingLoop;
+import dev.fleetstream.eventsource.hub.context.HubContext;
+import dev.fleetstream.eventsource.hub.context.HubEvents;
+import dev.fleetstream.eventsource.hub.helm.HelmRenderController;
+import dev.fleetstream.eventsource.hub.helm.RenderRequestReader;
+import dev.fleetstream.eventsource.hub.plugins.FleetPluginPublisher;
+import dev.fleetstream.eventsource.hub.resources.DefinitionListener;
+import dev.fleetstream.eventsource.hub.resources.KindListener;
+import dev.fleetstream.eventsource.hub.resources.KindPublisher;
+import dev.fleetstream.eventsource.hub.sources.HubSourceCache;
+import dev.fleetstream.eventsource.hub.sources.HubSourceListener;
+import dev.fleetstream.eventsource.hub.sources.ShareableSecretListener;
 import dev.fleetstream.eventsource.watch.ListWatch;
-import dev.fleetstream.eventsource.watch.Strand;
-import dev.fleetstream.eventsource.watch.Term;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.wire.Topic;
+import dev.fleetstream.sources.content.HubSourceId;
+import dev.fleetstream.sources.content.ShareableSecrets;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -24,12 +40,12 @@ import org.slf4j.LoggerFactory;
 public final class HubWatcher {
   private static final Logger LOG = LoggerFactory.getLogger(HubWatcher.class);
 
-  private final Strand strand;
+  private final SerialExecutor executor;
   private final ApiClient hub;
-  private final Workshop workshop;
-  private final RenderFeed renders;
+  private final HubContext context;
+  private final RenderRequestReader renders;
   private final Set<String> clusterApi;
-  private final Claimant claimant;
+  private final EpochController epochs;
   private final Map<FleetKind, String> failures = new ConcurrentHashMap<>();
   private volatile boolean listed;
 
@@ -37,37 +53,38 @@ public final class HubWatcher {
   private Runnable confirm = () -> {};
 
   public HubWatcher(
-      Strand strand,
-      Destination destination,
+      SerialExecutor executor,
+      OutputTopic output,
       String instance,
-      Workshop workshop,
-      RenderFeed renders,
+      HubContext context,
+      RenderRequestReader renders,
       Set<String> clusterApi) {
     this.clusterApi = clusterApi;
-    this.strand = strand;
-    this.hub = workshop.hub();
-    this.workshop = workshop;
+    this.executor = executor;
+    this.hub = context.hub();
+    this.context = context;
     this.renders = renders;
-    this.claimant = new Claimant(strand, destination, Topic.HUB_KEY, instance, this::begin);
+    this.epochs = new EpochController(executor, output, Topic.HUB_KEY, instance, this::begin);
   }
 
   public void start() {
-    strand.execute(claimant::claim);
+    executor.execute(epochs::startEpoch);
   }
 
   /**
-   * See {@link Claimant#heed}. Each plan also asks for a confirmation that the hub has been listed.
+   * See {@link EpochController#observeEpoch}. Each plan also asks for a confirmation that the hub
+   * has been listed.
    */
-  public void heed(long epoch) {
-    strand.execute(
+  public void observeEpoch(long epoch) {
+    executor.execute(
         () -> {
-          claimant.heed(epoch);
+          epochs.observeEpoch(epoch);
           confirm.run();
         });
   }
 
   public Optional<String> problem() {
-    return claimant
+    return epochs
         .problem()
         .or(
             () ->
@@ -79,50 +96,57 @@ public final class HubWatcher {
 
   /** Completes when it has stopped publishing. */
   public CompletableFuture<Void> close() {
-    return CompletableFuture.runAsync(strand::close, strand);
+    return CompletableFuture.runAsync(executor::close, executor);
   }
 
-  private void begin(Term term) {
-    HubEvents events = new HubEvents(term);
-    Sealing sealing = workshop.sealing();
-    Plugins plugins = new Plugins(events, new Sources(term.strand(), hub, sealing), workshop);
-    for (SourceId.Kind kind : SourceId.Kind.values()) {
+  private void begin(Epoch epoch) {
+    HubEvents events = new HubEvents(epoch);
+    Sealing sealing = context.sealing();
+    FleetPluginPublisher plugins =
+        new FleetPluginPublisher(
+            events, new HubSourceCache(epoch.executor(), hub, sealing), context);
+    for (HubSourceId.Kind kind : HubSourceId.Kind.values()) {
       ListWatch.start(
-          term.strand(),
-          term.watches(),
+          epoch.executor(),
+          epoch.watches(),
           hub,
           Query.metadata(kind.path()),
-          new SourceListener(kind, plugins));
+          new HubSourceListener(kind, plugins));
     }
     ListWatch.start(
-        term.strand(),
-        term.watches(),
+        epoch.executor(),
+        epoch.watches(),
         hub,
         DefinitionListener.QUERY,
         new DefinitionListener(plugins));
-    ShareableListener shareables = new ShareableListener(sealing, plugins);
-    ListWatch.start(term.strand(), term.watches(), hub, ShareableListener.QUERY, shareables);
-    term.strand()
+    ShareableSecretListener shareables = new ShareableSecretListener(sealing, plugins);
+    ListWatch.start(epoch.executor(), epoch.watches(), hub, ShareableSecrets.QUERY, shareables);
+    epoch
+        .executor()
         .when(
             shareables.tried(),
             tried ->
                 renders.follow(
-                    term.strand(), new RenderDesk(term.strand(), workshop, plugins)::follow));
-    OnboardingLoop.start(term.strand(), term.watches(), workshop, clusterApi);
-    KubeconfigCleanup cleanup = KubeconfigCleanup.start(term.strand(), term.watches(), workshop);
+                    epoch.executor(),
+                    new HelmRenderController(epoch.executor(), context, plugins)::follow));
+    OnboardingLoop.start(epoch.executor(), epoch.watches(), context, clusterApi);
+    KubeconfigCleanup cleanup = KubeconfigCleanup.start(epoch.executor(), epoch.watches(), context);
     // Placement should know the clusters and the Secrets before it places a plugin.
-    term.strand()
+    epoch
+        .executor()
         .when(
             CompletableFuture.allOf(
-                watch(FleetKind.CLUSTER, events, new Clusters(events, cleanup::runSoon)),
+                watch(
+                    FleetKind.CLUSTER, events, new FleetClusterPublisher(events, cleanup::runSoon)),
                 shareables.tried()),
             known ->
-                term.strand()
+                epoch
+                    .executor()
                     .when(
                         watch(FleetKind.PLUGIN, events, plugins),
                         all -> {
                           listed = true;
-                          confirm = () -> term.strand().execute(events::confirm);
+                          confirm = () -> epoch.executor().execute(events::confirm);
                           confirm.run();
                         }));
   }
@@ -146,8 +170,8 @@ public final class HubWatcher {
           failures.put(kind, message);
         };
     ListWatch.start(
-        events.term().strand(),
-        events.term().watches(),
+        events.epoch().executor(),
+        events.epoch().watches(),
         hub,
         Query.all(ApiPath.of(kind)),
         new KindListener(kind, hub, events, publisher, onListed, onFailing));

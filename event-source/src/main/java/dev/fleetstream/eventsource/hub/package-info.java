@@ -1,4 +1,4 @@
-/** Watches FleetClusters and FleetPlugins, and turns a plugin's sources into sealed chunks. */
+/** Wires the hub's watches to the publishers in its subpackages. */
 @NullMarked
 package dev.fleetstream.eventsource.hub;
 

@@ -7,10 +7,10 @@ import dev.fleetstream.avro.Listed;
 import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.WatchFailure;
 import dev.fleetstream.avro.WatchScope;
-import dev.fleetstream.eventsource.watch.Destination;
-import dev.fleetstream.eventsource.watch.Term;
+import dev.fleetstream.eventsource.epoch.Epoch;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.wire.RecordSize;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Writes one member's records for one term. No object passes it unmasked. */
-record MemberEvents(String cluster, Term term, Sealing sealing) {
+record MemberEvents(String cluster, Epoch epoch, Sealing sealing) {
   private static final Logger LOG = LoggerFactory.getLogger(MemberEvents.class);
 
   void facts(ClusterFacts facts) {
@@ -59,16 +59,16 @@ record MemberEvents(String cluster, Term term, Sealing sealing) {
    */
   private String text(ObjectNode object) {
     String whole = Json.write(object);
-    if (Destination.fits(whole)) {
+    if (RecordSize.fits(whole)) {
       return whole;
     }
     LOG.warn(
         "{}: {} is larger than {} MiB, so only its metadata is published",
         cluster,
         ObjectRefs.describe(ObjectRefs.of(object)),
-        Destination.TEXT_BYTES >> 20);
+        RecordSize.TEXT_BYTES >> 20);
     ObjectNode outline = object.deepCopy().retain("apiVersion", "kind", "metadata");
-    if (!Destination.fits(Json.write(outline))) {
+    if (!RecordSize.fits(Json.write(outline))) {
       outline.withObjectProperty("metadata").retain("name", "namespace", "uid", "resourceVersion");
     }
     return Json.write(outline);
@@ -76,8 +76,8 @@ record MemberEvents(String cluster, Term term, Sealing sealing) {
 
   private void send(Consumer<ClusterEvent> content) {
     ClusterEvent event = new ClusterEvent();
-    event.setEpoch(term.epoch());
+    event.setEpoch(epoch.number());
     content.accept(event);
-    term.outbox().send(cluster, event);
+    epoch.producer().send(cluster, event);
   }
 }

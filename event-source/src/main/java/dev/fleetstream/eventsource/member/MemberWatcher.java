@@ -2,14 +2,14 @@ package dev.fleetstream.eventsource.member;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fleetstream.access.Connections;
+import dev.fleetstream.access.client.Connections;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.avro.WatchPlan;
-import dev.fleetstream.eventsource.watch.Claimant;
-import dev.fleetstream.eventsource.watch.Destination;
-import dev.fleetstream.eventsource.watch.Strand;
-import dev.fleetstream.eventsource.watch.Term;
+import dev.fleetstream.eventsource.concurrent.SerialExecutor;
+import dev.fleetstream.eventsource.epoch.Epoch;
+import dev.fleetstream.eventsource.epoch.EpochController;
+import dev.fleetstream.eventsource.epoch.OutputTopic;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -18,45 +18,45 @@ import org.jspecify.annotations.Nullable;
 public final class MemberWatcher {
 
   private final String cluster;
-  private final Strand strand;
+  private final SerialExecutor executor;
   private final Connections connections;
   private final Sealing sealing;
 
-  private final Claimant claimant;
+  private final EpochController epochs;
   private @Nullable WatchPlan plan;
-  private @Nullable Scopes scopes;
-  private volatile @Nullable Survey survey;
+  private @Nullable ScopeWatches scopes;
+  private volatile @Nullable ClusterProber prober;
 
   public MemberWatcher(
       String cluster,
-      Strand strand,
-      Destination events,
+      SerialExecutor executor,
+      OutputTopic events,
       String instance,
       Connections connections,
       Sealing sealing) {
     this.cluster = cluster;
-    this.strand = strand;
+    this.executor = executor;
     this.connections = connections;
     this.sealing = sealing;
 
-    this.claimant = new Claimant(strand, events, cluster, instance, this::begin);
+    this.epochs = new EpochController(executor, events, cluster, instance, this::begin);
   }
 
   /** The plan has a connection. */
   public void follow(WatchPlan next) {
-    strand.execute(
+    executor.execute(
         () -> {
           WatchPlan last = plan;
           plan = next;
           if (last == null) {
-            claimant.claim();
+            epochs.startEpoch();
           } else if (!connectionOf(last).equals(connectionOf(next))) {
             connections.forget(connectionOf(last));
-            claimant.claim();
+            epochs.startEpoch();
           } else if (last.getIncarnation() != next.getIncarnation()) {
-            claimant.claim();
+            epochs.startEpoch();
           } else {
-            claimant.heed(next.getEpoch());
+            epochs.observeEpoch(next.getEpoch());
             if (scopes != null) {
               scopes.want(next.getScopes());
             }
@@ -65,11 +65,11 @@ public final class MemberWatcher {
   }
 
   public Optional<String> problem() {
-    return claimant.problem();
+    return epochs.problem();
   }
 
   public boolean isUnreachable() {
-    Survey current = survey;
+    ClusterProber current = prober;
     return current != null && current.isUnreachable();
   }
 
@@ -77,25 +77,26 @@ public final class MemberWatcher {
   public CompletableFuture<Void> close() {
     return CompletableFuture.runAsync(
         () -> {
-          strand.close();
+          executor.close();
           if (plan != null) {
             connections.forget(connectionOf(plan));
           }
         },
-        strand);
+        executor);
   }
 
-  private void begin(Term term) {
+  private void begin(Epoch epoch) {
     WatchPlan current = requireNonNull(plan);
-    MemberEvents events = new MemberEvents(cluster, term, sealing);
+    MemberEvents events = new MemberEvents(cluster, epoch, sealing);
 
-    Scopes started = new Scopes(events);
+    ScopeWatches started = new ScopeWatches(events);
     started.want(current.getScopes());
     scopes = started;
-    term.strand().onClose(() -> scopes = null);
-    Survey looking = new Survey(term.strand(), connections, connectionOf(current), events, started);
-    survey = looking;
-    looking.run();
+    epoch.executor().onClose(() -> scopes = null);
+    ClusterProber created =
+        new ClusterProber(epoch.executor(), connections, connectionOf(current), events, started);
+    prober = created;
+    created.run();
   }
 
   private static Connection connectionOf(WatchPlan plan) {

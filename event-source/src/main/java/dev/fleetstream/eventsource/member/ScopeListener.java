@@ -1,14 +1,14 @@
 package dev.fleetstream.eventsource.member;
 
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.WatchEvent;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.WatchEvent;
 import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.avro.Listed;
 import dev.fleetstream.avro.WatchFailure;
 import dev.fleetstream.avro.WatchScope;
+import dev.fleetstream.eventsource.concurrent.SerialExecutor;
+import dev.fleetstream.eventsource.epoch.OrderedProducer;
 import dev.fleetstream.eventsource.watch.ListWatch;
-import dev.fleetstream.eventsource.watch.Outbox;
-import dev.fleetstream.eventsource.watch.Strand;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.json.Json;
 import java.time.Duration;
@@ -20,24 +20,28 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Publishes what the list and watch of one scope see. */
 record ScopeListener(
-    Strand strand, Contact contact, ApiResource api, WatchScope scope, MemberEvents events)
+    SerialExecutor executor,
+    MemberSession session,
+    ApiResource api,
+    WatchScope scope,
+    MemberEvents events)
     implements ListWatch.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(ScopeListener.class);
 
   @Override
   public CompletableFuture<?> items(List<ObjectNode> items, String listId) {
-    return strand.each(
+    return executor.inSequence(
         items,
         item -> {
           events.changed(scope, item, listId);
-          return outbox().room();
+          return producer().whenWritable();
         });
   }
 
   @Override
   public CompletableFuture<?> listed(String listId, String resourceVersion) {
-    return outbox()
-        .confirmed()
+    return producer()
+        .whenAcknowledged()
         .thenRunAsync(
             () ->
                 events.listed(
@@ -47,7 +51,7 @@ record ScopeListener(
                         api.getKind(),
                         resourceVersion,
                         scope.getId())),
-            strand);
+            executor);
   }
 
   @Override
@@ -60,18 +64,18 @@ record ScopeListener(
     } else {
       return checkDeletion(object);
     }
-    return outbox().room();
+    return producer().whenWritable();
   }
 
   /** The cluster may be gone, or be another, and the topology has to hear that before any list. */
   @Override
   public CompletableFuture<?> interrupted(Throwable failure) {
-    return contact.recheck().apply(failure);
+    return session.recheck().apply(failure);
   }
 
   @Override
   public Duration resumeWithin() {
-    return Contact.LONGEST_OUTAGE;
+    return MemberSession.LONGEST_OUTAGE;
   }
 
   @Override
@@ -90,7 +94,7 @@ record ScopeListener(
    */
   private CompletableFuture<?> checkDeletion(ObjectNode gone) {
     String uid = Json.text(gone, "/metadata/uid");
-    return contact
+    return session
         .client()
         .get()
         .find(ApiPath.of(ObjectRefs.of(gone), api.getResource()))
@@ -100,12 +104,12 @@ record ScopeListener(
                   .filter(live -> Json.text(live, "/metadata/uid").equals(uid))
                   .ifPresentOrElse(
                       live -> events.changed(scope, live, null), () -> events.deleted(scope, gone));
-              return outbox().room();
+              return producer().whenWritable();
             },
-            strand);
+            executor);
   }
 
-  private Outbox outbox() {
-    return events.term().outbox();
+  private OrderedProducer producer() {
+    return events.epoch().producer();
   }
 }

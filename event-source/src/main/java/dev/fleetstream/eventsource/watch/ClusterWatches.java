@@ -1,5 +1,6 @@
 package dev.fleetstream.eventsource.watch;
 
+import dev.fleetstream.eventsource.concurrent.SerialExecutor;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -15,15 +16,15 @@ public final class ClusterWatches {
   private final Set<ListWatch> watches = new LinkedHashSet<>();
   private long checkedAt = System.nanoTime();
 
-  ClusterWatches(WatchAge age) {
+  public ClusterWatches(WatchAge age) {
     this.age = age;
   }
 
   /** Adds a watch until its strand closes. It runs the result whenever it hears from the server. */
-  Runnable add(ListWatch watch, Strand strand) {
+  Runnable add(ListWatch watch, SerialExecutor executor) {
     watches.add(watch);
-    strand.onClose(() -> watches.remove(watch));
-    return age.add(strand);
+    executor.onClose(() -> watches.remove(watch));
+    return age.add(executor);
   }
 
   /** Asks the watch with the highest version, which a restore is the surest to have taken back. */

@@ -2,13 +2,15 @@ package dev.fleetstream.eventsource.watch;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.NoAnswerException;
-import dev.fleetstream.access.Query;
-import dev.fleetstream.access.StatusException;
-import dev.fleetstream.access.Watch;
-import dev.fleetstream.access.WatchEvent;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.api.NoAnswerException;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.api.StatusException;
+import dev.fleetstream.access.api.WatchEvent;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.client.Watch;
+import dev.fleetstream.eventsource.concurrent.JitteredBackoff;
+import dev.fleetstream.eventsource.concurrent.SerialExecutor;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.time.Duration;
 import java.util.List;
@@ -68,7 +70,7 @@ public final class ListWatch {
     void failing(String message);
   }
 
-  private final Strand strand;
+  private final SerialExecutor executor;
   private final Supplier<ApiClient> client;
   private final Query query;
   private final Listener listener;
@@ -79,9 +81,9 @@ public final class ListWatch {
   private final Duration grace;
 
   private final Runnable heard;
-  private final Backoff backoff = new Backoff(RETRY_LIMIT);
-  private final Interruption interruption = new Interruption();
-  private Strand attempt;
+  private final JitteredBackoff backoff = new JitteredBackoff(RETRY_LIMIT);
+  private final WatchRetries retries = new WatchRetries();
+  private SerialExecutor attempt;
   private CompletableFuture<?> handling = completedFuture(true);
   private int pageSize = ApiClient.PAGE_SIZE;
   private String version = "";
@@ -89,37 +91,41 @@ public final class ListWatch {
   private boolean lastWasSilent;
 
   ListWatch(
-      Strand strand,
+      SerialExecutor executor,
       ClusterWatches cluster,
       Supplier<ApiClient> client,
       Query query,
       Listener listener,
       Duration lifetime) {
-    this.strand = strand;
+    this.executor = executor;
     this.client = client;
     this.query = query;
     this.listener = listener;
     this.cluster = cluster;
     this.lifetime = lifetime;
     this.grace = lifetime.dividedBy(3);
-    this.heard = cluster.add(this, strand);
-    this.attempt = strand.child();
+    this.heard = cluster.add(this, executor);
+    this.attempt = executor.child();
   }
 
   /** Runs until the strand is closed. */
   public static void start(
-      Strand strand, ClusterWatches cluster, ApiClient client, Query query, Listener listener) {
-    start(strand, cluster, () -> client, query, listener);
+      SerialExecutor executor,
+      ClusterWatches cluster,
+      ApiClient client,
+      Query query,
+      Listener listener) {
+    start(executor, cluster, () -> client, query, listener);
   }
 
   /** The same, with a client that may be exchanged for another of the same server. */
   public static void start(
-      Strand strand,
+      SerialExecutor executor,
       ClusterWatches cluster,
       Supplier<ApiClient> client,
       Query query,
       Listener listener) {
-    new ListWatch(strand, cluster, client, query, listener, LIFETIME).list();
+    new ListWatch(executor, cluster, client, query, listener, LIFETIME).list();
   }
 
   void list() {
@@ -161,7 +167,7 @@ public final class ListWatch {
   }
 
   private void watch() {
-    Strand request = attempt.child();
+    SerialExecutor request = attempt.child();
     long started = System.nanoTime();
     Watch watch =
         client
@@ -175,7 +181,7 @@ public final class ListWatch {
     request.when(
         watch.opened(),
         accepted -> {
-          request.after(grace.dividedBy(3), interruption::end);
+          request.after(grace.dividedBy(3), retries::reset);
           request.after(lifetime.plus(grace), () -> guard(request, watch));
         });
     request.when(
@@ -215,30 +221,30 @@ public final class ListWatch {
   private void heardFromWatch() {
     heard.run();
     lastWasSilent = false;
-    interruption.end();
+    retries.reset();
   }
 
   private void resume(Throwable failure, Runnable next) {
-    if (!Interruption.keepsTheVersion(failure)) {
+    if (!WatchRetries.isResumable(failure)) {
       fail(failure);
       return;
     }
-    Duration delay = interruption.failed(failure);
+    Duration delay = retries.failed(failure);
     attempt.when(
         listener.interrupted(failure),
         recovered -> {
-          if (interruption.mayResume(failure, listener.resumeWithin())) {
+          if (retries.mayResume(failure, listener.resumeWithin())) {
             attempt.after(delay, next);
             return;
           }
-          if (interruption.failures() > QUIET_FAILURES) {
+          if (retries.failures() > QUIET_FAILURES) {
             report(failure);
           }
           fail(failure);
         });
   }
 
-  private void guard(Strand request, Watch watch) {
+  private void guard(SerialExecutor request, Watch watch) {
     Duration left = grace.minus(watch.silence());
     if (!left.isNegative()) {
       request.after(left.plusMillis(1), () -> guard(request, watch));
@@ -304,9 +310,9 @@ public final class ListWatch {
     version = "";
     lastWasSilent = false;
     attempt.close();
-    attempt = strand.child();
+    attempt = executor.child();
     handling = completedFuture(true);
-    interruption.end();
+    retries.reset();
     Duration delay = backoff.next(failure);
     attempt.when(
         listener.interrupted(failure),

@@ -1,5 +1,6 @@
 package dev.fleetstream.eventsource.watch;
 
+import dev.fleetstream.eventsource.concurrent.SerialExecutor;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Set;
@@ -10,7 +11,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * Measures how long the most silent of one cluster's watches has not heard from the server. While
  * the cluster has none, as when it is unreachable, the time runs from the last word of any.
  */
-final class WatchAge {
+public final class WatchAge {
   private static final String NAME = "fleetstream.watch.age";
 
   /** Not "cluster": many setups give every target that label, and Prometheus then renames ours. */
@@ -22,7 +23,7 @@ final class WatchAge {
   private volatile long lastOfAny = System.nanoTime();
 
   /** The gauge goes when the strand closes. */
-  static WatchAge measured(String cluster, Strand strand, MeterRegistry meters) {
+  public static WatchAge measured(String cluster, SerialExecutor executor, MeterRegistry meters) {
     WatchAge age = new WatchAge();
     // A cluster that leaves and returns has a new watcher before the old one has closed.
     synchronized (REGISTERING) {
@@ -33,7 +34,7 @@ final class WatchAge {
               .baseUnit("seconds")
               .tag(LABEL, cluster)
               .register(meters);
-      strand.onClose(
+      executor.onClose(
           () -> {
             synchronized (REGISTERING) {
               if (meters.find(NAME).tag(LABEL, cluster).gauges().stream()
@@ -47,10 +48,10 @@ final class WatchAge {
   }
 
   /** Adds a watch until its strand closes. It runs the result whenever it hears from the server. */
-  Runnable add(Strand strand) {
+  Runnable add(SerialExecutor executor) {
     AtomicLong heard = new AtomicLong(System.nanoTime());
     watches.add(heard);
-    strand.onClose(() -> watches.remove(heard));
+    executor.onClose(() -> watches.remove(heard));
     return () -> {
       lastOfAny = System.nanoTime();
       heard.set(lastOfAny);

@@ -1,6 +1,4 @@
-/**
- * What both kinds of watcher are made of: claims, ordered publishing, and the list-and-watch loop.
- */
+/** The list-and-watch loop, which notices silent watches and restored servers. */
 @NullMarked
 package dev.fleetstream.eventsource.watch;
 

@@ -8,12 +8,13 @@ import static org.awaitility.Awaitility.await;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.NoAnswerException;
-import dev.fleetstream.access.Query;
-import dev.fleetstream.access.WatchEvent;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.NoAnswerException;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.api.WatchEvent;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
+import dev.fleetstream.eventsource.concurrent.SerialExecutor;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -145,13 +146,13 @@ class ListWatchTest {
         """
             .formatted(server.getAddress().getPort());
     ApiClient client = new ApiClient(Kubeconfig.untrusted("it", kubeconfig, Set.of()));
-    Strand strand = Strand.on(pool, crash -> requests.add(crash.toString()));
+    SerialExecutor executor = SerialExecutor.on(pool, crash -> requests.add(crash.toString()));
     ClusterWatches cluster = new ClusterWatches(age);
     for (ApiPath kind : kinds) {
-      strand.execute(
+      executor.execute(
           () ->
               new ListWatch(
-                      strand, cluster, () -> client, Query.all(kind), new Indifferent(), lifetime)
+                      executor, cluster, () -> client, Query.all(kind), new Indifferent(), lifetime)
                   .list());
     }
   }

@@ -4,14 +4,15 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.Query;
-import dev.fleetstream.access.WatchEvent;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.api.WatchEvent;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
-import dev.fleetstream.sandbox.ControlPlanes;
-import dev.fleetstream.sandbox.KubeBinaries;
+import dev.fleetstream.eventsource.concurrent.SerialExecutor;
+import dev.fleetstream.sandbox.binaries.KubeBinaries;
+import dev.fleetstream.sandbox.controlplane.ControlPlanes;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.testkit.LossyProxy;
 import dev.fleetstream.testkit.Scratch;
@@ -99,12 +100,12 @@ class SilentWatchTest {
 
   private void watchThrough(LossyProxy proxy) {
     ApiClient client = new ApiClient(Kubeconfig.untrusted("it", proxy.kubeconfigText(), Set.of()));
-    Strand strand = Strand.on(pool, crash -> seen.add(crash.toString()));
+    SerialExecutor executor = SerialExecutor.on(pool, crash -> seen.add(crash.toString()));
     ClusterWatches cluster = new ClusterWatches(new WatchAge());
-    strand.execute(
+    executor.execute(
         () ->
             new ListWatch(
-                    strand,
+                    executor,
                     cluster,
                     () -> client,
                     Query.all(MAPS),

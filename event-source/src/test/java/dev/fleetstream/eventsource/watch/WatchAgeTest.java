@@ -3,6 +3,7 @@ package dev.fleetstream.eventsource.watch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.fail;
 
+import dev.fleetstream.eventsource.concurrent.SerialExecutor;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -21,7 +22,7 @@ class WatchAgeTest {
   @Test
   void aBusyWatchDoesNotHideASilentOneAndOneThatHasEndedDoesNotCount() throws InterruptedException {
     WatchAge age = new WatchAge();
-    Strand silent = strand();
+    SerialExecutor silent = strand();
     age.add(silent);
     Runnable busy = age.add(strand());
     long start = System.nanoTime();
@@ -36,8 +37,8 @@ class WatchAgeTest {
 
   @Test
   void theGaugeGoesWithTheClustersLatestWatcherAndNotWithAnEarlierOne() {
-    Strand earlier = strand();
-    Strand latest = strand();
+    SerialExecutor earlier = strand();
+    SerialExecutor latest = strand();
     WatchAge.measured("east", earlier, meters);
     WatchAge.measured("east", latest, meters);
 
@@ -47,8 +48,8 @@ class WatchAgeTest {
     assertThat(meters.getMeters()).isEmpty();
   }
 
-  private Strand strand() {
-    return Strand.on(pool, crash -> fail(crash));
+  private SerialExecutor strand() {
+    return SerialExecutor.on(pool, crash -> fail(crash));
   }
 
   private static double secondsSince(long nanos) {

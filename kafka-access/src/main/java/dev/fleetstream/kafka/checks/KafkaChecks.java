@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import dev.fleetstream.kafka.checks.DurabilityChecks.Replication;
-import dev.fleetstream.kafka.client.FirstContact;
+import dev.fleetstream.kafka.client.ConnectionDiagnosis;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.client.Layout;
 import dev.fleetstream.kafka.topics.TopicConfigs;
@@ -45,13 +45,13 @@ public record KafkaChecks(KafkaSettings settings, Admin admin) {
     List<Check> checks = new ArrayList<>();
     Admin admin = null;
     try {
-      admin = FirstContact.admin(settings);
+      admin = ConnectionDiagnosis.admin(settings);
       new KafkaChecks(settings, admin).addTo(checks);
     } catch (KafkaException | ExecutionException | TimeoutException e) {
       checks.add(
           Check.failed(
               "Kafka",
-              "%s: %s".formatted(settings, FirstContact.explain(e)),
+              "%s: %s".formatted(settings, ConnectionDiagnosis.explain(e)),
               "Check the address, the broker's advertised listeners, and the TLS, SASL and ACL settings."));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

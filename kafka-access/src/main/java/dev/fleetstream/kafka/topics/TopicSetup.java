@@ -3,7 +3,7 @@ package dev.fleetstream.kafka.topics;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.fleetstream.kafka.client.FirstContact;
+import dev.fleetstream.kafka.client.ConnectionDiagnosis;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.client.Layout;
 import dev.fleetstream.schemas.FleetstreamException;
@@ -94,7 +94,7 @@ public final class TopicSetup {
   private static <T> T using(KafkaSettings settings, Job<T> job) {
     Admin admin = null;
     try {
-      admin = FirstContact.admin(settings);
+      admin = ConnectionDiagnosis.admin(settings);
       return job.run(new TopicSetup(settings, admin));
     } catch (TimeoutException e) {
       throw new FleetstreamException(
@@ -104,7 +104,7 @@ public final class TopicSetup {
     } catch (KafkaException | ExecutionException e) {
 
       throw new FleetstreamException(
-          "cannot use Kafka at %s: %s".formatted(settings, FirstContact.explain(e)), e);
+          "cannot use Kafka at %s: %s".formatted(settings, ConnectionDiagnosis.explain(e)), e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new FleetstreamException("interrupted while setting up the topics", e);

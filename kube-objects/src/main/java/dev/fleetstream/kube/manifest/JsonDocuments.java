@@ -26,20 +26,20 @@ final class JsonDocuments {
                   StreamReadConstraints.builder().maxStringLength(Limits.PLUGIN_BYTES).build())
               .build());
 
-  private final Origin origin;
-  private final Budget budget;
+  private final InputErrors errors;
+  private final ParseBudget budget;
   private final JsonParser parser;
 
-  private JsonDocuments(Origin origin, Budget budget, JsonParser parser) {
-    this.origin = origin;
+  private JsonDocuments(InputErrors errors, ParseBudget budget, JsonParser parser) {
+    this.errors = errors;
     this.budget = budget;
     this.parser = parser;
   }
 
-  static List<Document> read(Origin origin, Budget budget, String text) {
+  static List<Document> read(InputErrors errors, ParseBudget budget, String text) {
     List<Document> documents = new ArrayList<>();
     try (JsonParser parser = MAPPER.createParser(text)) {
-      JsonDocuments reader = new JsonDocuments(origin, budget, parser);
+      JsonDocuments reader = new JsonDocuments(errors, budget, parser);
       while (parser.nextToken() != null) {
         Document document = new Document(reader.line(), reader.node(0, false));
         budget.endDocument(document);
@@ -65,7 +65,7 @@ final class JsonDocuments {
   private JsonNode number() {
     JsonNode number = Scalars.resolve(parser.getString());
     if (!number.isNumber()) {
-      throw origin.fault(line(), "a number is too large. Quote it");
+      throw errors.fault(line(), "a number is too large. Quote it");
     }
     return number;
   }

@@ -50,16 +50,16 @@ public final class ManifestReader {
    *     may hold a Secret.
    */
   public List<ObjectNode> next(String name, byte[] bytes) {
-    Origin origin = new Origin(name);
-    String text = withoutByteOrderMarks(decode(origin, bytes));
+    InputErrors errors = new InputErrors(name);
+    String text = withoutByteOrderMarks(decode(errors, bytes));
     List<ObjectNode> objects = new ArrayList<>();
-    for (Document document : documentsUnlessEncrypted(origin, text)) {
+    for (Document document : documentsUnlessEncrypted(errors, text)) {
       Optional<String> encrypted = Ciphertext.problem(document.tree());
       if (encrypted.isPresent()) {
-        throw origin.fault(document.line(), encrypted.get());
+        throw errors.fault(document.line(), encrypted.get());
       }
       if (!document.tree().isNull()) {
-        collect(origin, "line " + document.line(), document.tree(), objects);
+        collect(errors, "line " + document.line(), document.tree(), objects);
       }
     }
     // Aliases share their nodes until here.
@@ -68,9 +68,9 @@ public final class ManifestReader {
 
   /** Reads a file of one map, such as a chart's values. It is empty if the file has none. */
   public static ObjectNode readMap(String name, byte[] bytes) {
-    Origin origin = new Origin(name);
+    InputErrors errors = new InputErrors(name);
     return new ManifestReader()
-        .documents(origin, withoutByteOrderMarks(decode(origin, bytes))).stream()
+        .documents(errors, withoutByteOrderMarks(decode(errors, bytes))).stream()
             .map(Document::tree)
             .filter(JsonNode::isObject)
             .map(ObjectNode.class::cast)
@@ -78,16 +78,16 @@ public final class ManifestReader {
             .orElseGet(Json::object);
   }
 
-  private static String decode(Origin origin, byte[] bytes) {
+  private static String decode(InputErrors errors, byte[] bytes) {
     if (bytes.length > Limits.PLUGIN_BYTES) {
-      throw origin.fault("it is larger than the limit of " + (Limits.PLUGIN_BYTES >> 20) + " MiB");
+      throw errors.fault("it is larger than the limit of " + (Limits.PLUGIN_BYTES >> 20) + " MiB");
     }
     try (Reader reader = new UnicodeReader(new ByteArrayInputStream(bytes))) {
       CharArrayWriter text = new CharArrayWriter(bytes.length);
       reader.transferTo(text);
       return text.toString();
     } catch (IOException e) {
-      throw origin.fault("it is not UTF-8 text");
+      throw errors.fault("it is not UTF-8 text");
     }
   }
 
@@ -97,63 +97,63 @@ public final class ManifestReader {
   }
 
   /** SOPS also writes env and INI files, whose syntax is not the fault to report. */
-  private List<Document> documentsUnlessEncrypted(Origin origin, String text) {
+  private List<Document> documentsUnlessEncrypted(InputErrors errors, String text) {
     try {
-      return documents(origin, text);
+      return documents(errors, text);
     } catch (FleetstreamException e) {
       throw Ciphertext.isIn(text)
-          ? origin.fault("it is encrypted with SOPS. " + Ciphertext.REMEDY)
+          ? errors.fault("it is encrypted with SOPS. " + Ciphertext.REMEDY)
           : e;
     }
   }
 
-  private List<Document> documents(Origin origin, String text) {
+  private List<Document> documents(InputErrors errors, String text) {
     if (!text.stripLeading().startsWith("{")) {
-      return yaml(origin, text);
+      return yaml(errors, text);
     }
     try {
-      return parse(origin, budget -> JsonDocuments.read(origin, budget, text));
+      return parse(errors, budget -> JsonDocuments.read(errors, budget, text));
     } catch (JacksonException notJson) {
       // YAML in flow style starts with a brace too.
       try {
-        return yaml(origin, text);
+        return yaml(errors, text);
       } catch (FleetstreamException notYaml) {
         boolean meantAsJson = text.stripLeading().substring(1).stripLeading().startsWith("\"");
         throw meantAsJson && notJson.getLocation() != null
-            ? origin.syntax(text, notJson.getLocation().getLineNr(), "invalid JSON")
+            ? errors.syntax(text, notJson.getLocation().getLineNr(), "invalid JSON")
             : notYaml;
       }
     }
   }
 
-  private List<Document> yaml(Origin origin, String text) {
-    return parse(origin, budget -> new YamlDocuments(origin, budget, text).read());
+  private List<Document> yaml(InputErrors errors, String text) {
+    return parse(errors, budget -> new YamlDocuments(errors, budget, text).read());
   }
 
-  private List<Document> parse(Origin origin, Function<Budget, List<Document>> parser) {
-    Budget budget = new Budget(origin, size, nodes);
+  private List<Document> parse(InputErrors errors, Function<ParseBudget, List<Document>> parser) {
+    ParseBudget budget = new ParseBudget(errors, size, nodes);
     List<Document> documents = parser.apply(budget);
     nodes = budget.nodes();
     return documents;
   }
 
-  private void collect(Origin origin, String place, JsonNode tree, List<ObjectNode> objects) {
+  private void collect(InputErrors errors, String place, JsonNode tree, List<ObjectNode> objects) {
     if (!(tree instanceof ObjectNode object)) {
-      throw origin.fault(place + ": expected a Kubernetes object, with apiVersion and kind");
+      throw errors.fault(place + ": expected a Kubernetes object, with apiVersion and kind");
     }
-    requireText(origin, place, object, "kind");
+    requireText(errors, place, object, "kind");
     JsonNode items = object.path("items");
     if (items.isArray() || items.isNull()) {
       for (int index = 0; index < items.size(); index++) {
-        collect(origin, place + ", item " + (index + 1), typed(items.get(index), object), objects);
+        collect(errors, place + ", item " + (index + 1), typed(items.get(index), object), objects);
       }
       return;
     }
     completion.accept(object);
-    requireText(origin, place, object, "apiVersion");
-    requireText(origin, place, object, "metadata.name");
-    checkMetadata(origin, place, object.path("metadata"));
-    checkLimits(origin, place, object);
+    requireText(errors, place, object, "apiVersion");
+    requireText(errors, place, object, "metadata.name");
+    checkMetadata(errors, place, object.path("metadata"));
+    checkLimits(errors, place, object);
     objects.add(object);
   }
 
@@ -168,24 +168,25 @@ public final class ManifestReader {
     return item;
   }
 
-  private static void requireText(Origin origin, String place, ObjectNode object, String field) {
+  private static void requireText(
+      InputErrors errors, String place, ObjectNode object, String field) {
     JsonNode value = object.at("/" + field.replace('.', '/'));
     if (needsQuotes(value)) {
-      throw origin.fault(place + ": " + field + " must be text. Quote it");
+      throw errors.fault(place + ": " + field + " must be text. Quote it");
     }
     if (!value.isString() || value.asString().isBlank()) {
-      throw origin.fault(place + ": the object has no " + field);
+      throw errors.fault(place + ": the object has no " + field);
     }
   }
 
   /** A namespace called "no", or a label "version: 1.0", would fail later and on every cluster. */
-  private static void checkMetadata(Origin origin, String place, JsonNode metadata) {
+  private static void checkMetadata(InputErrors errors, String place, JsonNode metadata) {
     if (needsQuotes(metadata.path("namespace"))) {
-      throw origin.fault(place + ": metadata.namespace must be text. Quote it");
+      throw errors.fault(place + ": metadata.namespace must be text. Quote it");
     }
     for (String map : List.of("labels", "annotations")) {
       if (metadata.path(map).valueStream().anyMatch(ManifestReader::needsQuotes)) {
-        throw origin.fault(
+        throw errors.fault(
             place + ": metadata." + map + " must hold text. Quote its numbers and booleans");
       }
     }
@@ -195,18 +196,18 @@ public final class ManifestReader {
     return value.isNumber() || value.isBoolean();
   }
 
-  private void checkLimits(Origin origin, String place, ObjectNode object) {
+  private void checkLimits(InputErrors errors, String place, ObjectNode object) {
     int bytes = Json.write(object).getBytes(UTF_8).length;
     size += bytes;
     count++;
     if (bytes > Limits.OBJECT_BYTES) {
-      throw origin.objectTooLarge(place);
+      throw errors.objectTooLarge(place);
     }
     if (size > Limits.PLUGIN_BYTES) {
-      throw origin.pluginTooLarge(place);
+      throw errors.pluginTooLarge(place);
     }
     if (count > Limits.PLUGIN_OBJECTS) {
-      throw origin.tooManyObjects(place);
+      throw errors.tooManyObjects(place);
     }
   }
 }

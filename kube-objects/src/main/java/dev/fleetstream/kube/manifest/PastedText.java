@@ -9,13 +9,13 @@ final class PastedText {
   private PastedText() {}
 
   /** Looks at two lines before it too, because a stray line runs on into the next as plain text. */
-  static Optional<FleetstreamException> faultNear(Origin origin, String text, int line) {
+  static Optional<FleetstreamException> faultNear(InputErrors errors, String text, int line) {
     int first = Math.max(1, line - 2);
     List<String> lines = text.lines().skip(first - 1).limit(line - first + 1).toList();
     for (int index = 0; index < lines.size(); index++) {
       Optional<String> problem = problem(lines.get(index).strip());
       if (problem.isPresent()) {
-        return Optional.of(origin.fault(first + index, problem.get()));
+        return Optional.of(errors.fault(first + index, problem.get()));
       }
     }
     return Optional.empty();

@@ -48,21 +48,21 @@ final class YamlDocuments {
 
   private record Anchored(JsonNode node, long bytes, long nodes, int height) {}
 
-  private final Origin origin;
-  private final Budget budget;
+  private final InputErrors errors;
+  private final ParseBudget budget;
   private final String text;
   private final Parser parser;
   private final Map<String, Anchored> anchors = new HashMap<>();
   private int deepest;
   private int line = 1;
 
-  YamlDocuments(Origin origin, Budget budget, String text) {
-    this.origin = origin;
+  YamlDocuments(InputErrors errors, ParseBudget budget, String text) {
+    this.errors = errors;
     this.budget = budget;
     this.text = text;
     LoaderOptions options = new LoaderOptions();
     options.setCodePointLimit(Integer.MAX_VALUE);
-    this.parser = new ParserImpl(new YamlText(origin, text), options);
+    this.parser = new ParserImpl(new YamlText(errors, text), options);
   }
 
   List<Document> read() {
@@ -79,7 +79,7 @@ final class YamlDocuments {
       }
     } catch (MarkedYAMLException e) {
       String problem = Objects.toString(e.getProblem(), "");
-      throw origin.syntax(
+      throw errors.syntax(
           text,
           e.getProblemMark() == null ? line : e.getProblemMark().getLine() + 1,
           "invalid YAML: "
@@ -88,7 +88,7 @@ final class YamlDocuments {
                   .findFirst()
                   .orElse("check the indentation and quoting"));
     } catch (YAMLException | IllegalArgumentException e) {
-      throw origin.fault(line, "invalid YAML");
+      throw errors.fault(line, "invalid YAML");
     }
     return documents;
   }
@@ -99,7 +99,7 @@ final class YamlDocuments {
     if (event instanceof AliasEvent) {
       Anchored anchored = anchors.get(event.getAnchor());
       if (anchored == null) {
-        throw origin.fault(line, "an alias (*) has no anchor (&) that ends before it");
+        throw errors.fault(line, "an alias (*) has no anchor (&) that ends before it");
       }
       charge(anchored.bytes(), anchored.nodes(), depth + anchored.height());
       return anchored.node();
@@ -156,12 +156,12 @@ final class YamlDocuments {
                   : scalar.getTag().equals(Tag.MERGE.getValue()));
       JsonNode key = node(depth, false);
       if (key.isContainer() || key.isNull()) {
-        throw origin.fault(
+        throw errors.fault(
             line, "a key must be text, a number or a boolean. Quote it, and any {{ }} or ${{ }}");
       }
       // kubectl keeps the last. The first object would then be pruned without a word.
       if (depth == 1 && key.asString().equals("metadata") && named) {
-        throw origin.fault(line, "metadata is given twice. Is a --- missing between two objects?");
+        throw errors.fault(line, "metadata is given twice. Is a --- missing between two objects?");
       }
       named |= key.asString().equals("metadata");
       if (merge) {
@@ -178,7 +178,7 @@ final class YamlDocuments {
     JsonNode sources = value.isArray() ? value : Json.array().add(value);
     for (int index = sources.size() - 1; index >= 0; index--) {
       if (!(sources.get(index) instanceof ObjectNode source)) {
-        throw origin.fault(line, "a merge key (<<) needs a map or a list of maps");
+        throw errors.fault(line, "a merge key (<<) needs a map or a list of maps");
       }
       map.setAll(source);
     }
@@ -195,10 +195,10 @@ final class YamlDocuments {
     }
     JsonNode value = Scalars.resolve(scalar.getValue());
     if (tag != null && value.isString()) {
-      throw origin.fault(line, "a value does not have the type that its tag (!!) names");
+      throw errors.fault(line, "a value does not have the type that its tag (!!) names");
     }
     if (value.isDouble() && Double.isNaN(value.doubleValue())) {
-      throw origin.fault(line, "Kubernetes has no infinite or undefined numbers. Quote the value");
+      throw errors.fault(line, "Kubernetes has no infinite or undefined numbers. Quote the value");
     }
     return value;
   }

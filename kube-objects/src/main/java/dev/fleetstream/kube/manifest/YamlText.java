@@ -22,7 +22,7 @@ final class YamlText extends StreamReader {
   private int line;
   private int column;
 
-  YamlText(Origin origin, String input) {
+  YamlText(InputErrors errors, String input) {
     super("");
     // kubectl reads by lines and ends each, which shows in a block scalar at the end of a file.
     String lines = input.endsWith("\n") ? input : input + "\n";
@@ -46,7 +46,7 @@ final class YamlText extends StreamReader {
       } else if (c != ' ') {
         indentation = c == '\r';
         if (!isPrintable(c) && !Character.isSurrogate(c)) {
-          throw origin.fault(lineNumber, "invalid YAML: control characters are not allowed");
+          throw errors.fault(lineNumber, "invalid YAML: control characters are not allowed");
         }
       }
     }

@@ -1,6 +1,6 @@
 package dev.fleetstream.reconciler.topology;
 
-import dev.fleetstream.kafka.client.Fencings;
+import dev.fleetstream.kafka.client.FencingDetector;
 import dev.fleetstream.kafka.client.FirstOffsets;
 import dev.fleetstream.kafka.client.FixedPartitioner;
 import dev.fleetstream.kafka.client.KafkaSettings;
@@ -96,9 +96,9 @@ public final class Reconciler implements Service {
         started.cleanUp();
       }
       folder = state;
-      Fencings fencings =
-          new Fencings("reconciler", config.getInt(StreamsConfig.NUM_STREAM_THREADS_CONFIG));
-      started.setUncaughtExceptionHandler(fault -> respond(fault, fencings));
+      FencingDetector fencingDetector =
+          new FencingDetector("reconciler", config.getInt(StreamsConfig.NUM_STREAM_THREADS_CONFIG));
+      started.setUncaughtExceptionHandler(fault -> respond(fault, fencingDetector));
       started.start();
     } catch (KafkaException e) {
       throw new FleetstreamException(
@@ -106,10 +106,10 @@ public final class Reconciler implements Service {
     }
   }
 
-  private StreamThreadExceptionResponse respond(Throwable fault, Fencings fencings) {
+  private StreamThreadExceptionResponse respond(Throwable fault, FencingDetector fencingDetector) {
     if (hasCause(fault, FencedInstanceIdException.class)) {
       try {
-        fencings.note(fault);
+        fencingDetector.record(fault);
         return StreamThreadExceptionResponse.REPLACE_THREAD;
       } catch (FleetstreamException twin) {
         failure.complete(twin);

@@ -1,14 +1,14 @@
 package dev.fleetstream.tunnel.agent;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiException;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.ApiException;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.tunnel.protocol.Channels;
-import dev.fleetstream.tunnel.protocol.Refusal;
+import dev.fleetstream.tunnel.protocol.RefusedException;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import java.net.InetSocketAddress;
@@ -90,7 +90,7 @@ public final class Agent implements Service {
         try {
           serve();
           report("the connection to the gateway has ended");
-        } catch (Refusal refusal) {
+        } catch (RefusedException refusal) {
           report("the gateway refuses it: " + refusal.getMessage());
           wait = REFUSED_MILLIS;
         } catch (ApiException e) {

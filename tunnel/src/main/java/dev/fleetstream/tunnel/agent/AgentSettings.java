@@ -1,8 +1,8 @@
 package dev.fleetstream.tunnel.agent;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;

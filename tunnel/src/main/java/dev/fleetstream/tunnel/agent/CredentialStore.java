@@ -3,13 +3,13 @@ package dev.fleetstream.tunnel.agent;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.primitives.Longs;
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiException;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.ApiException;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
-import dev.fleetstream.tunnel.protocol.Refusal;
+import dev.fleetstream.tunnel.protocol.RefusedException;
 import dev.fleetstream.tunnel.protocol.SecretData;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -40,7 +40,7 @@ record CredentialStore(ApiClient member, InstantSource clock) {
     if (!stored.joinedWith().equals(Sha256.of(joinToken))) {
       try {
         return join(gateway, joinToken, stored);
-      } catch (Refusal refusal) {
+      } catch (RefusedException refusal) {
         if (stored.credential().isEmpty()) {
           throw refusal;
         }

@@ -2,11 +2,11 @@ package dev.fleetstream.tunnel.agent;
 
 import com.google.common.collect.Maps;
 import com.google.common.primitives.Bytes;
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.Response;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.http.Response;
 import dev.fleetstream.tunnel.protocol.Channels;
-import dev.fleetstream.tunnel.protocol.Messages;
+import dev.fleetstream.tunnel.protocol.HttpMessages;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -87,7 +87,7 @@ final class Forwarder extends ChannelInboundHandlerAdapter {
       request = null;
       Channels.finish(
           stream,
-          Messages.failure(
+          HttpMessages.failure(
               HttpResponseStatus.REQUEST_ENTITY_TOO_LARGE,
               "the request is larger than an API server accepts"));
     } else if (content instanceof LastHttpContent) {
@@ -97,7 +97,7 @@ final class Forwarder extends ChannelInboundHandlerAdapter {
   }
 
   private void forward(Channel stream, HttpRequest head) {
-    HttpHeaders passed = Messages.endToEnd(head.headers());
+    HttpHeaders passed = HttpMessages.endToEnd(head.headers());
     CompletableFuture<Response> answer =
         member.forward(
             head.method().name(),
@@ -121,7 +121,7 @@ final class Forwarder extends ChannelInboundHandlerAdapter {
               } else {
                 Channels.finish(
                     stream,
-                    Messages.failure(
+                    HttpMessages.failure(
                         HttpResponseStatus.SERVICE_UNAVAILABLE,
                         "the agent gets no answer from its API server: "
                             + Futures.message(failure)));
@@ -136,7 +136,7 @@ final class Forwarder extends ChannelInboundHandlerAdapter {
       response.cancel();
       Channels.finish(
           stream,
-          Messages.failure(
+          HttpMessages.failure(
               HttpResponseStatus.SERVICE_UNAVAILABLE,
               "the member's API server does not accept its agent's account. Apply a new manifest from `fleetstream cluster add --agent`"));
       return;

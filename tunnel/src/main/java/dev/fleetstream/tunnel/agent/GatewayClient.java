@@ -5,14 +5,14 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.Futures;
 import dev.fleetstream.access.proxy.ProxyServer;
 import dev.fleetstream.access.proxy.ProxyVariables;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.tunnel.protocol.Channels;
 import dev.fleetstream.tunnel.protocol.Protocol;
-import dev.fleetstream.tunnel.protocol.Refusal;
+import dev.fleetstream.tunnel.protocol.RefusedException;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -94,7 +94,7 @@ final class GatewayClient {
   /**
    * A new credential, for a join token or for an earlier credential.
    *
-   * @throws Refusal if the gateway does not accept the token
+   * @throws RefusedException if the gateway does not accept the token
    */
   String exchange(String token, String nonce) {
     FullHttpRequest request = request(HttpMethod.POST, Protocol.CREDENTIAL, token);
@@ -112,7 +112,7 @@ final class GatewayClient {
   /**
    * A tunnel, each of whose streams gets one of the handlers.
    *
-   * @throws Refusal if the gateway does not accept the credential
+   * @throws RefusedException if the gateway does not accept the credential
    */
   Channel openTunnel(String credential, Supplier<ChannelHandler> handlers) {
     FullHttpRequest request = request(HttpMethod.GET, Protocol.TUNNEL, credential);
@@ -165,7 +165,9 @@ final class GatewayClient {
       return result.orTimeout(ANSWER_SECONDS, TimeUnit.SECONDS).join();
     } catch (CompletionException e) {
       Channels.close(dialling.channel());
-      throw Futures.cause(e) instanceof Refusal refusal ? refusal : unreachable(Futures.cause(e));
+      throw Futures.cause(e) instanceof RefusedException refusal
+          ? refusal
+          : unreachable(Futures.cause(e));
     }
   }
 
@@ -249,7 +251,7 @@ final class GatewayClient {
       String message = Json.text(Json.parse(response.content().toString(UTF_8)), "/message");
       result.completeExceptionally(
           status.codeClass() == HttpStatusClass.CLIENT_ERROR
-              ? new Refusal(status, message)
+              ? new RefusedException(status, message)
               : new IOException(message));
     }
 

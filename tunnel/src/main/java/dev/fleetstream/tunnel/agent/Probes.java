@@ -3,7 +3,7 @@ package dev.fleetstream.tunnel.agent;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.tunnel.protocol.Channels;
-import dev.fleetstream.tunnel.protocol.Messages;
+import dev.fleetstream.tunnel.protocol.HttpMessages;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
@@ -54,13 +54,13 @@ final class Probes extends SimpleChannelInboundHandler<HttpRequest> {
   protected void channelRead0(ChannelHandlerContext context, HttpRequest request) {
     FullHttpResponse response =
         switch (request.uri()) {
-          case "/healthz" -> Messages.text(HttpResponseStatus.OK, "ok\n");
+          case "/healthz" -> HttpMessages.text(HttpResponseStatus.OK, "ok\n");
           case "/readyz" ->
               agent.notReady().isEmpty()
-                  ? Messages.text(HttpResponseStatus.OK, "ok\n")
-                  : Messages.text(
+                  ? HttpMessages.text(HttpResponseStatus.OK, "ok\n")
+                  : HttpMessages.text(
                       HttpResponseStatus.SERVICE_UNAVAILABLE, "not connected; see the log\n");
-          default -> Messages.text(HttpResponseStatus.NOT_FOUND, "no such path\n");
+          default -> HttpMessages.text(HttpResponseStatus.NOT_FOUND, "no such path\n");
         };
     Channels.finish(context.channel(), response);
   }

@@ -3,7 +3,7 @@ package dev.fleetstream.tunnel.credential;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.net.InetAddresses;
-import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.api.ApiPath;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
@@ -86,7 +86,7 @@ public record GatewayKeys(CertificateAuthority authority, TokenSigner tokens) {
         .addObject()
         .put("name", agent.cluster())
         .putObject("user")
-        .put("token", tokens.sign(Token.services(agent)));
+        .put("token", tokens.sign(GatewayToken.services(agent)));
     config
         .putArray("contexts")
         .addObject()

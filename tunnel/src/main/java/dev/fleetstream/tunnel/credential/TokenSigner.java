@@ -40,7 +40,7 @@ public final class TokenSigner {
         InsecureSecretKeyAccess.get());
   }
 
-  public String sign(Token token) {
+  public String sign(GatewayToken token) {
     try {
       return mac.computeMacAndEncode(
           RawJwt.newBuilder()
@@ -53,11 +53,12 @@ public final class TokenSigner {
   }
 
   /** Empty unless it was signed with this key. */
-  public Optional<Token> verify(String text) {
+  public Optional<GatewayToken> verify(String text) {
     try {
       return Optional.of(
           Json.read(
-              mac.verifyMacAndDecode(text, SIGNATURE_ONLY).getJsonObjectClaim(CLAIM), Token.class));
+              mac.verifyMacAndDecode(text, SIGNATURE_ONLY).getJsonObjectClaim(CLAIM),
+              GatewayToken.class));
     } catch (GeneralSecurityException foreign) {
       return Optional.empty();
     }

@@ -1,7 +1,7 @@
 package dev.fleetstream.tunnel.gateway;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.concurrent.CompletableFuture;

@@ -3,14 +3,14 @@ package dev.fleetstream.tunnel.gateway;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.StatusException;
+import dev.fleetstream.access.api.StatusException;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.tunnel.credential.AgentRegistration;
-import dev.fleetstream.tunnel.credential.Token;
+import dev.fleetstream.tunnel.credential.GatewayToken;
 import dev.fleetstream.tunnel.credential.TokenSigner;
 import dev.fleetstream.tunnel.protocol.Protocol;
-import dev.fleetstream.tunnel.protocol.Refusal;
+import dev.fleetstream.tunnel.protocol.RefusedException;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpResponseStatus;
@@ -32,12 +32,12 @@ record Authenticator(ApiClient hub, HubView view, InstantSource clock) {
   /**
    * Lets the central services through to a member.
    *
-   * @throws Refusal unless the request has their token for it
+   * @throws RefusedException unless the request has their token for it
    */
   void services(HttpHeaders request, String cluster) {
-    Token token = bearer(request, Set.of(Token.Kind.SERVICES));
+    GatewayToken token = bearer(request, Set.of(GatewayToken.Kind.SERVICES));
     if (!token.cluster().equals(cluster)) {
-      throw Refusal.unauthorized("this token is for the member " + token.cluster());
+      throw RefusedException.unauthorized("this token is for the member " + token.cluster());
     }
     registrationOf(token);
   }
@@ -45,26 +45,27 @@ record Authenticator(ApiClient hub, HubView view, InstantSource clock) {
   /**
    * The credential of an agent that asks for a tunnel.
    *
-   * @throws Refusal unless it is in force
+   * @throws RefusedException unless it is in force
    */
-  Token agent(HttpHeaders request) {
-    return agent(request, Set.of(Token.Kind.CREDENTIAL));
+  GatewayToken agent(HttpHeaders request) {
+    return agent(request, Set.of(GatewayToken.Kind.CREDENTIAL));
   }
 
   /**
    * Completes with a new credential, for a join token or for an earlier credential.
    *
-   * @throws Refusal or fails with one
+   * @throws RefusedException or fails with one
    */
   CompletableFuture<String> exchange(HttpHeaders request) {
-    Token token = agent(request, Set.of(Token.Kind.JOIN, Token.Kind.CREDENTIAL));
+    GatewayToken token =
+        agent(request, Set.of(GatewayToken.Kind.JOIN, GatewayToken.Kind.CREDENTIAL));
     String credential =
         signer()
             .sign(
                 token.credential(
                     required(request, Protocol.CLUSTER_UID),
                     clock.instant().plus(CREDENTIAL_LIFETIME)));
-    return token.kind() == Token.Kind.JOIN
+    return token.kind() == GatewayToken.Kind.JOIN
         ? use(token, Sha256.of(required(request, Protocol.JOIN_NONCE)), JOIN_TRIES)
             .thenApply(used -> credential)
         : completedFuture(credential);
@@ -73,11 +74,12 @@ record Authenticator(ApiClient hub, HubView view, InstantSource clock) {
   /**
    * For a tunnel that is open, whose agent has a later credential by now.
    *
-   * @throws Refusal if the token's member has gone, or another agent has joined in its place
+   * @throws RefusedException if the token's member has gone, or another agent has joined in its
+   *     place
    */
-  void requireNotRevoked(Token token) {
+  void requireNotRevoked(GatewayToken token) {
     AgentRegistration registration = registrationOf(token);
-    if (token.kind() == Token.Kind.JOIN && token.join() != registration.join()) {
+    if (token.kind() == GatewayToken.Kind.JOIN && token.join() != registration.join()) {
       throw refusal(token, "is not the latest");
     }
     if (token.join() < view.lease(token.cluster()).joinOf(token.registration())) {
@@ -85,15 +87,15 @@ record Authenticator(ApiClient hub, HubView view, InstantSource clock) {
     }
   }
 
-  private Token agent(HttpHeaders request, Set<Token.Kind> kinds) {
-    Token token = bearer(request, kinds);
+  private GatewayToken agent(HttpHeaders request, Set<GatewayToken.Kind> kinds) {
+    GatewayToken token = bearer(request, kinds);
     requireNotRevoked(token);
     if (token.expires() != null && clock.instant().isAfter(token.expires())) {
       throw refusal(token, "expired at " + token.expires().truncatedTo(ChronoUnit.SECONDS));
     }
     if (!token.clusterUid().isEmpty()
         && !token.clusterUid().equals(required(request, Protocol.CLUSTER_UID))) {
-      throw Refusal.unauthorized(
+      throw RefusedException.unauthorized(
           "the member %1$s is another cluster than this one. Run the agent there, or apply the manifest of `fleetstream cluster add %1$s --agent --gateway URL --replace` here"
               .formatted(token.cluster()));
     }
@@ -103,7 +105,7 @@ record Authenticator(ApiClient hub, HubView view, InstantSource clock) {
   /**
    * The hub decides which of two agents with one token is the first, whichever replicas they ask.
    */
-  private CompletableFuture<?> use(Token token, String nonceHash, int tries) {
+  private CompletableFuture<?> use(GatewayToken token, String nonceHash, int tries) {
     AgentLease.Join join = new AgentLease.Join(token.registration(), token.join(), nonceHash);
     return hub.find(AgentLease.path(token.cluster()))
         .thenApply(found -> found.map(AgentLease::of).orElse(AgentLease.ABSENT))
@@ -123,15 +125,17 @@ record Authenticator(ApiClient hub, HubView view, InstantSource clock) {
                     : failedFuture(failure));
   }
 
-  private Token bearer(HttpHeaders request, Set<Token.Kind> kinds) {
+  private GatewayToken bearer(HttpHeaders request, Set<GatewayToken.Kind> kinds) {
     return signer()
         .verify(request.get(HttpHeaderNames.AUTHORIZATION, "").replaceFirst("^Bearer ", ""))
         .filter(token -> kinds.contains(token.kind()))
         .orElseThrow(
-            () -> Refusal.unauthorized("this request has no token that the gateway issued for it"));
+            () ->
+                RefusedException.unauthorized(
+                    "this request has no token that the gateway issued for it"));
   }
 
-  private AgentRegistration registrationOf(Token token) {
+  private AgentRegistration registrationOf(GatewayToken token) {
     return view.registration(token.cluster())
         .filter(registration -> registration.id().equals(token.registration()))
         .orElseThrow(
@@ -149,16 +153,17 @@ record Authenticator(ApiClient hub, HubView view, InstantSource clock) {
   private static String required(HttpHeaders request, String header) {
     String value = request.get(header, "");
     if (value.isEmpty()) {
-      throw new Refusal(HttpResponseStatus.BAD_REQUEST, "the header " + header + " is missing");
+      throw new RefusedException(
+          HttpResponseStatus.BAD_REQUEST, "the header " + header + " is missing");
     }
     return value;
   }
 
-  private static Refusal refusal(Token token, String why) {
-    return Refusal.unauthorized(
+  private static RefusedException refusal(GatewayToken token, String why) {
+    return RefusedException.unauthorized(
         "this %s for the member %2$s %3$s. For a new manifest, run `fleetstream cluster add %2$s --agent --gateway URL`"
             .formatted(
-                token.kind() == Token.Kind.JOIN ? "join token" : "credential",
+                token.kind() == GatewayToken.Kind.JOIN ? "join token" : "credential",
                 token.cluster(),
                 why));
   }

@@ -1,7 +1,7 @@
 package dev.fleetstream.tunnel.gateway;
 
 import com.google.common.net.HostAndPort;
-import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.tunnel.credential.AgentRegistration;

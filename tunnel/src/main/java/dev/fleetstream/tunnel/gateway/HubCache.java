@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.common.collect.Sets;
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.Query;
-import dev.fleetstream.access.Watch;
-import dev.fleetstream.access.WatchEvent;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.api.WatchEvent;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.client.Watch;
 import dev.fleetstream.schemas.json.Json;
 import io.netty.channel.EventLoop;
 import java.time.Duration;

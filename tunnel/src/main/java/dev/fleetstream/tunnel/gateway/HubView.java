@@ -1,8 +1,8 @@
 package dev.fleetstream.tunnel.gateway;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Query;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.tunnel.credential.AgentRegistration;

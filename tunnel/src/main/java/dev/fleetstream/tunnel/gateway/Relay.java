@@ -1,7 +1,7 @@
 package dev.fleetstream.tunnel.gateway;
 
 import dev.fleetstream.tunnel.protocol.Channels;
-import dev.fleetstream.tunnel.protocol.Messages;
+import dev.fleetstream.tunnel.protocol.HttpMessages;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -81,7 +81,7 @@ final class Relay extends ChannelInboundHandlerAdapter {
   public void channelRead(ChannelHandlerContext context, Object part) {
     if (part instanceof HttpResponse response) {
       responding = true;
-      response.headers().set(Messages.endToEnd(response.headers()));
+      response.headers().set(HttpMessages.endToEnd(response.headers()));
       HttpUtil.setKeepAlive(response, false);
     }
     if (part instanceof LastHttpContent) {
@@ -134,7 +134,7 @@ final class Relay extends ChannelInboundHandlerAdapter {
     if (responding) {
       Channels.close(caller);
     } else {
-      Channels.finish(caller, Messages.failure(HttpResponseStatus.SERVICE_UNAVAILABLE, why));
+      Channels.finish(caller, HttpMessages.failure(HttpResponseStatus.SERVICE_UNAVAILABLE, why));
     }
   }
 

@@ -1,12 +1,12 @@
 package dev.fleetstream.tunnel.gateway;
 
-import dev.fleetstream.access.Futures;
+import dev.fleetstream.access.api.Futures;
 import dev.fleetstream.tunnel.credential.CertificateAuthority;
-import dev.fleetstream.tunnel.credential.Token;
+import dev.fleetstream.tunnel.credential.GatewayToken;
 import dev.fleetstream.tunnel.protocol.Channels;
-import dev.fleetstream.tunnel.protocol.Messages;
+import dev.fleetstream.tunnel.protocol.HttpMessages;
 import dev.fleetstream.tunnel.protocol.Protocol;
-import dev.fleetstream.tunnel.protocol.Refusal;
+import dev.fleetstream.tunnel.protocol.RefusedException;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -60,7 +60,7 @@ final class RequestHandler extends ChannelInboundHandlerAdapter {
       routed = true;
       try {
         route(context.channel(), request);
-      } catch (Refusal refusal) {
+      } catch (RefusedException refusal) {
         Channels.finish(context.channel(), refusal.response());
       }
     } else if (part instanceof HttpRequest) {
@@ -99,19 +99,19 @@ final class RequestHandler extends ChannelInboundHandlerAdapter {
               .handle(
                   (credential, failure) ->
                       failure == null
-                          ? Messages.text(HttpResponseStatus.OK, credential)
+                          ? HttpMessages.text(HttpResponseStatus.OK, credential)
                           : notJoined(failure))
               .thenAccept(response -> Channels.finish(caller, response));
     } else if (path.equals(Protocol.TUNNEL) && !(caller instanceof Http2StreamChannel)) {
       upgrade(caller, authenticator.agent(request.headers()));
     } else if (path.startsWith(Protocol.AGENTS)) {
-      throw new Refusal(
+      throw new RefusedException(
           HttpResponseStatus.UPGRADE_REQUIRED,
           "this gateway speaks only version "
               + Protocol.VERSION
               + " of the agents' protocol, over HTTP/1.1");
     } else {
-      throw new Refusal(
+      throw new RefusedException(
           HttpResponseStatus.NOT_FOUND, "this is Fleetstream's gateway, which has no such path");
     }
   }
@@ -122,7 +122,10 @@ final class RequestHandler extends ChannelInboundHandlerAdapter {
     Optional<Channel> tunnel = tunnels.to(cluster);
     Future<Channel> connection;
     if (tunnel.isPresent()) {
-      request.setUri(apiPath).headers().set(Messages.endToEnd(request.headers()).remove(PASSED_ON));
+      request
+          .setUri(apiPath)
+          .headers()
+          .set(HttpMessages.endToEnd(request.headers()).remove(PASSED_ON));
       connection = caller.eventLoop().newSucceededFuture(tunnel.get());
     } else {
       String holder =
@@ -144,7 +147,7 @@ final class RequestHandler extends ChannelInboundHandlerAdapter {
     relay.start(connection);
   }
 
-  private void upgrade(Channel agent, Token credential) {
+  private void upgrade(Channel agent, GatewayToken credential) {
     FullHttpResponse accepted =
         new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.SWITCHING_PROTOCOLS);
     accepted
@@ -167,17 +170,17 @@ final class RequestHandler extends ChannelInboundHandlerAdapter {
   }
 
   private static FullHttpResponse notJoined(Throwable failure) {
-    if (Futures.cause(failure) instanceof Refusal refusal) {
+    if (Futures.cause(failure) instanceof RefusedException refusal) {
       return refusal.response();
     }
     LOG.warn("cannot record a join on the hub: {}", Futures.message(failure));
-    return Messages.failure(
+    return HttpMessages.failure(
         HttpResponseStatus.SERVICE_UNAVAILABLE,
         "it cannot record the join on the hub; see its log");
   }
 
-  private static Refusal noAgent(String cluster) {
-    return new Refusal(
+  private static RefusedException noAgent(String cluster) {
+    return new RefusedException(
         HttpResponseStatus.SERVICE_UNAVAILABLE,
         "no agent of " + cluster + " is connected to the gateway");
   }

@@ -3,11 +3,11 @@ package dev.fleetstream.tunnel.gateway;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.StatusException;
-import dev.fleetstream.tunnel.credential.Token;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.api.StatusException;
+import dev.fleetstream.tunnel.credential.GatewayToken;
 import dev.fleetstream.tunnel.protocol.Channels;
-import dev.fleetstream.tunnel.protocol.Refusal;
+import dev.fleetstream.tunnel.protocol.RefusedException;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import java.util.HashSet;
@@ -21,7 +21,7 @@ import org.slf4j.LoggerFactory;
 final class Tunnels {
   private static final Logger LOG = LoggerFactory.getLogger(Tunnels.class);
 
-  private record Tunnel(Token credential, Channel connection) {}
+  private record Tunnel(GatewayToken credential, Channel connection) {}
 
   private final Authenticator authenticator;
   private final EventLoop loop;
@@ -44,7 +44,7 @@ final class Tunnels {
     this.address = address;
   }
 
-  void add(Token credential, Channel connection) {
+  void add(GatewayToken credential, Channel connection) {
     String cluster = credential.cluster();
     Tunnel tunnel = new Tunnel(credential, connection);
     LOG.info("the agent of {} has connected from {}", cluster, connection.remoteAddress());
@@ -105,7 +105,7 @@ final class Tunnels {
   private void closeIfRevoked(Tunnel tunnel) {
     try {
       authenticator.requireNotRevoked(tunnel.credential());
-    } catch (Refusal revoked) {
+    } catch (RefusedException revoked) {
       open.remove(tunnel.credential().cluster(), tunnel);
       Channels.close(tunnel.connection());
     }

@@ -1,7 +1,7 @@
 package dev.fleetstream.cli.cluster.credentials;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.StatusException;
+import dev.fleetstream.access.api.StatusException;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.cli.cluster.credentials.MemberAccount.Part;
 import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;

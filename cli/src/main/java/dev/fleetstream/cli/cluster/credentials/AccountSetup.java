@@ -2,9 +2,9 @@ package dev.fleetstream.cli.cluster.credentials;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.StatusException;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.StatusException;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.UndoLog;
 import dev.fleetstream.schemas.FleetstreamException;

@@ -1,7 +1,7 @@
 package dev.fleetstream.cli.cluster.credentials;
 
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Query;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Query;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.kube.manifest.ManifestReader;

@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.cluster.credentials;
 
-import dev.fleetstream.access.ApiPath;
+import dev.fleetstream.access.api.ApiPath;
 import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;

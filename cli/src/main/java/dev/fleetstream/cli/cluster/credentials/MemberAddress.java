@@ -2,10 +2,10 @@ package dev.fleetstream.cli.cluster.credentials;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.ApiPath;
-import dev.fleetstream.access.Futures;
-import dev.fleetstream.access.StatusException;
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.api.StatusException;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.cli.shell.UndoLog;

@@ -2,7 +2,7 @@ package dev.fleetstream.cli.cluster.credentials;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fleetstream.access.ApiClient;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
 import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.kube.manifest.ManifestReader;

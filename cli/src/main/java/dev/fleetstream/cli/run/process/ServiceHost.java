@@ -1,8 +1,8 @@
 package dev.fleetstream.cli.run.process;
 
-import dev.fleetstream.access.ApiClient;
-import dev.fleetstream.access.HubSetup;
-import dev.fleetstream.access.WriteGate;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.client.WriteGate;
+import dev.fleetstream.access.hub.HubSetup;
 import dev.fleetstream.access.lease.HubLease;
 import dev.fleetstream.applier.Applier;
 import dev.fleetstream.cli.shell.ServerTokens;
@@ -21,13 +21,13 @@ import dev.fleetstream.console.registry.Subjects;
 import dev.fleetstream.eventsource.EventSource;
 import dev.fleetstream.eventsource.hub.KeySetup;
 import dev.fleetstream.history.History;
-import dev.fleetstream.kafka.checks.KafkaWatch;
+import dev.fleetstream.kafka.checks.KafkaMonitor;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.client.Layout;
 import dev.fleetstream.kafka.registry.RegistryAddress;
 import dev.fleetstream.kafka.registry.SchemaSetup;
 import dev.fleetstream.kafka.topics.TopicSetup;
-import dev.fleetstream.kafka.transaction.TransactionWatch;
+import dev.fleetstream.kafka.transaction.TransactionMonitor;
 import dev.fleetstream.reconciler.topology.Reconciler;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
@@ -102,7 +102,7 @@ public final class ServiceHost {
    * topics.
    */
   public void useKafka(KafkaSettings kafka, Layout layout, @Nullable RegistryAddress registry) {
-    start(KAFKA, new KafkaWatch(kafka, layout));
+    start(KAFKA, new KafkaMonitor(kafka, layout));
     SchemaCatalog.use(SchemaSetup.ensure(kafka, registry));
   }
 
@@ -156,7 +156,7 @@ public final class ServiceHost {
             kafka, data.resolve("state"), data.instance(), cores, checkpointEvery, meters));
     start(
         TRANSACTIONS,
-        new TransactionWatch(kafka, data.instance(), TransactionWatch.Timing.DEFAULT));
+        new TransactionMonitor(kafka, data.instance(), TransactionMonitor.Timing.DEFAULT));
     processMeters.disk(data);
     processMeters.groupLag(kafka, "reconciler", Topic.HUB, Topic.EVENTS);
   }

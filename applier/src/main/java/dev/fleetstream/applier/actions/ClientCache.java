@@ -1,0 +1,55 @@
+package dev.fleetstream.applier.actions;
+
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.client.Connections;
+import dev.fleetstream.avro.Connection;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Decides when a cached client is too old to write with. After a quiet hour its Secret may name
+ * other credentials, or another server.
+ */
+final class ClientCache {
+  private static final Duration TRUSTED = Duration.ofMinutes(1);
+
+  /** No record tells an applier that a cluster has left the fleet. */
+  private static final Duration KEPT = Duration.ofDays(7);
+
+  private final Connections connections;
+  private final Map<Connection, Long> trustedUntil = new ConcurrentHashMap<>();
+
+  ClientCache(Connections connections) {
+    this.connections = connections;
+  }
+
+  CompletableFuture<ApiClient> get(Connection connection) {
+    long deadline = trustedUntil.computeIfAbsent(connection, unknown -> System.nanoTime());
+    long now = System.nanoTime();
+    if (deadline - now > 0) {
+      return connections.client(connection);
+    }
+    trustedUntil.forEach(
+        (other, until) -> {
+          if (now - until > KEPT.toNanos()
+              && !other.equals(connection)
+              && trustedUntil.remove(other, until)) {
+            connections.forget(other);
+          }
+        });
+    return connections
+        .refresh(connection)
+        .thenApply(
+            client -> {
+              trustedUntil.put(connection, System.nanoTime() + TRUSTED.toNanos());
+              return client;
+            });
+  }
+
+  /** Makes the next command read the Secret first. */
+  void distrust(Connection connection) {
+    trustedUntil.put(connection, System.nanoTime());
+  }
+}

@@ -1,0 +1,7 @@
+/**
+ * What Fleetstream puts on the hub: its definitions, its namespace and members' kubeconfig Secrets.
+ */
+@NullMarked
+package dev.fleetstream.access.hub;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** Executors and backoff. */
+@NullMarked
+package dev.fleetstream.eventsource.concurrent;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,60 @@
+package dev.fleetstream.eventsource.hub.context;
+
+import dev.fleetstream.avro.Confirmation;
+import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.HubListed;
+import dev.fleetstream.eventsource.epoch.Epoch;
+import dev.fleetstream.eventsource.epoch.OrderedProducer;
+import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.wire.Topic;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Writes the hub's records for one term. */
+public record HubEvents(Epoch epoch) {
+  public void change(HubChange change) {
+    send(change.getKind() + "/" + change.getName(), event -> event.setChange(change));
+  }
+
+  /** Sends chunks, and the record that names them once Kafka has them all. */
+  public CompletableFuture<?> sendInOrder(String plugin, List<HubEvent> events) {
+    OrderedProducer producer = epoch.producer();
+    Function<HubEvent, CompletableFuture<?>> send =
+        event -> {
+          event.setEpoch(epoch.number());
+          producer.send(FleetKind.PLUGIN.kind() + "/" + plugin, event);
+          return producer.whenWritable();
+        };
+    HubEvent last = events.get(events.size() - 1);
+    if (events.size() == 1) {
+      return send.apply(last);
+    }
+    return epoch
+        .executor()
+        .inSequence(events.subList(0, events.size() - 1), send)
+        .thenComposeAsync(all -> producer.whenAcknowledged(), epoch.executor())
+        .thenRunAsync(
+            () -> {
+              var unused = send.apply(last);
+            },
+            epoch.executor());
+  }
+
+  public void listed(HubListed listed) {
+    send(listed.getList().getKind(), event -> event.setListed(listed));
+  }
+
+  public void confirm() {
+    send(Topic.HUB_KEY, event -> event.setConfirmation(new Confirmation()));
+  }
+
+  private void send(String key, Consumer<HubEvent> content) {
+    HubEvent event = new HubEvent();
+    event.setEpoch(epoch.number());
+    content.accept(event);
+    epoch.producer().send(key, event);
+  }
+}

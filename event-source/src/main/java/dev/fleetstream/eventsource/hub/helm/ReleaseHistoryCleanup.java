@@ -1,0 +1,94 @@
+package dev.fleetstream.eventsource.hub.helm;
+
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.avro.RenderRequest;
+import dev.fleetstream.eventsource.concurrent.SerialExecutor;
+import dev.fleetstream.eventsource.hub.context.HubContext;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Has the hub's copy of a release's history removed, a while after the last request for it has been
+ * dropped.
+ */
+final class ReleaseHistoryCleanup {
+  private static final Logger LOG = LoggerFactory.getLogger(ReleaseHistoryCleanup.class);
+
+  /** A renamed plugin asks for the release again within this. */
+  private static final Duration GRACE = Duration.ofSeconds(30);
+
+  private final SerialExecutor executor;
+  private final HubContext context;
+
+  /** The history of each request that stands, by the request's key. */
+  private final Map<String, String> standing = new ConcurrentHashMap<>();
+
+  /** When a request for each was last dropped, by {@link System#nanoTime}. */
+  private final Map<String, Long> dropped = new ConcurrentHashMap<>();
+
+  private boolean scheduled;
+
+  ReleaseHistoryCleanup(SerialExecutor executor, HubContext context) {
+    this.executor = executor;
+    this.context = context;
+    // For plugins and clusters that went while nobody watched.
+    schedule();
+  }
+
+  /** Returns whether the key is that of a render for one cluster. */
+  boolean follow(String key, @Nullable RenderRequest request) {
+    if (request != null && request.getTarget() != null) {
+      standing.put(key, context.clusterRenders().historyOf(request));
+      return true;
+    }
+    String history = standing.remove(key);
+    if (history != null) {
+      dropped.put(history, System.nanoTime());
+      schedule();
+    }
+    return history != null;
+  }
+
+  private void schedule() {
+    if (!scheduled) {
+      scheduled = true;
+      executor.after(GRACE, this::run);
+    }
+  }
+
+  private void run() {
+    long before = System.nanoTime() - GRACE.toNanos();
+    executor.when(
+        context.render(
+            () -> {
+              Set<String> wanted = Set.copyOf(standing.values());
+              context
+                  .clusterRenders()
+                  .removeUnused(
+                      history ->
+                          wanted.contains(history)
+                              || standing.containsValue(history)
+                              || dropped.getOrDefault(history, before) - before > 0,
+                      dropped::containsKey);
+              return true;
+            }),
+        done -> {
+          scheduled = false;
+          dropped.values().removeIf(time -> time - before <= 0);
+          if (!dropped.isEmpty()) {
+            schedule();
+          }
+        },
+        failure -> {
+          LOG.warn(
+              "cannot remove old releases' histories from the hub: {}", Futures.message(failure));
+          scheduled = false;
+          schedule();
+        });
+  }
+}

@@ -1,0 +1,5 @@
+/** Publishes FleetPlugins with their content. */
+@NullMarked
+package dev.fleetstream.eventsource.hub.plugins;
+
+import org.jspecify.annotations.NullMarked;

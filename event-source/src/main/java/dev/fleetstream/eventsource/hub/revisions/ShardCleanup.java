@@ -1,0 +1,90 @@
+package dev.fleetstream.eventsource.hub.revisions;
+
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.api.Query;
+import dev.fleetstream.access.api.StatusException;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.FleetKind;
+import dev.fleetstream.schemas.resource.WellKnownKeys;
+import dev.fleetstream.sources.store.HubSecretStore;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+
+/**
+ * Removes the ConfigMaps and Secrets of `plugin apply` after their plugin. They have no
+ * ownerReference, as on a restored hub it would name a UID that is gone, and the garbage collector
+ * would delete them. Its methods block.
+ */
+record ShardCleanup(ApiClient hub) {
+  /**
+   * Removes those of these plugins, once the hub has confirmed that they are gone.
+   *
+   * @param spared by a shard's metadata
+   */
+  void clear(Predicate<String> plugins, Predicate<JsonNode> spared) {
+    forEach(
+        (path, shard) -> {
+          String plugin = pluginOf(shard);
+          // A `plugin apply` that makes the plugin anew writes to its shards, and so fences this.
+          return plugins.test(plugin)
+                  && !spared.test(shard)
+                  && !new HubSecretStore(hub).hasPlugin(plugin)
+              ? hub.delete(
+                  path,
+                  Json.text(shard, "/metadata/uid"),
+                  Json.text(shard, "/metadata/resourceVersion"),
+                  ApiClient.Propagation.Background)
+              : CompletableFuture.completedFuture(shard);
+        });
+  }
+
+  /** Release 0.1.0 made its shards with an ownerReference. */
+  void dropOwners() {
+    forEach(
+        (path, shard) -> {
+          if (!Json.text(shard, "/metadata/ownerReferences/0/kind")
+              .equals(FleetKind.PLUGIN.kind())) {
+            return CompletableFuture.completedFuture(shard);
+          }
+          ArrayNode patch = Json.array();
+          patch
+              .addObject()
+              .put("op", "replace")
+              .put("path", "/metadata/resourceVersion")
+              .set("value", shard.at("/metadata/resourceVersion"));
+          patch.addObject().put("op", "remove").put("path", "/metadata/ownerReferences/0");
+          return hub.patch(path, patch);
+        });
+  }
+
+  private void forEach(BiFunction<ApiPath, JsonNode, CompletableFuture<?>> request) {
+    for (ApiPath kind : List.of(ApiPath.CONFIG_MAPS, ApiPath.SECRETS)) {
+      ApiPath collection = kind.in(WellKnownKeys.HUB_NAMESPACE);
+      for (JsonNode shard :
+          Futures.await(hub.list(new Query(collection, WellKnownKeys.SHARD_OF, true)))) {
+        String name = Json.text(shard, "/metadata/name");
+        try {
+          // A copy that somebody made under another name has the label too.
+          if (name.matches(Pattern.quote(pluginOf(shard)) + "-[0-9a-f]{16}")) {
+            Futures.await(request.apply(collection.named(name), shard));
+          }
+        } catch (StatusException e) {
+          if (e.code() != 404 && e.code() != 409) {
+            throw e;
+          }
+        }
+      }
+    }
+  }
+
+  private static String pluginOf(JsonNode shard) {
+    return shard.at("/metadata/labels").path(WellKnownKeys.SHARD_OF).asString("");
+  }
+}

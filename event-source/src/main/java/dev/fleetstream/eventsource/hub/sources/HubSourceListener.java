@@ -1,0 +1,68 @@
+package dev.fleetstream.eventsource.hub.sources;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.fleetstream.access.api.WatchEvent;
+import dev.fleetstream.eventsource.hub.plugins.FleetPluginPublisher;
+import dev.fleetstream.eventsource.watch.ListWatch;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.sources.content.HubSourceId;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Tells the plugins which ConfigMaps or Secrets have changed, from their metadata alone. */
+public final class HubSourceListener implements ListWatch.Listener {
+  private static final Logger LOG = LoggerFactory.getLogger(HubSourceListener.class);
+
+  private final HubSourceId.Kind kind;
+  private final FleetPluginPublisher plugins;
+  private Map<HubSourceId, String> listedVersions = new HashMap<>();
+
+  public HubSourceListener(HubSourceId.Kind kind, FleetPluginPublisher plugins) {
+    this.kind = kind;
+    this.plugins = plugins;
+  }
+
+  @Override
+  public CompletableFuture<?> listing() {
+    listedVersions = new HashMap<>();
+    return completedFuture(true);
+  }
+
+  @Override
+  public CompletableFuture<?> items(List<ObjectNode> items, String listId) {
+    for (ObjectNode item : items) {
+      listedVersions.put(
+          HubSourceId.of(kind, item.path("metadata")),
+          Json.text(item, "/metadata/resourceVersion"));
+    }
+    return completedFuture(true);
+  }
+
+  @Override
+  public CompletableFuture<?> listed(String listId, String resourceVersion) {
+    Map<HubSourceId, String> versions = listedVersions;
+    listedVersions = new HashMap<>();
+    return plugins.sourcesListed(kind, versions);
+  }
+
+  @Override
+  public CompletableFuture<?> changed(WatchEvent event) {
+    return plugins.sourceChanged(
+        HubSourceId.of(kind, event.object().path("metadata")),
+        event.type() == WatchEvent.Type.DELETED ? "" : event.resourceVersion());
+  }
+
+  /** A lost hub has been logged already, and a missing permission has not. */
+  @Override
+  public void failing(String message) {
+    if (message.contains("forbidden")) {
+      LOG.warn("edits of {} sources will go unnoticed: {}", kind, message);
+    }
+  }
+}

@@ -1,0 +1,189 @@
+package dev.fleetstream.eventsource.hub.sources;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fleetstream.eventsource.concurrent.JitteredBackoff;
+import dev.fleetstream.eventsource.concurrent.SerialExecutor;
+import dev.fleetstream.eventsource.hub.context.HubContext;
+import dev.fleetstream.schemas.resource.status.PluginStatus;
+import dev.fleetstream.sources.content.RemoteSource;
+import dev.fleetstream.sources.content.ShareableSecrets;
+import dev.fleetstream.sources.content.SourceContent;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Fetches and polls the remote sources. It does so out of turn, so that a slow server delays no
+ * other plugin. The sources that follow one Git ref move together, though, as one commit may hand
+ * an object from plugin to plugin, or upgrade a plugin with its dependency.
+ */
+public final class RemoteSourcePoller {
+  private static final Duration LONGEST_RETRY = Duration.ofSeconds(30);
+
+  private final class Poll {
+    final RemoteSource remote;
+    final SerialExecutor own = executor.child();
+    final JitteredBackoff backoff = new JitteredBackoff(LONGEST_RETRY);
+    SourceContent content;
+    SourceContent.@Nullable Loaded lastGood;
+
+    /** What the last fetch gave, while it waits for the other sources of its ref. */
+    @Nullable SourceContent fetched;
+
+    boolean fetching;
+
+    /** A commit has been found since the running fetch began. */
+    boolean outdated;
+
+    /** Another source of its ref has found a commit, and waits for this one. */
+    boolean asked;
+
+    Runnable cancelNext = () -> {};
+
+    Poll(RemoteSource remote) {
+      this.remote = remote;
+      this.content = new SourceContent.Unreadable(PluginStatus.FETCHING + remote.origin(), true);
+      fetch();
+    }
+
+    void fetch() {
+      cancelNext.run();
+      fetching = true;
+      outdated = false;
+      ShareableSecrets secrets = shareables;
+      SourceContent.Loaded last = lastGood;
+      own.when(
+          context.fetch(
+              () ->
+                  SourceContent.attempt(
+                      () ->
+                          remote.fetch(
+                              context.fetcher(),
+                              secrets.credentials(remote.secret(), context.sealing()),
+                              context.sealing(),
+                              last))),
+          this::take);
+    }
+
+    void take(SourceContent result) {
+      fetching = false;
+      Optional<String> known = lastGood == null ? Optional.empty() : lastGood.ownCommit();
+      if (result instanceof SourceContent.Loaded read) {
+        lastGood = read;
+        backoff.reset();
+        remote
+            .interval(read)
+            .ifPresent(
+                interval ->
+                    cancelNext =
+                        own.after(
+                            Collections.max(List.of(interval, Duration.ofSeconds(1))),
+                            this::fetch));
+        if (!read.ownCommit().equals(known) && !asked) {
+          onSameRef(remote)
+              .filter(other -> other != this)
+              .forEach(other -> other.catchUpWith(read));
+        }
+      } else {
+        cancelNext = own.after(backoff.next(), this::fetch);
+      }
+      fetched = result;
+      if (outdated) {
+        fetch();
+      } else {
+        asked = false;
+        publishIfComplete(remote);
+      }
+    }
+
+    void catchUpWith(SourceContent.Loaded other) {
+      if (lastGood != null && lastGood.ownCommit().equals(other.ownCommit())) {
+        return;
+      }
+      asked = true;
+      if (!fetching) {
+        fetch();
+      } else {
+        // A first fetch has only just looked the ref up.
+        outdated = lastGood != null;
+      }
+    }
+  }
+
+  private final SerialExecutor executor;
+  private final HubContext context;
+  private final Consumer<String> onChange;
+  private final Map<RemoteSource, Poll> polls = new HashMap<>();
+  private ShareableSecrets shareables = ShareableSecrets.UNKNOWN;
+
+  /** The listener gets the name of a plugin whose content has changed. */
+  public RemoteSourcePoller(
+      SerialExecutor executor, HubContext context, Consumer<String> onChange) {
+    this.executor = executor;
+    this.context = context;
+    this.onChange = onChange;
+  }
+
+  /** These are a plugin's from now on. */
+  public void follow(String plugin, List<RemoteSource> remotes) {
+    List<RemoteSource> wanted = remotes.stream().map(RemoteSource::fetchKey).toList();
+    drop(remote -> remote.plugin().equals(plugin) && !wanted.contains(remote));
+    wanted.forEach(remote -> polls.computeIfAbsent(remote, Poll::new));
+  }
+
+  public void keepOnly(Set<String> plugins) {
+    drop(remote -> !plugins.contains(remote.plugin()));
+  }
+
+  /** The next fetch has the new credentials. */
+  public void shareablesChanged(ShareableSecrets now) {
+    shareables = now;
+  }
+
+  public SourceContent content(RemoteSource remote) {
+    SourceContent content = requireNonNull(polls.get(remote.fetchKey())).content;
+    return content instanceof SourceContent.Loaded read
+        ? remote.withReleaseSettings(read)
+        : content;
+  }
+
+  private void drop(Predicate<RemoteSource> which) {
+    for (RemoteSource remote : polls.keySet().stream().filter(which).toList()) {
+      requireNonNull(polls.remove(remote)).own.close();
+      executor.execute(() -> publishIfComplete(remote));
+    }
+  }
+
+  private void publishIfComplete(RemoteSource remote) {
+    List<Poll> group = onSameRef(remote).toList();
+    if (group.stream().anyMatch(poll -> poll.asked)) {
+      return;
+    }
+    List<String> changed = new ArrayList<>();
+    for (Poll poll : group) {
+      if (poll.fetched != null && !poll.fetched.equals(poll.content)) {
+        poll.content = poll.fetched;
+        changed.add(poll.remote.plugin());
+      }
+      poll.fetched = null;
+    }
+    changed.forEach(onChange);
+  }
+
+  /** With the source's own poll. */
+  private Stream<Poll> onSameRef(RemoteSource remote) {
+    return remote.source().git() == null
+        ? Stream.ofNullable(polls.get(remote))
+        : polls.values().stream().filter(poll -> poll.remote.followsSameRefAs(remote));
+  }
+}

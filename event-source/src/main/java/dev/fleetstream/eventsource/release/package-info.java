@@ -1,8 +1,0 @@
-/**
- * Renders a Helm release for one cluster: with its history, with what the chart looks up there, and
- * with the values that it has generated before. Secret values are in the clear here.
- */
-@NullMarked
-package dev.fleetstream.eventsource.release;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,140 @@
+package dev.fleetstream.kafka.checks;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.client.Layout;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.Service;
+import dev.fleetstream.schemas.wire.Topic;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.TopicPartitionInfo;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Notices what producers and consumers wait out in silence. A process is not ready while Kafka is
+ * away, and stops if the topics are no longer those that it started with.
+ */
+public final class KafkaMonitor implements Service {
+  private static final Logger LOG = LoggerFactory.getLogger(KafkaMonitor.class);
+  private static final Duration EVERY = Duration.ofSeconds(2);
+  private static final int PATIENCE_MILLIS = 5_000;
+
+  /** A broker may deny a topic for a moment, while it catches up. */
+  private static final int DENIALS = 5;
+
+  private final KafkaSettings kafka;
+  private final Layout layout;
+  private final Admin admin;
+  private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
+  private final Thread thread = new Thread(this::run, "kafka-watch");
+  private volatile @Nullable String problem;
+  private int denials;
+
+  public KafkaMonitor(KafkaSettings kafka, Layout layout) {
+    this.kafka = kafka;
+    this.layout = layout;
+    this.admin = kafka.admin();
+  }
+
+  @Override
+  public void start() {
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  @Override
+  public Optional<String> notReady() {
+    return Optional.ofNullable(problem);
+  }
+
+  @Override
+  public CompletionStage<Throwable> failure() {
+    return failure.minimalCompletionStage();
+  }
+
+  @Override
+  public void close() {
+    thread.interrupt();
+    admin.close(Duration.ZERO);
+  }
+
+  private void run() {
+    try {
+      while (true) {
+        Thread.sleep(EVERY.toMillis());
+        String found = look();
+        if (found != null && problem == null) {
+          LOG.warn("the work waits, because {}", found);
+        } else if (found == null && problem != null) {
+          LOG.info("Kafka at {} is back", kafka);
+        }
+        problem = found;
+      }
+    } catch (InterruptedException closed) {
+      Thread.currentThread().interrupt();
+    } catch (RuntimeException e) {
+      failure.complete(e);
+    }
+  }
+
+  private @Nullable String look() throws InterruptedException {
+    try {
+      return lookAtTopics();
+    } catch (ExecutionException e) {
+      Throwable cause = requireNonNull(e.getCause());
+      if (cause instanceof UnknownTopicOrPartitionException && ++denials == DENIALS) {
+        throw lost("deleted");
+      }
+      return cause instanceof TimeoutException
+          ? "Kafka at %s does not answer".formatted(kafka)
+          : "Kafka at %s answers: %s".formatted(kafka, cause.getMessage());
+    }
+  }
+
+  private @Nullable String lookAtTopics() throws InterruptedException, ExecutionException {
+    Map<String, TopicDescription> topics =
+        admin
+            .describeTopics(
+                Arrays.stream(Topic.values()).map(kafka::name).toList(),
+                new DescribeTopicsOptions().timeoutMs(PATIENCE_MILLIS))
+            .allTopicNames()
+            .get();
+    denials = 0;
+    if (!Layout.of(requireNonNull(topics.get(kafka.name(Topic.EVENTS)))).id().equals(layout.id())) {
+      throw lost("created anew");
+    }
+    for (Topic topic : Topic.values()) {
+      Layout.requirePartitions(
+          requireNonNull(topics.get(kafka.name(topic))), layout.partitionsOf(topic));
+    }
+    return topics.values().stream()
+        .filter(topic -> topic.partitions().stream().anyMatch(KafkaMonitor::isLeaderless))
+        .map(topic -> "a partition of " + topic.name() + " has no leader")
+        .findFirst()
+        .orElse(null);
+  }
+
+  private static boolean isLeaderless(TopicPartitionInfo partition) {
+    return partition.leader() == null || partition.leader().isEmpty();
+  }
+
+  private FleetstreamException lost(String how) {
+    return new FleetstreamException(
+        "the topics %s.* were %s while this process ran. Start it again: Fleetstream rebuilds from the hub."
+            .formatted(kafka.prefix(), how));
+  }
+}

@@ -1,0 +1,192 @@
+package dev.fleetstream.sources.content;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.avro.Chart;
+import dev.fleetstream.avro.ChartVersion;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.Durations;
+import dev.fleetstream.schemas.resource.Source;
+import dev.fleetstream.sources.chart.ChartInfo;
+import dev.fleetstream.sources.fetch.Fetcher;
+import dev.fleetstream.sources.git.Checkout;
+import dev.fleetstream.sources.git.RemoteInputs;
+import dev.fleetstream.sources.remote.SourceCredentials;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** A source that is not on the hub: a URL, a Git repository or a Helm chart. */
+public record RemoteSource(String plugin, Source source) implements PreparedSpec.SourceRef {
+  /** Equal for two that fetch the same. A chart's values have no part in that. */
+  public RemoteSource fetchKey() {
+    Source.Helm helm = source.helm();
+    return helm == null
+        ? this
+        : new RemoteSource(
+            plugin,
+            new Source(
+                null,
+                null,
+                null,
+                null,
+                new Source.Helm(
+                    helm.repository(),
+                    helm.chart(),
+                    helm.version(),
+                    null,
+                    null,
+                    null,
+                    helm.secret(),
+                    helm.interval()),
+                null));
+  }
+
+  public boolean followsSameRefAs(RemoteSource other) {
+    Source.Git one = source.git();
+    Source.Git two = other.source.git();
+    return one != null
+        && two != null
+        && repository(one).equals(repository(two))
+        && Objects.equals(one.ref(), two.ref());
+  }
+
+  private static String repository(Source.Git git) {
+    return git.url().replaceFirst("(\\.git)?/*$", "");
+  }
+
+  /** For people. A login in the address is left out. */
+  public String origin() {
+    String origin;
+    if (source.url() != null) {
+      origin = source.url().address();
+    } else if (source.git() != null) {
+      origin = source.git().url() + (source.git().path() == null ? "" : "//" + source.git().path());
+    } else {
+      origin = "the chart " + requireNonNull(source.helm()).chart();
+    }
+    return origin.replaceFirst("://[^/]*@", "://");
+  }
+
+  public @Nullable String secret() {
+    return field("secret").orElse(null);
+  }
+
+  /** Empty if what it names cannot change. */
+  public Optional<Duration> interval(SourceContent.Loaded fetched) {
+    boolean fixed =
+        field("sha256").isPresent()
+            || field("ref").filter(ref -> ref.matches("[0-9a-f]{40}|[0-9a-f]{64}")).isPresent()
+            || field("version")
+                .filter(version -> version.matches("v?\\d+\\.\\d+\\.\\d+([-+]\\S+)?"))
+                .isPresent();
+    // Each look at a range pulls the chart, and Docker Hub allows 100 pulls in six hours.
+    boolean rationed =
+        field("repository")
+            .filter(url -> url.matches("oci://([\\w-]+\\.)?docker\\.io(/.*)?"))
+            .isPresent();
+    return fixed && !fetched.remote().canChange()
+        ? Optional.empty()
+        : Optional.of(intervalOr(source.git() != null ? "30s" : rationed ? "30m" : "5m"));
+  }
+
+  private Duration intervalOr(String usual) {
+    return Durations.parse(field("interval").orElse(usual));
+  }
+
+  /** It blocks. A Git source that still has the commits of the last fetch is not fetched again. */
+  public SourceContent.Loaded fetch(
+      Fetcher fetcher,
+      SourceCredentials credentials,
+      Sealing sealing,
+      SourceContent.@Nullable Loaded last) {
+    Source.Url url = source.url();
+    Source.Git git = source.git();
+    if (url != null) {
+      return split(fetcher.url(url.address(), url.sha256(), credentials), sealing);
+    }
+    if (git != null) {
+      return fetch(git, fetcher, credentials, sealing, last);
+    }
+    Source.Helm helm = requireNonNull(source.helm());
+    ChartInfo info = fetcher.chart(helm.repository(), helm.chart(), helm.version(), credentials);
+    return SourceContent.Loaded.ofChart(
+        new Chart(
+            new ChartVersion(
+                helm.repository(), helm.chart(), info.version(), info.digest(), helm.secret()),
+            "",
+            "{}",
+            Map.of(),
+            info.readsVersion(),
+            info.apis(),
+            info.apiGroups(),
+            info.perCluster(),
+            info.readsAllApis(),
+            sealing.sealJson(info.defaults())));
+  }
+
+  private SourceContent.Loaded fetch(
+      Source.Git git,
+      Fetcher fetcher,
+      SourceCredentials credentials,
+      Sealing sealing,
+      SourceContent.@Nullable Loaded last) {
+    List<RemoteInputs.Base> bases = List.of();
+    // A new commit may have dropped a base that no longer answers.
+    if (last != null
+        && last.ownCommit()
+            .equals(Optional.of(fetcher.commit(git.url(), git.ref(), credentials)))) {
+      bases = fetcher.bases(git.url(), last.remote().bases(), credentials);
+      if (bases.equals(last.remote().bases()) && !last.remote().areDue(intervalOr("5m"))) {
+        return last;
+      }
+    }
+    Checkout checkout = fetcher.git(git, bases, credentials);
+    return split(checkout.objects(), sealing).at(checkout.commit(), checkout.remote());
+  }
+
+  /** Adds to a fetched chart what the spec says of its release. */
+  public SourceContent.Loaded withReleaseSettings(SourceContent.Loaded fetched) {
+    Source.Helm helm = source.helm();
+    if (helm == null) {
+      return fetched;
+    }
+    Map<String, String> calls = new TreeMap<>();
+    requireNonNullElse(helm.valuesFrom(), List.<Source.SecretValue>of())
+        .forEach(
+            value ->
+                calls.put(value.path(), Json.tree(value.secret()) + ", " + Json.tree(value.key())));
+    return SourceContent.Loaded.ofChart(
+        Chart.newBuilder(fetched.charts().get(0))
+            .setRelease(requireNonNullElse(helm.releaseName(), plugin))
+            .setValues(Json.write(requireNonNullElse(helm.values(), Json.object())))
+            .setValuesFrom(calls)
+            .build());
+  }
+
+  private SourceContent.Loaded split(List<ObjectNode> objects, Sealing sealing) {
+    if (objects.isEmpty()) {
+      throw new FleetstreamException(
+          origin() + " holds no objects; to remove its objects, take it out of spec.sources");
+    }
+    return new Chunker(sealing, Boolean.TRUE.equals(source.template())).split(origin(), objects);
+  }
+
+  private Optional<String> field(String name) {
+    return Json.tree(source)
+        .valueStream()
+        .map(kind -> kind.path(name))
+        .filter(JsonNode::isString)
+        .map(JsonNode::asString)
+        .findFirst();
+  }
+}

@@ -1,0 +1,141 @@
+package dev.fleetstream.sources.content;
+
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.avro.Chart;
+import dev.fleetstream.avro.Chunk;
+import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.Limits;
+import dev.fleetstream.sources.git.RemoteInputs;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Sealed objects in chunks, or why they could not be read. */
+public sealed interface SourceContent {
+  /** A chunk and how to read it. */
+  record SealedChunk(ContentPart part, String objects) {
+    public HubEvent event(String plugin) {
+      return HubEvent.newBuilder().setChunk(new Chunk(plugin, part.getHash(), objects)).build();
+    }
+  }
+
+  /**
+   * Never more than a plugin may hold.
+   *
+   * @param secretCalls the arguments of the calls of secret() in it
+   * @param commits of a Git source its own, and then those of its remote bases
+   * @param remote of a single Git source
+   */
+  record Loaded(
+      List<SealedChunk> pieces,
+      int objects,
+      long bytes,
+      List<String> secretCalls,
+      List<Chart> charts,
+      List<String> commits,
+      RemoteInputs remote)
+      implements SourceContent {
+    public static final Loaded NOTHING = new Loaded(List.of(), 0, 0, List.of());
+
+    public Loaded(List<SealedChunk> pieces, int objects, long bytes, List<String> secretCalls) {
+      this(pieces, objects, bytes, secretCalls, List.of(), List.of(), RemoteInputs.NONE);
+    }
+
+    public static Loaded ofChart(Chart chart) {
+      return new Loaded(
+          List.of(),
+          0,
+          0,
+          List.copyOf(chart.getValuesFrom().values()),
+          List.of(chart),
+          List.of(),
+          RemoteInputs.NONE);
+    }
+
+    public Loaded at(String commit, RemoteInputs inputs) {
+      List<String> all =
+          Stream.concat(Stream.of(commit), inputs.bases().stream().map(RemoteInputs.Base::commit))
+              .distinct()
+              .toList();
+      return new Loaded(pieces, objects, bytes, secretCalls, charts, all, inputs);
+    }
+
+    /** Of a single Git source. */
+    public Optional<String> ownCommit() {
+      return commits.stream().findFirst();
+    }
+
+    public List<ContentPart> parts() {
+      return pieces.stream().map(SealedChunk::part).toList();
+    }
+
+    public void describeIn(HubChange change) {
+      change.setContent(parts());
+      change.setCharts(charts);
+      change.setCommit(commits.isEmpty() ? null : String.join(",", commits));
+    }
+
+    public Loaded plus(Loaded more) {
+      Loaded sum =
+          new Loaded(
+              Stream.concat(pieces.stream(), more.pieces.stream()).toList(),
+              objects + more.objects,
+              bytes + more.bytes,
+              Stream.concat(secretCalls.stream(), more.secretCalls.stream()).toList(),
+              Stream.concat(charts.stream(), more.charts.stream()).toList(),
+              Stream.concat(commits.stream(), more.commits.stream()).distinct().toList(),
+              RemoteInputs.NONE);
+      if (sum.charts.stream().map(Chart::getRelease).distinct().count() < sum.charts.size()) {
+        throw new FleetstreamException(
+            "two Helm sources have the same release name; give each a releaseName");
+      }
+      if (sum.objects > Limits.PLUGIN_OBJECTS) {
+        throw new FleetstreamException(
+            "the plugin has more objects than the limit of "
+                + Limits.PLUGIN_OBJECTS
+                + "; split it");
+      }
+      if (sum.bytes > Limits.PLUGIN_BYTES) {
+        throw new FleetstreamException(
+            "the plugin's objects exceed the limit of "
+                + (Limits.PLUGIN_BYTES >> 20)
+                + " MiB; split it");
+      }
+      return sum;
+    }
+  }
+
+  /**
+   * The message quotes no manifest.
+   *
+   * @param fetching nothing has gone wrong, but a source has not arrived yet
+   */
+  record Unreadable(String message, boolean fetching) implements SourceContent {
+    public Unreadable(String message) {
+      this(message, false);
+    }
+  }
+
+  /** Whatever goes wrong with one plugin's text stays that plugin's problem. */
+  static SourceContent attempt(Supplier<? extends SourceContent> reader) {
+    try {
+      return reader.get();
+    } catch (FleetstreamException e) {
+      return new Unreadable(Futures.message(e));
+    } catch (RuntimeException | StackOverflowError mayQuoteASecret) {
+      return new Unreadable(
+          "reading the manifests failed with " + mayQuoteASecret.getClass().getName());
+    }
+  }
+
+  default Loaded orThrow() {
+    if (this instanceof Unreadable unreadable) {
+      throw new FleetstreamException(unreadable.message());
+    }
+    return (Loaded) this;
+  }
+}

@@ -1,0 +1,204 @@
+package dev.fleetstream.sources.fetch;
+
+import dev.fleetstream.kube.manifest.ManifestReader;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.Limits;
+import dev.fleetstream.schemas.json.Sha256;
+import dev.fleetstream.schemas.resource.Source;
+import dev.fleetstream.sources.chart.ChartArchive;
+import dev.fleetstream.sources.chart.ChartInfo;
+import dev.fleetstream.sources.chart.ChartName;
+import dev.fleetstream.sources.git.Checkout;
+import dev.fleetstream.sources.git.Exclusions;
+import dev.fleetstream.sources.git.GitRemote;
+import dev.fleetstream.sources.git.Kustomization;
+import dev.fleetstream.sources.git.ManifestFolder;
+import dev.fleetstream.sources.git.RemoteBases;
+import dev.fleetstream.sources.git.RemoteInputs;
+import dev.fleetstream.sources.git.Submodules;
+import dev.fleetstream.sources.git.WorkTree;
+import dev.fleetstream.sources.helm.ChartCache;
+import dev.fleetstream.sources.helm.ChartOutput;
+import dev.fleetstream.sources.helm.Helm;
+import dev.fleetstream.sources.helm.HelmTemplate;
+import dev.fleetstream.sources.helm.LookupResolver;
+import dev.fleetstream.sources.helm.ReleaseInputs;
+import dev.fleetstream.sources.helm.SecretLeakCheck;
+import dev.fleetstream.sources.process.FetchContext;
+import dev.fleetstream.sources.process.ProcessLimits;
+import dev.fleetstream.sources.process.Programs;
+import dev.fleetstream.sources.process.Workspace;
+import dev.fleetstream.sources.remote.Downloader;
+import dev.fleetstream.sources.remote.SourceCredentials;
+import dev.fleetstream.sources.remote.SourceUrls;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Fetches and renders sources. Its methods block, may be called from many threads, and end early if
+ * the thread is interrupted. They fail with a {@link FleetstreamException} that names the source,
+ * reads the same on a retry, and holds no secret.
+ */
+public final class Fetcher implements AutoCloseable {
+  private final Programs programs;
+  private final Workspace workspace;
+  private final Downloader downloader;
+  private final ChartCache charts;
+
+  public Fetcher(Programs programs) {
+    this(
+        programs,
+        System.getenv(),
+        Path.of(System.getProperty("java.io.tmpdir")),
+        ProcessLimits.DEFAULT);
+  }
+
+  Fetcher(Programs programs, Map<String, String> environment, Path temp, ProcessLimits limits) {
+    this.programs = programs;
+    workspace = new Workspace(temp, environment, limits);
+    downloader = new Downloader(environment, limits.time());
+    charts = new ChartCache(downloader);
+  }
+
+  /** The objects in the file at an HTTP or HTTPS address. */
+  public List<ObjectNode> url(String address, @Nullable String sha256, SourceCredentials c) {
+    return about(
+        SourceUrls.shown(address),
+        () -> {
+          byte[] file = downloader.get(SourceUrls.http(address), c, Limits.PLUGIN_BYTES);
+          String actual = Sha256.of(file);
+          if (sha256 != null && !actual.equalsIgnoreCase(sha256.replaceFirst("^sha256:", ""))) {
+            throw new FleetstreamException(
+                "its SHA-256 is %s, not %s. If the file was meant to change, update sha256."
+                    .formatted(actual, sha256));
+          }
+          return ManifestReader.read("the file", file);
+        });
+  }
+
+  /**
+   * The commit that a ref names now, without fetching it. A commit's id is returned unchecked.
+   *
+   * @param ref a branch, a tag, a full commit id, or null for the default branch
+   */
+  public String commit(String url, @Nullable String ref, SourceCredentials c) {
+    return inJob(
+        SourceUrls.shown(url), c, context -> new GitRemote(context, url, c).resolve(ref).commit());
+  }
+
+  /** The remote bases of a source's last checkout, each at the commit that its ref names now. */
+  public List<RemoteInputs.Base> bases(
+      String url, List<RemoteInputs.Base> bases, SourceCredentials c) {
+    return bases.isEmpty()
+        ? bases
+        : inJob(
+            SourceUrls.shown(url),
+            c,
+            context -> new RemoteBases(context, new GitRemote(context, url, c)).refresh(bases));
+  }
+
+  /**
+   * The objects at a path: one file, a kustomization, or all the manifests under a folder.
+   *
+   * @param expected what {@link #bases} has just given, or none
+   */
+  public Checkout git(Source.Git source, List<RemoteInputs.Base> expected, SourceCredentials c) {
+    return inJob(
+        SourceUrls.shown(source.url()),
+        c,
+        context -> {
+          Path folder = context.path("repository");
+          GitRemote remote = new GitRemote(context, source.url(), c);
+          String commit = remote.checkOut(source.ref(), folder);
+          WorkTree tree = new WorkTree(folder, new Submodules(remote, folder));
+          Path start = tree.find(Objects.toString(source.path(), ""));
+          Exclusions exclusions =
+              new Exclusions(start, Objects.requireNonNullElse(source.exclude(), List.of()));
+          return Kustomization.files(start).stream().allMatch(exclusions::cover)
+              ? new Checkout(
+                  commit, new ManifestFolder(tree, start, exclusions).objects(), RemoteInputs.NONE)
+              : new Kustomization(tree, start)
+                  .build(
+                      context,
+                      find(programs.kustomize()),
+                      new RemoteBases(context, remote),
+                      commit,
+                      expected);
+        });
+  }
+
+  /**
+   * Resolves a version, and reads the chart.
+   *
+   * @param version exact, a range, or null for the latest that is not a pre-release
+   */
+  public ChartInfo chart(
+      String repository, String chart, @Nullable String version, SourceCredentials c) {
+    return inJob(
+        where(repository, chart),
+        c,
+        context ->
+            charts.resolve(helm(context), new ChartName(repository, chart), version, c).info());
+  }
+
+  /** Of the very chart that a release is rendered from. */
+  public ChartInfo chart(ReleaseInputs release, SourceCredentials c) {
+    return inJob(
+        where(release.repository(), release.chart()),
+        c,
+        context -> charts.pinned(helm(context), release, c).info());
+  }
+
+  /** Runs helm template. */
+  public ChartOutput render(ReleaseInputs release, SourceCredentials c, LookupResolver lookups) {
+    return inJob(
+        where(release.repository(), release.chart()),
+        c,
+        context -> {
+          Helm helm = helm(context);
+          ChartArchive archive = charts.pinned(helm, release, c);
+          return new SecretLeakCheck(release.secretValues())
+              .render(release.values(), new HelmTemplate(helm, archive, release, lookups)::run);
+        });
+  }
+
+  /** Ends the programs that are running, and removes the work folder. */
+  @Override
+  public void close() {
+    workspace.close();
+  }
+
+  private Helm helm(FetchContext context) {
+    return new Helm(context, () -> find(programs.helm()));
+  }
+
+  private <T> T inJob(String where, SourceCredentials credentials, Function<FetchContext, T> work) {
+    return about(where, () -> workspace.run(credentials, work));
+  }
+
+  private static String where(String repository, String chart) {
+    return "chart " + SourceUrls.shown(chart) + " of " + SourceUrls.shown(repository);
+  }
+
+  private static Path find(Supplier<Path> program) {
+    try {
+      return program.get().toAbsolutePath();
+    } catch (RuntimeException e) {
+      throw new FleetstreamException(Objects.toString(e.getMessage(), e.toString()), e);
+    }
+  }
+
+  private static <T> T about(String where, Supplier<T> work) {
+    try {
+      return work.get();
+    } catch (FleetstreamException e) {
+      throw new FleetstreamException(where + ": " + e.getMessage(), e);
+    }
+  }
+}

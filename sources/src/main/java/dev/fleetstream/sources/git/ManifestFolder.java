@@ -1,0 +1,155 @@
+package dev.fleetstream.sources.git;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.fleetstream.kube.manifest.ManifestReader;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Reads a file, or the manifests under a folder. A file that is no manifest is an error: it may be
+ * a broken one, whose objects would be pruned if it were passed over.
+ */
+public record ManifestFolder(WorkTree tree, Path start, Exclusions exclusions) {
+  private static final Pattern MANIFEST =
+      Pattern.compile("(?s).*(\\.yaml|\\.yml|\\.json|/Kustomization)");
+  private static final int NAMED = 10;
+
+  public List<ObjectNode> objects() {
+    List<Path> files = Files.isDirectory(start) ? files() : List.of(start);
+    if (files.isEmpty()) {
+      throw new FleetstreamException(
+          "\"%s\" has no kustomization and no .yaml, .yml or .json file. Check path and exclude."
+              .formatted(tree.name(start)));
+    }
+    refuseKustomizations(files);
+    ManifestReader reader = new ManifestReader();
+    List<ObjectNode> objects = new ArrayList<>();
+    for (Path file : files) {
+      try {
+        objects.addAll(reader.next(tree.name(file), tree.read(file)));
+      } catch (FleetstreamException e) {
+        throw file.equals(start)
+            ? e
+            : advised(e, files.subList(files.indexOf(file), files.size()), files);
+      }
+    }
+    return objects;
+  }
+
+  /** Hidden names are passed over. */
+  private List<Path> files() {
+    tree.submodules().fetchUnder(start, this::isRead);
+    try (Stream<Path> all = Files.walk(start)) {
+      return all.filter(file -> MANIFEST.matcher(file.toString()).matches())
+          .filter(file -> isRead(file) && !Files.isDirectory(file, LinkOption.NOFOLLOW_LINKS))
+          .sorted()
+          .toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private boolean isRead(Path path) {
+    return !("/" + start.relativize(path)).contains("/.") && !exclusions.cover(path);
+  }
+
+  /** Read as plain manifests, a kustomization's files would be applied without its changes. */
+  private void refuseKustomizations(List<Path> files) {
+    List<Path> folders =
+        files.stream()
+            .filter(this::isKustomization)
+            .map(Path::getParent)
+            .distinct()
+            .limit(NAMED)
+            .toList();
+    if (folders.isEmpty()) {
+      return;
+    }
+    String paths =
+        folders.stream().map(folder -> "\"" + tree.name(folder) + "\"").collect(joining(" or "));
+    throw new FleetstreamException(
+        "a kustomization is built only if path names its folder. Set path to %s%s."
+            .formatted(
+                paths,
+                Files.isDirectory(start)
+                    ? ", or add to exclude: "
+                        + list(
+                            folders.stream().map(folder -> exclusions.patternFor(folder) + "/**"))
+                    : ""));
+  }
+
+  /** Flux has a kind of that name, which is often kept in a file of that name. */
+  private boolean isKustomization(Path file) {
+    if (!Kustomization.FILES.contains(file.getFileName().toString())) {
+      return false;
+    }
+    try {
+      return ManifestReader.read(tree.name(file), tree.read(file)).stream()
+          .anyMatch(
+              object -> Json.text(object, "/apiVersion").startsWith("kustomize.config.k8s.io/"));
+    } catch (FleetstreamException noObject) {
+      return true;
+    }
+  }
+
+  /** Names the other files that cannot be read too, so that one edit is enough. */
+  private FleetstreamException advised(
+      FleetstreamException fault, List<Path> unread, List<Path> all) {
+    List<String> patterns =
+        unread.stream()
+            .filter(this::isUnreadable)
+            .map(file -> pattern(file, all))
+            .distinct()
+            .limit(NAMED)
+            .toList();
+    return patterns.isEmpty() || !isUnreadable(unread.get(0))
+        ? fault
+        : new FleetstreamException(
+            "%s. If %s, add to exclude: %s."
+                .formatted(
+                    String.valueOf(fault.getMessage()).replaceFirst("\\.$", ""),
+                    patterns.size() == 1 ? "it is no manifest" : "these are no manifests",
+                    list(patterns.stream())),
+            fault);
+  }
+
+  private boolean isUnreadable(Path file) {
+    try {
+      var unused = ManifestReader.read(tree.name(file), tree.read(file));
+      return false;
+    } catch (FleetstreamException e) {
+      return true;
+    }
+  }
+
+  /** A chart goes as a whole, and a bare name must not take its namesakes in subfolders with it. */
+  private String pattern(Path file, List<Path> all) {
+    for (Path folder = file.getParent();
+        folder != null && !folder.equals(start);
+        folder = folder.getParent()) {
+      if (Files.exists(folder.resolve("Chart.yaml"))) {
+        return exclusions.patternFor(folder) + "/**";
+      }
+    }
+    boolean ambiguous =
+        start.equals(file.getParent())
+            && all.stream()
+                .anyMatch(other -> !other.equals(file) && other.endsWith(file.getFileName()));
+    return (ambiguous ? "/" : "") + exclusions.patternFor(file);
+  }
+
+  private static String list(Stream<String> patterns) {
+    return patterns.map(pattern -> Json.write(Json.tree(pattern))).collect(joining(", ", "[", "]"));
+  }
+}

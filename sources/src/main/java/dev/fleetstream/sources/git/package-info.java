@@ -1,0 +1,5 @@
+/** Checks a Git repository out, and reads its manifests or builds its kustomization. */
+@NullMarked
+package dev.fleetstream.sources.git;
+
+import org.jspecify.annotations.NullMarked;

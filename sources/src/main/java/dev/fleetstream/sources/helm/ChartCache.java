@@ -1,0 +1,114 @@
+package dev.fleetstream.sources.helm;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.Limits;
+import dev.fleetstream.sources.chart.ChartArchive;
+import dev.fleetstream.sources.chart.ChartIndex;
+import dev.fleetstream.sources.chart.ChartName;
+import dev.fleetstream.sources.remote.Downloader;
+import dev.fleetstream.sources.remote.SourceCredentials;
+import dev.fleetstream.sources.remote.SourceUrls;
+import java.net.URI;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Gets charts from their repositories, and keeps the recent ones in memory. */
+public final class ChartCache {
+  private static final long CACHE_BYTES = 2L * Limits.PLUGIN_BYTES;
+
+  // With the name, so that an index cannot claim the digest of another repository's private chart.
+  private record Key(ChartName name, String digest) {}
+
+  private final Downloader downloader;
+  private final HelmVersions helmVersions = new HelmVersions();
+  private final Cache<Key, ChartArchive> archives =
+      Caffeine.newBuilder()
+          .maximumWeight(CACHE_BYTES)
+          .weigher((Key key, ChartArchive archive) -> archive.bytes().length + 4096)
+          .build();
+
+  public ChartCache(Downloader downloader) {
+    this.downloader = downloader;
+  }
+
+  public ChartArchive resolve(
+      Helm helm, ChartName name, @Nullable String version, SourceCredentials credentials) {
+    String wanted = Objects.toString(version, "").strip();
+    if (!wanted.matches("(?!-)[\\w .,+*^~<>=!|-]*")) {
+      throw Helm.badVersion();
+    }
+    helmVersions.requireSupported(helm);
+    ChartArchive archive =
+        name.isOci()
+            ? helm.pull(name.resolve(name.chart()), wanted, credentials)
+            : fromIndex(helm, name, wanted, credentials);
+    archives.put(new Key(name, archive.info().digest()), archive);
+    return archive;
+  }
+
+  public ChartArchive pinned(Helm helm, ReleaseInputs release, SourceCredentials credentials) {
+    ChartName name = new ChartName(release.repository(), release.chart());
+    ChartArchive archive = archives.getIfPresent(new Key(name, release.digest()));
+    if (archive == null) {
+      archive = resolve(helm, name, release.version(), credentials);
+    }
+    if (!archive.info().digest().equals(release.digest())) {
+      throw new FleetstreamException(
+          ("version %s has been replaced: its SHA-256 is %s, not %s. Restore it, or publish the"
+                  + " change as a new version.")
+              .formatted(release.version(), archive.info().digest(), release.digest()));
+    }
+    helmVersions.requireFitFor(helm, archive);
+    return archive;
+  }
+
+  // Not helm pull, which would take a download of any size, and cannot send a bearer token.
+  private ChartArchive fromIndex(
+      Helm helm, ChartName name, String wanted, SourceCredentials credentials) {
+    URI index = name.resolve("index.yaml");
+    List<ChartIndex.Entry> entries =
+        ChartIndex.entries(
+            download("index.yaml", index, credentials, ChartIndex.LIMIT_BYTES), name.chart());
+    List<String> versions = entries.stream().map(ChartIndex.Entry::version).toList();
+    String version = versions.contains(wanted) ? wanted : helm.choose(versions, wanted);
+    ChartIndex.Entry entry = entries.get(versions.indexOf(version));
+
+    ChartArchive known = archives.getIfPresent(new Key(name, entry.digest()));
+    if (known != null && known.info().version().equals(version)) {
+      return known;
+    }
+    URI address = addressOf(entry, index);
+    SourceCredentials sent =
+        SourceUrls.sameServer(index, address) ? credentials : credentials.withoutLogin();
+    if (address.getScheme().equals("oci")) {
+      URI untagged = URI.create(address.toString().replaceFirst(":[^/:]*$", ""));
+      String tag =
+          address.getRawPath().contains(":")
+              ? address.getRawPath().replaceFirst(".*:", "")
+              : version;
+      return ChartArchive.read(version, helm.pull(untagged, tag.replace('_', '+'), sent).bytes());
+    }
+    return ChartArchive.read(
+        version, download("version " + version, address, sent, Limits.PLUGIN_BYTES));
+  }
+
+  /** As in Helm, a relative address gets the repository's query, which may be a signature. */
+  private static URI addressOf(ChartIndex.Entry entry, URI index) {
+    URI address = Downloader.follow(index, entry.url(), List.of("https", "http", "oci"));
+    boolean relative = !entry.url().matches("(?s)(\\p{Alpha}[\\w+.-]*:|//).*");
+    return relative && index.getRawQuery() != null
+        ? URI.create(address.toString().replaceFirst("[?#].*", "") + "?" + index.getRawQuery())
+        : address;
+  }
+
+  private byte[] download(String what, URI address, SourceCredentials credentials, int limit) {
+    try {
+      return downloader.get(address, credentials, limit);
+    } catch (FleetstreamException e) {
+      throw new FleetstreamException(what + ": " + e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package dev.fleetstream.sources.helm;
+
+import dev.fleetstream.kube.helm.HelmValues;
+import dev.fleetstream.sources.chart.ChartInfo;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * All that a render depends on, but for what the chart looks up.
+ *
+ * @param version as in {@link ChartInfo}, like {@code digest}
+ * @param secretValues texts that are laid over the values, by dotted path; {@code \.} is a dot
+ *     within a key
+ * @param kubeVersion null for the one that Helm was built with
+ * @param exactApis if not, Helm adds to the APIs the built-in group versions that it knows, and
+ *     lookup finds nothing
+ * @param revision the first is an install, and each later one an upgrade
+ */
+public record ReleaseInputs(
+    String repository,
+    String chart,
+    String version,
+    String digest,
+    String name,
+    String namespace,
+    ObjectNode values,
+    Map<String, String> secretValues,
+    @Nullable String kubeVersion,
+    List<String> apis,
+    boolean exactApis,
+    int revision) {
+  public ReleaseInputs atRevision(int other) {
+    return new ReleaseInputs(
+        repository,
+        chart,
+        version,
+        digest,
+        name,
+        namespace,
+        values,
+        secretValues,
+        kubeVersion,
+        apis,
+        exactApis,
+        other);
+  }
+
+  /** With the secret ones. */
+  public ObjectNode allValues() {
+    return HelmValues.with(values, secretValues);
+  }
+
+  @Override
+  public String toString() {
+    return "Release[%s/%s of %s %s]".formatted(namespace, name, chart, version);
+  }
+}

@@ -1,0 +1,123 @@
+package dev.fleetstream.sources.helm;
+
+import dev.fleetstream.kube.helm.HelmValues;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.sources.process.Redaction;
+import java.security.SecureRandom;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Lays secrets over a release's values, and sees that the chart puts them only into Secrets. */
+public record SecretLeakCheck(Map<String, String> byPath) {
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  /** Text that no quoting, indenting or reading as a number can disguise. */
+  private static final Pattern PLAIN = Pattern.compile("[A-Za-z][\\w.-]{5,}");
+
+  public SecretLeakCheck {
+    byPath = new TreeMap<>(byPath);
+  }
+
+  public ChartOutput render(ObjectNode values, Function<ObjectNode, ChartOutput> template) {
+    ChartOutput output = template.apply(layOver(values));
+    List<ObjectNode> objects = output.objects();
+    Map<String, String> standIns = new HashMap<>();
+    byPath.forEach(
+        (path, secret) -> {
+          if (!secret.isEmpty()
+              && (!PLAIN.matcher(secret).matches() || holder(objects, secret).isPresent())) {
+            standIns.put(path, standIn(secret));
+          }
+        });
+    if (standIns.isEmpty()) {
+      return output;
+    }
+    // The password "postgres" is in many names by chance. A random one is there only if it leaks.
+    Map<String, String> trial = new HashMap<>(byPath);
+    trial.putAll(standIns);
+    SecretLeakCheck witness = new SecretLeakCheck(trial);
+    List<ObjectNode> evidence;
+    try {
+      evidence = template.apply(witness.layOver(values)).objects();
+    } catch (FleetstreamException rejectsStandIn) {
+      refuseLeaks(objects, " (unless it is there by chance: the chart rejects a stand-in for it)");
+      return output;
+    }
+    witness.refuseLeaks(evidence, "");
+    return output;
+  }
+
+  private ObjectNode layOver(ObjectNode values) {
+    return HelmValues.with(values, byPath);
+  }
+
+  private void refuseLeaks(List<ObjectNode> objects, String doubt) {
+    byPath.forEach(
+        (path, secret) -> {
+          Optional<ObjectNode> holder = holder(objects, secret);
+          if (holder.isPresent()) {
+            String object =
+                Json.text(holder.get(), "/kind") + " " + Json.text(holder.get(), "/metadata/name");
+            throw new FleetstreamException(
+                ("%s shows the secret value %s outside a Secret's data%s. Use the chart's setting"
+                        + " for an existing Secret instead.")
+                    .formatted(Redaction.scrub(object, byPath.values()), path, doubt));
+          }
+        });
+  }
+
+  private static Optional<ObjectNode> holder(List<ObjectNode> objects, String secret) {
+    List<String> traces =
+        Redaction.traces(secret).stream().filter(trace -> !trace.isEmpty()).toList();
+    return secret.isEmpty()
+        ? Optional.empty()
+        : objects.stream()
+            .filter(
+                object -> shows(openPart(object), text -> traces.stream().anyMatch(text::contains)))
+            .findFirst();
+  }
+
+  /** All but the values of a Secret's data. Its keys are not secret. */
+  private static JsonNode openPart(ObjectNode object) {
+    if (!Json.text(object, "/apiVersion").equals("v1")
+        || !Json.text(object, "/kind").equals("Secret")) {
+      return object;
+    }
+    ObjectNode open = object.deepCopy();
+    for (String field : List.of("data", "stringData")) {
+      if (open.get(field) instanceof ObjectNode data) {
+        List.copyOf(data.propertyNames()).forEach(key -> data.put(key, ""));
+      }
+    }
+    return open;
+  }
+
+  private static boolean shows(JsonNode node, Predicate<String> hasTrace) {
+    return node.isContainer()
+        ? node.propertyNames().stream().anyMatch(hasTrace)
+            || node.valueStream().anyMatch(child -> shows(child, hasTrace))
+        : hasTrace.test(node.asString(""));
+  }
+
+  /** As long as the secret where it can be, since charts check the lengths of keys. */
+  private static String standIn(String secret) {
+    return RANDOM
+        .ints(Math.max(12, secret.length()), 'a', 'z' + 1)
+        .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
+        .toString();
+  }
+
+  @Override
+  public String toString() {
+    return "SecretValues" + byPath.keySet();
+  }
+}

@@ -1,0 +1,346 @@
+package dev.fleetstream.sources.preview;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
+import dev.fleetstream.access.secrets.KeySecret;
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.HubChange;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.RenderRequest;
+import dev.fleetstream.avro.SharedSecrets;
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.Source;
+import dev.fleetstream.schemas.template.SecretCall;
+import dev.fleetstream.sources.content.Chunker;
+import dev.fleetstream.sources.content.HubSourceId;
+import dev.fleetstream.sources.content.HubSourceReader;
+import dev.fleetstream.sources.content.PreparedSpec;
+import dev.fleetstream.sources.content.RemoteSource;
+import dev.fleetstream.sources.content.ShareableSecrets;
+import dev.fleetstream.sources.content.SourceContent;
+import dev.fleetstream.sources.fetch.Fetcher;
+import dev.fleetstream.sources.git.RemoteInputs;
+import dev.fleetstream.sources.process.Programs;
+import dev.fleetstream.sources.remote.SourceCredentials;
+import dev.fleetstream.sources.render.ChartRenderer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Makes of a plugin that is not on the hub the records that the watcher would publish. It writes
+ * nothing, and asks the hub only for what neither the files nor the log can tell.
+ */
+public final class PluginPreview implements AutoCloseable {
+  private final Map<HubSourceId, ObjectNode> files = new HashMap<>();
+  private final Supplier<ApiClient> hub;
+  private final Set<String> allowedExec;
+  private final Fetcher fetcher;
+  private final Map<RemoteSource, SourceContent.Loaded> fetched = new HashMap<>();
+
+  private Sealing sealing = Sealing.withRandomKey();
+  private boolean keyAsked;
+  private @Nullable String keyProblem;
+  private @Nullable RenderPreview renders;
+
+  /**
+   * Prepares to read plugins.
+   *
+   * @param sources ConfigMaps and Secrets that stand in for the hub's
+   * @param hub may throw a FleetstreamException
+   * @param allowedExec the credential plugins that members' kubeconfigs may run
+   */
+  public PluginPreview(
+      List<ObjectNode> sources,
+      Supplier<ApiClient> hub,
+      Set<String> allowedExec,
+      Programs programs) {
+    this.allowedExec = allowedExec;
+    this.hub = hub;
+    this.fetcher = new Fetcher(programs);
+    for (ObjectNode source : sources) {
+      files.put(
+          HubSourceId.of(
+              HubSourceId.Kind.valueOf(Json.text(source, "/kind")), source.path("metadata")),
+          sealing.open(source).object());
+    }
+  }
+
+  /** What seems to differ from the recorded content, and may not. */
+  public List<String> caveats() {
+    return Stream.concat(
+            Stream.ofNullable(keyProblem)
+                .map(
+                    why ->
+                        "every Secret in the files counts as changed, as the hub's key cannot be read: "
+                            + why),
+            renders == null ? Stream.of() : renders.caveats().stream())
+        .toList();
+  }
+
+  /** Whether the files hold a source of this plugin spec. */
+  public boolean hasSourceOf(JsonNode spec) {
+    return PreparedSpec.ofSealed("", (ObjectNode) spec, SourceContent.Loaded.NOTHING)
+        .sourceIds()
+        .stream()
+        .anyMatch(files::containsKey);
+  }
+
+  /**
+   * What the watcher would answer: the render that the hub keeps, or else one that is made here.
+   */
+  public CompletableFuture<List<HubEvent>> render(RenderRequest request) {
+    if (renders == null) {
+      fetchKey();
+      renders =
+          new RenderPreview(
+              new ChartRenderer(fetcher, sealing),
+              keyProblem == null ? hub.get() : null,
+              allowedExec,
+              each -> credentials(each.getChart().getSecret()));
+    }
+    return renders.submit(request);
+  }
+
+  @Override
+  public void close() {
+    Optional.ofNullable(renders).ifPresent(RenderPreview::close);
+    fetcher.close();
+  }
+
+  /**
+   * The chunks, and last the change.
+   *
+   * @param before the spec that the recorded change had
+   * @param spec null to keep the recorded one
+   * @param chunks gives the objects of the recorded content, by hash
+   */
+  public List<HubEvent> read(
+      @Nullable ObjectNode spec,
+      ObjectNode before,
+      HubChange recorded,
+      Function<String, Optional<String>> chunks) {
+    List<SourceContent.SealedChunk> pieces =
+        Stream.ofNullable(recorded.getContent())
+            .flatMap(List::stream)
+            .flatMap(
+                part ->
+                    chunks
+                        .apply(part.getHash())
+                        .map(objects -> new SourceContent.SealedChunk(part, objects))
+                        .stream())
+            .toList();
+    Set<String> sealedBefore =
+        new HashSet<>(pieces.stream().map(SourceContent.SealedChunk::objects).toList());
+    boolean hadKey = keyAsked;
+    List<HubEvent> events = events(spec, before, recorded, pieces);
+    boolean seals =
+        events.stream()
+            .map(
+                event ->
+                    event.getChunk() != null
+                        ? event.getChunk().getObjects()
+                        : spec == null || event.getChange() == null
+                            ? ""
+                            : requireNonNull(event.getChange().getJson()))
+            .anyMatch(text -> text.contains("{{sealed") && !sealedBefore.contains(text));
+    if (seals && !hadKey) {
+      fetchKey();
+      return events(spec, before, recorded, pieces);
+    }
+    return events;
+  }
+
+  private List<HubEvent> events(
+      @Nullable ObjectNode spec,
+      ObjectNode before,
+      HubChange recorded,
+      List<SourceContent.SealedChunk> known) {
+    ObjectNode plugin = Json.parseObject(requireNonNull(recorded.getJson()));
+    plugin.withObjectProperty("metadata").put("name", recorded.getName());
+    List<RemoteSource> earlier =
+        PreparedSpec.ofSealed(recorded.getName(), before, SourceContent.Loaded.NOTHING)
+            .remotes()
+            .stream()
+            .map(RemoteSource::fetchKey)
+            .toList();
+    PreparedSpec prepared =
+        spec == null
+            ? PreparedSpec.ofSealed(
+                recorded.getName(),
+                plugin.withObjectProperty("spec"),
+                reuse(known, part -> part.getOrigin().equals(PreparedSpec.RESOURCES)))
+            : PreparedSpec.of(plugin.set("spec", spec.deepCopy()), sealing);
+    plugin
+        .withObjectProperty("spec")
+        .without("resources")
+        .remove(PreparedSpec.SEALED)
+        .setAll(prepared.sealed());
+    SourceContent content =
+        prepared.content(
+            (id, template) -> SourceContent.attempt(() -> source(id, template, known)),
+            remote ->
+                SourceContent.attempt(
+                    () ->
+                        remote.withReleaseSettings(
+                            recorded(remote, recorded, known)
+                                .filter(unused -> earlier.contains(remote.fetchKey()))
+                                .orElseGet(() -> fetch(remote.fetchKey())))));
+    HubChange change =
+        HubChange.newBuilder(recorded)
+            .setJson(Json.write(plugin))
+            .setContent(null)
+            .setContentError(null)
+            .setFetching(false)
+            .build();
+    List<HubEvent> events = new ArrayList<>();
+    if (content instanceof SourceContent.Loaded read) {
+      read.pieces().forEach(piece -> events.add(piece.event(recorded.getName())));
+      try {
+        change.setSecrets(secrets(prepared.secretCalls(read), recorded.getSecrets()));
+        read.describeIn(change);
+      } catch (FleetstreamException e) {
+        change.setContentError("cannot read the hub's shareable Secrets: " + e.getMessage());
+      }
+    } else {
+      change.setContentError(((SourceContent.Unreadable) content).message());
+    }
+    events.add(HubEvent.newBuilder().setChange(change).build());
+    return events;
+  }
+
+  private SourceContent.Loaded source(
+      HubSourceId id, boolean template, List<SourceContent.SealedChunk> known) {
+    ObjectNode source = files.get(id);
+    if (source == null) {
+      SourceContent.Loaded recorded =
+          reuse(
+              known,
+              part -> part.getOrigin().startsWith(id + ", ") && part.getTemplate() == template);
+      if (recorded.objects() > 0) {
+        return recorded;
+      }
+      try {
+        source = Futures.await(hub.get().find(id.path())).orElse(null);
+      } catch (FleetstreamException e) {
+        throw new FleetstreamException(
+            "%s is not among the files, and the hub cannot be asked: %s"
+                .formatted(id, e.getMessage()),
+            e);
+      }
+    }
+    if (source == null) {
+      throw new FleetstreamException(id + " is neither among the files nor on the hub");
+    }
+    return new HubSourceReader(id, new Chunker(sealing, template)).read(source);
+  }
+
+  /** What the log has of a source, which spares a fetch if the source is unchanged. */
+  private static Optional<SourceContent.Loaded> recorded(
+      RemoteSource remote, HubChange change, List<SourceContent.SealedChunk> known) {
+    Source.Helm helm = remote.source().helm();
+    if (helm != null) {
+      return change.getCharts().stream()
+          .filter(
+              chart ->
+                  chart.getVersion().getRepository().equals(helm.repository())
+                      && chart.getVersion().getName().equals(helm.chart())
+                      && chart
+                          .getRelease()
+                          .equals(requireNonNullElse(helm.releaseName(), remote.plugin())))
+          .findFirst()
+          .map(SourceContent.Loaded::ofChart);
+    }
+    return Optional.of(reuse(known, part -> part.getOrigin().equals(remote.origin())))
+        .filter(read -> read.objects() > 0)
+        .map(
+            read ->
+                remote.source().git() == null || change.getCommit() == null
+                    ? read
+                    : read.at(change.getCommit(), RemoteInputs.NONE));
+  }
+
+  private SourceContent.Loaded fetch(RemoteSource remote) {
+    SourceContent.Loaded content = fetched.get(remote);
+    if (content == null) {
+      SourceCredentials credentials = credentials(remote.secret());
+      content = remote.fetch(fetcher, credentials, sealing, null);
+      fetched.put(remote, content);
+    }
+    return content;
+  }
+
+  private SourceCredentials credentials(@Nullable String secret) {
+    return (secret == null ? ShareableSecrets.UNKNOWN : shareables()).credentials(secret, sealing);
+  }
+
+  private static SourceContent.Loaded reuse(
+      List<SourceContent.SealedChunk> known, Predicate<ContentPart> which) {
+    SourceContent.Loaded all = SourceContent.Loaded.NOTHING;
+    for (SourceContent.SealedChunk piece : known) {
+      if (which.test(piece.part())) {
+        JsonNode objects = Json.parse(piece.objects());
+        all =
+            all.plus(
+                new SourceContent.Loaded(
+                    List.of(piece),
+                    objects.size(),
+                    piece.objects().length(),
+                    piece.part().getTemplate() ? SecretCall.in(objects).toList() : List.of()));
+      }
+    }
+    return all;
+  }
+
+  private @Nullable SharedSecrets secrets(List<String> calls, @Nullable SharedSecrets recorded) {
+    if (calls.isEmpty()) {
+      return new SharedSecrets(calls, Map.of());
+    }
+    if (recorded != null && recorded.getCalls().containsAll(calls)) {
+      return new SharedSecrets(calls, recorded.getValues());
+    }
+    return shareables().forCalls(calls);
+  }
+
+  private ShareableSecrets shareables() {
+    fetchKey();
+    Map<String, ShareableSecrets.Secret> secrets = new HashMap<>();
+    for (ObjectNode secret : Futures.await(hub.get().list(ShareableSecrets.QUERY))) {
+      secrets.put(
+          Json.text(secret, "/metadata/name"), ShareableSecrets.Secret.of("", secret, sealing));
+    }
+    return new ShareableSecrets(true, secrets);
+  }
+
+  private void fetchKey() {
+    if (!keyAsked) {
+      keyAsked = true;
+      fetched.clear();
+      try {
+        sealing =
+            Sealing.find(hub.get())
+                .orElseThrow(
+                    () -> new FleetstreamException("the hub has no Secret " + KeySecret.NAME));
+      } catch (FleetstreamException e) {
+        keyProblem = e.getMessage();
+      }
+    }
+  }
+}

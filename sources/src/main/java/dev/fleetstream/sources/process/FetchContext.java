@@ -1,0 +1,116 @@
+package dev.fleetstream.sources.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.sources.remote.SourceCredentials;
+import dev.fleetstream.sources.remote.TrustedAuthorities;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.regex.Pattern;
+
+/** One call's folder, and the environment that shuts its programs off from the host's settings. */
+public final class FetchContext {
+  private static final Pattern INHERITED =
+      Pattern.compile("PATH|SSL_CERT_FILE|(?i:(https?|no)_proxy)");
+  private static final int ERROR_BYTES = 64 << 10;
+
+  private final Path folder;
+  private final ProcessSupervisor supervisor;
+  private final Map<String, String> environment = new HashMap<>();
+  private final Collection<String> secrets = new ConcurrentLinkedQueue<>();
+
+  FetchContext(
+      Path folder,
+      Map<String, String> host,
+      SourceCredentials credentials,
+      ProcessSupervisor supervisor)
+      throws IOException {
+    this.folder = folder;
+    this.supervisor = supervisor;
+    environment.putAll(host);
+    environment.keySet().removeIf(name -> !INHERITED.matcher(name).matches());
+    environment.put("HOME", Files.createDirectory(folder.resolve("home")).toString());
+    environment.put("TMPDIR", Files.createDirectory(folder.resolve("tmp")).toString());
+    environment.put("LC_ALL", "C");
+    if (!credentials.get("ca.crt").isEmpty()) {
+      String bundle = new TrustedAuthorities(host, credentials.get("ca.crt")).pem();
+      environment.put(
+          "SSL_CERT_FILE", Files.writeString(folder.resolve("ca.crt"), bundle).toString());
+    }
+    secrets.addAll(credentials.secrets());
+  }
+
+  public Path path(String name) {
+    return folder.resolve(name);
+  }
+
+  public Path write(String name, String text) {
+    return write(name, text.getBytes(UTF_8));
+  }
+
+  public Path write(String name, byte[] bytes) {
+    Path file = path(name);
+    try {
+      Files.createDirectories(file.getParent());
+      Files.write(file, bytes);
+      return Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public void set(String variable, String value) {
+    environment.put(variable, value);
+  }
+
+  public Optional<String> variable(String name) {
+    return Optional.ofNullable(environment.get(name)).filter(value -> !value.isEmpty());
+  }
+
+  /** Keeps these out of messages too. */
+  public void redact(Collection<String> more) {
+    secrets.addAll(more);
+  }
+
+  /**
+   * Returns the program's output. If it fails, the message is its complaint and then the remedy.
+   */
+  public byte[] run(Path directory, List<String> command, String remedy) {
+    String name = Path.of(command.get(0)).getFileName().toString();
+    Path out = path("stdout");
+    Path err = path("stderr");
+    ProcessBuilder program =
+        new ProcessBuilder(command)
+            .directory(directory.toFile())
+            .redirectOutput(out.toFile())
+            .redirectError(err.toFile());
+    program.environment().clear();
+    program.environment().putAll(environment);
+    try {
+      int status = supervisor.run(name, program);
+      if (status == 0) {
+        return Files.readAllBytes(out);
+      }
+      try (InputStream errors = Files.newInputStream(err)) {
+        String said =
+            ErrorOutput.of(new String(errors.readNBytes(ERROR_BYTES), UTF_8), folder, secrets);
+        throw new FleetstreamException(
+            "%s failed: %s. %s"
+                .formatted(name, said.isEmpty() ? "status " + status : said, remedy));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,15 @@
+package dev.fleetstream.sources.process;
+
+import dev.fleetstream.schemas.Limits;
+import java.time.Duration;
+
+/**
+ * What a program may take.
+ *
+ * @param time also the limit of a download
+ * @param diskBytes for all the files of a job
+ */
+public record ProcessLimits(Duration time, long outputBytes, long diskBytes) {
+  public static final ProcessLimits DEFAULT =
+      new ProcessLimits(Duration.ofMinutes(2), Limits.PLUGIN_BYTES, 1L << 30);
+}

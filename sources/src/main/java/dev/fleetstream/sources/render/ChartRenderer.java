@@ -1,0 +1,131 @@
+package dev.fleetstream.sources.render;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fleetstream.access.secrets.Sealing;
+import dev.fleetstream.avro.ChartVersion;
+import dev.fleetstream.avro.HubEvent;
+import dev.fleetstream.avro.RenderRequest;
+import dev.fleetstream.avro.Rendered;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.revision.ContentParts;
+import dev.fleetstream.sources.content.Chunker;
+import dev.fleetstream.sources.content.SourceContent;
+import dev.fleetstream.sources.fetch.Fetcher;
+import dev.fleetstream.sources.helm.ChartOutput;
+import dev.fleetstream.sources.helm.LookupResolver;
+import dev.fleetstream.sources.helm.ReleaseInputs;
+import dev.fleetstream.sources.remote.SourceCredentials;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Makes of a render request the records that answer it: its chunks, and last the result. */
+public record ChartRenderer(Fetcher fetcher, Sealing sealing) {
+  /** On the hub. What was sealed with a key that has since been replaced is of no use. */
+  public String key(String id) {
+    return id + "/" + sealing.fingerprint();
+  }
+
+  /** Runs Helm for a render that clusters share, and blocks. */
+  public List<HubEvent> render(RenderRequest request, SourceCredentials credentials) {
+    ChartOutput output = fetcher.render(release(request), credentials, LookupResolver.NONE);
+    Chunker chunker = new Chunker(sealing, false);
+    SourceContent.Loaded crds = chunker.split(origin(request), output.crds());
+    crds.parts().forEach(part -> part.setCrds(true));
+    SourceContent.Loaded content = crds.plus(chunker.split(origin(request), output.objects()));
+    content.parts().forEach(part -> part.setRelease(request.getRelease()));
+    return records(request, content.pieces(), Rendered.newBuilder());
+  }
+
+  ReleaseInputs release(RenderRequest request) {
+    ChartVersion chart = request.getChart();
+    return new ReleaseInputs(
+        chart.getRepository(),
+        chart.getName(),
+        chart.getVersion(),
+        chart.getDigest(),
+        request.getRelease(),
+        request.getNamespace(),
+        Json.parseObject(request.getValues()),
+        sealing.openValues(request.getSecretValues()),
+        request.getKubeVersion(),
+        request.getApis(),
+        request.getExactApis(),
+        1);
+  }
+
+  /** With Secret values in the clear. */
+  ChartOutput output(List<SourceContent.SealedChunk> pieces) {
+    ChartOutput output = new ChartOutput(new ArrayList<>(), new ArrayList<>());
+    for (SourceContent.SealedChunk piece : pieces) {
+      ContentParts.objects(piece.part(), piece.objects())
+          .forEach(
+              object ->
+                  (piece.part().getCrds() ? output.crds() : output.objects())
+                      .add(sealing.unseal((ObjectNode) object)));
+    }
+    return output;
+  }
+
+  public static String origin(RenderRequest request) {
+    return "the chart " + request.getChart().getName() + " " + request.getChart().getVersion();
+  }
+
+  static List<HubEvent> records(
+      RenderRequest request, List<SourceContent.SealedChunk> pieces, Rendered.Builder result) {
+    result
+        .setPlugin(request.getPlugin())
+        .setId(request.getId())
+        .setContent(pieces.stream().map(SourceContent.SealedChunk::part).toList());
+    return Stream.concat(
+            pieces.stream().map(piece -> piece.event(request.getPlugin())),
+            Stream.of(HubEvent.newBuilder().setRendered(result.build()).build()))
+        .toList();
+  }
+
+  /** The reverse of {@link #records}. */
+  static List<SourceContent.SealedChunk> pieces(List<HubEvent> records) {
+    Map<String, String> chunks = new HashMap<>();
+    records.stream()
+        .flatMap(record -> Stream.ofNullable(record.getChunk()))
+        .forEach(chunk -> chunks.put(chunk.getHash(), chunk.getObjects()));
+    return requireNonNull(result(records).getContent()).stream()
+        .map(
+            part -> new SourceContent.SealedChunk(part, requireNonNull(chunks.get(part.getHash()))))
+        .toList();
+  }
+
+  public static Rendered result(List<HubEvent> records) {
+    return requireNonNull(records.get(records.size() - 1).getRendered());
+  }
+
+  /** Whatever goes wrong becomes the result. */
+  public static List<HubEvent> attempt(RenderRequest request, Supplier<List<HubEvent>> work) {
+    List<HubEvent> records = new ArrayList<>();
+    SourceContent result =
+        SourceContent.attempt(
+            () -> {
+              records.addAll(work.get());
+              return SourceContent.Loaded.NOTHING;
+            });
+    return result instanceof SourceContent.Unreadable failure
+        ? List.of(
+            HubEvent.newBuilder()
+                .setRendered(
+                    new Rendered(
+                        request.getPlugin(),
+                        request.getId(),
+                        null,
+                        failure.message(),
+                        0,
+                        request.getTarget() == null ? null : request.getTarget().getCluster(),
+                        List.of()))
+                .build())
+        : records;
+  }
+}
