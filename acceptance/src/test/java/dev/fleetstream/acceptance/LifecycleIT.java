@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.testkit.TestCluster;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -16,7 +15,8 @@ class LifecycleIT {
   private final Fleet fleet = Fleet.shared();
 
   @Test
-  void twoHundredClustersJoinForAFewWritesAndSelfHandsPlacementOver() throws InterruptedException {
+  void twoHundredClustersJoinForTwoWritesAtMostAndSelfHandsPlacementOver()
+      throws InterruptedException {
     String cluster =
         "{apiVersion: fleetstream.dev/v1alpha1, kind: FleetCluster, metadata: {name: many-%d, labels: {many: 'true'}}, spec: {connection: {kubeconfigSecret: {namespace: fleetstream, name: none}}}}";
     Instant start = Instant.now();
@@ -39,12 +39,11 @@ class LifecycleIT {
                 "inventory",
                 "/metadata/annotations/fleetstream.dev~1lifecycle"))
         .isEqualTo("managed");
-    // Its rollout record counts the clusters, whose arrivals are gathered for 250 ms.
-    int gatherings = (int) Duration.between(start, Instant.now()).dividedBy(Duration.ofMillis(250));
+    // The second write, of the final count of clusters, comes 5 s after the last has joined.
     assertThat(Fleet.writesSince(fleet.hub, start))
         .noneMatch(write -> write.code() == 409)
         .filteredOn(write -> write.name().equals("inventory") && write.subresource().isEmpty())
-        .hasSizeBetween(1, 1 + gatherings);
+        .hasSizeBetween(1, 2);
     deleteTheMany();
 
     fleet.hub.kubectl(

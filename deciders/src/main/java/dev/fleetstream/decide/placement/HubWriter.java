@@ -18,6 +18,7 @@ import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.decide.core.Backoff;
 import dev.fleetstream.kube.objects.ResourceVersions;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.resource.InstallStrategy;
@@ -48,6 +49,12 @@ final class HubWriter {
    * A command with no outcome by then is taken for lost. An applier skips one that is much older.
    */
   private static final long OUTCOME_MILLIS = 70_000;
+
+  /** A timer: write a rollout record whose counts have stopped changing. */
+  static final String RECORD = "rollout-record";
+
+  private static final long STEADY_MILLIS = 5_000;
+  private static final long MAX_RECORD_DELAY_MILLIS = 60_000;
 
   private final Fleet fleet;
 
@@ -242,7 +249,7 @@ final class HubWriter {
     }
     new RestoredPlugin(fleet, plugin)
         .record(status)
-        .filter(record -> isDue(record, plugin, status))
+        .filter(record -> !isDelayed(record, plugin) && isDue(record, plugin, status))
         .ifPresent(record -> due.put(WellKnownKeys.ROLLOUT_RECORD, record.text()));
     JsonPointer annotations = JsonPointer.compile("/metadata/annotations");
     if (!due.isEmpty() && !object.getAnnotated()) {
@@ -265,6 +272,33 @@ final class HubWriter {
             .text()
             .equals(plugin.getObject().getAnnotations().get(WellKnownKeys.ROLLOUT_RECORD))
         && !(writes.getRecorded().equals(Waves.gist(status)) && differs(writes, status));
+  }
+
+  /** Counts alone wait until they are steady, or each joining cluster would cost a write. */
+  private boolean isDelayed(RolloutRecord record, PluginEntry plugin) {
+    HubWrites writes = plugin.getWrites();
+    String onHub = plugin.getObject().getAnnotations().get(WellKnownKeys.ROLLOUT_RECORD);
+    if (onHub == null || onHub.equals(record.text()) || !record.equalsIgnoringCounts(onHub)) {
+      writes.setDelayedRecord("");
+      return false;
+    }
+    long now = fleet.step.now();
+    // The hash covers the hub's value too, so each write starts a new delay.
+    String base = Sha256.of(onHub).substring(0, 8);
+    String hash = base + Sha256.of(record.text()).substring(0, 8);
+    if (!writes.getDelayedRecord().startsWith(base)) {
+      writes.setDelayedRecordDeadline(now + MAX_RECORD_DELAY_MILLIS);
+    }
+    if (!writes.getDelayedRecord().equals(hash)) {
+      String name = plugin.getObject().getName();
+      fleet.step.timers().cancel(writes.getDelayedRecordDue(), RECORD, name);
+      writes.setDelayedRecord(hash);
+      writes.setDelayedRecordDue(Math.min(now + STEADY_MILLIS, writes.getDelayedRecordDeadline()));
+      if (writes.getDelayedRecordDue() > now) {
+        fleet.step.timers().set(writes.getDelayedRecordDue(), RECORD, name);
+      }
+    }
+    return writes.getDelayedRecordDue() > now;
   }
 
   private static boolean differs(HubWrites writes, JsonNode status) {

@@ -162,7 +162,8 @@ public final class Placement implements Decider<HubEvent> {
                 case Plugins.RETIRE -> plugins.retire(name);
                 case RemovalGuard.JUDGE -> plugins.judgeRemovals(name);
                 case Waves.LOOK -> Waves.look(fleet, pairings, writer, name, gatesOpen);
-                case RestoredPlugin.DEADLINE -> writer.touch(FleetKind.PLUGIN, name);
+                case RestoredPlugin.DEADLINE, HubWriter.RECORD ->
+                    writer.touch(FleetKind.PLUGIN, name);
                 case Pairings.WAKE -> pairings.wake(name);
                 case StatusRequests.ASK -> requests.due(name);
                 case HubFreshness.REPEAT -> freshness.repeat();

@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -90,6 +91,23 @@ public record RolloutRecord(
 
   public String text() {
     return Json.write(Json.tree(this));
+  }
+
+  /** Whether an annotation's value is this record, apart from the numbers of clusters. */
+  public boolean equalsIgnoringCounts(String annotation) {
+    return withoutCounts(text()).equals(withoutCounts(annotation));
+  }
+
+  private static JsonNode withoutCounts(String text) {
+    try {
+      JsonNode json = Json.parse(text);
+      Stream.concat(Stream.of(json), json.at("/status/rollout/waves").valueStream())
+          .filter(JsonNode::isObject)
+          .forEach(counted -> ((ObjectNode) counted).remove("clusters"));
+      return json;
+    } catch (JacksonException damaged) {
+      return Json.object();
+    }
   }
 
   /** The hub checks a status against its schema, but anyone can edit an annotation. */
