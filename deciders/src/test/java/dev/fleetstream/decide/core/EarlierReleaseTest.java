@@ -29,6 +29,9 @@ import org.apache.avro.util.RandomData;
 import org.junit.jupiter.api.Test;
 
 class EarlierReleaseTest {
+  /** Fields that nothing reads any more. */
+  private static final Set<String> DROPPED = Set.of("agentDue");
+
   /** A field that was renamed or moved without a word to the migration would lose its value. */
   @Test
   void everyValueInItsStoresIsRead() throws Exception {
@@ -55,7 +58,10 @@ class EarlierReleaseTest {
   private static Set<String> values(Object value) {
     Stream<?> parts;
     if (value instanceof IndexedRecord record) {
-      parts = record.getSchema().getFields().stream().map(field -> record.get(field.pos()));
+      parts =
+          record.getSchema().getFields().stream()
+              .filter(field -> !DROPPED.contains(field.name()))
+              .map(field -> record.get(field.pos()));
     } else if (value instanceof Map<?, ?> map) {
       parts = map.values().stream();
     } else if (value instanceof List<?> list) {
