@@ -1,5 +1,6 @@
 package dev.fleetstream.applier;
 
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.client.Connections;
 import dev.fleetstream.access.secrets.Sealing;
@@ -38,7 +39,8 @@ public final class Applier implements Service {
   // None of them ever waits for a cluster.
   private final ExecutorService workers =
       Executors.newFixedThreadPool(
-          Math.max(2, Runtime.getRuntime().availableProcessors()), Applier::worker);
+          Math.max(2, Runtime.getRuntime().availableProcessors()),
+          new ThreadFactoryBuilder().setNameFormat("applier-worker").setDaemon(true).build());
 
   private Instant notBefore = Instant.EPOCH;
   private volatile @Nullable CommandLoop loop;
@@ -99,11 +101,5 @@ public final class Applier implements Service {
       loop.close();
     }
     workers.shutdownNow();
-  }
-
-  private static Thread worker(Runnable work) {
-    Thread thread = new Thread(work, "applier-worker");
-    thread.setDaemon(true);
-    return thread;
   }
 }

@@ -2,6 +2,7 @@ package dev.fleetstream.eventsource;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.fleetstream.access.api.Futures;
 import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.client.Connections;
@@ -99,7 +100,7 @@ public final class EventSource implements Service {
     this.pool =
         new ScheduledThreadPoolExecutor(
             THREADS,
-            task -> daemon(NAME + "-watcher", task),
+            new ThreadFactoryBuilder().setNameFormat(NAME + "-watcher").setDaemon(true).build(),
             new ThreadPoolExecutor.DiscardPolicy());
     pool.setRemoveOnCancelPolicy(true);
   }
@@ -111,7 +112,7 @@ public final class EventSource implements Service {
     Sealing sealing = KeySetup.ensure(hub, kafka);
     sealing.replaced().thenAccept(failure::complete);
     HubContext context =
-        new HubContext(
+        HubContext.create(
             hub, new Connections(hub, settings.allowedExec()), sealing, settings.programs());
     Map<String, Object> config = new HashMap<>(FixedPartitioner.settings(kafka, layout));
     config.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, 5_000);
@@ -127,7 +128,12 @@ public final class EventSource implements Service {
               layout.partitions(),
               watchers,
               deadLetters);
-      Thread thread = daemon(NAME + "-plans", plans::run);
+      Thread thread =
+          new ThreadFactoryBuilder()
+              .setNameFormat(NAME + "-plans")
+              .setDaemon(true)
+              .build()
+              .newThread(plans::run);
       thread.setUncaughtExceptionHandler((dead, cause) -> failure.complete(cause));
       watchers.measure(meters);
       running = new Running(producer, flushingProducer, context, watchers, plans, thread);
@@ -184,13 +190,13 @@ public final class EventSource implements Service {
         new OutputTopic(
             flushingProducer,
             kafka.name(Topic.HUB),
-            claim -> HubEvent.newBuilder().setClaim(claim).build(),
+            start -> HubEvent.newBuilder().setClaim(start).build(),
             meters);
     OutputTopic events =
         new OutputTopic(
             flushingProducer,
             kafka.name(Topic.EVENTS),
-            claim -> ClusterEvent.newBuilder().setClaim(claim).build(),
+            start -> ClusterEvent.newBuilder().setClaim(start).build(),
             meters);
     return new Watchers(
         () ->
@@ -209,11 +215,5 @@ public final class EventSource implements Service {
                 instance,
                 connections,
                 sealing));
-  }
-
-  private static Thread daemon(String name, Runnable task) {
-    Thread thread = new Thread(task, name);
-    thread.setDaemon(true);
-    return thread;
   }
 }

@@ -1,8 +1,12 @@
 package dev.fleetstream.eventsource;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.Futures;
+import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.avro.ChartVersion;
 import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.Edition;
@@ -14,6 +18,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.schemas.revision.RevisionSpecs;
+import dev.fleetstream.sources.store.HubSecretStore;
 import dev.fleetstream.testkit.TestBroker;
 import dev.fleetstream.testkit.TestChartRepository;
 import java.io.IOException;
@@ -26,11 +31,14 @@ import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Each Fleet has topics of its own, so a second one is the first after the loss of Kafka's data.
  */
 class KeptContentTest {
+  private static final String WAVES = "rollout: {waves: [{name: all, clusterSelector: {}}]}";
+
   private final String name = "p" + TestBroker.uniquePrefix();
 
   @Test
@@ -119,6 +127,118 @@ class KeptContentTest {
     }
   }
 
+  @Test
+  void aRevisionThatTheHubRefusedIsSavedLaterThoughItHasBeenReplaced() {
+    try (Fleet fleet = new Fleet();
+        SecretsRefused refusal = new SecretsRefused()) {
+      fleet.start("one");
+      Feed<HubEvent> feed = feed(fleet);
+      apply(resources("first"));
+      HubChange first = feed.next(HubEvent::getChange);
+      assertThat(first.getContentError()).isNull();
+
+      apply(resources("second") + ", " + WAVES);
+      assertThat(
+              feed.next(HubEvent::getChange, change -> change.getJson().contains("waves"))
+                  .getContentError())
+          .contains("cannot keep the revision on the hub");
+      assertThat(kept()).isEmpty();
+
+      refusal.end();
+      HubChange second = feed.next(HubEvent::getChange, change -> change.getContent() != null);
+      assertThat(kept()).containsExactlyInAnyOrder(secretOf(first), secretOf(second));
+    } finally {
+      Fleet.HUB.kubectl("delete", "fleetplugin", name);
+    }
+  }
+
+  @Test
+  void theCurrentRevisionIsSavedOnceTheHubAcceptsItAndAgainIfItIsDeleted() {
+    try (Fleet fleet = new Fleet();
+        SecretsRefused refusal = new SecretsRefused()) {
+      fleet.start("one");
+      apply(resources("only"));
+      List<String> wanted = List.of(secretOf(feed(fleet).next(HubEvent::getChange)));
+      assertThat(kept()).isEmpty();
+
+      refusal.end();
+      await().atMost(Duration.ofSeconds(45)).until(() -> kept().equals(wanted));
+
+      Fleet.HUB.kubectl("delete", "-n", WellKnownKeys.HUB_NAMESPACE, wanted.get(0), "--wait=false");
+      await().atMost(Duration.ofSeconds(45)).until(() -> kept().equals(wanted));
+    } finally {
+      Fleet.HUB.kubectl("delete", "fleetplugin", name);
+    }
+  }
+
+  /** Has the hub refuse this plugin's kept Secrets, as a full quota would. */
+  private final class SecretsRefused implements AutoCloseable {
+    SecretsRefused() {
+      Fleet.HUB.apply(
+          """
+        apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicy
+        metadata: {name: %1$s}
+        spec:
+          matchConstraints:
+            resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [secrets]}]
+            objectSelector: {matchLabels: {%2$s: "%3$s"}}
+          validations: [{expression: "false"}]
+        ---
+        apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicyBinding
+        metadata: {name: %1$s}
+        spec: {policyName: %1$s, validationActions: [Deny]}
+        """
+              .formatted(name, WellKnownKeys.KEPT_FOR, label()));
+      ObjectNode probe = Json.object().put("apiVersion", "v1").put("kind", "Secret");
+      probe
+          .putObject("metadata")
+          .put("name", name)
+          .putObject("labels")
+          .put(WellKnownKeys.KEPT_FOR, label());
+      await()
+          .atMost(Duration.ofSeconds(45))
+          .untilAsserted(
+              () ->
+                  assertThatThrownBy(
+                          () ->
+                              Futures.await(
+                                  Fleet.HUB_CLIENT.create(
+                                      ApiPath.SECRETS.in("default"),
+                                      probe,
+                                      ApiClient.Option.DRY_RUN)))
+                      .hasMessageContaining("denied request"));
+    }
+
+    @Override
+    public void close() {
+      end();
+    }
+
+    void end() {
+      Fleet.HUB.kubectl(
+          "delete",
+          "validatingadmissionpolicybinding,validatingadmissionpolicy",
+          name,
+          "--ignore-not-found");
+    }
+  }
+
+  private static String resources(String configMap) {
+    return "resources: [{apiVersion: v1, kind: ConfigMap, metadata: {name: " + configMap + "}}]";
+  }
+
+  private String secretOf(HubChange change) {
+    return "secret/"
+        + HubSecretStore.name(
+            name, RevisionSpecs.of(change, Json.parse(change.getJson()).path("spec")).getHash());
+  }
+
+  private String label() {
+    return Sha256.of(name).substring(0, 16);
+  }
+
   private Feed<HubEvent> feed(Fleet fleet) {
     return fleet.hub(("FleetPlugin/" + name)::equals);
   }
@@ -139,7 +259,7 @@ class KeptContentTest {
             "-o",
             "name",
             "-l",
-            WellKnownKeys.KEPT_FOR + "=" + Sha256.of(name).substring(0, 16))
+            WellKnownKeys.KEPT_FOR + "=" + label())
         .lines()
         .toList();
   }

@@ -1,5 +1,6 @@
 package dev.fleetstream.applier.actions;
 
+import dev.fleetstream.access.api.FencedPatch;
 import dev.fleetstream.applier.errors.ApiErrors;
 import dev.fleetstream.applier.requests.TargetObject;
 import dev.fleetstream.avro.Command;
@@ -33,11 +34,7 @@ record FencedPatchAction(Command command, JsonNode operations, TargetObject targ
         .put("op", "test")
         .put("path", "/metadata/uid")
         .put("value", command.getUid());
-    fenced
-        .addObject()
-        .put("op", "replace")
-        .put("path", "/metadata/resourceVersion")
-        .put("value", version);
+    fenced.addAll(FencedPatch.at(version));
     operations.forEach(fenced::add);
     return target
         .patch(fenced)

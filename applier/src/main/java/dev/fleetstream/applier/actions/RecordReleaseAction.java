@@ -3,10 +3,10 @@ package dev.fleetstream.applier.actions;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.FencedPatch;
 import dev.fleetstream.access.api.Query;
 import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.secrets.Sealing;
-import dev.fleetstream.applier.requests.TargetObject;
 import dev.fleetstream.applier.requests.WriteTracker;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.kube.diff.JsonPatches;
@@ -114,7 +114,7 @@ record RecordReleaseAction(
             client
                 .patch(
                     secrets().named(Json.text(before, "/metadata/name")),
-                    TargetObject.fencedBy(before, JsonPatches.between(before, wanted)))
+                    FencedPatch.of(before).addAll(JsonPatches.between(before, wanted)))
                 .thenApply(sealing::mask))
         .thenApply(
             after ->

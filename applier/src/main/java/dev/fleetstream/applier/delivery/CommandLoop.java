@@ -1,5 +1,6 @@
 package dev.fleetstream.applier.delivery;
 
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.kafka.client.FencingDetector;
 import dev.fleetstream.kafka.client.KafkaSettings;
@@ -60,7 +61,8 @@ public final class CommandLoop implements AutoCloseable {
   private final BrokerClock clock;
   private final Executor workers;
 
-  private final Thread thread = new Thread(this::run, "applier");
+  private final Thread thread =
+      new ThreadFactoryBuilder().setNameFormat("applier").build().newThread(this::run);
 
   // Only the loop's thread touches these four.
   private Consumer<String, byte[]> consumer;
@@ -312,7 +314,12 @@ public final class CommandLoop implements AutoCloseable {
       var unused =
           failure.completeAsync(
               () -> wrapped ? cause.getCause() : cause,
-              task -> new Thread(task, "applier-failure").start());
+              task ->
+                  new ThreadFactoryBuilder()
+                      .setNameFormat("applier-failure")
+                      .build()
+                      .newThread(task)
+                      .start());
     }
   }
 

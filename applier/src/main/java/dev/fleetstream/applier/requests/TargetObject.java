@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.FencedPatch;
 import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.client.ApiClient.Option;
 import dev.fleetstream.access.client.ApiClient.Propagation;
@@ -162,14 +163,14 @@ public final class TargetObject {
 
   /** Patches that very version of the object, or fails with a conflict. */
   public CompletableFuture<JsonNode> patch(JsonNode known, ArrayNode operations) {
-    return patch(fencedBy(known, operations));
+    return patch(FencedPatch.of(known).addAll(operations));
   }
 
   /** The same, through the status subresource. */
   CompletableFuture<JsonNode> patchStatus(JsonNode known, ArrayNode operations) {
     return writes.ofObject(
         client
-            .patch(object.subresource("status"), fencedBy(known, operations))
+            .patch(object.subresource("status"), FencedPatch.of(known).addAll(operations))
             .thenApply(sealing::mask));
   }
 
@@ -178,18 +179,8 @@ public final class TargetObject {
     return writes.ofObject(
         client
             .withFieldManager(manager)
-            .patch(object, fencedBy(known, operations))
+            .patch(object, FencedPatch.of(known).addAll(operations))
             .thenApply(sealing::mask));
-  }
-
-  public static ArrayNode fencedBy(JsonNode known, ArrayNode operations) {
-    ArrayNode fenced = Json.array();
-    fenced
-        .addObject()
-        .put("op", "replace")
-        .put("path", "/metadata/resourceVersion")
-        .put("value", Json.text(known, "/metadata/resourceVersion"));
-    return fenced.addAll(operations);
   }
 
   /** What a patch would make of the live object; empty if the result would be invalid. */

@@ -1,6 +1,7 @@
 package dev.fleetstream.access.http;
 
 import com.google.common.net.InetAddresses;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.fleetstream.access.kubeconfig.TlsSettings;
 import dev.fleetstream.access.proxy.ProxyServer;
 import io.fabric8.kubernetes.client.vertx5.TlsWarmup;
@@ -35,11 +36,7 @@ public final class HttpClients extends Vertx5HttpClientFactory {
   /** For all that parses, may block, or is the caller's. */
   public static final Executor THREADS =
       Executors.newCachedThreadPool(
-          task -> {
-            Thread thread = new Thread(task, "cluster-access");
-            thread.setDaemon(true);
-            return thread;
-          });
+          new ThreadFactoryBuilder().setNameFormat("cluster-access").setDaemon(true).build());
 
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 

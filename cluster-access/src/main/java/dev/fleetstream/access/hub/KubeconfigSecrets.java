@@ -1,6 +1,7 @@
 package dev.fleetstream.access.hub;
 
 import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.FencedPatch;
 import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.ClusterSpec.SecretKey;
@@ -46,12 +47,7 @@ public final class KubeconfigSecrets {
 
   /** It fails with a 409 if the Secret has changed since it was read. */
   public static CompletableFuture<?> markInUse(ApiClient hub, JsonNode secret) {
-    ArrayNode patch = Json.array();
-    patch
-        .addObject()
-        .put("op", "replace")
-        .put("path", "/metadata/resourceVersion")
-        .set("value", secret.at("/metadata/resourceVersion"));
+    ArrayNode patch = FencedPatch.of(secret);
     patch
         .addObject()
         .put("op", "add")

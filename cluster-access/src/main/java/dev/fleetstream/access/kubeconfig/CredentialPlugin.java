@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import io.fabric8.kubernetes.api.model.Cluster;
@@ -153,11 +154,13 @@ final class CredentialPlugin {
             // The plugin has been ended, and its caller says so.
           }
         },
-        task -> {
-          Thread thread = new Thread(task, "credential-plugin");
-          thread.setDaemon(true);
-          thread.start();
-        });
+        task ->
+            new ThreadFactoryBuilder()
+                .setNameFormat("credential-plugin")
+                .setDaemon(true)
+                .build()
+                .newThread(task)
+                .start());
   }
 
   private static Process stop(Process process) {

@@ -3,6 +3,7 @@ package dev.fleetstream.access.lease;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.fleetstream.access.api.ApiException;
 import dev.fleetstream.access.api.ApiPath;
 import dev.fleetstream.access.api.Futures;
@@ -55,7 +56,12 @@ public final class HubLease implements Service, WriteGate {
   private final Duration checkEvery;
   private final Duration renewAfter;
   private final Duration validFor;
-  private final Thread thread = new Thread(this::run, "hub-lease");
+  private final Thread thread =
+      new ThreadFactoryBuilder()
+          .setNameFormat("hub-lease")
+          .setDaemon(true)
+          .build()
+          .newThread(this::run);
   private final Semaphore hurry = new Semaphore(0);
   private final CompletableFuture<LeaseHolder> holder = new CompletableFuture<>();
   private final CompletableFuture<Boolean> acquired = new CompletableFuture<>();
@@ -86,7 +92,7 @@ public final class HubLease implements Service, WriteGate {
   /** Only looks at the Lease, so that the wait for a dead holder runs while Kafka starts. */
   @Override
   public void start() {
-    thread.setDaemon(true);
+
     thread.start();
   }
 

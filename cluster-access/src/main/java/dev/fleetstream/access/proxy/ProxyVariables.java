@@ -4,10 +4,16 @@ import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
 import io.netty.handler.ipfilter.IpFilterRuleType;
 import io.netty.handler.ipfilter.IpSubnetFilterRule;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.net.ProxySelector;
+import java.net.SocketAddress;
 import java.net.URI;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -42,6 +48,41 @@ public final class ProxyVariables {
             || Arrays.stream(variable("NO_PROXY").toLowerCase(Locale.ROOT).split(","))
                 .anyMatch(entry -> exempts(entry.strip(), host, port));
     return direct ? Optional.empty() : Optional.of(ProxyServer.parse(name, proxy));
+  }
+
+  /** For Java's HttpClient, which speaks only plain HTTP to a proxy, and sends it no login. */
+  public ProxySelector asProxySelector() {
+    return new ProxySelector() {
+      @Override
+      public List<Proxy> select(URI target) {
+        return List.of(
+            proxyFor(target)
+                .map(
+                    proxy ->
+                        new Proxy(
+                            Proxy.Type.HTTP,
+                            InetSocketAddress.createUnresolved(proxy.host(), proxy.port())))
+                .orElse(Proxy.NO_PROXY));
+      }
+
+      @Override
+      public void connectFailed(URI target, SocketAddress proxy, IOException failure) {}
+    };
+  }
+
+  /**
+   * The variables for a child process, each in both spellings. Git prefers lower case and Helm
+   * upper case, so they could otherwise take different proxies.
+   */
+  public Map<String, String> forChildProcess() {
+    Map<String, String> variables = new HashMap<>();
+    for (String name : List.of("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")) {
+      if (!variable(name).isEmpty()) {
+        variables.put(name, variable(name));
+        variables.put(name.toLowerCase(Locale.ROOT), variable(name));
+      }
+    }
+    return variables;
   }
 
   private static boolean exempts(String entry, String host, int port) {

@@ -1,5 +1,6 @@
 package dev.fleetstream.eventsource.epoch;
 
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import java.time.Duration;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -30,11 +31,7 @@ public final class FlushingProducer implements AutoCloseable {
           0,
           TimeUnit.SECONDS,
           new ArrayBlockingQueue<>(1),
-          task -> {
-            Thread thread = new Thread(task, "event-source-courier");
-            thread.setDaemon(true);
-            return thread;
-          },
+          new ThreadFactoryBuilder().setNameFormat("event-source-flush").setDaemon(true).build(),
           new ThreadPoolExecutor.DiscardPolicy());
 
   public FlushingProducer(Producer<String, byte[]> producer) {

@@ -3,7 +3,6 @@ package dev.fleetstream.eventsource.hub;
 import dev.fleetstream.access.api.ApiPath;
 import dev.fleetstream.access.api.Query;
 import dev.fleetstream.access.client.ApiClient;
-import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.eventsource.concurrent.SerialExecutor;
 import dev.fleetstream.eventsource.epoch.Epoch;
 import dev.fleetstream.eventsource.epoch.EpochController;
@@ -19,7 +18,6 @@ import dev.fleetstream.eventsource.hub.plugins.FleetPluginPublisher;
 import dev.fleetstream.eventsource.hub.resources.DefinitionListener;
 import dev.fleetstream.eventsource.hub.resources.KindListener;
 import dev.fleetstream.eventsource.hub.resources.KindPublisher;
-import dev.fleetstream.eventsource.hub.sources.HubSourceCache;
 import dev.fleetstream.eventsource.hub.sources.HubSourceListener;
 import dev.fleetstream.eventsource.hub.sources.ShareableSecretListener;
 import dev.fleetstream.eventsource.watch.ListWatch;
@@ -101,54 +99,42 @@ public final class HubWatcher {
 
   private void begin(Epoch epoch) {
     HubEvents events = new HubEvents(epoch);
-    Sealing sealing = context.sealing();
-    FleetPluginPublisher plugins =
-        new FleetPluginPublisher(
-            events, new HubSourceCache(epoch.executor(), hub, sealing), context);
+    FleetPluginPublisher plugins = new FleetPluginPublisher(events, context);
+    ShareableSecretListener shareables =
+        new ShareableSecretListener(context.sealing(), plugins::shareablesChanged);
     for (HubSourceId.Kind kind : HubSourceId.Kind.values()) {
-      ListWatch.start(
-          epoch.executor(),
-          epoch.watches(),
-          hub,
-          Query.metadata(kind.path()),
-          new HubSourceListener(kind, plugins));
+      watch(epoch, Query.metadata(kind.path()), new HubSourceListener(kind, plugins));
     }
-    ListWatch.start(
-        epoch.executor(),
-        epoch.watches(),
-        hub,
-        DefinitionListener.QUERY,
-        new DefinitionListener(plugins));
-    ShareableSecretListener shareables = new ShareableSecretListener(sealing, plugins);
-    ListWatch.start(epoch.executor(), epoch.watches(), hub, ShareableSecrets.QUERY, shareables);
-    epoch
-        .executor()
-        .when(
-            shareables.tried(),
-            tried ->
-                renders.follow(
-                    epoch.executor(),
-                    new HelmRenderController(epoch.executor(), context, plugins)::follow));
-    OnboardingLoop.start(epoch.executor(), epoch.watches(), context, clusterApi);
-    KubeconfigCleanup cleanup = KubeconfigCleanup.start(epoch.executor(), epoch.watches(), context);
+    watch(epoch, DefinitionListener.QUERY, new DefinitionListener(plugins::definitionDeleted));
+    watch(epoch, ShareableSecrets.QUERY, shareables);
+
+    SerialExecutor inEpoch = epoch.executor();
+    inEpoch.when(
+        shareables.tried(),
+        tried ->
+            renders.follow(
+                inEpoch,
+                new HelmRenderController(inEpoch, context, plugins::shareables, plugins::sendRender)
+                    ::follow));
+    OnboardingLoop.start(inEpoch, epoch.watches(), context, clusterApi);
+    KubeconfigCleanup cleanup = KubeconfigCleanup.start(inEpoch, epoch.watches(), context);
+
     // Placement should know the clusters and the Secrets before it places a plugin.
-    epoch
-        .executor()
-        .when(
-            CompletableFuture.allOf(
-                watch(
-                    FleetKind.CLUSTER, events, new FleetClusterPublisher(events, cleanup::runSoon)),
-                shareables.tried()),
-            known ->
-                epoch
-                    .executor()
-                    .when(
-                        watch(FleetKind.PLUGIN, events, plugins),
-                        all -> {
-                          listed = true;
-                          confirm = () -> epoch.executor().execute(events::confirm);
-                          confirm.run();
-                        }));
+    CompletableFuture<?> clustersListed =
+        watch(FleetKind.CLUSTER, events, new FleetClusterPublisher(events, cleanup::runSoon));
+    inEpoch.when(
+        CompletableFuture.allOf(clustersListed, shareables.tried()),
+        known -> inEpoch.when(watch(FleetKind.PLUGIN, events, plugins), all -> allListed(events)));
+  }
+
+  private void allListed(HubEvents events) {
+    listed = true;
+    confirm = () -> events.epoch().executor().execute(events::confirm);
+    confirm.run();
+  }
+
+  private void watch(Epoch epoch, Query query, ListWatch.Listener listener) {
+    ListWatch.start(epoch.executor(), epoch.watches(), hub, query, listener);
   }
 
   /** Completes after the first list. */
@@ -169,10 +155,8 @@ public final class HubWatcher {
           }
           failures.put(kind, message);
         };
-    ListWatch.start(
-        events.epoch().executor(),
-        events.epoch().watches(),
-        hub,
+    watch(
+        events.epoch(),
         Query.all(ApiPath.of(kind)),
         new KindListener(kind, hub, events, publisher, onListed, onFailing));
     return first;

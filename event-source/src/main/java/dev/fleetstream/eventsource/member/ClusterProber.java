@@ -25,7 +25,6 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import tools.jackson.databind.node.ObjectNode;
 
 /** Keeps a member's facts current, and lets its scopes run only while those facts hold. */
 final class ClusterProber {
@@ -220,10 +219,6 @@ final class ClusterProber {
   }
 
   private final class ApiChanges implements ListWatch.Listener {
-    @Override
-    public CompletableFuture<?> items(List<ObjectNode> items, String listId) {
-      return completedFuture(true);
-    }
 
     /** Something may have changed between the last discovery and this list. */
     @Override

@@ -49,9 +49,15 @@ public final class ListWatch {
       return completedFuture(true);
     }
 
-    CompletableFuture<?> items(List<ObjectNode> items, String listId);
+    /** One page of a list. */
+    default CompletableFuture<?> items(List<ObjectNode> items, String listId) {
+      return completedFuture(true);
+    }
 
-    CompletableFuture<?> listed(String listId, String resourceVersion);
+    /** The list is complete. */
+    default CompletableFuture<?> listed(String listId, String resourceVersion) {
+      return completedFuture(true);
+    }
 
     /** Never a bookmark. */
     CompletableFuture<?> changed(WatchEvent event);

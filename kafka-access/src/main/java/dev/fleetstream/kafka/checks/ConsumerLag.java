@@ -2,6 +2,8 @@ package dev.fleetstream.kafka.checks;
 
 import static java.util.stream.Collectors.toMap;
 
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import dev.fleetstream.kafka.client.AdminRequests;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.schemas.wire.Topic;
 import io.micrometer.core.instrument.Gauge;
@@ -10,15 +12,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,7 +28,6 @@ import org.slf4j.LoggerFactory;
 public final class ConsumerLag implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ConsumerLag.class);
   private static final Duration EVERY = Duration.ofSeconds(5);
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
 
   /** The first offset that is not done with, for those partitions that have been read. */
   private interface Progress {
@@ -42,7 +39,12 @@ public final class ConsumerLag implements AutoCloseable {
   private final Progress progress;
   private final List<String> topics;
   private final Admin admin;
-  private final Thread thread = new Thread(this::run, "consumer-lag");
+  private final Thread thread =
+      new ThreadFactoryBuilder()
+          .setNameFormat("consumer-lag")
+          .setDaemon(true)
+          .build()
+          .newThread(this::run);
   private volatile Map<String, Long> lags = Map.of();
 
   private ConsumerLag(KafkaSettings kafka, List<Topic> topics, Progress progress) {
@@ -57,7 +59,7 @@ public final class ConsumerLag implements AutoCloseable {
       KafkaSettings kafka, String service, List<Topic> topics, MeterRegistry meters) {
     Progress committed =
         admin ->
-            answer(
+            AdminRequests.await(
                     admin
                         .listConsumerGroupOffsets(kafka.group(service))
                         .partitionsToOffsetAndMetadata())
@@ -92,7 +94,7 @@ public final class ConsumerLag implements AutoCloseable {
           .tags("consumer", service, "topic", topic.suffix())
           .register(meters);
     }
-    thread.setDaemon(true);
+
     thread.start();
     return this;
   }
@@ -116,14 +118,15 @@ public final class ConsumerLag implements AutoCloseable {
   private Map<String, Long> measure()
       throws ExecutionException, InterruptedException, TimeoutException {
     List<TopicPartition> partitions =
-        answer(admin.describeTopics(topics).allTopicNames()).values().stream()
+        AdminRequests.await(admin.describeTopics(topics).allTopicNames()).values().stream()
             .flatMap(
                 topic ->
                     topic.partitions().stream()
                         .map(each -> new TopicPartition(topic.name(), each.partition())))
             .toList();
-    Map<TopicPartition, Long> next = offsets(partitions, OffsetSpec.earliest());
-    Map<TopicPartition, Long> ends = offsets(partitions, OffsetSpec.latest());
+    Map<TopicPartition, Long> next =
+        AdminRequests.offsets(admin, partitions, OffsetSpec.earliest());
+    Map<TopicPartition, Long> ends = AdminRequests.offsets(admin, partitions, OffsetSpec.latest());
     progress.read(admin).forEach((partition, offset) -> next.merge(partition, offset, Math::max));
     return ends.entrySet().stream()
         .collect(
@@ -131,24 +134,5 @@ public final class ConsumerLag implements AutoCloseable {
                 end -> end.getKey().topic(),
                 end -> Math.max(0, end.getValue() - next.getOrDefault(end.getKey(), 0L)),
                 Long::sum));
-  }
-
-  /** What waits behind an open transaction cannot be read yet, but it is late all the same. */
-  private Map<TopicPartition, Long> offsets(List<TopicPartition> partitions, OffsetSpec which)
-      throws ExecutionException, InterruptedException, TimeoutException {
-    return answer(
-            admin
-                .listOffsets(
-                    partitions.stream().collect(toMap(each -> each, each -> which)),
-                    new ListOffsetsOptions(IsolationLevel.READ_UNCOMMITTED))
-                .all())
-        .entrySet()
-        .stream()
-        .collect(toMap(Map.Entry::getKey, each -> each.getValue().offset()));
-  }
-
-  private static <T> T answer(KafkaFuture<T> request)
-      throws ExecutionException, InterruptedException, TimeoutException {
-    return request.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
   }
 }

@@ -1,9 +1,9 @@
 package dev.fleetstream.kafka.checks;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 
 import dev.fleetstream.kafka.checks.DurabilityChecks.Replication;
+import dev.fleetstream.kafka.client.AdminRequests;
 import dev.fleetstream.kafka.client.ConnectionDiagnosis;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.client.Layout;
@@ -16,12 +16,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
@@ -30,7 +28,6 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 
@@ -66,11 +63,11 @@ public record KafkaChecks(KafkaSettings settings, Admin admin) {
 
   private void addTo(List<Check> checks)
       throws ExecutionException, InterruptedException, TimeoutException {
-    int brokers = answer(admin.describeCluster().nodes()).size();
+    int brokers = AdminRequests.await(admin.describeCluster().nodes()).size();
     checks.add(
         Check.passed(
             "Kafka", "%s, with %s broker%s".formatted(settings, brokers, brokers == 1 ? "" : "s")));
-    Set<String> existing = answer(admin.listTopics().names());
+    Set<String> existing = AdminRequests.await(admin.listTopics().names());
     List<String> missing =
         Arrays.stream(Topic.values())
             .map(settings::name)
@@ -112,7 +109,8 @@ public record KafkaChecks(KafkaSettings settings, Admin admin) {
     long processes = 0;
     try {
       ConsumerGroupDescription description =
-          requireNonNull(answer(admin.describeConsumerGroups(List.of(group)).all()).get(group));
+          requireNonNull(
+              AdminRequests.await(admin.describeConsumerGroups(List.of(group)).all()).get(group));
       processes = description.members().size();
     } catch (ExecutionException e) {
       if (!(e.getCause() instanceof GroupIdNotFoundException)) {
@@ -124,8 +122,9 @@ public record KafkaChecks(KafkaSettings settings, Admin admin) {
           service, "none is running", "Start `fleetstream " + service + "` or `fleetstream up`.");
     }
     Map<TopicPartition, OffsetAndMetadata> committed =
-        answer(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata());
-    Map<TopicPartition, Long> ends = offsets(committed.keySet(), OffsetSpec.latest());
+        AdminRequests.await(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata());
+    Map<TopicPartition, Long> ends =
+        AdminRequests.offsets(admin, committed.keySet(), OffsetSpec.latest());
     long lag =
         committed.entrySet().stream()
             .filter(each -> each.getValue() != null)
@@ -149,7 +148,8 @@ public record KafkaChecks(KafkaSettings settings, Admin admin) {
                     .filter(name -> name.startsWith(settings.group("reconciler") + "-"))
                     .sorted())
             .toList();
-    Map<String, TopicDescription> topics = answer(admin.describeTopics(names).allTopicNames());
+    Map<String, TopicDescription> topics =
+        AdminRequests.await(admin.describeTopics(names).allTopicNames());
     Map<String, TopicConfigs> configs = TopicConfigs.describe(admin, names);
     List<Replication> replication =
         names.stream()
@@ -162,21 +162,5 @@ public record KafkaChecks(KafkaSettings settings, Admin admin) {
     return List.of(
         DurabilityChecks.replicas(brokers, replication),
         DurabilityChecks.auditRetention(requireNonNull(configs.get(audit))));
-  }
-
-  private Map<TopicPartition, Long> offsets(Collection<TopicPartition> partitions, OffsetSpec which)
-      throws ExecutionException, InterruptedException, TimeoutException {
-    return answer(
-            admin
-                .listOffsets(partitions.stream().collect(toMap(each -> each, each -> which)))
-                .all())
-        .entrySet()
-        .stream()
-        .collect(toMap(Map.Entry::getKey, each -> each.getValue().offset()));
-  }
-
-  private static <T> T answer(KafkaFuture<T> request)
-      throws ExecutionException, InterruptedException, TimeoutException {
-    return request.get(10, TimeUnit.SECONDS);
   }
 }

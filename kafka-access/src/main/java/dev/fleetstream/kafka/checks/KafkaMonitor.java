@@ -4,15 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.client.Layout;
+import dev.fleetstream.kafka.client.PollingMonitor;
 import dev.fleetstream.schemas.FleetstreamException;
-import dev.fleetstream.schemas.Service;
 import dev.fleetstream.schemas.wire.Topic;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
@@ -28,7 +25,7 @@ import org.slf4j.LoggerFactory;
  * Notices what producers and consumers wait out in silence. A process is not ready while Kafka is
  * away, and stops if the topics are no longer those that it started with.
  */
-public final class KafkaMonitor implements Service {
+public final class KafkaMonitor extends PollingMonitor {
   private static final Logger LOG = LoggerFactory.getLogger(KafkaMonitor.class);
   private static final Duration EVERY = Duration.ofSeconds(2);
   private static final int PATIENCE_MILLIS = 5_000;
@@ -39,61 +36,26 @@ public final class KafkaMonitor implements Service {
   private final KafkaSettings kafka;
   private final Layout layout;
   private final Admin admin;
-  private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
-  private final Thread thread = new Thread(this::run, "kafka-watch");
-  private volatile @Nullable String problem;
+
   private int denials;
 
   public KafkaMonitor(KafkaSettings kafka, Layout layout) {
+    super("kafka-monitor", EVERY);
     this.kafka = kafka;
     this.layout = layout;
     this.admin = kafka.admin();
   }
 
   @Override
-  public void start() {
-    thread.setDaemon(true);
-    thread.start();
-  }
-
-  @Override
-  public Optional<String> notReady() {
-    return Optional.ofNullable(problem);
-  }
-
-  @Override
-  public CompletionStage<Throwable> failure() {
-    return failure.minimalCompletionStage();
-  }
-
-  @Override
   public void close() {
-    thread.interrupt();
+    super.close();
     admin.close(Duration.ZERO);
   }
 
-  private void run() {
+  @Override
+  protected @Nullable String check() throws InterruptedException {
     try {
-      while (true) {
-        Thread.sleep(EVERY.toMillis());
-        String found = look();
-        if (found != null && problem == null) {
-          LOG.warn("the work waits, because {}", found);
-        } else if (found == null && problem != null) {
-          LOG.info("Kafka at {} is back", kafka);
-        }
-        problem = found;
-      }
-    } catch (InterruptedException closed) {
-      Thread.currentThread().interrupt();
-    } catch (RuntimeException e) {
-      failure.complete(e);
-    }
-  }
-
-  private @Nullable String look() throws InterruptedException {
-    try {
-      return lookAtTopics();
+      return checkTopics();
     } catch (ExecutionException e) {
       Throwable cause = requireNonNull(e.getCause());
       if (cause instanceof UnknownTopicOrPartitionException && ++denials == DENIALS) {
@@ -105,7 +67,12 @@ public final class KafkaMonitor implements Service {
     }
   }
 
-  private @Nullable String lookAtTopics() throws InterruptedException, ExecutionException {
+  @Override
+  protected void recovered() {
+    LOG.info("Kafka at {} is back", kafka);
+  }
+
+  private @Nullable String checkTopics() throws InterruptedException, ExecutionException {
     Map<String, TopicDescription> topics =
         admin
             .describeTopics(

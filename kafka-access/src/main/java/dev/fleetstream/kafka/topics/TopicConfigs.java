@@ -2,6 +2,7 @@ package dev.fleetstream.kafka.topics;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fleetstream.kafka.client.AdminRequests;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +24,7 @@ public record TopicConfigs(String topic, Config config) {
       throws ExecutionException, InterruptedException, TimeoutException {
     List<ConfigResource> resources = topics.stream().map(TopicConfigs::resource).toList();
     Map<String, TopicConfigs> found = new TreeMap<>();
-    TopicSetup.answer(() -> admin.describeConfigs(resources).all())
+    AdminRequests.retrying(() -> admin.describeConfigs(resources).all())
         .forEach(
             (topic, config) -> found.put(topic.name(), new TopicConfigs(topic.name(), config)));
     return found;
@@ -47,7 +48,8 @@ public record TopicConfigs(String topic, Config config) {
       throws ExecutionException, InterruptedException, TimeoutException {
     Collection<AlterConfigOp> change =
         List.of(new AlterConfigOp(new ConfigEntry(name, value), AlterConfigOp.OpType.SET));
-    TopicSetup.answer(() -> admin.incrementalAlterConfigs(Map.of(resource(topic), change)).all());
+    AdminRequests.retrying(
+        () -> admin.incrementalAlterConfigs(Map.of(resource(topic), change)).all());
   }
 
   /** Returns Kafka's reason if it refuses, whether for a policy, a right or an unknown request. */

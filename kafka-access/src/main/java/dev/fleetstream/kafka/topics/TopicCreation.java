@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static org.apache.kafka.common.config.TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG;
 import static org.apache.kafka.common.config.TopicConfig.RETENTION_BYTES_CONFIG;
 
+import dev.fleetstream.kafka.client.AdminRequests;
 import dev.fleetstream.kafka.client.Layout;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.util.ArrayList;
@@ -112,7 +113,7 @@ record TopicCreation(Admin admin) {
   private void setMinInSync(List<String> topics)
       throws ExecutionException, InterruptedException, TimeoutException {
     // Some services give a topic three replicas, whatever was asked for.
-    var descriptions = TopicSetup.answer(() -> admin.describeTopics(topics).allTopicNames());
+    var descriptions = AdminRequests.retrying(() -> admin.describeTopics(topics).allTopicNames());
     for (TopicConfigs config : TopicConfigs.describe(admin, topics).values()) {
       int replicas =
           Layout.of(requireNonNull(descriptions.get(config.topic()))).replicationFactor();

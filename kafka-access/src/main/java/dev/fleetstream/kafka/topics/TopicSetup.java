@@ -3,6 +3,7 @@ package dev.fleetstream.kafka.topics;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.fleetstream.kafka.client.AdminRequests;
 import dev.fleetstream.kafka.client.ConnectionDiagnosis;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.client.Layout;
@@ -19,23 +20,19 @@ import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.TopicConfig;
-import org.apache.kafka.common.errors.RetriableException;
 
 /** Creates the topics that are missing and checks the others. Every service runs it at start. */
 public final class TopicSetup {
   public static final int DEFAULT_PARTITIONS = 4;
 
   private static final Duration FIRST_ANSWER = Duration.ofSeconds(15);
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
 
   private final KafkaSettings settings;
   private final Admin admin;
@@ -71,7 +68,7 @@ public final class TopicSetup {
         settings,
         setup -> {
           String topic = setup.run(TopicSettings.NONE).id();
-          String cluster = answer(() -> setup.admin.describeCluster().clusterId());
+          String cluster = AdminRequests.retrying(() -> setup.admin.describeCluster().clusterId());
           return String.join(".", cluster, settings.prefix(), topic);
         });
   }
@@ -166,7 +163,7 @@ public final class TopicSetup {
 
   private TopicDescription describe(String topic)
       throws ExecutionException, InterruptedException, TimeoutException {
-    return answer(
+    return AdminRequests.retrying(
         () -> requireNonNull(admin.describeTopics(List.of(topic)).topicNameValues().get(topic)));
   }
 
@@ -207,7 +204,7 @@ public final class TopicSetup {
     layout.requireId(settings);
     List<String> names = Arrays.stream(Topic.values()).map(settings::name).toList();
     Map<String, TopicDescription> descriptions =
-        answer(() -> admin.describeTopics(names).allTopicNames());
+        AdminRequests.retrying(() -> admin.describeTopics(names).allTopicNames());
     Map<String, TopicConfigs> configs = TopicConfigs.describe(admin, names);
     Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
     for (Topic topic : Topic.values()) {
@@ -218,7 +215,7 @@ public final class TopicSetup {
           .forEach(i -> ends.put(new TopicPartition(name, i), OffsetSpec.latest()));
     }
     // A producer that writes before each partition has its leader can lose its sequence numbers.
-    answer(() -> admin.listOffsets(ends).all());
+    AdminRequests.retrying(() -> admin.listOffsets(ends).all());
     return layout;
   }
 
@@ -240,22 +237,6 @@ public final class TopicSetup {
       throw new FleetstreamException(
           "topic %s has max.message.bytes=%s, less than a Kubernetes object may need. Set it to %d."
               .formatted(name, largest, KafkaSettings.MAX_RECORD_BYTES));
-    }
-  }
-
-  /** Brokers learn of a new topic a moment after its creation has been confirmed. */
-  static <T> T answer(Supplier<KafkaFuture<T>> request)
-      throws ExecutionException, InterruptedException, TimeoutException {
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
-    while (true) {
-      try {
-        return request.get().get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
-      } catch (ExecutionException e) {
-        if (!(e.getCause() instanceof RetriableException) || System.nanoTime() - deadline > 0) {
-          throw e;
-        }
-        Thread.sleep(50);
-      }
     }
   }
 }

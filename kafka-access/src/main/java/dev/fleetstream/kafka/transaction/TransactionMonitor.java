@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static org.apache.kafka.common.internals.Topic.GROUP_METADATA_TOPIC_NAME;
 
 import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.kafka.client.PollingMonitor;
 import dev.fleetstream.kafka.topics.Changelogs;
 import dev.fleetstream.kafka.transaction.BlockedPartitions.Block;
-import dev.fleetstream.schemas.Service;
 import dev.fleetstream.schemas.wire.Topic;
 import java.io.IOException;
 import java.time.Duration;
@@ -15,8 +15,6 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
@@ -34,7 +32,7 @@ import org.slf4j.LoggerFactory;
  * Runs beside a reconciler. It ends hanging transactions, and is not ready while one that it cannot
  * end has blocked a partition for long.
  */
-public final class TransactionMonitor implements Service {
+public final class TransactionMonitor extends PollingMonitor {
   private static final Logger LOG = LoggerFactory.getLogger(TransactionMonitor.class);
 
   /**
@@ -54,10 +52,8 @@ public final class TransactionMonitor implements Service {
   private final Admin admin;
   private final BlockedPartitions blocked;
   private final HangingTransactions hanging;
-  private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
-  private final Thread thread = new Thread(this::run, "transaction-watch");
+
   private List<TopicPartition> partitions = List.of();
-  private volatile @Nullable String problem;
 
   /**
    * The topics and changelogs must exist.
@@ -65,6 +61,7 @@ public final class TransactionMonitor implements Service {
    * @param instance the reconciler's; see {@link KafkaSettings#member}
    */
   public TransactionMonitor(KafkaSettings kafka, String instance, Timing timing) {
+    super("transaction-monitor", timing.every());
     this.kafka = kafka;
     this.instance = instance;
     this.timing = timing;
@@ -74,45 +71,13 @@ public final class TransactionMonitor implements Service {
   }
 
   @Override
-  public void start() {
-    thread.setDaemon(true);
-    thread.start();
-  }
-
-  @Override
-  public Optional<String> notReady() {
-    return Optional.ofNullable(problem);
-  }
-
-  @Override
-  public CompletionStage<Throwable> failure() {
-    return failure.minimalCompletionStage();
-  }
-
-  @Override
   public void close() {
-    thread.interrupt();
+    super.close();
     admin.close(Duration.ZERO);
   }
 
-  private void run() {
-    try {
-      while (true) {
-        Thread.sleep(timing.every().toMillis());
-        String found = look();
-        if (found != null && problem == null) {
-          LOG.warn("the work waits, because {}", found);
-        }
-        problem = found;
-      }
-    } catch (InterruptedException closed) {
-      Thread.currentThread().interrupt();
-    } catch (RuntimeException e) {
-      failure.complete(e);
-    }
-  }
-
-  private @Nullable String look() throws InterruptedException {
+  @Override
+  protected @Nullable String check() throws InterruptedException {
     List<Block> blocks;
     try {
       if (partitions.isEmpty()) {

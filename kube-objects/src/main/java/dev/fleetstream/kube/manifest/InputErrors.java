@@ -13,9 +13,9 @@ record InputErrors(String name) {
     return fault("line " + line + ": " + problem);
   }
 
-  /** A syntax error, in plainer words if the text shows its cause. */
-  FleetstreamException syntax(String text, int line, String problem) {
-    return PastedText.faultNear(this, text, line).orElseGet(() -> fault(line, problem));
+  /** For a second attempt at the same input, whose errors then also name the first one's. */
+  InputErrors after(int line, String problem) {
+    return new InputErrors(name + ": line " + line + ": " + problem);
   }
 
   FleetstreamException objectTooLarge(String place) {

@@ -107,6 +107,9 @@ public final class ManifestReader {
     }
   }
 
+  /**
+   * As kubectl does, it reads text that starts with a brace as JSON, or else as YAML in flow style.
+   */
   private List<Document> documents(InputErrors errors, String text) {
     if (!text.stripLeading().startsWith("{")) {
       return yaml(errors, text);
@@ -114,15 +117,8 @@ public final class ManifestReader {
     try {
       return parse(errors, budget -> JsonDocuments.read(errors, budget, text));
     } catch (JacksonException notJson) {
-      // YAML in flow style starts with a brace too.
-      try {
-        return yaml(errors, text);
-      } catch (FleetstreamException notYaml) {
-        boolean meantAsJson = text.stripLeading().substring(1).stripLeading().startsWith("\"");
-        throw meantAsJson && notJson.getLocation() != null
-            ? errors.syntax(text, notJson.getLocation().getLineNr(), "invalid JSON")
-            : notYaml;
-      }
+      int line = notJson.getLocation() == null ? 1 : notJson.getLocation().getLineNr();
+      return yaml(errors.after(line, "invalid JSON. Read as YAML"), text);
     }
   }
 

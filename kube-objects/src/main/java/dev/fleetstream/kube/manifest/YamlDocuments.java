@@ -50,7 +50,7 @@ final class YamlDocuments {
 
   private final InputErrors errors;
   private final ParseBudget budget;
-  private final String text;
+
   private final Parser parser;
   private final Map<String, Anchored> anchors = new HashMap<>();
   private int deepest;
@@ -59,7 +59,7 @@ final class YamlDocuments {
   YamlDocuments(InputErrors errors, ParseBudget budget, String text) {
     this.errors = errors;
     this.budget = budget;
-    this.text = text;
+
     LoaderOptions options = new LoaderOptions();
     options.setCodePointLimit(Integer.MAX_VALUE);
     this.parser = new ParserImpl(new YamlText(errors, text), options);
@@ -79,8 +79,7 @@ final class YamlDocuments {
       }
     } catch (MarkedYAMLException e) {
       String problem = Objects.toString(e.getProblem(), "");
-      throw errors.syntax(
-          text,
+      throw errors.fault(
           e.getProblemMark() == null ? line : e.getProblemMark().getLine() + 1,
           "invalid YAML: "
               + QUOTABLE_PROBLEMS.stream()

@@ -2,6 +2,7 @@ package dev.fleetstream.sandbox.workloads;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.fleetstream.sandbox.admin.AdminEndpoint;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -38,8 +39,11 @@ public final class WorkloadSimulator implements AutoCloseable {
     WorkloadSimulator simulator = new WorkloadSimulator(cluster, server);
     for (WorkloadKind kind : kinds) {
       Thread thread =
-          new Thread(() -> simulator.run(kind), "sandbox-" + cluster + "-" + kind.resource());
-      thread.setDaemon(true);
+          new ThreadFactoryBuilder()
+              .setNameFormat("sandbox-" + cluster + "-" + kind.resource())
+              .setDaemon(true)
+              .build()
+              .newThread(() -> simulator.run(kind));
       simulator.threads.add(thread);
       thread.start();
     }

@@ -22,7 +22,7 @@ public record Chunker(Sealing sealing, boolean template) {
   private static final int CHUNK_BYTES = 512 << 10;
 
   public SourceContent.Loaded split(String origin, List<ObjectNode> objects) {
-    List<SourceContent.SealedChunk> pieces = new ArrayList<>();
+    List<SourceContent.SealedChunk> chunks = new ArrayList<>();
     List<String> chunk = new ArrayList<>();
     Set<String> calls = new TreeSet<>();
     long total = 0;
@@ -43,7 +43,7 @@ public record Chunker(Sealing sealing, boolean template) {
       }
       int bytes = text.getBytes(UTF_8).length;
       if (chunk.size() == CHUNK_OBJECTS || (!chunk.isEmpty() && chunkBytes + bytes > CHUNK_BYTES)) {
-        pieces.add(piece(origin, chunk));
+        chunks.add(chunk(origin, chunk));
         chunk.clear();
         chunkBytes = 0;
       }
@@ -52,9 +52,9 @@ public record Chunker(Sealing sealing, boolean template) {
       total += bytes;
     }
     if (!chunk.isEmpty()) {
-      pieces.add(piece(origin, chunk));
+      chunks.add(chunk(origin, chunk));
     }
-    return new SourceContent.Loaded(pieces, objects.size(), total, List.copyOf(calls));
+    return new SourceContent.Loaded(chunks, objects.size(), total, List.copyOf(calls));
   }
 
   private ObjectNode seal(String origin, ObjectNode object) {
@@ -65,7 +65,7 @@ public record Chunker(Sealing sealing, boolean template) {
     }
   }
 
-  private SourceContent.SealedChunk piece(String origin, List<String> objects) {
+  private SourceContent.SealedChunk chunk(String origin, List<String> objects) {
     String text = "[" + String.join(",", objects) + "]";
     return new SourceContent.SealedChunk(
         new ContentPart(Sha256.of(text), template, origin, null, false, List.of()), text);

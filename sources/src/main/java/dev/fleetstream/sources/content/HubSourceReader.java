@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.zip.GZIPInputStream;
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Reads the manifests in one ConfigMap or Secret. */
@@ -34,7 +35,8 @@ public final class HubSourceReader {
     for (Map.Entry<String, byte[]> value : values(source).entrySet()) {
       String origin = id + ", key " + value.getKey();
       byte[] bytes = value.getValue();
-      byte[] text = isGzip(value.getKey(), bytes) ? gunzip(origin, bytes) : bytes;
+      byte[] text =
+          GzipCompressorInputStream.matches(bytes, bytes.length) ? gunzip(origin, bytes) : bytes;
       bytesLeft -= text.length;
       if (bytesLeft < 0) {
         throw new FleetstreamException(
@@ -66,12 +68,6 @@ public final class HubSourceReader {
     Json.strings(source.path(secret ? "data" : "binaryData"))
         .forEach((key, text) -> values.put(key, Base64.getDecoder().decode(text)));
     return values;
-  }
-
-  private boolean isGzip(String key, byte[] bytes) {
-    return id.kind() == HubSourceId.Kind.Secret
-        ? key.endsWith(".gz")
-        : bytes.length > 1 && bytes[0] == 0x1f && bytes[1] == (byte) 0x8b;
   }
 
   private byte[] gunzip(String origin, byte[] bytes) {

@@ -145,7 +145,7 @@ public record PreparedSpec(
         || !secretCalls(content).isEmpty()
         || Stream.concat(
                 Stream.of(Json.write(sealed)),
-                content.pieces().stream().map(SourceContent.SealedChunk::objects))
+                content.chunks().stream().map(SourceContent.SealedChunk::objects))
             .anyMatch(text -> text.contains("{{sealed"));
   }
 

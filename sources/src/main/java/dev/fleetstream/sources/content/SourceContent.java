@@ -31,7 +31,7 @@ public sealed interface SourceContent {
    * @param remote of a single Git source
    */
   record Loaded(
-      List<SealedChunk> pieces,
+      List<SealedChunk> chunks,
       int objects,
       long bytes,
       List<String> secretCalls,
@@ -41,8 +41,8 @@ public sealed interface SourceContent {
       implements SourceContent {
     public static final Loaded NOTHING = new Loaded(List.of(), 0, 0, List.of());
 
-    public Loaded(List<SealedChunk> pieces, int objects, long bytes, List<String> secretCalls) {
-      this(pieces, objects, bytes, secretCalls, List.of(), List.of(), RemoteInputs.NONE);
+    public Loaded(List<SealedChunk> chunks, int objects, long bytes, List<String> secretCalls) {
+      this(chunks, objects, bytes, secretCalls, List.of(), List.of(), RemoteInputs.NONE);
     }
 
     public static Loaded ofChart(Chart chart) {
@@ -61,7 +61,7 @@ public sealed interface SourceContent {
           Stream.concat(Stream.of(commit), inputs.bases().stream().map(RemoteInputs.Base::commit))
               .distinct()
               .toList();
-      return new Loaded(pieces, objects, bytes, secretCalls, charts, all, inputs);
+      return new Loaded(chunks, objects, bytes, secretCalls, charts, all, inputs);
     }
 
     /** Of a single Git source. */
@@ -70,10 +70,13 @@ public sealed interface SourceContent {
     }
 
     public List<ContentPart> parts() {
-      return pieces.stream().map(SealedChunk::part).toList();
+      return chunks.stream().map(SealedChunk::part).toList();
     }
 
+    @Override
     public void describeIn(HubChange change) {
+      change.setContentError(null);
+      change.setFetching(false);
       change.setContent(parts());
       change.setCharts(charts);
       change.setCommit(commits.isEmpty() ? null : String.join(",", commits));
@@ -82,7 +85,7 @@ public sealed interface SourceContent {
     public Loaded plus(Loaded more) {
       Loaded sum =
           new Loaded(
-              Stream.concat(pieces.stream(), more.pieces.stream()).toList(),
+              Stream.concat(chunks.stream(), more.chunks.stream()).toList(),
               objects + more.objects,
               bytes + more.bytes,
               Stream.concat(secretCalls.stream(), more.secretCalls.stream()).toList(),
@@ -118,6 +121,14 @@ public sealed interface SourceContent {
     public Unreadable(String message) {
       this(message, false);
     }
+
+    @Override
+    public void describeIn(HubChange change) {
+      Loaded.NOTHING.describeIn(change);
+      change.setContent(null);
+      change.setContentError(message);
+      change.setFetching(fetching);
+    }
   }
 
   /** Whatever goes wrong with one plugin's text stays that plugin's problem. */
@@ -131,6 +142,9 @@ public sealed interface SourceContent {
           "reading the manifests failed with " + mayQuoteASecret.getClass().getName());
     }
   }
+
+  /** Sets the fields of the change that tell its content, or why it has none. */
+  void describeIn(HubChange change);
 
   default Loaded orThrow() {
     if (this instanceof Unreadable unreadable) {

@@ -59,11 +59,6 @@ final class GitSettings {
     context.set("GIT_CEILING_DIRECTORIES", context.path("").toString());
     context.set("GIT_TERMINAL_PROMPT", "0");
     context.variable("SSL_CERT_FILE").ifPresent(file -> context.set("GIT_SSL_CAINFO", file));
-    // Git reads this one variable only in lower case.
-    context
-        .variable("http_proxy")
-        .or(() -> context.variable("HTTP_PROXY"))
-        .ifPresent(proxy -> context.set("http_proxy", proxy));
 
     // The store answers for one server only. An extra header would follow a redirect to any.
     if (remote.getScheme().startsWith("http") && !credentials.password().isEmpty()) {

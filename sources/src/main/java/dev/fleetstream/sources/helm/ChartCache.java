@@ -1,7 +1,7 @@
 package dev.fleetstream.sources.helm;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.sources.chart.ChartArchive;
@@ -25,7 +25,8 @@ public final class ChartCache {
   private final Downloader downloader;
   private final HelmVersions helmVersions = new HelmVersions();
   private final Cache<Key, ChartArchive> archives =
-      Caffeine.newBuilder()
+      CacheBuilder.newBuilder()
+          .concurrencyLevel(1)
           .maximumWeight(CACHE_BYTES)
           .weigher((Key key, ChartArchive archive) -> archive.bytes().length + 4096)
           .build();

@@ -1,6 +1,5 @@
 package dev.fleetstream.sources.helm;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fleetstream.kube.manifest.ManifestReader;
@@ -9,6 +8,7 @@ import dev.fleetstream.schemas.Limits;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.sources.chart.ChartFiles;
 import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -39,12 +39,12 @@ public final class HelmOutput {
 
   /** The objects of a manifest as Helm's record of a release has it. */
   public static List<ObjectNode> objects(String manifest) {
-    return parse(List.of(manifest.getBytes(UTF_8))).objects();
+    return parse(List.of(manifest)).objects();
   }
 
   /** What helm template --output-dir has written. */
   static ChartOutput read(Path folder) throws IOException {
-    List<byte[]> files = new ArrayList<>();
+    List<String> files = new ArrayList<>();
     long bytes = 0;
     try (Stream<Path> paths = Files.walk(folder)) {
       for (Path file :
@@ -58,7 +58,13 @@ public final class HelmOutput {
               "it renders more than the limit of %s MiB. Split the source."
                   .formatted(Limits.PLUGIN_BYTES >> 20));
         }
-        files.add(Files.readAllBytes(file));
+        try {
+          files.add(Files.readString(file));
+        } catch (CharacterCodingException e) {
+          throw new FleetstreamException(
+              "the output of %s is not UTF-8 text. Save that file as UTF-8."
+                  .formatted(folder.relativize(file).toString().replaceFirst("^chart/", "")));
+        }
       }
     }
     return parse(files);
@@ -80,19 +86,18 @@ public final class HelmOutput {
   }
 
   // Not --skip-tests, which also drops a hook that serves an install as well as a test.
-  private static ChartOutput parse(List<byte[]> files) {
+  private static ChartOutput parse(List<String> files) {
     Map<String, Integer> generated = new HashMap<>();
     ManifestReader reader = new ManifestReader(object -> name(object, generated));
     List<ObjectNode> crds = new ArrayList<>();
     List<ObjectNode> objects = new ArrayList<>();
-    for (byte[] file : files) {
-      // This charset gives each byte back unchanged, and leaves decoding to the reader.
-      for (String part : NEXT_TEMPLATE.split(new String(file, ISO_8859_1), -1)) {
+    for (String file : files) {
+      for (String part : NEXT_TEMPLATE.split(file, -1)) {
         String first = part.lines().findFirst().orElse("");
         String template = first.startsWith(SOURCE) ? first.substring(SOURCE.length()) : "helm";
         try {
           (CRDS.matcher(template).matches() ? crds : objects)
-              .addAll(reader.next("the output of " + template, part.getBytes(ISO_8859_1)));
+              .addAll(reader.next("the output of " + template, part.getBytes(UTF_8)));
         } catch (FleetstreamException e) {
           // A test need not be fit to apply.
           if (!TEST_ANNOTATION.matcher(part).find()) {

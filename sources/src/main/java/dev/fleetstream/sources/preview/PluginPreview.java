@@ -130,27 +130,27 @@ public final class PluginPreview implements AutoCloseable {
    *
    * @param before the spec that the recorded change had
    * @param spec null to keep the recorded one
-   * @param chunks gives the objects of the recorded content, by hash
+   * @param chunkText gives the objects of the recorded content, by hash
    */
   public List<HubEvent> read(
       @Nullable ObjectNode spec,
       ObjectNode before,
       HubChange recorded,
-      Function<String, Optional<String>> chunks) {
-    List<SourceContent.SealedChunk> pieces =
+      Function<String, Optional<String>> chunkText) {
+    List<SourceContent.SealedChunk> chunks =
         Stream.ofNullable(recorded.getContent())
             .flatMap(List::stream)
             .flatMap(
                 part ->
-                    chunks
+                    chunkText
                         .apply(part.getHash())
                         .map(objects -> new SourceContent.SealedChunk(part, objects))
                         .stream())
             .toList();
     Set<String> sealedBefore =
-        new HashSet<>(pieces.stream().map(SourceContent.SealedChunk::objects).toList());
+        new HashSet<>(chunks.stream().map(SourceContent.SealedChunk::objects).toList());
     boolean hadKey = keyAsked;
-    List<HubEvent> events = events(spec, before, recorded, pieces);
+    List<HubEvent> events = events(spec, before, recorded, chunks);
     boolean seals =
         events.stream()
             .map(
@@ -163,7 +163,7 @@ public final class PluginPreview implements AutoCloseable {
             .anyMatch(text -> text.contains("{{sealed") && !sealedBefore.contains(text));
     if (seals && !hadKey) {
       fetchKey();
-      return events(spec, before, recorded, pieces);
+      return events(spec, before, recorded, chunks);
     }
     return events;
   }
@@ -212,7 +212,7 @@ public final class PluginPreview implements AutoCloseable {
             .build();
     List<HubEvent> events = new ArrayList<>();
     if (content instanceof SourceContent.Loaded read) {
-      read.pieces().forEach(piece -> events.add(piece.event(recorded.getName())));
+      read.chunks().forEach(chunk -> events.add(chunk.event(recorded.getName())));
       try {
         change.setSecrets(secrets(prepared.secretCalls(read), recorded.getSecrets()));
         read.describeIn(change);
@@ -294,16 +294,16 @@ public final class PluginPreview implements AutoCloseable {
   private static SourceContent.Loaded reuse(
       List<SourceContent.SealedChunk> known, Predicate<ContentPart> which) {
     SourceContent.Loaded all = SourceContent.Loaded.NOTHING;
-    for (SourceContent.SealedChunk piece : known) {
-      if (which.test(piece.part())) {
-        JsonNode objects = Json.parse(piece.objects());
+    for (SourceContent.SealedChunk chunk : known) {
+      if (which.test(chunk.part())) {
+        JsonNode objects = Json.parse(chunk.objects());
         all =
             all.plus(
                 new SourceContent.Loaded(
-                    List.of(piece),
+                    List.of(chunk),
                     objects.size(),
-                    piece.objects().length(),
-                    piece.part().getTemplate() ? SecretCall.in(objects).toList() : List.of()));
+                    chunk.objects().length(),
+                    chunk.part().getTemplate() ? SecretCall.in(objects).toList() : List.of()));
       }
     }
     return all;

@@ -2,6 +2,7 @@ package dev.fleetstream.sources.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fleetstream.access.proxy.ProxyVariables;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.sources.remote.SourceCredentials;
 import dev.fleetstream.sources.remote.TrustedAuthorities;
@@ -16,13 +17,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.regex.Pattern;
 
 /** One call's folder, and the environment that shuts its programs off from the host's settings. */
 public final class FetchContext {
-  private static final Pattern INHERITED =
-      Pattern.compile("PATH|SSL_CERT_FILE|(?i:(https?|no)_proxy)");
+  private static final Set<String> INHERITED = Set.of("PATH", "SSL_CERT_FILE");
   private static final int ERROR_BYTES = 64 << 10;
 
   private final Path folder;
@@ -39,7 +39,8 @@ public final class FetchContext {
     this.folder = folder;
     this.supervisor = supervisor;
     environment.putAll(host);
-    environment.keySet().removeIf(name -> !INHERITED.matcher(name).matches());
+    environment.keySet().retainAll(INHERITED);
+    environment.putAll(new ProxyVariables(host).forChildProcess());
     environment.put("HOME", Files.createDirectory(folder.resolve("home")).toString());
     environment.put("TMPDIR", Files.createDirectory(folder.resolve("tmp")).toString());
     environment.put("LC_ALL", "C");

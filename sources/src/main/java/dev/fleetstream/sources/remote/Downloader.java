@@ -1,7 +1,8 @@
 package dev.fleetstream.sources.remote;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.LoadingCache;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import dev.fleetstream.access.proxy.ProxyVariables;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.io.ByteArrayOutputStream;
 import java.net.ConnectException;
@@ -31,25 +32,18 @@ public final class Downloader {
   private static final Set<Integer> MOVED = Set.of(301, 302, 303, 307, 308);
 
   private final Duration time;
-  private final LoadingCache<String, HttpClient> clientsByAuthority;
+  private final Cache<String, HttpClient> clientsByCaCrt =
+      CacheBuilder.newBuilder().maximumSize(16).build();
+  private final Map<String, String> environment;
 
   public Downloader(Map<String, String> environment, Duration time) {
     this.time = time;
-    clientsByAuthority =
-        Caffeine.newBuilder()
-            .maximumSize(16)
-            .build(
-                caCrt ->
-                    HttpClient.newBuilder()
-                        .version(HttpClient.Version.HTTP_1_1)
-                        .connectTimeout(Duration.ofSeconds(20))
-                        .proxy(new EnvironmentProxy(environment))
-                        .sslContext(new TrustedAuthorities(environment, caCrt).context())
-                        .build());
+    this.environment = environment;
   }
 
   public byte[] get(URI address, SourceCredentials credentials, int limit) {
-    HttpClient client = clientsByAuthority.get(credentials.get("ca.crt"));
+    HttpClient client =
+        clientsByCaCrt.asMap().computeIfAbsent(credentials.get("ca.crt"), this::newClient);
     long deadline = System.nanoTime() + time.toNanos();
     URI uri = address;
     for (int hop = 0; hop <= REDIRECTS; hop++) {
@@ -87,6 +81,15 @@ public final class Downloader {
           "the server points from https to http, which is not followed. Have it point to https.");
     }
     return target;
+  }
+
+  private HttpClient newClient(String caCrt) {
+    return HttpClient.newBuilder()
+        .version(HttpClient.Version.HTTP_1_1)
+        .connectTimeout(Duration.ofSeconds(20))
+        .proxy(new ProxyVariables(environment).asProxySelector())
+        .sslContext(new TrustedAuthorities(environment, caCrt).context())
+        .build();
   }
 
   private HttpResponse<Void> send(

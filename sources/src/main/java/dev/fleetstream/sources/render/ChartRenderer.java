@@ -39,7 +39,7 @@ public record ChartRenderer(Fetcher fetcher, Sealing sealing) {
     crds.parts().forEach(part -> part.setCrds(true));
     SourceContent.Loaded content = crds.plus(chunker.split(origin(request), output.objects()));
     content.parts().forEach(part -> part.setRelease(request.getRelease()));
-    return records(request, content.pieces(), Rendered.newBuilder());
+    return records(request, content.chunks(), Rendered.newBuilder());
   }
 
   ReleaseInputs release(RenderRequest request) {
@@ -60,13 +60,13 @@ public record ChartRenderer(Fetcher fetcher, Sealing sealing) {
   }
 
   /** With Secret values in the clear. */
-  ChartOutput output(List<SourceContent.SealedChunk> pieces) {
+  ChartOutput output(List<SourceContent.SealedChunk> chunks) {
     ChartOutput output = new ChartOutput(new ArrayList<>(), new ArrayList<>());
-    for (SourceContent.SealedChunk piece : pieces) {
-      ContentParts.objects(piece.part(), piece.objects())
+    for (SourceContent.SealedChunk chunk : chunks) {
+      ContentParts.objects(chunk.part(), chunk.objects())
           .forEach(
               object ->
-                  (piece.part().getCrds() ? output.crds() : output.objects())
+                  (chunk.part().getCrds() ? output.crds() : output.objects())
                       .add(sealing.unseal((ObjectNode) object)));
     }
     return output;
@@ -77,19 +77,19 @@ public record ChartRenderer(Fetcher fetcher, Sealing sealing) {
   }
 
   static List<HubEvent> records(
-      RenderRequest request, List<SourceContent.SealedChunk> pieces, Rendered.Builder result) {
+      RenderRequest request, List<SourceContent.SealedChunk> chunks, Rendered.Builder result) {
     result
         .setPlugin(request.getPlugin())
         .setId(request.getId())
-        .setContent(pieces.stream().map(SourceContent.SealedChunk::part).toList());
+        .setContent(chunks.stream().map(SourceContent.SealedChunk::part).toList());
     return Stream.concat(
-            pieces.stream().map(piece -> piece.event(request.getPlugin())),
+            chunks.stream().map(chunk -> chunk.event(request.getPlugin())),
             Stream.of(HubEvent.newBuilder().setRendered(result.build()).build()))
         .toList();
   }
 
   /** The reverse of {@link #records}. */
-  static List<SourceContent.SealedChunk> pieces(List<HubEvent> records) {
+  static List<SourceContent.SealedChunk> chunks(List<HubEvent> records) {
     Map<String, String> chunks = new HashMap<>();
     records.stream()
         .flatMap(record -> Stream.ofNullable(record.getChunk()))

@@ -260,7 +260,7 @@ public final class ClusterRenderer {
                           + revision.number()
                           + ". Make a new revision of the plugin");
                 }
-                return charts.output(pieces(revision));
+                return charts.output(chunks(revision));
               }));
     }
 
@@ -297,16 +297,16 @@ public final class ClusterRenderer {
     private Optional<ChartOutput> sharedRender() {
       return target.getSharedRenders().stream()
           .flatMap(id -> new HubSecretStore(hub).read(request.getPlugin(), charts.key(id)).stream())
-          .map(ChartRenderer::pieces)
+          .map(ChartRenderer::chunks)
           .filter(
-              pieces ->
-                  pieces.stream()
-                      .anyMatch(piece -> request.getRelease().equals(piece.part().getRelease())))
+              chunks ->
+                  chunks.stream()
+                      .anyMatch(chunk -> request.getRelease().equals(chunk.part().getRelease())))
           .findFirst()
           .map(charts::output);
     }
 
-    private List<SourceContent.SealedChunk> pieces(Revision revision) {
+    private List<SourceContent.SealedChunk> chunks(Revision revision) {
       return revision.parts().stream()
           .map(
               part ->
@@ -332,7 +332,7 @@ public final class ClusterRenderer {
     private List<HubEvent> records(Revision revision, List<Lookup> lookups) {
       return ChartRenderer.records(
           request,
-          pieces(revision),
+          chunks(revision),
           Rendered.newBuilder()
               .setRevision(revision.number())
               .setCluster(target.getCluster())

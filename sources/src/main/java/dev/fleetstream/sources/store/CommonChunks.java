@@ -2,8 +2,8 @@ package dev.fleetstream.sources.store;
 
 import static java.util.Objects.requireNonNull;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.Sets;
 import dev.fleetstream.access.secrets.Sealing;
 import dev.fleetstream.avro.Chunk;
@@ -77,7 +77,8 @@ public final class CommonChunks {
   private final HubSecretStore store;
   private final Chunker chunker;
   private final Cache<String, Base> recent =
-      Caffeine.newBuilder()
+      CacheBuilder.newBuilder()
+          .concurrencyLevel(1)
           .maximumWeight(Limits.PLUGIN_BYTES)
           .weigher(
               (String key, Base base) ->
@@ -132,21 +133,24 @@ public final class CommonChunks {
             .toList();
     chunker
         .split(origin, own)
-        .pieces()
+        .chunks()
         .forEach(
-            piece ->
+            chunk ->
                 parts.add(
-                    new Part(null, piece.part().getHash(), crds, List.of(), piece.objects())));
+                    new Part(null, chunk.part().getHash(), crds, List.of(), chunk.objects())));
     return parts;
   }
 
   /** Empty if the hub has lost it. */
   public Optional<Base> find(String key) {
-    return Optional.ofNullable(
-        recent.get(
-            key,
-            unused ->
-                store.read(NO_PLUGIN, key).map(records -> Base.of(key, records)).orElse(null)));
+    return Optional.ofNullable(recent.getIfPresent(key))
+        .or(
+            () -> {
+              Optional<Base> stored =
+                  store.read(NO_PLUGIN, key).map(records -> Base.of(key, records));
+              stored.ifPresent(base -> recent.put(key, base));
+              return stored;
+            });
   }
 
   public void save(Base base) {
@@ -182,18 +186,18 @@ public final class CommonChunks {
         .min(Comparator.comparingInt(lacking))
         .orElseGet(
             () -> {
-              List<SourceContent.SealedChunk> pieces =
+              List<SourceContent.SealedChunk> chunks =
                   chunker
                       .split(origin, objects.stream().filter(object -> !isSecret(object)).toList())
-                      .pieces();
+                      .chunks();
               Base base =
                   Base.of(
                       Sha256.of(
-                              pieces.stream()
-                                  .map(piece -> piece.part().getHash())
+                              chunks.stream()
+                                  .map(chunk -> chunk.part().getHash())
                                   .collect(Collectors.joining()))
                           .substring(0, 24),
-                      pieces.stream().map(piece -> piece.event(NO_PLUGIN)).toList());
+                      chunks.stream().map(chunk -> chunk.event(NO_PLUGIN)).toList());
               recent.put(base.key(), base);
               return base;
             });

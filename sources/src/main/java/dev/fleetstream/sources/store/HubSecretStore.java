@@ -214,7 +214,8 @@ public record HubSecretStore(ApiClient hub) {
         .filter(name -> !name.isEmpty());
   }
 
-  private static String name(String plugin, String key) {
+  /** The name of the Secret that holds an item's first segment. */
+  public static String name(String plugin, String key) {
     return "kept-" + Sha256.of(plugin + "/" + key).substring(0, 24);
   }
 

@@ -88,6 +88,16 @@ class GitTest {
   }
 
   @Test
+  void anEarlierCommitIsFetchedFromAServerThatOffersOnlyTheTipsOfItsRefs() {
+    try (Site old = new Site()) {
+      String url = old.serve("/repository.git", Site.mirror(server.url(), 0));
+
+      assertThat(names(checkout(fetcher, url, commits.get("first"), "app.yaml", NONE).objects()))
+          .containsExactly("first");
+    }
+  }
+
+  @Test
   void commitThatNoRefNamesIsFetchedByItsId() {
     assertThat(names(checkout(fetcher, server.url(), commits.get("first"), null, NONE).objects()))
         .containsExactly("first");

@@ -7,13 +7,14 @@ import static dev.fleetstream.sources.fetch.Fixtures.configMap;
 import static dev.fleetstream.sources.remote.SourceCredentials.NONE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fleetstream.access.proxy.ProxyVariables;
 import dev.fleetstream.sources.process.ProcessLimits;
-import dev.fleetstream.sources.remote.EnvironmentProxy;
 import dev.fleetstream.sources.remote.SourceCredentials;
 import dev.fleetstream.testkit.TestChartRepository;
 import dev.fleetstream.testkit.TestGitServer;
 import java.io.IOException;
 import java.net.Proxy;
+import java.net.ProxySelector;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -123,18 +124,37 @@ class NetworkSettingsTest {
     }
   }
 
+  @Test
+  void gitPrefersTheUpperCaseVariableAsKubectlDoes() {
+    try (Site proxy = new Site();
+        Site empty = new Site()) {
+      String url = empty.serve("/repository.git", Site.text(""));
+      Map<String, String> variables =
+          Map.of("HTTP_PROXY", proxy.serve("/", Site.mirror(git.url())), "http_proxy", url);
+      try (Fetcher fetcher = with(variables)) {
+        assertThat(fetcher.commit(url, null, NONE)).isEqualTo(commit);
+      }
+    }
+  }
+
   @ParameterizedTest
   @CsvSource({
     "https://example.com, HTTP",
     "https://notinner.example, HTTP",
     "https://git.inner.example, DIRECT",
     "https://127.0.0.1, DIRECT",
+    "https://192.0.2.7, DIRECT",
     "http://example.com, DIRECT"
   })
   void downloadChoosesTheProxyOfItsSchemeUnlessItsHostIsExempt(URI address, Proxy.Type route) {
-    EnvironmentProxy proxies =
-        new EnvironmentProxy(
-            Map.of("HTTPS_PROXY", "proxy.example:3128", "NO_PROXY", "other, .inner.example"));
+    ProxySelector proxies =
+        new ProxyVariables(
+                Map.of(
+                    "HTTPS_PROXY",
+                    "proxy.example:3128",
+                    "NO_PROXY",
+                    "other, .inner.example, 192.0.2.0/24"))
+            .asProxySelector();
 
     assertThat(proxies.select(address)).extracting(Proxy::type).containsExactly(route);
   }

@@ -94,7 +94,7 @@ class ProgramLimitsTest {
 
     assertThat(Files.readAllLines(seen))
         .filteredOn(line -> line.endsWith("=of-the-host"))
-        .containsExactly("NO_PROXY=of-the-host");
+        .containsExactlyInAnyOrder("NO_PROXY=of-the-host", "no_proxy=of-the-host");
   }
 
   private Fetcher running(String script) throws IOException {

@@ -95,6 +95,10 @@ final class Site implements AutoCloseable {
 
   /** Gives what the server of an address has at the same path. */
   static HttpHandler mirror(String address) {
+    return mirror(address, 2);
+  }
+
+  static HttpHandler mirror(String address, int gitProtocol) {
     return exchange -> {
       URI asked = exchange.getRequestURI();
       String query = asked.getRawQuery() == null ? "" : "?" + asked.getRawQuery();
@@ -103,7 +107,7 @@ final class Site implements AutoCloseable {
               .method(
                   exchange.getRequestMethod(),
                   HttpRequest.BodyPublishers.ofByteArray(exchange.getRequestBody().readAllBytes()))
-              .header("Git-Protocol", "version=2")
+              .header("Git-Protocol", "version=" + gitProtocol)
               .build();
       HttpResponse<byte[]> response =
           CLIENT.sendAsync(request, HttpResponse.BodyHandlers.ofByteArray()).join();

@@ -351,7 +351,7 @@ data: {ca: {{ $ca.Cert | b64enc }}, tls: {{ (genSignedCert "server" nil (list $h
 
   private void write(List<HubEvent> records) {
     EAST.apply(
-        charts.output(ChartRenderer.pieces(records)).objects().stream()
+        charts.output(ChartRenderer.chunks(records)).objects().stream()
             .map(
                 object -> {
                   object
@@ -376,7 +376,7 @@ data: {ca: {{ $ca.Cert | b64enc }}, tls: {{ (genSignedCert "server" nil (list $h
 
   /** By the objects' names. */
   private Map<String, JsonNode> data(List<HubEvent> records) {
-    return charts.output(ChartRenderer.pieces(records)).objects().stream()
+    return charts.output(ChartRenderer.chunks(records)).objects().stream()
         .collect(
             Collectors.toMap(
                 object -> Json.text(object, "/metadata/name"),

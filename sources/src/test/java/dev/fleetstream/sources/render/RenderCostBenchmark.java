@@ -120,7 +120,7 @@ class RenderCostBenchmark {
                     .toList())) {
           last = answer.get();
         }
-        ChartOutput output = charts.output(ChartRenderer.pieces(last));
+        ChartOutput output = charts.output(ChartRenderer.chunks(last));
         System.out.printf(
             "revision %d of %d objects for %d clusters: %.0f s; on the hub %s%n",
             ChartRenderer.result(last).getRevision(),

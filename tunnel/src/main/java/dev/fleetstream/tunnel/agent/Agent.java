@@ -1,5 +1,6 @@
 package dev.fleetstream.tunnel.agent;
 
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.fleetstream.access.api.ApiException;
 import dev.fleetstream.access.api.ApiPath;
 import dev.fleetstream.access.api.Futures;
@@ -46,7 +47,12 @@ public final class Agent implements Service {
   private final CredentialStore credentials;
   private final RequestBudget budget = new RequestBudget();
   private final EventLoop loop = Channels.newLoop("agent-tunnel");
-  private final Thread thread = new Thread(this::run, "agent");
+  private final Thread thread =
+      new ThreadFactoryBuilder()
+          .setNameFormat("agent")
+          .setDaemon(true)
+          .build()
+          .newThread(this::run);
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
   private volatile @Nullable String problem = "connecting";
   private volatile boolean closed;
@@ -61,7 +67,7 @@ public final class Agent implements Service {
   @Override
   public void start() {
     Probes.serve(loop, probes, this);
-    thread.setDaemon(true);
+
     thread.setUncaughtExceptionHandler((dead, cause) -> failure.complete(cause));
     thread.start();
   }

@@ -1,15 +1,12 @@
 package dev.fleetstream.tunnel.agent;
 
-import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.tunnel.protocol.Channels;
 import dev.fleetstream.tunnel.protocol.HttpMessages;
 import io.netty.bootstrap.ServerBootstrap;
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.EventLoop;
 import io.netty.channel.SimpleChannelInboundHandler;
-import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
@@ -26,10 +23,9 @@ final class Probes extends SimpleChannelInboundHandler<HttpRequest> {
   }
 
   static void serve(EventLoop loop, InetSocketAddress address, Service agent) {
-    ChannelFuture binding =
+    Channels.listen(
         new ServerBootstrap()
             .group(loop)
-            .channel(NioServerSocketChannel.class)
             .childHandler(
                 Channels.initializer(
                     connection ->
@@ -39,15 +35,9 @@ final class Probes extends SimpleChannelInboundHandler<HttpRequest> {
                                 new ReadTimeoutHandler(10),
                                 new HttpServerCodec(),
                                 new Probes(agent),
-                                Channels.closeOnFault())))
-            .bind(address)
-            .awaitUninterruptibly();
-    if (!binding.isSuccess()) {
-      throw new FleetstreamException(
-          "cannot listen on %s port %d: %s. Choose another --port or --bind, or stop what is using it."
-              .formatted(address.getHostString(), address.getPort(), binding.cause().getMessage()),
-          binding.cause());
-    }
+                                Channels.closeOnFault()))),
+        address,
+        "--port or --bind");
   }
 
   @Override

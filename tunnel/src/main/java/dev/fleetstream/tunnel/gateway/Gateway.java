@@ -2,7 +2,6 @@ package dev.fleetstream.tunnel.gateway;
 
 import com.google.common.net.HostAndPort;
 import dev.fleetstream.access.client.ApiClient;
-import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.tunnel.credential.AgentRegistration;
 import dev.fleetstream.tunnel.credential.GatewayKeys;
@@ -11,11 +10,9 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
-import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.ssl.ApplicationProtocolNames;
 import io.netty.handler.ssl.ApplicationProtocolNegotiationHandler;
@@ -66,25 +63,19 @@ public final class Gateway implements Service {
   /** Takes the port at once, and accepts nobody before it knows who may come. */
   @Override
   public void start() {
-    ChannelFuture binding =
-        new ServerBootstrap()
-            .group(loop)
-            .channel(NioServerSocketChannel.class)
-            .option(ChannelOption.AUTO_READ, false)
-            .childHandler(Channels.initializer(this::accept))
-            .bind(listen)
-            .awaitUninterruptibly();
-    if (!binding.isSuccess()) {
-      throw new FleetstreamException(
-          "cannot listen on %s port %d: %s. Choose another --gateway-listen, or stop what is using it."
-              .formatted(listen.getHostString(), listen.getPort(), binding.cause().getMessage()),
-          binding.cause());
-    }
+    Channel server =
+        Channels.listen(
+            new ServerBootstrap()
+                .group(loop)
+                .option(ChannelOption.AUTO_READ, false)
+                .childHandler(Channels.initializer(this::accept)),
+            listen,
+            "--gateway-listen");
     var unused =
         view.start()
             .thenRun(
                 () -> {
-                  binding.channel().config().setAutoRead(true);
+                  server.config().setAutoRead(true);
                   var unusedTimer =
                       loop.scheduleWithFixedDelay(
                           this::reconcileAll, 0, RECONCILE_SECONDS, TimeUnit.SECONDS);

@@ -1,6 +1,9 @@
 package dev.fleetstream.tunnel.protocol;
 
+import dev.fleetstream.schemas.FleetstreamException;
+import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
@@ -10,6 +13,7 @@ import io.netty.channel.ChannelOutboundInvoker;
 import io.netty.channel.EventLoop;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.handler.codec.http2.DefaultHttp2WindowUpdateFrame;
 import io.netty.handler.codec.http2.Http2FrameCodecBuilder;
 import io.netty.handler.codec.http2.Http2MultiplexHandler;
@@ -20,6 +24,7 @@ import io.netty.handler.codec.http2.Http2StreamFrameToHttpObjectCodec;
 import io.netty.util.ReferenceCountUtil;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.Future;
+import java.net.InetSocketAddress;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
@@ -47,6 +52,24 @@ public final class Channels {
     return new MultiThreadIoEventLoopGroup(
             1, new DefaultThreadFactory(name, /* daemon= */ true), NioIoHandler.newFactory())
         .next();
+  }
+
+  /**
+   * Binds the server's port, and blocks until that is done.
+   *
+   * @param flags those that set the address, for the error
+   */
+  public static Channel listen(ServerBootstrap server, InetSocketAddress address, String flags) {
+    ChannelFuture binding =
+        server.channel(NioServerSocketChannel.class).bind(address).awaitUninterruptibly();
+    if (!binding.isSuccess()) {
+      throw new FleetstreamException(
+          "cannot listen on %s port %d: %s. Choose another %s, or stop what is using it."
+              .formatted(
+                  address.getHostString(), address.getPort(), binding.cause().getMessage(), flags),
+          binding.cause());
+    }
+    return binding.channel();
   }
 
   /** Makes the connection an HTTP/2 server. Each stream gets a handler of HTTP objects. */

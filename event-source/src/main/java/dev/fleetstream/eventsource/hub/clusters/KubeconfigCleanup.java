@@ -16,7 +16,6 @@ import dev.fleetstream.eventsource.watch.ClusterWatches;
 import dev.fleetstream.eventsource.watch.ListWatch;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -32,20 +31,17 @@ import tools.jackson.databind.node.ObjectNode;
 public final class KubeconfigCleanup implements ListWatch.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(KubeconfigCleanup.class);
   private static final Query SECRETS = Query.metadata(KubeconfigSecrets.PATH);
-  private static final Duration GATHER = Duration.ofMillis(250);
-  private static final Duration RETRY = Duration.ofSeconds(10);
 
   private final SerialExecutor executor;
-  private final HubContext context;
+
   private final ApiClient hub;
-  private CompletableFuture<?> last = completedFuture(true);
-  private List<String> reported = List.of();
-  private Runnable cancelRetry = () -> {};
-  private boolean due;
+  private final DebouncedTask task;
 
   private KubeconfigCleanup(SerialExecutor executor, HubContext context) {
     this.executor = executor;
-    this.context = context;
+    this.task =
+        new DebouncedTask(
+            executor, context.executors(), "clean up the kubeconfig Secrets", this::clean);
     this.hub = context.hub();
   }
 
@@ -63,11 +59,6 @@ public final class KubeconfigCleanup implements ListWatch.Listener {
   }
 
   @Override
-  public CompletableFuture<?> listed(String listId, String resourceVersion) {
-    return completedFuture(true);
-  }
-
-  @Override
   public CompletableFuture<?> changed(WatchEvent event) {
     seen(event.object());
     return completedFuture(true);
@@ -78,37 +69,14 @@ public final class KubeconfigCleanup implements ListWatch.Listener {
     LOG.debug("cannot watch the kubeconfig Secrets: {}", message);
   }
 
-  /** Call it on the strand. */
+  /** Call it on the executor. */
   public void runSoon() {
-    if (!due) {
-      due = true;
-      executor.when(last, done -> executor.after(GATHER, this::run));
-    }
+    task.runSoon();
   }
 
   private void seen(ObjectNode secret) {
     if (KubeconfigSecrets.isMadeByClusterAdd(secret) && !KubeconfigSecrets.wasInUse(secret)) {
       runSoon();
-    }
-  }
-
-  private void run() {
-    due = false;
-    cancelRetry.run();
-    last =
-        context
-            .fetch(this::clean)
-            .exceptionally(failure -> List.of(Futures.message(failure)))
-            .thenAcceptAsync(this::finished, executor);
-  }
-
-  private void finished(List<String> problems) {
-    problems.stream()
-        .filter(problem -> !reported.contains(problem))
-        .forEach(problem -> LOG.warn("cannot clean up the kubeconfig Secrets: {}", problem));
-    reported = problems;
-    if (!problems.isEmpty()) {
-      cancelRetry = executor.after(RETRY, this::runSoon);
     }
   }
 

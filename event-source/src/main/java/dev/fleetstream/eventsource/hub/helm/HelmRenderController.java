@@ -2,8 +2,8 @@ package dev.fleetstream.eventsource.hub.helm;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import dev.fleetstream.access.api.ApiException;
 import dev.fleetstream.access.api.Futures;
 import dev.fleetstream.avro.Chunk;
@@ -12,7 +12,6 @@ import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.eventsource.concurrent.JitteredBackoff;
 import dev.fleetstream.eventsource.concurrent.SerialExecutor;
 import dev.fleetstream.eventsource.hub.context.HubContext;
-import dev.fleetstream.eventsource.hub.plugins.FleetPluginPublisher;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.sources.content.ShareableSecrets;
 import dev.fleetstream.sources.remote.SourceCredentials;
@@ -23,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -38,7 +38,8 @@ public final class HelmRenderController {
 
   private final SerialExecutor executor;
   private final HubContext context;
-  private final FleetPluginPublisher plugins;
+  private final Supplier<ShareableSecrets> shareables;
+  private final BiConsumer<String, List<HubEvent>> publish;
   private final ChartRenderer charts;
   private final ReleaseHistoryCleanup cleanup;
   private final Map<String, SerialExecutor> open = new HashMap<>();
@@ -48,16 +49,21 @@ public final class HelmRenderController {
    * common.
    */
   private final Cache<String, Boolean> published =
-      Caffeine.newBuilder().maximumSize(10_000).build();
+      CacheBuilder.newBuilder().maximumSize(10_000).build();
 
   /** A render that is dropped and then asked for again must not overtake its own removal. */
   private CompletableFuture<?> removals = completedFuture(true);
 
+  /** {@code publish} gets the name of a plugin, and the records of one render. */
   public HelmRenderController(
-      SerialExecutor executor, HubContext context, FleetPluginPublisher plugins) {
+      SerialExecutor executor,
+      HubContext context,
+      Supplier<ShareableSecrets> shareables,
+      BiConsumer<String, List<HubEvent>> publish) {
     this.executor = executor;
     this.context = context;
-    this.plugins = plugins;
+    this.shareables = shareables;
+    this.publish = publish;
     this.charts = new ChartRenderer(context.fetcher(), context.sealing());
     this.cleanup = new ReleaseHistoryCleanup(executor, context);
   }
@@ -75,7 +81,7 @@ public final class HelmRenderController {
           removals
               .thenCompose(
                   done ->
-                      context.atShelf(
+                      context.withStore(
                           store -> {
                             // Those of a deleted plugin go with it, and a missing one may be
                             // restored.
@@ -109,9 +115,11 @@ public final class HelmRenderController {
       RenderRequest request,
       JitteredBackoff backoff,
       @Nullable String lastError) {
-    ShareableSecrets secrets = plugins.shareables();
+    ShareableSecrets secrets = shareables.get();
     CompletableFuture<List<HubEvent>> work =
-        context.render(() -> ChartRenderer.attempt(request, () -> findOrRender(request, secrets)));
+        context
+            .executors()
+            .render(() -> ChartRenderer.attempt(request, () -> findOrRender(request, secrets)));
     // Work that has not started yet is then skipped.
     job.onClose(() -> work.cancel(false));
     job.when(
@@ -119,7 +127,7 @@ public final class HelmRenderController {
         records -> {
           String error = ChartRenderer.result(records).getError();
           if (error == null || !error.equals(lastError)) {
-            plugins.sendRender(
+            publish.accept(
                 request.getPlugin(),
                 request.getTarget() == null
                     ? records
@@ -144,7 +152,7 @@ public final class HelmRenderController {
         () -> secrets.credentials(request.getChart().getSecret(), context.sealing());
     try {
       if (request.getTarget() != null) {
-        return context.clusterRenders().render(request, credentials);
+        return context.clusterRenderer().render(request, credentials);
       }
       return store
           .read(request.getPlugin(), key)

@@ -43,7 +43,7 @@ final class ReleaseHistoryCleanup {
   /** Returns whether the key is that of a render for one cluster. */
   boolean follow(String key, @Nullable RenderRequest request) {
     if (request != null && request.getTarget() != null) {
-      standing.put(key, context.clusterRenders().historyOf(request));
+      standing.put(key, context.clusterRenderer().historyOf(request));
       return true;
     }
     String history = standing.remove(key);
@@ -64,19 +64,21 @@ final class ReleaseHistoryCleanup {
   private void run() {
     long before = System.nanoTime() - GRACE.toNanos();
     executor.when(
-        context.render(
-            () -> {
-              Set<String> wanted = Set.copyOf(standing.values());
-              context
-                  .clusterRenders()
-                  .removeUnused(
-                      history ->
-                          wanted.contains(history)
-                              || standing.containsValue(history)
-                              || dropped.getOrDefault(history, before) - before > 0,
-                      dropped::containsKey);
-              return true;
-            }),
+        context
+            .executors()
+            .render(
+                () -> {
+                  Set<String> wanted = Set.copyOf(standing.values());
+                  context
+                      .clusterRenderer()
+                      .removeUnused(
+                          history ->
+                              wanted.contains(history)
+                                  || standing.containsValue(history)
+                                  || dropped.getOrDefault(history, before) - before > 0,
+                          dropped::containsKey);
+                  return true;
+                }),
         done -> {
           scheduled = false;
           dropped.values().removeIf(time -> time - before <= 0);

@@ -2,6 +2,7 @@ package dev.fleetstream.eventsource.hub.helm;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.eventsource.concurrent.SerialExecutor;
 import dev.fleetstream.kafka.client.DeadLetters;
@@ -33,25 +34,27 @@ public record RenderRequestReader(KafkaSettings kafka, DeadLetters deadLetters) 
       SerialExecutor executor, BiConsumer<String, @Nullable RenderRequest> listener) {
     KafkaConsumer<String, byte[]> consumer =
         kafka.consumer(Map.of(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 5_000));
-    Thread thread =
-        new Thread(
-            () -> {
-              try {
-                read(consumer, executor, listener);
-              } catch (WakeupException closed) {
-                return;
-              } catch (RuntimeException e) {
-                executor.execute(
-                    () -> {
-                      throw e;
-                    });
-              } finally {
-                consumer.close(CloseOptions.timeout(Duration.ZERO));
-              }
-            },
-            "event-source-renders");
-    thread.setDaemon(true);
-    thread.start();
+    Runnable reader =
+        () -> {
+          try {
+            read(consumer, executor, listener);
+          } catch (WakeupException closed) {
+            return;
+          } catch (RuntimeException e) {
+            executor.execute(
+                () -> {
+                  throw e;
+                });
+          } finally {
+            consumer.close(CloseOptions.timeout(Duration.ZERO));
+          }
+        };
+    new ThreadFactoryBuilder()
+        .setNameFormat("event-source-renders")
+        .setDaemon(true)
+        .build()
+        .newThread(reader)
+        .start();
     executor.onClose(consumer::wakeup);
   }
 

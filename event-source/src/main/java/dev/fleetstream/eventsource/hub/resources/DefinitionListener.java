@@ -5,30 +5,26 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.fleetstream.access.api.ApiPath;
 import dev.fleetstream.access.api.Query;
 import dev.fleetstream.access.api.WatchEvent;
-import dev.fleetstream.eventsource.hub.plugins.FleetPluginPublisher;
 import dev.fleetstream.eventsource.watch.ListWatch;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Notices that the plugins' CustomResourceDefinition is being deleted. A plugin that had been
  * deleted before gets no event from that, and its finalizer would hold the definition up.
  */
-public record DefinitionListener(FleetPluginPublisher plugins) implements ListWatch.Listener {
+public record DefinitionListener(Function<DefinitionState, CompletableFuture<?>> onDeleted)
+    implements ListWatch.Listener {
   public static final Query QUERY =
       new Query(ApiPath.DEFINITIONS, null, FleetKind.PLUGIN.definitionName(), true);
 
   @Override
   public CompletableFuture<?> items(List<ObjectNode> items, String listId) {
     return items.isEmpty() ? completedFuture(true) : seen(items.get(0));
-  }
-
-  @Override
-  public CompletableFuture<?> listed(String listId, String resourceVersion) {
-    return completedFuture(true);
   }
 
   @Override
@@ -42,8 +38,7 @@ public record DefinitionListener(FleetPluginPublisher plugins) implements ListWa
 
   private CompletableFuture<?> seen(ObjectNode definition) {
     return definition.path("metadata").has("deletionTimestamp")
-        ? plugins.definitionDeleted(
-            new DefinitionState(Json.text(definition, "/metadata/uid"), true))
+        ? onDeleted.apply(new DefinitionState(Json.text(definition, "/metadata/uid"), true))
         : completedFuture(true);
   }
 }

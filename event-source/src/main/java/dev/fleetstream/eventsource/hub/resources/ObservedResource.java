@@ -22,6 +22,10 @@ public record ObservedResource(
     return Json.text(object, "/metadata/uid");
   }
 
+  public boolean isTerminating() {
+    return object.path("metadata").has("deletionTimestamp");
+  }
+
   /** The field manager that made this out of an earlier sighting of the same name. */
   public @Nullable String changedBy(@Nullable ObservedResource earlier) {
     return Ownership.changedBy(

@@ -1,6 +1,7 @@
 package dev.fleetstream.eventsource.hub.revisions;
 
 import dev.fleetstream.access.api.ApiPath;
+import dev.fleetstream.access.api.FencedPatch;
 import dev.fleetstream.access.api.Futures;
 import dev.fleetstream.access.api.Query;
 import dev.fleetstream.access.api.StatusException;
@@ -53,12 +54,7 @@ record ShardCleanup(ApiClient hub) {
               .equals(FleetKind.PLUGIN.kind())) {
             return CompletableFuture.completedFuture(shard);
           }
-          ArrayNode patch = Json.array();
-          patch
-              .addObject()
-              .put("op", "replace")
-              .put("path", "/metadata/resourceVersion")
-              .set("value", shard.at("/metadata/resourceVersion"));
+          ArrayNode patch = FencedPatch.of(shard);
           patch.addObject().put("op", "remove").put("path", "/metadata/ownerReferences/0");
           return hub.patch(path, patch);
         });

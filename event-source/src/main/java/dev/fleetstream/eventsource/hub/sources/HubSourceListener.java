@@ -3,7 +3,6 @@ package dev.fleetstream.eventsource.hub.sources;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.fleetstream.access.api.WatchEvent;
-import dev.fleetstream.eventsource.hub.plugins.FleetPluginPublisher;
 import dev.fleetstream.eventsource.watch.ListWatch;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.sources.content.HubSourceId;
@@ -19,13 +18,22 @@ import tools.jackson.databind.node.ObjectNode;
 public final class HubSourceListener implements ListWatch.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(HubSourceListener.class);
 
+  /** Gets resourceVersions. The watch waits for each future. */
+  public interface Callback {
+    /** The version is empty for a deletion. */
+    CompletableFuture<?> sourceChanged(HubSourceId changed, String version);
+
+    /** An object of this kind that is not among them does not exist. */
+    CompletableFuture<?> sourcesListed(HubSourceId.Kind kind, Map<HubSourceId, String> versions);
+  }
+
   private final HubSourceId.Kind kind;
-  private final FleetPluginPublisher plugins;
+  private final Callback callback;
   private Map<HubSourceId, String> listedVersions = new HashMap<>();
 
-  public HubSourceListener(HubSourceId.Kind kind, FleetPluginPublisher plugins) {
+  public HubSourceListener(HubSourceId.Kind kind, Callback callback) {
     this.kind = kind;
-    this.plugins = plugins;
+    this.callback = callback;
   }
 
   @Override
@@ -48,12 +56,12 @@ public final class HubSourceListener implements ListWatch.Listener {
   public CompletableFuture<?> listed(String listId, String resourceVersion) {
     Map<HubSourceId, String> versions = listedVersions;
     listedVersions = new HashMap<>();
-    return plugins.sourcesListed(kind, versions);
+    return callback.sourcesListed(kind, versions);
   }
 
   @Override
   public CompletableFuture<?> changed(WatchEvent event) {
-    return plugins.sourceChanged(
+    return callback.sourceChanged(
         HubSourceId.of(kind, event.object().path("metadata")),
         event.type() == WatchEvent.Type.DELETED ? "" : event.resourceVersion());
   }

@@ -63,15 +63,17 @@ public final class RemoteSourcePoller {
       ShareableSecrets secrets = shareables;
       SourceContent.Loaded last = lastGood;
       own.when(
-          context.fetch(
-              () ->
-                  SourceContent.attempt(
-                      () ->
-                          remote.fetch(
-                              context.fetcher(),
-                              secrets.credentials(remote.secret(), context.sealing()),
-                              context.sealing(),
-                              last))),
+          context
+              .executors()
+              .fetch(
+                  () ->
+                      SourceContent.attempt(
+                          () ->
+                              remote.fetch(
+                                  context.fetcher(),
+                                  secrets.credentials(remote.secret(), context.sealing()),
+                                  context.sealing(),
+                                  last))),
           this::take);
     }
 

@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.fleetstream.access.api.WatchEvent;
 import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
-import dev.fleetstream.eventsource.hub.plugins.FleetPluginPublisher;
 import dev.fleetstream.eventsource.watch.ListWatch;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.sources.content.ShareableSecrets;
@@ -13,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
@@ -23,13 +23,14 @@ public final class ShareableSecretListener implements ListWatch.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(ShareableSecretListener.class);
 
   private final Sealing sealing;
-  private final FleetPluginPublisher plugins;
+  private final Function<ShareableSecrets, CompletableFuture<?>> onChange;
   private final Map<String, ShareableSecrets.Secret> secrets = new HashMap<>();
   private final CompletableFuture<Boolean> tried = new CompletableFuture<>();
 
-  public ShareableSecretListener(Sealing sealing, FleetPluginPublisher plugins) {
+  public ShareableSecretListener(
+      Sealing sealing, Function<ShareableSecrets, CompletableFuture<?>> onChange) {
     this.sealing = sealing;
-    this.plugins = plugins;
+    this.onChange = onChange;
   }
 
   /** Completes once the first list has ended, well or badly. */
@@ -86,6 +87,6 @@ public final class ShareableSecretListener implements ListWatch.Listener {
   }
 
   private CompletableFuture<?> announce() {
-    return plugins.shareablesChanged(new ShareableSecrets(true, Map.copyOf(secrets)));
+    return onChange.apply(new ShareableSecrets(true, Map.copyOf(secrets)));
   }
 }
