@@ -36,7 +36,7 @@ public final class Applier implements Service {
   private final MeterRegistry meters;
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
 
-  // None of them ever waits for a cluster.
+  // No worker ever blocks on a cluster.
   private final ExecutorService workers =
       Executors.newFixedThreadPool(
           Math.max(2, Runtime.getRuntime().availableProcessors()),
@@ -63,7 +63,10 @@ public final class Applier implements Service {
     this.meters = meters;
   }
 
-  /** For a log that is in a data folder, which may be an old copy with commands still waiting. */
+  /**
+   * Skips the commands that were written before this time. A data folder may be an old copy in
+   * which commands are still waiting.
+   */
   public synchronized Applier skippingBefore(Instant time) {
     notBefore = time;
     return this;

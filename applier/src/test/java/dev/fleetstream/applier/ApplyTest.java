@@ -129,7 +129,7 @@ class ApplyTest {
   }
 
   @Test
-  void anUpdateNeitherRevivesADeletedObjectNorTouchesItsNamesake() {
+  void anUpdateNeitherRevivesADeletedObjectNorTouchesARecreatedOne() {
     ObjectNode manifest = configMap("1");
     Command update = update(fleet.created(manifest), with(manifest, "2"));
     fleet.someoneDeletes(manifest);
@@ -137,10 +137,10 @@ class ApplyTest {
     assertThat(fleet.run(update, Result.Superseded).getObject()).isNull();
     assertThat(fleet.live(manifest)).isEmpty();
 
-    JsonNode namesake = fleet.created(manifest);
-    assertThat(objectOf(fleet.run(update, Result.Superseded))).isEqualTo(namesake);
-    update.setResourceVersion(Json.text(namesake, "/metadata/resourceVersion"));
-    assertThat(objectOf(fleet.run(update, Result.Superseded))).isEqualTo(namesake);
+    JsonNode recreated = fleet.created(manifest);
+    assertThat(objectOf(fleet.run(update, Result.Superseded))).isEqualTo(recreated);
+    update.setResourceVersion(Json.text(recreated, "/metadata/resourceVersion"));
+    assertThat(objectOf(fleet.run(update, Result.Superseded))).isEqualTo(recreated);
   }
 
   @Test

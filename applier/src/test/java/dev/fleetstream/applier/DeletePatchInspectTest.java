@@ -33,7 +33,7 @@ class DeletePatchInspectTest {
   @AutoClose private static final Fleet fleet = new Fleet();
 
   @Test
-  void aDeleteCanBeRepeatedAndSparesANamesake() {
+  void aDeleteCanBeRepeatedAndSparesARecreatedObject() {
     ObjectNode manifest = configMap("1");
     Command delete = delete(fleet.created(manifest));
 
@@ -43,8 +43,8 @@ class DeletePatchInspectTest {
     assertThat(fleet.live(manifest)).isEmpty();
     assertThat(fleet.run(delete, Result.Deleted).getRecovered()).isTrue();
 
-    JsonNode namesake = fleet.created(manifest);
-    assertThat(objectOf(fleet.run(delete, Result.Superseded))).isEqualTo(namesake);
+    JsonNode recreated = fleet.created(manifest);
+    assertThat(objectOf(fleet.run(delete, Result.Superseded))).isEqualTo(recreated);
   }
 
   @Test
@@ -144,14 +144,14 @@ class DeletePatchInspectTest {
   }
 
   @Test
-  void anEvictionSparesANamesake() {
+  void anEvictionSparesARecreatedObject() {
     ObjectNode manifest = fresh("Pod", "{'spec': {'containers': [{'name': 'a', 'image': 'a'}]}}");
     Command evict = delete(fleet.someoneApplies(manifest));
     evict.getHeader().setAction(Action.Evict);
 
     assertThat(fleet.run(evict, Result.Deleted).getObject()).isNull();
-    JsonNode namesake = fleet.someoneApplies(manifest);
-    assertThat(objectOf(fleet.run(evict, Result.Superseded))).isEqualTo(namesake);
+    JsonNode recreated = fleet.someoneApplies(manifest);
+    assertThat(objectOf(fleet.run(evict, Result.Superseded))).isEqualTo(recreated);
   }
 
   private static Command fenced(Command patch, JsonNode known) {

@@ -42,7 +42,7 @@ import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
-/** The service that turns the hub and the members into the hub and events topics. */
+/** The service that watches the hub and the members, and writes the hub and events topics. */
 public final class EventSource implements Service {
   private static final String NAME = "event-source";
   private static final int THREADS =

@@ -31,18 +31,21 @@ import org.apache.kafka.common.errors.WakeupException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads this process's share of the watches topic, and keeps the watchers in line with it. */
+/** Reads this process's partitions of the watches topic, and starts and stops watchers to match. */
 final class WatchPlanReader implements ConsumerRebalanceListener {
   private static final Logger LOG = LoggerFactory.getLogger(WatchPlanReader.class);
   private static final Duration POLL = Duration.ofSeconds(1);
   private static final Duration CATCH_UP_POLL = Duration.ofMillis(20);
-  private static final Duration LEAVE = Duration.ofSeconds(2);
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
   private static final int HEARTBEAT_LIMIT_SECONDS = 10;
 
-  /** One partition's plans. Old ones are history, so nothing acts on them until all are read. */
-  private static final class Share {
+  /**
+   * One partition's plans. None is applied until the partition is read to its end, as earlier ones
+   * are outdated.
+   */
+  private static final class PartitionPlans {
     final Set<String> keys = new HashSet<>();
-    final Map<String, Optional<WatchPlan>> unheeded = new LinkedHashMap<>();
+    final Map<String, Optional<WatchPlan>> pending = new LinkedHashMap<>();
     long end = -1;
     boolean caughtUp;
   }
@@ -54,7 +57,7 @@ final class WatchPlanReader implements ConsumerRebalanceListener {
 
   private final Watchers watchers;
   private final DeadLetters deadLetters;
-  private final Map<TopicPartition, Share> shares = new HashMap<>();
+  private final Map<TopicPartition, PartitionPlans> assigned = new HashMap<>();
   private volatile KafkaConsumer<String, byte[]> consumer;
   private volatile boolean stopping;
   private boolean joined;
@@ -83,7 +86,7 @@ final class WatchPlanReader implements ConsumerRebalanceListener {
         try {
           follow();
         } catch (FencedInstanceIdException e) {
-          startOver(e);
+          rejoin(e);
         }
       }
     } catch (WakeupException stopped) {
@@ -92,10 +95,10 @@ final class WatchPlanReader implements ConsumerRebalanceListener {
     } catch (KafkaException e) {
       throw new FleetstreamException("cannot read " + topic + ": " + e.getMessage(), e);
     } finally {
-      onPartitionsRevoked(List.copyOf(shares.keySet()));
+      onPartitionsRevoked(List.copyOf(assigned.keySet()));
       // A static member would otherwise keep its clusters unwatched until its session times out.
       consumer.close(
-          CloseOptions.timeout(LEAVE)
+          CloseOptions.timeout(CLOSE_TIMEOUT)
               .withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
     }
   }
@@ -104,15 +107,15 @@ final class WatchPlanReader implements ConsumerRebalanceListener {
     consumer.subscribe(List.of(topic), this);
     while (!stopping) {
       consumer.poll(ready ? POLL : CATCH_UP_POLL).forEach(this::read);
-      shares.forEach(this::act);
-      ready = joined && shares.values().stream().allMatch(share -> share.caughtUp);
+      assigned.forEach(this::applyPending);
+      ready = joined && assigned.values().stream().allMatch(plans -> plans.caughtUp);
     }
   }
 
-  private void startOver(FencedInstanceIdException fenced) {
+  private void rejoin(FencedInstanceIdException fenced) {
     joined = false;
     ready = false;
-    onPartitionsRevoked(List.copyOf(shares.keySet()));
+    onPartitionsRevoked(List.copyOf(assigned.keySet()));
     fencingDetector.joinAgain(fenced, consumer);
     consumer = consumers.get();
   }
@@ -144,7 +147,7 @@ final class WatchPlanReader implements ConsumerRebalanceListener {
     joined = true;
     if (!partitions.isEmpty()) {
       ready = false;
-      partitions.forEach(partition -> shares.put(partition, new Share()));
+      partitions.forEach(partition -> assigned.put(partition, new PartitionPlans()));
       consumer.seekToBeginning(partitions);
       // Later the request would queue behind a fetch that waits for records.
       findEnds(partitions);
@@ -154,33 +157,33 @@ final class WatchPlanReader implements ConsumerRebalanceListener {
   @Override
   public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
     for (TopicPartition partition : partitions) {
-      Share share = shares.remove(partition);
-      if (share != null) {
-        share.keys.forEach(watchers::stop);
+      PartitionPlans plans = assigned.remove(partition);
+      if (plans != null) {
+        plans.keys.forEach(watchers::stop);
       }
     }
   }
 
   private void read(ConsumerRecord<String, byte[]> record) {
-    Share share = shares.get(new TopicPartition(record.topic(), record.partition()));
-    if (share == null || record.key() == null) {
+    PartitionPlans plans = assigned.get(new TopicPartition(record.topic(), record.partition()));
+    if (plans == null || record.key() == null) {
       return;
     }
     if (record.value() == null) {
-      share.unheeded.put(record.key(), Optional.empty());
+      plans.pending.put(record.key(), Optional.empty());
     } else {
       deadLetters
           .decode(WatchPlan.class, record)
           .ifPresent(
               plan -> {
-                requireInPlace(record);
-                share.unheeded.put(record.key(), Optional.of(plan));
+                requireRightPartition(record);
+                plans.pending.put(record.key(), Optional.of(plan));
               });
     }
   }
 
-  /** This shows even a change of every topic's count, which their descriptions cannot. */
-  private void requireInPlace(ConsumerRecord<String, byte[]> record) {
+  /** Detects that partitions were added to all topics alike, which comparing the topics cannot. */
+  private void requireRightPartition(ConsumerRecord<String, byte[]> record) {
     int expected = FixedPartitioner.partitionOf(record.key(), partitions);
     if (record.partition() != expected) {
       throw Layout.fixed(
@@ -189,30 +192,30 @@ final class WatchPlanReader implements ConsumerRebalanceListener {
     }
   }
 
-  private void act(TopicPartition partition, Share share) {
-    if (!share.caughtUp) {
-      if (!hasReadAll(partition, share)) {
+  private void applyPending(TopicPartition partition, PartitionPlans plans) {
+    if (!plans.caughtUp) {
+      if (!hasReadAll(partition, plans)) {
         return;
       }
-      share.caughtUp = true;
+      plans.caughtUp = true;
       if (partition.partition() == FixedPartitioner.partitionOf(Topic.HUB_KEY, partitions)) {
-        // The new claim is newer than any epoch in the plan.
-        share.unheeded.remove(Topic.HUB_KEY);
-        share.keys.add(Topic.HUB_KEY);
+        // The watcher starts a new epoch, which is later than any in the plan.
+        plans.pending.remove(Topic.HUB_KEY);
+        plans.keys.add(Topic.HUB_KEY);
         watchers.watchHub();
       }
     }
-    share.keys.addAll(share.unheeded.keySet());
-    share.unheeded.forEach((key, plan) -> watchers.follow(key, plan.orElse(null)));
-    share.unheeded.clear();
+    plans.keys.addAll(plans.pending.keySet());
+    plans.pending.forEach((key, plan) -> watchers.follow(key, plan.orElse(null)));
+    plans.pending.clear();
   }
 
-  private boolean hasReadAll(TopicPartition partition, Share share) {
-    if (share.end < 0) {
+  private boolean hasReadAll(TopicPartition partition, PartitionPlans plans) {
+    if (plans.end < 0) {
       findEnds(List.of(partition));
     }
     try {
-      return share.end >= 0 && consumer.position(partition, POLL) >= share.end;
+      return plans.end >= 0 && consumer.position(partition, POLL) >= plans.end;
     } catch (TimeoutException askedAgainAfterTheNextPoll) {
       return false;
     }
@@ -222,7 +225,7 @@ final class WatchPlanReader implements ConsumerRebalanceListener {
     try {
       consumer
           .endOffsets(partitions, POLL)
-          .forEach((partition, end) -> requireNonNull(shares.get(partition)).end = end);
+          .forEach((partition, end) -> requireNonNull(assigned.get(partition)).end = end);
     } catch (TimeoutException askedAgainAfterTheNextPoll) {
       LOG.debug("Kafka has not said where {} end", partitions);
     }

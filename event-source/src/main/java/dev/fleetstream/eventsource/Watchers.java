@@ -40,7 +40,7 @@ final class Watchers {
     watcher.start();
   }
 
-  /** A null plan has been removed from the topic. */
+  /** The plan is null if it has been deleted from the topic. */
   void follow(String key, @Nullable WatchPlan plan) {
     HubWatcher hubWatcher = hub;
     if (key.equals(Topic.HUB_KEY)) {
@@ -75,7 +75,7 @@ final class Watchers {
         .join();
   }
 
-  /** An unreachable member is not one: reporting it is the job. */
+  /** An unreachable member is no problem of this process, which only has to report it. */
   Optional<String> problem() {
     return Optional.ofNullable(hub)
         .flatMap(HubWatcher::problem)

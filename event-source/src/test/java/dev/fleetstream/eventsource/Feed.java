@@ -21,7 +21,7 @@ import org.apache.kafka.common.TopicPartition;
 
 /** Reads some keys of one partition in order, from its beginning. */
 final class Feed<T extends SpecificRecordBase> implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofSeconds(45);
+  private static final Duration TIMEOUT = Duration.ofSeconds(45);
 
   private final KafkaConsumer<String, byte[]> consumer;
   private final Predicate<String> keys;
@@ -43,7 +43,7 @@ final class Feed<T extends SpecificRecordBase> implements AutoCloseable {
 
   /** Reads on to the next record that has this part, and in which it satisfies the condition. */
   <P> P next(Function<T, P> part, Predicate<P> condition) {
-    Instant deadline = Instant.now().plus(PATIENCE);
+    Instant deadline = Instant.now().plus(TIMEOUT);
     while (Instant.now().isBefore(deadline)) {
       ConsumerRecord<String, byte[]> record = unread.poll();
       if (record == null) {

@@ -84,7 +84,7 @@ class MemberWatchingTest {
   }
 
   @Test
-  void aClaimIsFollowedByFactsAListAndThenMaskedChanges() {
+  void theStartOfAnEpochIsFollowedByFactsAListAndThenMaskedChanges() {
     EAST.apply(manifest("Secret", "masked", "stringData: {a: canary}"));
     watch(east, secrets);
 
@@ -241,7 +241,7 @@ class MemberWatchingTest {
   }
 
   @Test
-  void onlyAHigherEpochOrAnotherIncarnationOrConnectionMakesItClaimAgain() {
+  void onlyAHigherEpochOrAnotherIncarnationOrConnectionStartsANewEpoch() {
     watch(east, maps);
     feed.next(ClusterEvent::getClaim);
     long epoch = feed.offset();
@@ -298,7 +298,7 @@ class MemberWatchingTest {
     fleet.limitRecords(Topic.EVENTS, 150_000);
     try {
       watch(east, maps);
-      for (int claims = 0; claims < 3; claims++) {
+      for (int epochs = 0; epochs < 3; epochs++) {
         feed.next(ClusterEvent::getClaim);
       }
       assertThat(feed.all(ClusterEvent::getListed)).isEmpty();

@@ -56,12 +56,12 @@ class TakeoverTest {
 
       EventSource second = fleet.start("second");
 
-      events.next(ClusterEvent::getClaim, claim -> claim.getWatcher().equals("second"));
+      events.next(ClusterEvent::getClaim, start -> start.getWatcher().equals("second"));
       assertThat(events.next(event -> event).getFacts().getReachable()).isTrue();
       assertThat(events.next(event -> event).getChange().getObject().getName()).isEqualTo("kept");
       assertThat(events.next(event -> event).getListed()).isNotNull();
       Feed<HubEvent> hub = fleet.hub(key -> true);
-      hub.next(HubEvent::getClaim, claim -> claim.getWatcher().equals("second"));
+      hub.next(HubEvent::getClaim, start -> start.getWatcher().equals("second"));
       long epoch = hub.offset();
       assertThat(hub.next(event -> event).getChange().getName()).isEqualTo("kept");
       assertThat(hub.next(event -> event).getListed().getList().getKind())

@@ -36,8 +36,8 @@ import tools.jackson.databind.node.ObjectNode;
 /** A server-side apply, fenced so that a late or repeated delivery cannot undo a newer write. */
 final class ApplyAction {
   /**
-   * No existing object has it. The server ignores it when it creates, or else see {@link
-   * CreateByPost}.
+   * A resourceVersion that no existing object has, and that the server ignores on a create. For
+   * servers that refuse it, see {@link CreateByPost}.
    */
   private static final String CREATE_ONLY = "1";
 
@@ -54,7 +54,7 @@ final class ApplyAction {
   private @Nullable String fingerprint;
 
   /** The object as it was before a repair or a migration. */
-  private @Nullable JsonNode unrepaired;
+  private @Nullable JsonNode beforeRepair;
 
   private boolean repaired;
 
@@ -82,7 +82,10 @@ final class ApplyAction {
             : write(version, null, 0);
   }
 
-  /** Adopting a Helm release raises no generation. */
+  /**
+   * Sets Fleetstream's annotations through the status subresource first, so that adopting a
+   * Deployment from Helm does not raise its generation.
+   */
   private CompletableFuture<CommandResult> annotateFirst(String version) {
     return target
         .read()
@@ -91,7 +94,7 @@ final class ApplyAction {
               JsonNode live = found.orElse(null);
               if (live == null
                   || !version(live).equals(version)
-                  || !isTheObjectMeant(live)
+                  || !isIntendedObject(live)
                   || Ownership.isOurs(live)) {
                 return write(version, null, 0);
               }
@@ -100,7 +103,7 @@ final class ApplyAction {
               Stream.of(WellKnownKeys.PLUGINS, WellKnownKeys.HASH)
                   .forEach(
                       key -> annotations.set(key, manifest.at("/metadata/annotations").path(key)));
-              // If the apply is refused, the object is not to have the marks either.
+              // The dry run comes first, so that a refused apply leaves no annotations behind.
               return target
                   .dryRun(manifest, live)
                   .handle((applied, error) -> error == null)
@@ -155,8 +158,9 @@ final class ApplyAction {
                     .thenCompose(live -> migrate(live.orElse(null), version, error, retries));
               }
               if (ApiErrors.isInvalid(error) && ApiErrors.isTaken(error)) {
-                // The server allocates before it validates. The holder may be deleted for this
-                // object's sake, so any other fault comes first.
+                // The server reports a taken port or address before it validates the rest. The
+                // Service that has it may be deleted to make room, so any other error is reported
+                // first.
                 return target.validate(manifest).thenCompose(valid -> failedFuture(error));
               }
               return !create && ApiErrors.isInvalid(error)
@@ -165,13 +169,16 @@ final class ApplyAction {
             });
   }
 
-  /** The merger comes before the fence, so this may not be the object or the version meant. */
+  /**
+   * The server merges before it checks the UID and resourceVersion, so those have to be checked
+   * here.
+   */
   private CompletableFuture<CommandResult> migrate(
       @Nullable JsonNode live, String version, Throwable error, int retries) {
     if (live == null || !ManagedFieldsMigration.isPossible(live) || retries > MAX_RETRIES) {
       return failedFuture(error);
     }
-    if (create || !isTheObjectMeant(live) || !version(live).equals(version)) {
+    if (create || !isIntendedObject(live) || !version(live).equals(version)) {
       return resolve(live, retries);
     }
     return target
@@ -186,13 +193,16 @@ final class ApplyAction {
 
   private CompletableFuture<CommandResult> writeAfterPatch(
       JsonNode live, JsonNode patched, int retries) {
-    unrepaired = requireNonNullElse(unrepaired, live);
-    // A command that holds for one resourceVersion alone must not gain a wider fence.
+    beforeRepair = requireNonNullElse(beforeRepair, live);
+    // A command without a fingerprint is valid for one resourceVersion only, and must stay so.
     fingerprint = fingerprint == null ? null : Ownership.fingerprint(patched);
     return write(version(patched), live, retries);
   }
 
-  /** The fault is the manifest's own, or lies in what the merger kept, or is an immutable field. */
+  /**
+   * Finds out why an update was invalid: the manifest itself, a field that the merge kept, or an
+   * immutable field.
+   */
   private CompletableFuture<CommandResult> refused(Throwable error, String version, int retries) {
     return target
         .wouldCreate(manifest)
@@ -215,9 +225,9 @@ final class ApplyAction {
             result ->
                 result
                         .filter(
-                            mended ->
-                                !ObjectDiff.between(live, mended).isEmpty()
-                                    && spared.survive(live, mended))
+                            patched ->
+                                !ObjectDiff.between(live, patched).isEmpty()
+                                    && spared.survive(live, patched))
                         .isPresent()
                     ? completedFuture(Optional.of(narrow))
                     : new ManifestOverlay(manifest, live, target).operations())
@@ -232,9 +242,9 @@ final class ApplyAction {
                                     ? error
                                     : new ImmutableFieldException(error))))
         .thenCompose(
-            mended -> {
+            patched -> {
               repaired = true;
-              return writeAfterPatch(live, mended, retries);
+              return writeAfterPatch(live, patched, retries);
             });
   }
 
@@ -246,14 +256,14 @@ final class ApplyAction {
             .tryPatch(operations)
             .thenCompose(
                 result ->
-                    result.filter(mended -> spared.survive(live, mended)).isPresent()
+                    result.filter(patched -> spared.survive(live, patched)).isPresent()
                         ? target.patch(live, operations)
                         : failedFuture(error));
   }
 
   private CommandResult written(String version, @Nullable JsonNode before, JsonNode after) {
-    boolean same = !create && unrepaired == null && version(after).equals(version);
-    JsonNode first = unrepaired == null ? before : unrepaired;
+    boolean same = !create && beforeRepair == null && version(after).equals(version);
+    JsonNode first = beforeRepair == null ? before : beforeRepair;
     return CommandResult.of(same ? Result.Unchanged : success(), after)
         .withDiff(first == null ? null : ObjectDiff.between(first, after));
   }
@@ -269,20 +279,20 @@ final class ApplyAction {
       return complete(plain.finish(live), CREATE_ONLY, null, retries + 1);
     }
     boolean onlyOthersWrote =
-        !create && isTheObjectMeant(live) && Ownership.fingerprint(live).equals(fingerprint);
+        !create && isIntendedObject(live) && Ownership.fingerprint(live).equals(fingerprint);
     if (onlyOthersWrote && retries < MAX_RETRIES) {
       return write(version(live), live, retries + 1);
     }
     return DryRunDiff.of(manifest, live, target, takeover)
-        .thenCompose(dryRun -> judge(live, dryRun));
+        .thenCompose(dryRun -> compareWithDryRun(live, dryRun));
   }
 
-  private CompletableFuture<CommandResult> judge(JsonNode live, DryRunDiff dryRun) {
+  private CompletableFuture<CommandResult> compareWithDryRun(JsonNode live, DryRunDiff dryRun) {
     JsonNode wanted = dryRun.applied();
     boolean inPlace =
         wanted != null
             && ObjectDiff.between(live, wanted).isEmpty()
-            && isTheObjectMeant(live)
+            && isIntendedObject(live)
             && Ownership.isOurs(live)
             && Ownership.fingerprint(live).equals(Ownership.fingerprint(wanted));
     if (!inPlace) {
@@ -297,8 +307,8 @@ final class ApplyAction {
     return Json.text(object, "/metadata/resourceVersion");
   }
 
-  /** An object on its way out is not, even for a create: it is the predecessor. */
-  private boolean isTheObjectMeant(JsonNode live) {
+  /** A terminating object never is, even for a create: it is the earlier object of that name. */
+  private boolean isIntendedObject(JsonNode live) {
     return (create || Json.text(live, "/metadata/uid").equals(command.getUid()))
         && !TargetObject.isTerminating(live);
   }

@@ -9,33 +9,33 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Decides when a cached client is too old to write with. After a quiet hour its Secret may name
- * other credentials, or another server.
+ * Decides when a cached client is too old to write with. After a while without commands, its Secret
+ * may name other credentials or another server.
  */
 final class ClientCache {
-  private static final Duration TRUSTED = Duration.ofMinutes(1);
+  private static final Duration FRESH_FOR = Duration.ofMinutes(1);
 
   /** No record tells an applier that a cluster has left the fleet. */
-  private static final Duration KEPT = Duration.ofDays(7);
+  private static final Duration EVICT_AFTER = Duration.ofDays(7);
 
   private final Connections connections;
-  private final Map<Connection, Long> trustedUntil = new ConcurrentHashMap<>();
+  private final Map<Connection, Long> freshUntil = new ConcurrentHashMap<>();
 
   ClientCache(Connections connections) {
     this.connections = connections;
   }
 
   CompletableFuture<ApiClient> get(Connection connection) {
-    long deadline = trustedUntil.computeIfAbsent(connection, unknown -> System.nanoTime());
+    long deadline = freshUntil.computeIfAbsent(connection, unknown -> System.nanoTime());
     long now = System.nanoTime();
     if (deadline - now > 0) {
       return connections.client(connection);
     }
-    trustedUntil.forEach(
+    freshUntil.forEach(
         (other, until) -> {
-          if (now - until > KEPT.toNanos()
+          if (now - until > EVICT_AFTER.toNanos()
               && !other.equals(connection)
-              && trustedUntil.remove(other, until)) {
+              && freshUntil.remove(other, until)) {
             connections.forget(other);
           }
         });
@@ -43,13 +43,13 @@ final class ClientCache {
         .refresh(connection)
         .thenApply(
             client -> {
-              trustedUntil.put(connection, System.nanoTime() + TRUSTED.toNanos());
+              freshUntil.put(connection, System.nanoTime() + FRESH_FOR.toNanos());
               return client;
             });
   }
 
   /** Makes the next command read the Secret first. */
-  void distrust(Connection connection) {
-    trustedUntil.put(connection, System.nanoTime());
+  void invalidate(Connection connection) {
+    freshUntil.put(connection, System.nanoTime());
   }
 }

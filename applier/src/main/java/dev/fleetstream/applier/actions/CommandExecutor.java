@@ -113,7 +113,7 @@ public final class CommandExecutor {
                         sealing,
                         writes)
                     .run()
-                    .thenApply(ending -> ending.toOutcome(command.getHeader())));
+                    .thenApply(result -> result.toOutcome(command.getHeader())));
       }
       default ->
           throw new FleetstreamException(
@@ -137,7 +137,7 @@ public final class CommandExecutor {
                             found ->
                                 action
                                     .apply(found.manifest(), target.with(found.duplicates()))
-                                    .thenApply(ending -> ending.withWarnings(found.warnings())))
+                                    .thenApply(result -> result.withWarnings(found.warnings())))
                     : failedFuture(error));
   }
 
@@ -151,7 +151,7 @@ public final class CommandExecutor {
         (client, writes) -> {
           TargetObject target = new TargetObject(command, client, sealing, writes);
           CompletableFuture<Outcome> outcome =
-              action.apply(target).thenApply(ending -> ending.toOutcome(command.getHeader()));
+              action.apply(target).thenApply(result -> result.toOutcome(command.getHeader()));
           return command.getSealValues() ? outcome.thenCompose(target::withSealedValues) : outcome;
         });
   }
@@ -200,7 +200,7 @@ public final class CommandExecutor {
       failure.setMessage(failure.getMessage() + ". Grant it, or remove spec.serviceAccount");
     }
     if (failure.getKind() == FailureKind.Unreachable) {
-      clients.distrust(command.getConnection());
+      clients.invalidate(command.getConnection());
     }
     if (!(Futures.cause(error) instanceof FleetstreamException)) {
       // The original's message, and those of its causes, have not been scrubbed.

@@ -28,8 +28,8 @@ record CommandResult(
     return new CommandResult(result, recovered, object, changes, warnings);
   }
 
-  CommandResult withWarnings(List<String> told) {
-    return new CommandResult(result, recovered, object, diff, told);
+  CommandResult withWarnings(List<String> others) {
+    return new CommandResult(result, recovered, object, diff, others);
   }
 
   Outcome toOutcome(CommandHeader command) {

@@ -17,19 +17,20 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Deletes or evicts one object by its UID, and so never a namesake. Each request is fenced by a
- * resourceVersion that {@link PrunePolicy} allowed to go, so an annotation that keeps the object
- * holds however late it is set. A late or repeated delete also spares an object that has been
- * applied anew since, as it is then wanted again.
+ * Deletes or evicts one object by its UID, and so never a later one of the same name. Each request
+ * is fenced by a resourceVersion at which the object could be pruned, so an annotation that keeps
+ * it works however late it is set. A late or repeated delete also leaves an object that has been
+ * applied again since.
  */
 record DeleteAction(Command command, TargetObject target) {
-  /** A busy status may move the fence between each read and its delete. */
+  /** Frequent status updates may change the resourceVersion between each read and its delete. */
   private static final int MAX_RETRIES = 30;
 
   CompletableFuture<CommandResult> run() {
     String uid = command.getUid();
     String version = command.getResourceVersion();
-    // An eviction that fails on its fence has used up a part of the disruption budget already.
+    // An eviction reads first, as one that fails on its resourceVersion has already used up a part
+    // of the disruption budget.
     return uid != null && version != null && !version.isEmpty() && !isEviction()
         ? delete(uid, version, null, 0)
         : target.read().thenCompose(live -> resolve(uid, live.orElse(null), 0));
@@ -40,7 +41,7 @@ record DeleteAction(Command command, TargetObject target) {
     return (isEviction() ? target.evict(uid, version) : target.delete(uid, version))
         .thenApply(
             last ->
-                CommandResult.of(Result.Deleted, lingers(last) ? last : null)
+                CommandResult.of(Result.Deleted, isStillPresent(last) ? last : null)
                     .withDiff(before == null ? null : ObjectDiff.between(before, null)))
         .exceptionallyCompose(
             error -> {
@@ -83,7 +84,7 @@ record DeleteAction(Command command, TargetObject target) {
   }
 
   /** Some kinds, such as Services and Pods, answer with the object even when it is gone. */
-  private static boolean lingers(JsonNode object) {
+  private static boolean isStillPresent(JsonNode object) {
     return TargetObject.isTerminating(object)
         && (!object.at("/metadata/finalizers").isEmpty()
             || !object.at("/spec/finalizers").isEmpty()

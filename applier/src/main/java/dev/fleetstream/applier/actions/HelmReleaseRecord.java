@@ -17,7 +17,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A release as Helm 3 and 4 store it. It has Secret values in the clear. */
+/** A Helm release as Helm 3 and 4 store it. It has Secret values in the clear. */
 record HelmReleaseRecord(ObjectNode release) {
   static final String DEPLOYED = "deployed";
   private static final String HOOK = "helm.sh/hook";
@@ -112,14 +112,16 @@ record HelmReleaseRecord(ObjectNode release) {
   }
 
   /**
-   * It is all of a record that outlasts Helm's own writes, and that Helm passes to no later one.
+   * Identifies our record. The description is the only field that Helm neither overwrites nor
+   * copies to a later revision.
    */
   private static String description(HelmHandover handover) {
     return "Handed over by Fleetstream (" + handover.id() + ")";
   }
 
   /**
-   * With stringData folded into data, Helm 3 would take all of data for dropped, others' keys too.
+   * Opens a Secret, and keeps its stringData apart. If that were folded into data, Helm 3's next
+   * upgrade would remove all of data, including others' keys.
    */
   private static ObjectNode opened(ObjectNode sealed, Sealing sealing) {
     ObjectNode object = sealing.open(sealed).object();
@@ -136,7 +138,10 @@ record HelmReleaseRecord(ObjectNode release) {
     return object;
   }
 
-  /** A render has ended the name in five characters, as a server would. */
+  /**
+   * Whether the render made up the name, by adding five characters to generateName as a server
+   * would.
+   */
   private static boolean hasGeneratedName(ObjectNode hook) {
     String prefix = Json.text(hook, "/metadata/generateName");
     String name = Json.text(hook, "/metadata/name");

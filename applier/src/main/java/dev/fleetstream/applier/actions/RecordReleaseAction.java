@@ -22,8 +22,9 @@ import java.util.regex.Pattern;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Gives Helm a release: a record above all that it has, after which those are superseded. A command
- * makes only the next of these writes, so that each has its own audit record.
+ * Hands a Helm release over to Helm: it writes a record with the next revision, and then marks the
+ * earlier ones as superseded. A command makes only the next of these writes, so that each has its
+ * own audit record.
  */
 record RecordReleaseAction(
     HelmHandover handover,

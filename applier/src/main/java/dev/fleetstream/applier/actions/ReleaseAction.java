@@ -22,11 +22,11 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Gives up the fields of an object, and leaves their values. A late or repeated delivery spares an
- * object that has been applied anew with other values.
+ * Gives up Fleetstream's ownership of an object's fields, and leaves their values. A late or
+ * repeated delivery does nothing to an object that has since been applied with other values.
  */
 record ReleaseAction(Command command, TargetObject target) {
-  /** A busy status may move the fence between each read and its patch. */
+  /** Frequent status updates may change the resourceVersion between each read and its patch. */
   private static final int MAX_RETRIES = 30;
 
   CompletableFuture<CommandResult> run() {

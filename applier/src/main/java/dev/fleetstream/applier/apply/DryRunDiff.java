@@ -79,7 +79,10 @@ public record DryRunDiff(@Nullable JsonNode applied, @Nullable List<FieldChange>
                     .orElseGet(() -> estimate(manifest, live)));
   }
 
-  /** For a sound manifest that cannot be merged with this object, as when a selector differs. */
+  /**
+   * Compares without the server, for a valid manifest that cannot be merged with this object, as
+   * when a selector differs.
+   */
   private static DryRunDiff estimate(JsonNode manifest, JsonNode live) {
     List<FieldChange> changes =
         ObjectDiff.between(live, manifest).stream()
@@ -89,7 +92,8 @@ public record DryRunDiff(@Nullable JsonNode applied, @Nullable List<FieldChange>
                     !SemanticEquality.holds(
                         live.at(change.getPath()), manifest.at(change.getPath())))
             .toList();
-    // Something differs besides our marks, and an answer without it would read as consent.
+    // The merge failed, so more than metadata differs. A diff that showed only metadata would
+    // wrongly allow an adoption.
     return changes.stream().allMatch(change -> change.getPath().startsWith("/metadata/"))
         ? UNKNOWN
         : new DryRunDiff(null, changes);

@@ -6,7 +6,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import dev.fleetstream.access.api.Futures;
 import dev.fleetstream.applier.errors.ApiErrors;
 import dev.fleetstream.applier.requests.DuplicateKeys;
-import dev.fleetstream.applier.requests.FieldPath;
+import dev.fleetstream.applier.requests.ServerFieldPath;
 import dev.fleetstream.applier.requests.TargetObject;
 import dev.fleetstream.schemas.json.Json;
 import java.util.List;
@@ -21,8 +21,9 @@ import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * What it takes to install a chart's manifest that Helm 3 installs, and that a server-side apply
- * refuses. Only the server knows the schema, so dry runs tell.
+ * A chart's manifest that Helm 3 would install and a server-side apply refuses, adjusted so that it
+ * can be applied. Only the server knows the schema, so dry runs find the unknown fields and
+ * duplicate keys.
  *
  * @param manifest less its unknown fields, which the server drops for Helm 3
  */
@@ -59,20 +60,20 @@ public record LenientManifest(
   private LenientManifest allow(String faults) {
     ObjectNode known = manifest.deepCopy();
     DuplicateKeys shared = duplicates;
-    SortedSet<String> told = new TreeSet<>(warnings);
+    SortedSet<String> messages = new TreeSet<>(warnings);
     for (MatchResult fault : FAULT.matcher(faults).results().toList()) {
-      FieldPath path = new FieldPath(fault.group(1));
+      ServerFieldPath path = new ServerFieldPath(fault.group(1));
       for (JsonPointer field : path.in(known)) {
         if (fault.group(2) == null && known.at(field.head()) instanceof ObjectNode map) {
           map.remove(field.last().getMatchingProperty());
-          told.add("the unknown field " + path.text() + " is left out");
+          messages.add("the unknown field " + path.text() + " is left out");
         } else if (fault.group(2) != null && !Json.text(known, "/kind").equals("Secret")) {
           // A Secret's answers are masked, and could not be written back.
-          shared = shared.plus(new DuplicateKeys.Key(path, FieldPath.keys(fault.group(2))));
-          told.add(path.text() + " has " + fault.group(2) + " more than once");
+          shared = shared.plus(new DuplicateKeys.Key(path, ServerFieldPath.keys(fault.group(2))));
+          messages.add(path.text() + " has " + fault.group(2) + " more than once");
         }
       }
     }
-    return new LenientManifest(known, shared, List.copyOf(told));
+    return new LenientManifest(known, shared, List.copyOf(messages));
   }
 }

@@ -12,8 +12,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Moves an object's managedFields to the API version that it was read in. To merge an apply, the
- * server converts the object to each entry's version, and fails if that version is gone, or has no
- * room for a field. Versions may name a field differently, so this waits for such a failure.
+ * server converts the object to each entry's version, and fails if that version is gone, or lacks a
+ * field. Versions may name a field differently, so this waits for such a failure.
  */
 public final class ManagedFieldsMigration {
   private ManagedFieldsMigration() {}

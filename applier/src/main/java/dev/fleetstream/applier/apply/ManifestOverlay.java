@@ -22,11 +22,11 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The manifest laid over the live object by hand, less those additions of others that the server
- * will not accept beside it. Dry runs tell which they are.
+ * Merges the manifest into the live object without the server's help. It drops those fields of
+ * other managers that would make the result invalid, and finds them by dry runs.
  */
 public record ManifestOverlay(ObjectNode manifest, JsonNode live, TargetObject target) {
-  /** A JSON Patch; empty if even with no addition left the object cannot be changed so. */
+  /** A JSON Patch; empty if the result is invalid even without any field of another manager. */
   public CompletableFuture<Optional<ArrayNode>> operations() {
     List<JsonPointer> foreign =
         heldOnlyBy(entry -> !isOurs(entry)).stream().flatMap(this::parts).toList();
@@ -34,13 +34,13 @@ public record ManifestOverlay(ObjectNode manifest, JsonNode live, TargetObject t
         .thenCompose(
             valid ->
                 valid
-                    ? spare(foreign, foreign).thenApply(dropped -> Optional.of(without(dropped)))
+                    ? minimize(foreign, foreign).thenApply(dropped -> Optional.of(without(dropped)))
                     : completedFuture(Optional.empty()));
   }
 
   /** A JSON Patch that does the work of an apply, labels and annotations too, less those fields. */
   ArrayNode imitatingAnApply(List<JsonPointer> removed) {
-    return JsonPatches.between(live, laid(removed));
+    return JsonPatches.between(live, overlaid(removed));
   }
 
   /** A map that the manifest has too is judged key by key. */
@@ -52,8 +52,8 @@ public record ManifestOverlay(ObjectNode manifest, JsonNode live, TargetObject t
         : Stream.of(field);
   }
 
-  /** Takes as many of the candidates off the list as can stay, halving it to find the others. */
-  private CompletableFuture<List<JsonPointer>> spare(
+  /** Bisects the candidates to find the fewest fields that have to be dropped. */
+  private CompletableFuture<List<JsonPointer>> minimize(
       List<JsonPointer> dropped, List<JsonPointer> candidates) {
     List<JsonPointer> rest = dropped.stream().filter(field -> !candidates.contains(field)).toList();
     int half = candidates.size() / 2;
@@ -62,9 +62,9 @@ public record ManifestOverlay(ObjectNode manifest, JsonNode live, TargetObject t
             valid ->
                 valid || half == 0
                     ? completedFuture(valid ? rest : dropped)
-                    : spare(dropped, candidates.subList(0, half))
+                    : minimize(dropped, candidates.subList(0, half))
                         .thenCompose(
-                            fewer -> spare(fewer, candidates.subList(half, candidates.size()))));
+                            fewer -> minimize(fewer, candidates.subList(half, candidates.size()))));
   }
 
   private CompletableFuture<Boolean> isValidWithout(List<JsonPointer> dropped) {
@@ -73,13 +73,13 @@ public record ManifestOverlay(ObjectNode manifest, JsonNode live, TargetObject t
 
   private ArrayNode without(List<JsonPointer> foreign) {
     // Key by key, because the live values of a Secret are masked and must not be written back.
-    return JsonPatches.between(live, laid(foreign).set("metadata", live.path("metadata")));
+    return JsonPatches.between(live, overlaid(foreign).set("metadata", live.path("metadata")));
   }
 
-  private ObjectNode laid(List<JsonPointer> foreign) {
+  private ObjectNode overlaid(List<JsonPointer> foreign) {
     Set<JsonPointer> dropped = new HashSet<>(foreign);
     dropped.addAll(heldOnlyBy(ManifestOverlay::isOurs));
-    return (ObjectNode) lay(manifest, less(live, JsonPointer.empty(), dropped));
+    return (ObjectNode) overlay(manifest, omitting(live, JsonPointer.empty(), dropped));
   }
 
   private List<JsonPointer> heldOnlyBy(Predicate<JsonNode> managers) {
@@ -92,28 +92,30 @@ public record ManifestOverlay(ObjectNode manifest, JsonNode live, TargetObject t
     return Json.text(entry, "/manager").equals(WellKnownKeys.FIELD_MANAGER);
   }
 
-  private static JsonNode less(JsonNode value, JsonPointer path, Set<JsonPointer> dropped) {
+  private static JsonNode omitting(JsonNode value, JsonPointer path, Set<JsonPointer> dropped) {
     if (value.isArray()) {
       ArrayNode items = Json.array();
       IntStream.range(0, value.size())
           .filter(i -> !dropped.contains(path.appendIndex(i)))
-          .forEach(i -> items.add(less(value.get(i), path.appendIndex(i), dropped)));
+          .forEach(i -> items.add(omitting(value.get(i), path.appendIndex(i), dropped)));
       return items;
     }
     ObjectNode fields = Json.object();
     value.propertyNames().stream()
         .filter(key -> !dropped.contains(path.appendProperty(key)))
-        .forEach(key -> fields.set(key, less(value.get(key), path.appendProperty(key), dropped)));
+        .forEach(
+            key -> fields.set(key, omitting(value.get(key), path.appendProperty(key), dropped)));
     return value.isObject() ? fields : value;
   }
 
   /** Items are paired by name. Of those that only the live list has, the named ones stay. */
-  private static JsonNode lay(JsonNode ours, JsonNode theirs) {
+  private static JsonNode overlay(JsonNode ours, JsonNode theirs) {
     if (ours.isObject() && theirs instanceof ObjectNode fields) {
       ours.properties()
           .forEach(
               field ->
-                  fields.set(field.getKey(), lay(field.getValue(), fields.path(field.getKey()))));
+                  fields.set(
+                      field.getKey(), overlay(field.getValue(), fields.path(field.getKey()))));
       return fields;
     }
     if (!ours.isArray()) {
@@ -125,7 +127,7 @@ public record ManifestOverlay(ObjectNode manifest, JsonNode live, TargetObject t
     for (JsonNode item : ours) {
       int partner =
           named.stream().map(other -> other.get("name")).toList().indexOf(item.path("name"));
-      items.add(partner < 0 ? item : lay(item, named.remove(partner)));
+      items.add(partner < 0 ? item : overlay(item, named.remove(partner)));
     }
     return items.addAll(named);
   }

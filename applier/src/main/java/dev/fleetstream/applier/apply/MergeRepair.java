@@ -14,9 +14,10 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Clears the way for a sound manifest whose merger with the live object is invalid: a port that was
- * edited by hand comes out as two of one name, a new strategy keeps the old one's defaults, and an
- * emptied map becomes null. The manifest's version replaces the smallest part around each fault.
+ * Patches a live object so that a valid manifest can be merged with it. The merge may be invalid
+ * because a port that was edited by hand comes out as two of one name, a new strategy keeps the old
+ * one's defaults, or an emptied map becomes null. The manifest's version replaces the smallest part
+ * around each invalid field.
  */
 public record MergeRepair(ObjectNode manifest, JsonNode live) {
   private static final Pattern FIELD = Pattern.compile("[\\w-]++(?:\\.[\\w-]++|\\[\\d{1,6}])*+");
@@ -25,12 +26,12 @@ public record MergeRepair(ObjectNode manifest, JsonNode live) {
   private static final Pattern BROAD =
       Pattern.compile("|.*/(spec|template|metadata)|.*[cC]ontainers/\\d+");
 
-  /** A JSON Patch; empty if some fault is out of its reach. */
+  /** A JSON Patch; empty if some invalid field cannot be repaired this way. */
   public ArrayNode operations(List<StatusException.Cause> faults) {
     Map<String, ObjectNode> operations = new TreeMap<>();
     for (StatusException.Cause fault : faults) {
       Optional<ObjectNode> operation =
-          FIELD.matcher(fault.field()).matches() ? mend(fault) : Optional.empty();
+          FIELD.matcher(fault.field()).matches() ? operationFor(fault) : Optional.empty();
       if (operation.isEmpty()) {
         return Json.array();
       }
@@ -39,7 +40,7 @@ public record MergeRepair(ObjectNode manifest, JsonNode live) {
     return Json.array().addAll(operations.values());
   }
 
-  private Optional<ObjectNode> mend(StatusException.Cause fault) {
+  private Optional<ObjectNode> operationFor(StatusException.Cause fault) {
     JsonPointer field =
         JsonPointer.compile("/" + fault.field().replace("]", "").replaceAll("[.\\[]", "/"));
     if (fault.message().matches("(?s)Invalid value: \"?null\\b.*")) {
@@ -51,7 +52,8 @@ public record MergeRepair(ObjectNode manifest, JsonNode live) {
         || part.toString().startsWith("/metadata")) {
       return Optional.empty();
     }
-    // The index counts the items of the merged list, which nobody has seen.
+    // The error's index is one in the merged list, which the server does not return, so the whole
+    // list is replaced.
     return replace(part.last().mayMatchElement() ? part.head() : part);
   }
 

@@ -19,21 +19,24 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Ends the hold that earlier managers have on an object. A field that one of them still held could
- * never be removed by dropping it from the manifest. They keep their hold on the spared fields, by
+ * Takes an object's fields over from its earlier field managers. A field that one of them still
+ * owned could never be removed by dropping it from the manifest. They keep the spared fields, by
  * which later applies tell that those are not ours.
  */
 public record OwnershipTakeover(
     List<String> predecessors, SparedFields spared, TargetObject target) {
   private static final int MAX_RETRIES = 5;
 
-  /** Removes what only they hold, and their entries. Completes with the object afterwards. */
+  /**
+   * Removes the fields that only the earlier managers own, and their managedFields entries.
+   * Completes with the object afterwards.
+   */
   public CompletableFuture<JsonNode> complete(JsonNode applied) {
     return complete(applied, 0);
   }
 
   /**
-   * What that would change, once the server has put its defaults back.
+   * What {@link #complete} would change, once the server has put its defaults back.
    *
    * @param applied the answer to a dry run of the apply
    */
@@ -54,18 +57,18 @@ public record OwnershipTakeover(
     if (staying.equals(entries(live)) || staying.isEmpty()) {
       return completedFuture(live);
     }
-    ObjectNode dismissal =
+    ObjectNode replaceManagers =
         Json.object()
             .put("op", "replace")
             .put("path", "/metadata/managedFields")
             .set("value", staying);
     return target
-        .patch(live, removals(live, live).add(dismissal))
-        // What the object cannot do without stays, held by nobody.
+        .patch(live, removals(live, live).add(replaceManagers))
+        // If the object is invalid without those fields, they stay, with no owner.
         .exceptionallyCompose(
             error ->
                 ApiErrors.isInvalid(error)
-                    ? target.patch(live, Json.array().add(dismissal))
+                    ? target.patch(live, Json.array().add(replaceManagers))
                     : failedFuture(error))
         .exceptionallyCompose(
             error ->
@@ -85,7 +88,8 @@ public record OwnershipTakeover(
   }
 
   /**
-   * The fields of an object that only they hold, going by the entries of that or a later version.
+   * The fields of an object that only the earlier managers own, by the managedFields of {@code
+   * applied}.
    */
   List<JsonPointer> leftovers(JsonNode object, JsonNode applied) {
     List<JsonNode> leaving = entries(applied).valueStream().filter(this::isPredecessor).toList();
@@ -106,7 +110,10 @@ public record OwnershipTakeover(
     return removals;
   }
 
-  /** The entries of the other managers, and what is left of theirs. */
+  /**
+   * The managedFields after the takeover: the other managers' entries, and the spared fields of the
+   * earlier ones.
+   */
   private ArrayNode staying(JsonNode object, JsonNode entries) {
     List<JsonNode> others =
         entries

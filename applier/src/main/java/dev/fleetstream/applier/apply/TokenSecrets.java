@@ -20,7 +20,7 @@ public final class TokenSecrets {
   public static CompletableFuture<Void> require(JsonNode manifest, TargetObject target) {
     JsonNode annotations = manifest.at("/metadata/annotations");
     String account = annotations.path("kubernetes.io/service-account.name").asString("");
-    // A chart's hook holds back the rest of its release, which may have the account.
+    // A Helm hook is exempt: it runs before the rest of its chart, which may create the account.
     if (!Json.text(manifest, "/type").equals("kubernetes.io/service-account-token")
         || !account.matches("[a-z0-9][-a-z0-9.]*")
         || annotations.has("helm.sh/hook")) {

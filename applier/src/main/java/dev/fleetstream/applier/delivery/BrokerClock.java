@@ -34,7 +34,10 @@ final class BrokerClock {
     return brokerMillis + sinceReading.millis();
   }
 
-  /** An acknowledgement may take long, so it gives only bounds. In doubt, commands are older. */
+  /**
+   * An acknowledgement may be delayed, so it only bounds the broker's time. The first reading takes
+   * the upper bound, which makes commands count as older.
+   */
   private synchronized void adjust(long earliest, long latest) {
     brokerMillis = set.getCount() > 0 ? latest : Math.max(earliest, Math.min(latest, millis()));
     sinceReading = stopwatch();

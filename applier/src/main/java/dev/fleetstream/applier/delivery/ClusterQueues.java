@@ -19,7 +19,10 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Gives each cluster a lane of its own, in which the commands for one object keep their order. */
+/**
+ * Gives each cluster a queue of its own, which runs many commands at a time, and those for one
+ * object in order.
+ */
 final class ClusterQueues {
   static final int MAX_IN_FLIGHT = 32;
 
@@ -28,7 +31,7 @@ final class ClusterQueues {
   private final BiConsumer<DeliveredCommand, Outcome> report;
   private final Consumer<Throwable> fatal;
   private final Executor workers;
-  private final Map<String, Lane> lanes = new HashMap<>();
+  private final Map<String, ClusterQueue> clusters = new HashMap<>();
 
   /**
    * @param report returns before the object's next command starts, which keeps outcomes in order
@@ -48,25 +51,26 @@ final class ClusterQueues {
   }
 
   synchronized void submit(DeliveredCommand delivery) {
-    Lane lane = lanes.computeIfAbsent(delivery.cluster(), cluster -> new Lane());
-    Job job = new Job(delivery);
-    Queue<Job> line = lane.byObject.computeIfAbsent(job.object, object -> new ArrayDeque<>(1));
-    line.add(job);
-    if (line.size() == 1) {
-      lane.ready.add(job);
+    ClusterQueue cluster = clusters.computeIfAbsent(delivery.cluster(), name -> new ClusterQueue());
+    Task task = new Task(delivery);
+    Queue<Task> forObject =
+        cluster.byObject.computeIfAbsent(task.object, object -> new ArrayDeque<>(1));
+    forObject.add(task);
+    if (forObject.size() == 1) {
+      cluster.ready.add(task);
     }
-    advance(lane);
+    advance(cluster);
   }
 
-  private void advance(Lane lane) {
-    while (lane.running < MAX_IN_FLIGHT && !lane.ready.isEmpty()) {
-      Job job = lane.ready.remove();
-      Failure verdict = job.verdict;
-      lane.running++;
+  private void advance(ClusterQueue cluster) {
+    while (cluster.running < MAX_IN_FLIGHT && !cluster.ready.isEmpty()) {
+      Task task = cluster.ready.remove();
+      Failure knownFailure = task.knownFailure;
+      cluster.running++;
       var unused =
-          CompletableFuture.completedFuture(job)
-              .thenComposeAsync(started -> run(lane, started, verdict), workers)
-              .thenRun(() -> release(lane, job))
+          CompletableFuture.completedFuture(task)
+              .thenComposeAsync(started -> run(cluster, started, knownFailure), workers)
+              .thenRun(() -> finish(cluster, task))
               .exceptionally(
                   error -> {
                     fatal.accept(error);
@@ -75,21 +79,22 @@ final class ClusterQueues {
     }
   }
 
-  private CompletableFuture<Void> run(Lane lane, Job job, @Nullable Failure verdict) {
-    DeliveredCommand delivery = job.delivery;
+  private CompletableFuture<Void> run(
+      ClusterQueue cluster, Task task, @Nullable Failure knownFailure) {
+    DeliveredCommand delivery = task.delivery;
     if (delivery.backlog().isAbandoned()) {
       return CompletableFuture.completedFuture(null);
     }
     Optional<String> reasonToSkip = delivery.reasonToSkip(clock.millis());
     if (reasonToSkip.isPresent()) {
       Outcome outcome =
-          untried(delivery, new Failure(FailureKind.Transient, 0, reasonToSkip.get(), false));
+          notStarted(delivery, new Failure(FailureKind.Transient, 0, reasonToSkip.get(), false));
       outcome.setSkipped(true);
       report.accept(delivery, outcome);
       return CompletableFuture.completedFuture(null);
     }
-    if (verdict != null) {
-      report.accept(delivery, untried(delivery, verdict));
+    if (knownFailure != null) {
+      report.accept(delivery, notStarted(delivery, knownFailure));
       return CompletableFuture.completedFuture(null);
     }
     return runner
@@ -98,38 +103,43 @@ final class ClusterQueues {
             outcome -> {
               Failure failure = outcome.getFailure();
               if (failure != null && failure.getKind() == FailureKind.Unreachable) {
-                condemnQueued(lane, delivery, failure);
+                failQueued(cluster, delivery, failure);
               }
               report.accept(delivery, outcome);
             },
             workers);
   }
 
-  /** A command that comes later, or names other credentials, still gets its own try. */
-  private synchronized void condemnQueued(Lane lane, DeliveredCommand failed, Failure failure) {
-    lane.byObject.values().stream()
+  /**
+   * Fails the queued commands for the same connection without a request. A command that comes
+   * later, or names other credentials, is still tried.
+   */
+  private synchronized void failQueued(
+      ClusterQueue cluster, DeliveredCommand failed, Failure failure) {
+    cluster.byObject.values().stream()
         .flatMap(Queue::stream)
         .filter(
-            job -> job.delivery.command().getConnection().equals(failed.command().getConnection()))
-        .forEach(job -> job.verdict = failure);
+            task ->
+                task.delivery.command().getConnection().equals(failed.command().getConnection()))
+        .forEach(task -> task.knownFailure = failure);
   }
 
-  private synchronized void release(Lane lane, Job job) {
-    lane.running--;
-    Queue<Job> line = requireNonNull(lane.byObject.get(job.object));
-    line.remove();
-    if (line.isEmpty()) {
-      lane.byObject.remove(job.object);
+  private synchronized void finish(ClusterQueue cluster, Task task) {
+    cluster.running--;
+    Queue<Task> forObject = requireNonNull(cluster.byObject.get(task.object));
+    forObject.remove();
+    if (forObject.isEmpty()) {
+      cluster.byObject.remove(task.object);
     } else {
-      lane.ready.add(line.element());
+      cluster.ready.add(forObject.element());
     }
-    if (lane.byObject.isEmpty()) {
-      lanes.remove(job.delivery.cluster());
+    if (cluster.byObject.isEmpty()) {
+      clusters.remove(task.delivery.cluster());
     }
-    advance(lane);
+    advance(cluster);
   }
 
-  private static Outcome untried(DeliveredCommand delivery, Failure failure) {
+  private static Outcome notStarted(DeliveredCommand delivery, Failure failure) {
     return Outcome.newBuilder()
         .setCommand(delivery.command().getHeader())
         .setResult(Result.Failed)
@@ -138,26 +148,26 @@ final class ClusterQueues {
         .build();
   }
 
-  private static final class Lane {
-    /** The head of each line is running or ready. */
-    final Map<Identity, Queue<Job>> byObject = new HashMap<>();
+  private static final class ClusterQueue {
+    /** The first task of each object is running or ready. */
+    final Map<ObjectKey, Queue<Task>> byObject = new HashMap<>();
 
-    final Queue<Job> ready = new ArrayDeque<>();
+    final Queue<Task> ready = new ArrayDeque<>();
     int running;
   }
 
-  private static final class Job {
+  private static final class Task {
     final DeliveredCommand delivery;
-    final Identity object;
+    final ObjectKey object;
 
     /** If set before the job starts, it fails with this and asks no server. */
-    @Nullable Failure verdict;
+    @Nullable Failure knownFailure;
 
-    Job(DeliveredCommand delivery) {
+    Task(DeliveredCommand delivery) {
       ObjectRef ref = delivery.command().getHeader().getObject();
       this.delivery = delivery;
       this.object =
-          new Identity(
+          new ObjectKey(
               ObjectRefs.group(ref.getApiVersion()),
               ref.getKind(),
               ref.getNamespace(),
@@ -165,5 +175,5 @@ final class ClusterQueues {
     }
   }
 
-  private record Identity(String group, String kind, String namespace, String name) {}
+  private record ObjectKey(String group, String kind, String namespace, String name) {}
 }

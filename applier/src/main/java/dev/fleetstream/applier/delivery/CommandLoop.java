@@ -31,7 +31,6 @@ import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.InvalidOffsetException;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.FencedInstanceIdException;
@@ -39,17 +38,17 @@ import org.apache.kafka.common.errors.TimeoutException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads commands into the lanes, and commits offsets only past those whose outcome is in Kafka. */
+/**
+ * Reads commands into the clusters' queues, and commits offsets only past those whose outcome is in
+ * Kafka.
+ */
 public final class CommandLoop implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(CommandLoop.class);
 
   private static final Duration POLL = Duration.ofMillis(200);
   private static final Duration COMMIT_INTERVAL = Duration.ofMillis(200);
   private static final Duration DRAIN = Duration.ofSeconds(3);
-  private static final Duration FAREWELL = Duration.ofSeconds(3);
-
-  /** Far above the topology's window of commands, so only a replayed log should get there. */
-  static final long PAUSE_BYTES = 64 << 20;
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(3);
 
   private final KafkaSettings kafka;
 
@@ -64,11 +63,10 @@ public final class CommandLoop implements AutoCloseable {
   private final Thread thread =
       new ThreadFactoryBuilder().setNameFormat("applier").build().newThread(this::run);
 
-  // Only the loop's thread touches these four.
+  // Only the loop's thread touches these three.
   private Consumer<String, byte[]> consumer;
   private RedeliveryDetector redeliveries;
-  private final Map<TopicPartition, PartitionBacklog> backlogs = new HashMap<>();
-  private final Map<TopicPartition, OffsetAndMetadata> committed = new HashMap<>();
+  private AssignedPartitions assigned;
 
   private volatile long notBefore;
   private volatile boolean joined;
@@ -96,6 +94,7 @@ public final class CommandLoop implements AutoCloseable {
     this.clock = new BrokerClock(hostClock);
     this.consumer = kafka.consumer(settings(kafka, instance));
     this.redeliveries = new RedeliveryDetector(consumer);
+    this.assigned = new AssignedPartitions(consumer);
     this.outcomes = new OutcomeLog(kafka, layout, clock, meters, this::fail);
     this.queues = new ClusterQueues(runner, clock, outcomes::write, this::fail, workers);
   }
@@ -103,7 +102,7 @@ public final class CommandLoop implements AutoCloseable {
   /** Commands that were written before this time are not started. */
   public void start(Instant notBefore) {
     this.notBefore = notBefore.toEpochMilli();
-    workers.execute(outcomes::askForTheTime);
+    workers.execute(outcomes::requestBrokerTime);
     thread.start();
   }
 
@@ -131,7 +130,7 @@ public final class CommandLoop implements AutoCloseable {
             read();
           }
         } catch (FencedInstanceIdException e) {
-          startOver(e);
+          rejoin(e);
         }
       }
     } catch (KafkaException e) {
@@ -142,7 +141,7 @@ public final class CommandLoop implements AutoCloseable {
               e));
     } catch (LaterReleaseException e) {
       // The commands before it may finish, as at any other stop.
-      handOver(List.copyOf(backlogs.keySet()));
+      handOver(assigned.all());
       fail(e);
     } catch (InterruptedException | RuntimeException | Error e) {
       fail(e);
@@ -152,16 +151,18 @@ public final class CommandLoop implements AutoCloseable {
   }
 
   private void read() {
-    consumer.subscribe(List.of(kafka.name(Topic.COMMANDS)), new Handover());
+    consumer.subscribe(List.of(kafka.name(Topic.COMMANDS)), new RebalanceListener());
     long commitDue = System.nanoTime();
     while (!stopping) {
       ConsumerRecords<String, byte[]> records = poll();
       records.forEach(this::dispatch);
-      records.nextOffsets().forEach((partition, next) -> backlog(partition).readUpTo(next));
+      records
+          .nextOffsets()
+          .forEach((partition, next) -> assigned.backlog(partition).readUpTo(next));
       redeliveries.measure();
-      throttle();
+      assigned.throttle();
       if (System.nanoTime() - commitDue >= 0) {
-        commitProgress();
+        assigned.commitProgress();
         commitDue = System.nanoTime() + COMMIT_INTERVAL.toNanos();
       }
     }
@@ -172,10 +173,10 @@ public final class CommandLoop implements AutoCloseable {
       return consumer.poll(POLL);
     } catch (InvalidOffsetException fault) {
       OffsetRecovery lost = new OffsetRecovery(clock, outcomes);
-      forget(fault.partitions());
+      assigned.forget(fault.partitions());
       try {
         for (TopicPartition partition : fault.partitions()) {
-          backlogs.put(partition, lost.recover(consumer, redeliveries, partition, fault));
+          assigned.put(partition, lost.recover(consumer, redeliveries, partition, fault));
         }
       } catch (TimeoutException e) {
         LOG.debug("cannot reset {}; trying again: {}", fault.partitions(), e.getMessage());
@@ -184,18 +185,19 @@ public final class CommandLoop implements AutoCloseable {
     }
   }
 
-  private void startOver(FencedInstanceIdException fenced) {
+  private void rejoin(FencedInstanceIdException fenced) {
     joined = false;
-    forget(List.copyOf(backlogs.keySet()));
+    assigned.forget(assigned.all());
     fencingDetector.joinAgain(fenced, consumer);
     consumer = kafka.consumer(settings(kafka, instance));
     redeliveries = new RedeliveryDetector(consumer);
+    assigned = new AssignedPartitions(consumer);
   }
 
   private void dispatch(ConsumerRecord<String, byte[]> record) {
     VersionHeader.requireKnown(record);
     TopicPartition source = new TopicPartition(record.topic(), record.partition());
-    PartitionBacklog backlog = backlog(source);
+    PartitionBacklog backlog = assigned.backlog(source);
     backlog.add(record);
     Command command;
     try {
@@ -222,81 +224,18 @@ public final class CommandLoop implements AutoCloseable {
                 || record.headers().lastHeader(Topic.UNCONFIRMED_HEADER) != null));
   }
 
-  private PartitionBacklog backlog(TopicPartition partition) {
-    return backlogs.computeIfAbsent(partition, first -> new PartitionBacklog());
-  }
-
-  private void throttle() {
-    backlogs.forEach(
-        (partition, backlog) -> {
-          if (backlog.bytes() > PAUSE_BYTES) {
-            consumer.pause(List.of(partition));
-          } else {
-            consumer.resume(List.of(partition));
-          }
-        });
-  }
-
-  private void commitProgress() {
-    Map<TopicPartition, OffsetAndMetadata> offsets = committable(backlogs.keySet());
-    offsets.entrySet().removeIf(entry -> entry.getValue().equals(committed.get(entry.getKey())));
-    if (!offsets.isEmpty()) {
-      committed.putAll(offsets);
-      consumer.commitAsync(
-          offsets,
-          (ignored, error) -> {
-            if (error != null) {
-              LOG.debug("cannot commit {}; trying again: {}", offsets, error.getMessage());
-              committed.keySet().removeAll(offsets.keySet());
-            }
-          });
-    }
-  }
-
-  private Map<TopicPartition, OffsetAndMetadata> committable(
-      Collection<TopicPartition> partitions) {
-    Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-    partitions.forEach(p -> backlog(p).committable().ifPresent(offset -> offsets.put(p, offset)));
-    return offsets;
-  }
-
   private void handOver(Collection<TopicPartition> partitions) {
-    List<TopicPartition> read = partitions.stream().filter(backlogs::containsKey).toList();
-    if (read.isEmpty()) {
-      return;
-    }
-    try {
-      // After a failure, outcomes may have nowhere to go, so no further command should start.
-      long deadline = System.nanoTime() + (failed ? 0 : DRAIN.toNanos());
-      for (TopicPartition partition : read) {
-        backlog(partition).awaitEmpty(deadline);
-      }
-      Map<TopicPartition, OffsetAndMetadata> offsets = committable(read);
-      forget(read);
-      consumer.commitSync(offsets, FAREWELL);
-    } catch (KafkaException e) {
-      LOG.warn(
-          "cannot commit {}, so some commands will be delivered again: {}", read, e.getMessage());
-    } catch (InterruptedException e) {
-      forget(read);
-      Thread.currentThread().interrupt();
-    }
-  }
-
-  private void forget(Collection<TopicPartition> partitions) {
-    for (TopicPartition partition : partitions) {
-      committed.remove(partition);
-      Optional.ofNullable(backlogs.remove(partition)).ifPresent(PartitionBacklog::abandon);
-    }
+    // After a failure, outcomes may have nowhere to go, so no further command should start.
+    assigned.handOver(partitions, failed ? Duration.ZERO : DRAIN);
   }
 
   private void leave() {
     try (outcomes) {
-      handOver(List.copyOf(backlogs.keySet()));
+      handOver(assigned.all());
       // A static member stays by default, and its partitions would idle until its session ends.
       consumer.close(
           CloseOptions.groupMembershipOperation(GroupMembershipOperation.LEAVE_GROUP)
-              .withTimeout(FAREWELL));
+              .withTimeout(CLOSE_TIMEOUT));
     } catch (KafkaException e) {
       LOG.warn("the applier cannot leave its consumer group: {}", e.getMessage());
     }
@@ -333,7 +272,7 @@ public final class CommandLoop implements AutoCloseable {
     }
   }
 
-  private final class Handover implements ConsumerRebalanceListener {
+  private final class RebalanceListener implements ConsumerRebalanceListener {
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
       redeliveries.assigned(partitions);
@@ -348,7 +287,7 @@ public final class CommandLoop implements AutoCloseable {
     @Override
     public void onPartitionsLost(Collection<TopicPartition> partitions) {
       joined = false;
-      forget(partitions);
+      assigned.forget(partitions);
     }
   }
 }

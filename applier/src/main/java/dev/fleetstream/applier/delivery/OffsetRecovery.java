@@ -14,10 +14,10 @@ import org.apache.kafka.common.TopicPartition;
  * command in it may have been carried out, so none is started.
  */
 record OffsetRecovery(BrokerClock clock, OutcomeLog outcomes) {
-  private static final Duration PATIENCE = Duration.ofSeconds(3);
+  private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
   /** The topology has given up on older commands, so they need no answer. */
-  private static final Duration AWAITED = Duration.ofMinutes(2);
+  private static final Duration ANSWERED_WITHIN = Duration.ofMinutes(2);
 
   /** Moves the consumer, and returns the partition's new backlog. */
   PartitionBacklog recover(
@@ -30,9 +30,9 @@ record OffsetRecovery(BrokerClock clock, OutcomeLog outcomes) {
       redeliveries.forget(partition);
     }
     long end = redeliveries.end(partition);
-    long since = Math.max(0, clock.millis() - AWAITED.toMillis());
+    long since = Math.max(0, clock.millis() - ANSWERED_WITHIN.toMillis());
     OffsetAndTimestamp recent =
-        consumer.offsetsForTimes(Map.of(partition, since), PATIENCE).get(partition);
+        consumer.offsetsForTimes(Map.of(partition, since), TIMEOUT).get(partition);
     long from = recent == null ? end : Math.min(end, recent.offset());
     consumer.seek(partition, from);
     if (!missing || end > 0) {

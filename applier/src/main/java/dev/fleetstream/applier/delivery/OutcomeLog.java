@@ -32,7 +32,10 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.jspecify.annotations.Nullable;
 
-/** Writes what became of each record. Only Kafka's acknowledgement finishes that record. */
+/**
+ * Writes the outcome of each command. A command's offset can be committed only once Kafka has
+ * acknowledged that.
+ */
 final class OutcomeLog implements AutoCloseable {
   /** Leaves room for the batch's own header. */
   private static final int MAX_VALUE_BYTES = KafkaSettings.MAX_RECORD_BYTES - (4 << 10);
@@ -72,7 +75,7 @@ final class OutcomeLog implements AutoCloseable {
   }
 
   /** Kafka tells its time only by acknowledging a record. */
-  void askForTheTime() {
+  void requestBrokerTime() {
     ClusterEvent event = new ClusterEvent();
     event.setTick(new Tick(0L));
     send(Topic.EVENTS, CLOCK_KEY, WireFormat.encode(event), () -> {});

@@ -13,16 +13,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tells which commands were in a partition before this applier got it. Only those can have been
- * started by another, and knowing that costs no write before each command.
+ * Tells which commands were in a partition before it was assigned to this applier. Only those can
+ * have been started by another applier, so no marker has to be written before each command.
  */
 final class RedeliveryDetector {
   private static final Logger LOG = LoggerFactory.getLogger(RedeliveryDetector.class);
-  private static final Duration PATIENCE = Duration.ofSeconds(3);
+  private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
   private final Consumer<String, byte[]> consumer;
   private final Map<TopicPartition, Long> ends = new HashMap<>();
-  private final Set<TopicPartition> unmeasured = new HashSet<>();
+  private final Set<TopicPartition> withoutEnd = new HashSet<>();
 
   RedeliveryDetector(Consumer<String, byte[]> consumer) {
     this.consumer = consumer;
@@ -30,18 +30,18 @@ final class RedeliveryDetector {
 
   void assigned(Collection<TopicPartition> partitions) {
     ends.keySet().removeAll(partitions);
-    unmeasured.addAll(partitions);
+    withoutEnd.addAll(partitions);
     measure();
   }
 
-  /** Asks Kafka, if it has not answered for some partition yet. */
+  /** Asks Kafka for the end offsets that are still unknown. */
   void measure() {
-    if (!unmeasured.isEmpty()) {
+    if (!withoutEnd.isEmpty()) {
       try {
-        ends.putAll(consumer.endOffsets(unmeasured, PATIENCE));
-        unmeasured.clear();
+        ends.putAll(consumer.endOffsets(withoutEnd, TIMEOUT));
+        withoutEnd.clear();
       } catch (TimeoutException e) {
-        LOG.debug("cannot find the ends of {}; trying again: {}", unmeasured, e.getMessage());
+        LOG.debug("cannot find the ends of {}; trying again: {}", withoutEnd, e.getMessage());
       }
     }
   }
@@ -51,14 +51,14 @@ final class RedeliveryDetector {
   }
 
   /**
-   * The offset after the inherited commands.
+   * The partition's end offset at the time when it was assigned.
    *
    * @throws TimeoutException if that is not known yet, and Kafka does not answer
    */
   long end(TopicPartition partition) {
     if (!ends.containsKey(partition)) {
-      ends.putAll(consumer.endOffsets(Set.of(partition), PATIENCE));
-      unmeasured.remove(partition);
+      ends.putAll(consumer.endOffsets(Set.of(partition), TIMEOUT));
+      withoutEnd.remove(partition);
     }
     return ends.getOrDefault(partition, Long.MAX_VALUE);
   }

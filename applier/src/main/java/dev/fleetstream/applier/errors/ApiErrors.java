@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
-/** What a failed request means. Each method takes the error as a future reports it. */
+/** Classifies a failed request. Each method takes the error as a future reports it. */
 public final class ApiErrors {
   private static final int MAX_MESSAGE = 1_000;
 
@@ -39,13 +39,16 @@ public final class ApiErrors {
   private static final Pattern RBAC =
       Pattern.compile("[Uu]ser \"[^\"]*\" (cannot |.* is attempting to grant )");
 
-  /** How a merger fails on a version that managedFields name. */
+  /** The server's messages when it cannot convert to an API version that managedFields name. */
   private static final Pattern UNCONVERTIBLE =
       Pattern.compile(
           "invalid group/version|no corresponding type for|field not declared in schema"
               + "|failed to (prune fields|convert (merged|pruned|old|new) object)|: expected \\w");
 
-  /** Calico's words, and those of aggregated servers with the generic storage of old. */
+  /**
+   * The message of Calico's API server, and of aggregated servers built on older Kubernetes
+   * libraries.
+   */
   private static final Pattern VERSION_ON_CREATE =
       Pattern.compile(
           "(?i)resourceVersion.* not be set (for a Create request|on objects to be created)");
@@ -109,7 +112,7 @@ public final class ApiErrors {
   }
 
   /**
-   * The server could not merge a sound manifest, perhaps because its managedFields name an API
+   * The server could not merge a valid manifest, perhaps because its managedFields name an API
    * version that the server cannot convert.
    */
   public static boolean isUnconvertible(Throwable error) {
@@ -134,7 +137,7 @@ public final class ApiErrors {
         .isPresent();
   }
 
-  /** It may well go away with nobody doing anything. */
+  /** Whether the failure may go away by itself. */
   public static boolean isTransient(Throwable error) {
     return kind(error) == FailureKind.Transient && !isRbacDenial(error);
   }
@@ -163,7 +166,8 @@ public final class ApiErrors {
     if (cause instanceof MissingServiceAccountException) {
       return FailureKind.Transient;
     }
-    // The other foreseen faults lie in the command itself; a bug may well pass.
+    // Any other FleetstreamException is an error in the command itself. An unexpected exception
+    // may not recur.
     return cause instanceof FleetstreamException ? FailureKind.Permanent : FailureKind.Transient;
   }
 

@@ -22,7 +22,7 @@ import tools.jackson.databind.node.ObjectNode;
 /**
  * Does the work of an apply for a manifest with {@link DuplicateKeys}, which the server stores but
  * will not apply. Dropping one would not do: a probe may name either port, and a variable may build
- * on its namesake.
+ * on an earlier one of the same name.
  *
  * <p>A dry run without them tells what the object is to become, and which fields are ours. One
  * write then stores the content, so that Pods are replaced once, and another the ownership.
@@ -36,7 +36,7 @@ record ApplyWithDuplicates(DuplicateKeys duplicates, ObjectNode manifest, Target
         .thenCompose(
             merged ->
                 (uid == null ? target.create(manifest) : update(merged, version))
-                    .thenCompose(written -> own(written, merged, 0)));
+                    .thenCompose(written -> recordOwnership(written, merged, 0)));
   }
 
   CompletableFuture<JsonNode> dryRun(JsonNode live) {
@@ -77,11 +77,11 @@ record ApplyWithDuplicates(DuplicateKeys duplicates, ObjectNode manifest, Target
 
   /** A Job's template is immutable, so even the dry run may not take its duplicates out. */
   private CompletableFuture<JsonNode> withOurMetadata(JsonNode live) {
-    ObjectNode namesake = duplicates.removedFrom(manifest);
-    namesake.withObjectProperty("metadata").put("name", "fleetstream-dry-run");
+    ObjectNode renamed = duplicates.removedFrom(manifest);
+    renamed.withObjectProperty("metadata").put("name", "fleetstream-dry-run");
     return target
         .named("fleetstream-dry-run")
-        .dryApply(namesake, null, null)
+        .dryApply(renamed, null, null)
         .thenApply(
             created -> {
               ObjectNode merged = (ObjectNode) live.deepCopy();
@@ -110,7 +110,8 @@ record ApplyWithDuplicates(DuplicateKeys duplicates, ObjectNode manifest, Target
                                     409, "Conflict", "the object has changed", List.of()))));
   }
 
-  private CompletableFuture<JsonNode> own(JsonNode written, JsonNode merged, int retries) {
+  private CompletableFuture<JsonNode> recordOwnership(
+      JsonNode written, JsonNode merged, int retries) {
     if (ours(written)
             .map(entry -> entry.path("fieldsV1"))
             .toList()
@@ -142,7 +143,7 @@ record ApplyWithDuplicates(DuplicateKeys duplicates, ObjectNode manifest, Target
                                             now.at("/metadata/uid")
                                                     .equals(written.at("/metadata/uid"))
                                                 && now.path("spec").equals(written.path("spec")))
-                                    .map(now -> own(now, merged, retries + 1))
+                                    .map(now -> recordOwnership(now, merged, retries + 1))
                                     .orElseGet(() -> failedFuture(error)))
                     : failedFuture(error));
   }

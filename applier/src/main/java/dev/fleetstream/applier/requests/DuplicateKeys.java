@@ -14,7 +14,7 @@ import tools.jackson.databind.node.ObjectNode;
 public record DuplicateKeys(List<DuplicateKeys.Key> keys) {
   public static final DuplicateKeys NONE = new DuplicateKeys(List.of());
 
-  public record Key(FieldPath list, ObjectNode fields) {}
+  public record Key(ServerFieldPath list, ObjectNode fields) {}
 
   public DuplicateKeys plus(Key key) {
     return new DuplicateKeys(Stream.concat(keys.stream(), Stream.of(key)).distinct().toList());
@@ -37,12 +37,13 @@ public record DuplicateKeys(List<DuplicateKeys.Key> keys) {
   /** The answer to that apply, with all the manifest's items in their places. */
   ObjectNode restoredIn(JsonNode applied, ObjectNode manifest) {
     ObjectNode whole = (ObjectNode) applied.deepCopy();
-    for (FieldPath path : keys.stream().map(Key::list).distinct().toList()) {
+    for (ServerFieldPath path : keys.stream().map(Key::list).distinct().toList()) {
       Predicate<JsonNode> shared =
           item ->
               keys.stream()
                   .anyMatch(
-                      key -> key.list().equals(path) && FieldPath.hasKeys(item, key.fields()));
+                      key ->
+                          key.list().equals(path) && ServerFieldPath.hasKeys(item, key.fields()));
       JsonNode ours = manifest.at(path.in(manifest).get(0));
       for (JsonPointer place : path.in(whole)) {
         ArrayNode list = (ArrayNode) whole.at(place);
@@ -57,8 +58,8 @@ public record DuplicateKeys(List<DuplicateKeys.Key> keys) {
   }
 
   /**
-   * The server has such items as one field with no parts, and takes that from whoever held it when
-   * any of them changes.
+   * The server tracks items that share a key as one atomic field, and gives it to whoever changes
+   * any of them.
    */
   private static void holdWhole(JsonNode fields, JsonNode value) {
     for (String step : fields.propertyNames()) {
@@ -77,7 +78,7 @@ public record DuplicateKeys(List<DuplicateKeys.Key> keys) {
 
   private static List<Integer> places(JsonNode list, JsonNode keys) {
     return IntStream.range(0, list.size())
-        .filter(i -> FieldPath.hasKeys(list.path(i), keys))
+        .filter(i -> ServerFieldPath.hasKeys(list.path(i), keys))
         .boxed()
         .toList();
   }

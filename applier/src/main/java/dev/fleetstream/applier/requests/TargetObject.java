@@ -23,7 +23,10 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The object that a command is about. Whatever comes back from here has been masked. */
+/**
+ * Sends the requests about a command's object. The values of a Secret that it returns are replaced
+ * by digests.
+ */
 public final class TargetObject {
   private final ApiClient client;
   private final List<ApiClient> others;
@@ -62,7 +65,7 @@ public final class TargetObject {
     this.duplicates = duplicates;
   }
 
-  /** The same object, for a manifest that has these. */
+  /** The same object, for a manifest that has these duplicate keys. */
   public TargetObject with(DuplicateKeys duplicates) {
     return new TargetObject(this, name, duplicates);
   }
@@ -122,7 +125,8 @@ public final class TargetObject {
 
   /** What an apply would make of the live object. */
   public CompletableFuture<JsonNode> dryRun(ObjectNode manifest, JsonNode live) {
-    // With the resourceVersion too, a busy status would fail every dry run.
+    // Only the UID is given. With a resourceVersion, frequent status updates would fail every dry
+    // run.
     return duplicates.keys().isEmpty()
         ? dryApply(manifest, Json.text(live, "/metadata/uid"), null)
         : new ApplyWithDuplicates(duplicates, manifest, this).dryRun(live);
@@ -161,7 +165,7 @@ public final class TargetObject {
             allowed -> writes.ofObject(client.patch(part, operations).thenApply(sealing::mask)));
   }
 
-  /** Patches that very version of the object, or fails with a conflict. */
+  /** Patches exactly that version of the object, or fails with a conflict. */
   public CompletableFuture<JsonNode> patch(JsonNode known, ArrayNode operations) {
     return patch(FencedPatch.of(known).addAll(operations));
   }

@@ -15,7 +15,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.databind.JsonNode;
 
-/** The write requests of one delivery, so that a command that ends badly still tells of them. */
+/** Counts the writes of one command, so that its outcome reports them even if it fails later. */
 public final class WriteTracker {
   private static final Logger LOG = LoggerFactory.getLogger(WriteTracker.class);
   private static final int MAX_WARNINGS = 5;

@@ -249,7 +249,7 @@ class CommandLoopTest {
   @Test
   void aHugeBacklogPausesReadingUntilItShrinks() {
     String body = "x".repeat(2 << 20);
-    int count = (int) (CommandLoop.PAUSE_BYTES / body.length()) + 1;
+    int count = (int) (AssignedPartitions.PAUSE_BYTES / body.length()) + 1;
     Running applier = new Running("one");
     for (int i = 0; i < count; i++) {
       Command large = command("cluster" + i, "a");
@@ -353,7 +353,7 @@ class CommandLoopTest {
     }
 
     void endAll() {
-      commands.forEach((command, ending) -> ending.complete(outcome(command, Result.Created)));
+      commands.forEach((command, result) -> result.complete(outcome(command, Result.Created)));
     }
   }
 }

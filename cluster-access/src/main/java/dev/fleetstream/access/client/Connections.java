@@ -36,7 +36,7 @@ public final class Connections {
 
   private record Known(String kubeconfigHash, ApiClient client) {}
 
-  private final ApiClient home;
+  private final ApiClient hub;
 
   private final Set<String> allowedExec;
   private final Map<Connection, Member> members = new ConcurrentHashMap<>();
@@ -47,23 +47,24 @@ public final class Connections {
    * @param allowedExec the credential plugins that they may run
    */
   public Connections(ApiClient hub, Set<String> allowedExec) {
-    this.home = hub;
+    this.hub = hub;
     this.allowedExec = Set.copyOf(allowedExec);
   }
 
-  /** The known client at once, if there is one. Its Secret is read again in the background. */
+  /** The cached client at once, if there is one. Its Secret is read again in the background. */
   public CompletableFuture<ApiClient> client(Connection connection) {
     return resolve(connection, Member::client);
   }
 
   /**
-   * Reads the Secret first: for use after a failure. If the hub is away, the known client stays.
+   * Reads the Secret first, for use after a failure. If the hub is unreachable, the cached client
+   * stays.
    */
   public CompletableFuture<ApiClient> refresh(Connection connection) {
     return resolve(connection, Member::refresh);
   }
 
-  /** Lets go of the client of a cluster that is no longer needed. */
+  /** Drops the client of a cluster that is no longer needed. */
   public void forget(Connection connection) {
     members.remove(connection);
   }
@@ -71,7 +72,7 @@ public final class Connections {
   private CompletableFuture<ApiClient> resolve(
       Connection connection, Function<Member, CompletableFuture<ApiClient>> lookup) {
     return switch (connection.getType()) {
-      case Hub -> completedFuture(home);
+      case Hub -> completedFuture(hub);
       case Agent ->
           failedFuture(new NoAnswerException("its agent is of release 0.1.0; give it a new one"));
       case KubeconfigSecret ->
@@ -115,7 +116,7 @@ public final class Connections {
       if (reading == null || reading.isDone()) {
         readAt = System.nanoTime();
         reading =
-            home.withTimeout(HUB_TIMEOUT)
+            hub.withTimeout(HUB_TIMEOUT)
                 .find(path)
                 .handle((found, failure) -> failure == null ? use(found) : lastKnown(failure));
       }
@@ -147,7 +148,7 @@ public final class Connections {
           current =
               new Known(
                   hash,
-                  home.to(Kubeconfig.untrusted("the kubeconfig in " + secret, text, allowedExec)));
+                  hub.to(Kubeconfig.untrusted("the kubeconfig in " + secret, text, allowedExec)));
           known = current;
         }
         return current.client();

@@ -36,7 +36,7 @@ public final class Watch {
   private final CompletableFuture<Boolean> opened = new CompletableFuture<>();
   private ByteArrayOutputStream line = new ByteArrayOutputStream();
   private volatile boolean handling;
-  private volatile long lastHeard = System.nanoTime();
+  private volatile long lastActivity = System.nanoTime();
 
   Watch(Transport transport, Function<WatchEvent, ? extends CompletionStage<?>> listener) {
     this.transport = transport;
@@ -59,7 +59,7 @@ public final class Watch {
 
   /** How long it has been waiting for the server. Waiting for the listener does not count. */
   public Duration silence() {
-    return handling ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - lastHeard);
+    return handling ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - lastActivity);
   }
 
   public void cancel() {
@@ -77,7 +77,7 @@ public final class Watch {
                     return null;
                   });
               if (response.succeeded()) {
-                lastHeard = System.nanoTime();
+                lastActivity = System.nanoTime();
                 opened.complete(true);
                 follow(response);
               } else {
@@ -101,7 +101,7 @@ public final class Watch {
             HttpClients.THREADS)
         .thenRun(
             () -> {
-              lastHeard = System.nanoTime();
+              lastActivity = System.nanoTime();
               handling = false;
               if (!done.isDone()) {
                 follow(response);

@@ -18,8 +18,8 @@ final class ConnectionHealth {
   private static final int PING_AT = 4;
   private static final int CLOSE_AT = 10;
 
-  /** What a ping is given after a request has timed out. */
-  private static final int TICKS_IN_DOUBT = 3;
+  /** How long a ping may take after a request has timed out. */
+  private static final int TICKS_AFTER_TIMEOUT = 3;
 
   private final HttpConnection connection;
   private final Duration tick;
@@ -43,19 +43,19 @@ final class ConnectionHealth {
   }
 
   /** On a slow link, a ping's answer waits behind data. So data counts as an answer. */
-  void heard() {
+  void onActivity() {
     silentTicks = 0;
   }
 
   void requestTimedOut() {
-    if (silentTicks < CLOSE_AT - TICKS_IN_DOUBT) {
-      silentTicks = CLOSE_AT - TICKS_IN_DOUBT;
+    if (silentTicks < CLOSE_AT - TICKS_AFTER_TIMEOUT) {
+      silentTicks = CLOSE_AT - TICKS_AFTER_TIMEOUT;
       ping();
     }
   }
 
   /** The stream was never opened, or the server has said that it did nothing with it. */
-  boolean leftUndone(HttpClientRequest stream, Throwable failure) {
+  boolean wasNotProcessed(HttpClientRequest stream, Throwable failure) {
     return stream.streamId() < 0
         || stream.streamId() > lastProcessedStream
         || (failure instanceof StreamResetException reset
@@ -83,6 +83,6 @@ final class ConnectionHealth {
   }
 
   private void ping() {
-    connection.ping(Buffer.buffer(new byte[8])).onSuccess(answer -> heard());
+    connection.ping(Buffer.buffer(new byte[8])).onSuccess(answer -> onActivity());
   }
 }

@@ -53,7 +53,7 @@ final class ConnectionPool {
   private final HttpClient http;
   private final Map<HttpConnection, ConnectionHealth> connections = new HashMap<>();
   private Future<?> lookup = Future.succeededFuture();
-  private Future<?> lastInLine = Future.succeededFuture();
+  private Future<?> lastQueued = Future.succeededFuture();
   private boolean multiplexed = true;
 
   ConnectionPool(URI server, TlsSettings tls, @Nullable ProxyServer proxy, Duration tick)
@@ -82,24 +82,28 @@ final class ConnectionPool {
   }
 
   /**
-   * Vert.x opens a connection for each request that finds none ready. So requests take their
-   * streams in turn, and those in line share the failure to connect.
+   * Vert.x opens a connection for each request that finds none ready. So requests get their streams
+   * one after another, and those that are queued share a failure to connect.
    */
   private Future<HttpClientRequest> acquire(RequestOptions options) {
-    Future<?> turn = lastInLine.isComplete() ? lookUpHost() : lastInLine;
+    Future<?> previous = lastQueued.isComplete() ? lookUpHost() : lastQueued;
     Future<HttpClientRequest> stream =
-        turn.compose(ready -> http.request(options))
+        previous
+            .compose(ready -> http.request(options))
             .map(
                 opened -> {
                   multiplexed = opened.version() == HttpVersion.HTTP_2;
                   return opened;
                 });
     // HTTP/1.1 needs a connection for each, and they are opened side by side.
-    lastInLine = turn.compose(ready -> multiplexed ? stream : Future.succeededFuture());
+    lastQueued = previous.compose(ready -> multiplexed ? stream : Future.succeededFuture());
     return stream;
   }
 
-  /** The event loop then finds the name in Java's cache, and waits for no name server. */
+  /**
+   * Resolves the host on another thread. The event loop then finds it in Java's cache, and never
+   * waits for DNS.
+   */
   private Future<?> lookUpHost() {
     String host = proxy == null ? bare(server.getHost()) : proxy.host();
     if (lookup.isComplete() && !InetAddresses.isInetAddress(host)) {
@@ -118,7 +122,7 @@ final class ConnectionPool {
     }
   }
 
-  private ConnectionHealth adopt(HttpConnection connection) {
+  private ConnectionHealth monitor(HttpConnection connection) {
     connection.setWindowSize(CONNECTION_WINDOW_BYTES);
     return new ConnectionHealth(connection, tick, () -> connections.remove(connection));
   }
@@ -190,7 +194,7 @@ final class ConnectionPool {
       connection.exceptionHandler(reported -> {});
       opened.exceptionHandler(reported -> {});
       if (opened.version() == HttpVersion.HTTP_2) {
-        health = connections.computeIfAbsent(connection, ConnectionPool.this::adopt);
+        health = connections.computeIfAbsent(connection, ConnectionPool.this::monitor);
       }
       if (result.isDone()) {
         opened.cancel();
@@ -205,9 +209,9 @@ final class ConnectionPool {
 
     private void answered(HttpClientResponse answer) {
       loop.owner().cancelTimer(timer);
-      Runnable heard = health == null ? () -> {} : health::heard;
-      heard.run();
-      Response response = new Response(answer, heard, this::explain);
+      Runnable onActivity = health == null ? () -> {} : health::onActivity;
+      onActivity.run();
+      Response response = new Response(answer, onActivity, this::explain);
       if (!result.complete(response)) {
         response.cancel();
       }
@@ -218,7 +222,7 @@ final class ConnectionPool {
         return;
       }
       boolean safe =
-          (health != null && health.leftUndone(failed, failure))
+          (health != null && health.wasNotProcessed(failed, failure))
               || (request.repeatable() && resends == 0 && isClosed(failure));
       if (safe && resends++ < RESENDS) {
         stream = null;

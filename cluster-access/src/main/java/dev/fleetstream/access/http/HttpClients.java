@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Builds fabric8's Vert.x clients so that all clusters share one I/O thread. */
 public final class HttpClients extends Vertx5HttpClientFactory {
-  /** For all that parses, may block, or is the caller's. */
+  /** Runs what must stay off the event loop: parsing, blocking work, and callers' callbacks. */
   public static final Executor THREADS =
       Executors.newCachedThreadPool(
           new ThreadFactoryBuilder().setNameFormat("cluster-access").setDaemon(true).build());
@@ -43,7 +43,7 @@ public final class HttpClients extends Vertx5HttpClientFactory {
   /** Nothing pings an HTTP/1.1 connection, and a NAT may forget an idle one in silence. */
   private static final int HTTP1_IDLE_SECONDS = 5;
 
-  /** What an answer that nobody reads can hold. */
+  /** The most that is buffered for a response that nobody reads. */
   private static final int STREAM_WINDOW_BYTES = 128 << 10;
 
   private static final int MAX_CONNECTIONS = 2_048;

@@ -89,7 +89,7 @@ final class Impersonation {
     return review;
   }
 
-  /** In the server's own words for a missing right, which callers recognise. */
+  /** Worded like the server's own RBAC denial, which callers recognise. */
   private StatusException forbidden(String whom) {
     return new StatusException(
         403,

@@ -245,7 +245,7 @@ public final class Transport {
         && OpenIDConnectionUtils.idTokenExpired(config)) {
       token = refreshedIdToken(config);
     }
-    // Netty would quote the header in its complaint.
+    // Checked here, as Netty's error would quote the token.
     if (!token.matches("[\\x20-\\x7e]*")) {
       throw new FleetstreamException(
           kubeconfig.origin() + " has a token with a line break or another invalid character");

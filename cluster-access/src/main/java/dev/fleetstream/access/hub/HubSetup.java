@@ -84,7 +84,10 @@ public final class HubSetup {
         .equals(live.at("/metadata/annotations").path(WellKnownKeys.HASH).asString(""));
   }
 
-  /** An old process may restart during an upgrade. Its definition would prune the new fields. */
+  /**
+   * Whether a later release installed it. An old process may restart during an upgrade, and its
+   * definition would prune the new fields.
+   */
   private static boolean isLater(JsonNode live) {
     return live.at("/metadata/annotations").path(WellKnownKeys.DATA_VERSION).asInt(0)
         > DataVersion.CURRENT;
@@ -107,7 +110,7 @@ public final class HubSetup {
                     .filter(live -> isCurrent(kind, live) || isLater(live))
                     .map(CompletableFuture::completedFuture)
                     .orElseGet(() -> hub.apply(path, wanted, ApiClient.Option.FORCE))
-                    .thenCompose(live -> dated(hub, path, live, found.isPresent())))
+                    .thenCompose(live -> withNullsSince(hub, path, live, found.isPresent())))
         .thenCompose(live -> established(hub, path, live, deadline));
   }
 
@@ -115,7 +118,7 @@ public final class HubSetup {
    * Sets {@link WellKnownKeys#NULLS_SINCE} once. It is no part of the apply, so that no later one
    * drops it.
    */
-  private static CompletableFuture<ObjectNode> dated(
+  private static CompletableFuture<ObjectNode> withNullsSince(
       ApiClient hub, ApiPath path, ObjectNode live, boolean upgraded) {
     if (live.at("/metadata/annotations").has(WellKnownKeys.NULLS_SINCE)) {
       return completedFuture(live);

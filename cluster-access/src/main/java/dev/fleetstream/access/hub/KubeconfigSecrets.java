@@ -36,7 +36,9 @@ public final class KubeconfigSecrets {
             && Json.text(reference, "/namespace").equals(WellKnownKeys.HUB_NAMESPACE));
   }
 
-  /** False for a restored copy, which has another UID and may be ahead of its FleetCluster. */
+  /**
+   * False for a restored copy, which has another UID and may be restored before its FleetCluster.
+   */
   public static boolean wasInUse(JsonNode secret) {
     return secret
         .at("/metadata/annotations")

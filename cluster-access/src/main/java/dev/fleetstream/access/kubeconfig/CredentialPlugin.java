@@ -69,7 +69,7 @@ final class CredentialPlugin {
         true);
   }
 
-  /** Its complaints are dropped: they may repeat its arguments, which come from a Secret. */
+  /** Its error output is discarded, as that may repeat its arguments, which come from a Secret. */
   static CredentialPlugin untrusted(String origin, ExecConfig exec) {
     return new CredentialPlugin(origin, exec, exec.getCommand(), false);
   }
@@ -144,12 +144,15 @@ final class CredentialPlugin {
     }
   }
 
-  /** Through System.err and not by inheritance, since JSON logs take that stream's place. */
+  /**
+   * Copies the plugin's error output to System.err, which JSON logging captures. An inherited
+   * stream would bypass that.
+   */
   private static CompletableFuture<?> relayErrors(Process process) {
     return CompletableFuture.runAsync(
         () -> {
-          try (InputStream complaints = process.getErrorStream()) {
-            complaints.transferTo(System.err);
+          try (InputStream errors = process.getErrorStream()) {
+            errors.transferTo(System.err);
           } catch (IOException stopped) {
             // The plugin has been ended, and its caller says so.
           }

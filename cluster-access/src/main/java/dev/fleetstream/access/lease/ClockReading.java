@@ -13,9 +13,7 @@ record ClockReading(long nanos, long millis) {
     return Duration.ofNanos(System.nanoTime() - nanos);
   }
 
-  /**
-   * The monotonic clock stands still while a machine is suspended, and the time of day does not.
-   */
+  /** Checks both clocks, as the monotonic one stands still while a machine is suspended. */
   boolean isSurelyWithin(Duration span) {
     return leastAge().compareTo(span) < 0 && System.currentTimeMillis() - millis < span.toMillis();
   }

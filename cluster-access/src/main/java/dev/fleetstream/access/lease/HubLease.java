@@ -32,7 +32,8 @@ import tools.jackson.databind.node.ObjectNode;
  * have taken it. No clocks are compared: a holder is dead if this process has seen no renewal for
  * {@link #DURATION}.
  *
- * <p>While the hub is away nobody can tell who holds the Lease, and members are still healed.
+ * <p>While the hub is unreachable nobody can tell who holds the Lease, and members are still
+ * healed.
  */
 public final class HubLease implements Service, WriteGate {
   public static final ApiPath PATH =
@@ -46,9 +47,12 @@ public final class HubLease implements Service, WriteGate {
   private static final String NAME = "the Lease " + PATH.namespace() + "/" + PATH.name();
 
   /** A renewal, and when this process first saw it. */
-  private record Sighting(LeaseRecord lease, ClockReading since) {}
+  private record Observation(LeaseRecord lease, ClockReading since) {}
 
-  /** The try counts from its start, as a process that was frozen during it finds it timed out. */
+  /**
+   * A failed check. {@code lastTry} is when it started, as a process that was frozen during the
+   * request sees a timeout long after.
+   */
   private record Outage(ApiException cause, ClockReading lastTry) {}
 
   private final ApiClient hub;
@@ -62,7 +66,7 @@ public final class HubLease implements Service, WriteGate {
           .setDaemon(true)
           .build()
           .newThread(this::run);
-  private final Semaphore hurry = new Semaphore(0);
+  private final Semaphore checkNow = new Semaphore(0);
   private final CompletableFuture<LeaseHolder> holder = new CompletableFuture<>();
   private final CompletableFuture<Boolean> acquired = new CompletableFuture<>();
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
@@ -73,7 +77,7 @@ public final class HubLease implements Service, WriteGate {
   private volatile @Nullable ClockReading renewed;
 
   private volatile @Nullable Outage outage;
-  private volatile @Nullable Sighting rival;
+  private volatile @Nullable Observation otherHolder;
   private LeaseRecord lastHeld = LeaseRecord.ABSENT;
   private ClockReading lastRead = ClockReading.now();
 
@@ -89,7 +93,7 @@ public final class HubLease implements Service, WriteGate {
     this.validFor = checkEvery.multipliedBy(5);
   }
 
-  /** Only looks at the Lease, so that the wait for a dead holder runs while Kafka starts. */
+  /** Only reads the Lease, so that the wait for a dead holder runs while Kafka starts. */
   @Override
   public void start() {
 
@@ -115,32 +119,35 @@ public final class HubLease implements Service, WriteGate {
     if (isRenewedWithin(validFor)) {
       return completedFuture(true);
     }
-    Outage away = outage;
+    Outage currentOutage = outage;
     boolean toHub = server.equals(hub.server());
-    if (away != null && !toHub && rival == null && away.lastTry().isSurelyWithin(validFor)) {
+    if (currentOutage != null
+        && !toHub
+        && otherHolder == null
+        && currentOutage.lastTry().isSurelyWithin(validFor)) {
       return completedFuture(true);
     }
     CompletableFuture<Boolean> check = nextCheck;
-    hurry.release();
+    checkNow.release();
     return check.thenComposeAsync(
         done -> {
           Outage still = outage;
-          return still != null && (toHub || rival != null)
+          return still != null && (toHub || otherHolder != null)
               ? failedFuture(new NoAnswerException("not sent: " + explain(still.cause())))
               : admit(server);
         });
   }
 
-  /** A hub that is away is for its watcher to report. */
+  /** An unreachable hub is not reported here, as the hub's watcher reports it. */
   @Override
   public Optional<String> notReady() {
-    Sighting other = rival;
-    Outage away = outage;
+    Observation other = otherHolder;
+    Outage currentOutage = outage;
     if (other != null && acquired.isDone()) {
       return Optional.of(NAME + " is held by " + other.lease().description());
     }
-    return away != null && StatusException.hasCode(away.cause(), 403)
-        ? Optional.of(explain(away.cause()))
+    return currentOutage != null && StatusException.hasCode(currentOutage.cause(), 403)
+        ? Optional.of(explain(currentOutage.cause()))
         : Optional.empty();
   }
 
@@ -154,7 +161,7 @@ public final class HubLease implements Service, WriteGate {
   public void close() {
     closed = true;
     holder.cancel(false);
-    hurry.release();
+    checkNow.release();
     try {
       thread.join(TIMEOUT.toMillis());
     } catch (InterruptedException e) {
@@ -164,17 +171,19 @@ public final class HubLease implements Service, WriteGate {
 
   private void run() {
     try {
-      lookAhead();
+      readEarly();
       LeaseHolder self = holder.get();
       while (!closed) {
         check(self);
         CompletableFuture<Boolean> done = nextCheck;
         nextCheck = new CompletableFuture<>();
-        // Writes that wait for a rival to expire must not turn this into a busy loop.
-        Thread.sleep(rival == null ? 0 : checkEvery.toMillis() / 4);
+        // Writes that wait for another holder's Lease to expire must not turn this into a busy
+        // loop.
+        Thread.sleep(otherHolder == null ? 0 : checkEvery.toMillis() / 4);
         done.complete(true);
-        if (hurry.tryAcquire(rival == null ? checkEvery.toMillis() : 0, TimeUnit.MILLISECONDS)) {
-          hurry.drainPermits();
+        if (checkNow.tryAcquire(
+            otherHolder == null ? checkEvery.toMillis() : 0, TimeUnit.MILLISECONDS)) {
+          checkNow.drainPermits();
         }
       }
       leave(self);
@@ -189,9 +198,9 @@ public final class HubLease implements Service, WriteGate {
     }
   }
 
-  private void lookAhead() {
+  private void readEarly() {
     try {
-      rival = new Sighting(read(), ClockReading.now());
+      otherHolder = new Observation(read(), ClockReading.now());
     } catch (ApiException e) {
       LOG.debug("the first check will report this", e);
     }
@@ -231,11 +240,14 @@ public final class HubLease implements Service, WriteGate {
     }
     lastHeld = lease;
     lastRead = asked;
-    rival = null;
+    otherHolder = null;
     acquired.complete(true);
   }
 
-  /** Throws if it never may. */
+  /**
+   * Whether the Lease may be taken now. It throws if another installation is alive, or has taken
+   * over.
+   */
   private boolean mayTake(LeaseRecord lease, LeaseHolder self) {
     // A lower count comes from a restore of the hub, whose holder may be long gone.
     if (acquired.isDone() && lease.transitions() > lastHeld.transitions()) {
@@ -244,9 +256,9 @@ public final class HubLease implements Service, WriteGate {
     if (lease.holder().isEmpty() || self.isOfInstallation(lease.holder())) {
       return true;
     }
-    Sighting first = rival;
+    Observation first = otherHolder;
     if (first == null || !first.lease().holder().equals(lease.holder())) {
-      rival = new Sighting(lease, ClockReading.now());
+      otherHolder = new Observation(lease, ClockReading.now());
       return false;
     }
     if (!first.lease().isSameRenewalAs(lease)) {
@@ -287,7 +299,7 @@ public final class HubLease implements Service, WriteGate {
     }
   }
 
-  /** Each conflict is another process's success, so this ends. */
+  /** Retries after a 409. Each one means that another process has succeeded, so the loop ends. */
   private static void untilNoConflict(Runnable readAndWrite) {
     while (true) {
       try {

@@ -42,7 +42,10 @@ public record KeySecret(ApiClient hub) {
   private static final String NEXT = NAME + "-next";
   private static final ApiPath SECRETS = ApiPath.SECRETS.in(WellKnownKeys.HUB_NAMESPACE);
 
-  /** At eight bytes each, they fit in a Secret. */
+  /**
+   * The most values that older keys may go on sealing. At eight bytes each, their list fits in a
+   * Secret.
+   */
   private static final int MOST_VALUES = 120_000;
 
   /**
@@ -88,7 +91,7 @@ public record KeySecret(ApiClient hub) {
     return change(secret, keys -> keys.rotated(ciphertexts(inUse)));
   }
 
-  /** Leaves further values to the older keys that have sealed them. */
+  /** Adds values that the older keys go on sealing. */
   public Keys leave(Collection<String> inUse) {
     return change(require(), keys -> keys.leaving(ciphertexts(inUse)));
   }

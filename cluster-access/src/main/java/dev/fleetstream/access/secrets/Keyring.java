@@ -130,7 +130,7 @@ record Keyring(List<Key> keys, int serial, boolean replacesLostKey) {
     return data;
   }
 
-  /** With one more key, and with only these ciphertexts left to the older ones. */
+  /** Adds a key. The older keys go on sealing only the values of these ciphertexts. */
   Keyring rotated(Collection<byte[]> inUse) {
     List<Key> next = new ArrayList<>();
     keys.forEach(key -> next.add(new Key(key.keyset(), key.id(), key.cipher(), Set.of())));
@@ -138,7 +138,7 @@ record Keyring(List<Key> keys, int serial, boolean replacesLostKey) {
     return new Keyring(next, serial, replacesLostKey).leaving(inUse);
   }
 
-  /** With these ciphertexts left to the older keys too. */
+  /** Adds values that the older keys go on sealing. */
   Keyring leaving(Collection<byte[]> inUse) {
     List<Key> next = new ArrayList<>();
     for (Key key : older()) {
@@ -170,7 +170,7 @@ record Keyring(List<Key> keys, int serial, boolean replacesLostKey) {
     return keys.get(keys.size() - 1).encrypt(clear, FOR_SEALING);
   }
 
-  /** No rotation changes it. */
+  /** Its result stays the same through rotations. */
   byte[] sealWithFirstKey(byte[] clear) {
     return keys.get(0).encrypt(clear, FOR_SEALING);
   }

@@ -152,7 +152,10 @@ record Sealer(SealingKey key, boolean template) {
     return template && TemplateText.hasExpression(text);
   }
 
-  /** Only a named group rules it out: a Secret with a misspelt version still holds secrets. */
+  /**
+   * Only an API group with a dot rules it out, as a Secret with a misspelt version still holds
+   * secrets.
+   */
   private boolean mayBeCore(String apiVersion) {
     return !ObjectRefs.group(apiVersion).contains(".") || isExpression(apiVersion);
   }

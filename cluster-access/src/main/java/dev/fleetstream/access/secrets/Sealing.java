@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.BinaryOperator;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -77,7 +78,10 @@ public final class Sealing {
     return SealingKey.tokensIn(text);
   }
 
-  /** Takes in a rotation. Opening does so by itself when it meets a key that it lacks. */
+  /**
+   * Reads the keys again, to pick up a rotation. Opening a value does so by itself when it meets an
+   * unknown key.
+   */
   public CompletableFuture<?> reload() {
     return key.reload();
   }
@@ -213,18 +217,9 @@ public final class Sealing {
     if (!isSecret(object)) {
       return object;
     }
-    ObjectNode secret = object.deepCopy();
-    for (String field : Sealer.VALUE_FIELDS) {
-      if (secret.path(field) instanceof ObjectNode values) {
-        Json.strings(values)
-            .forEach(
-                (name, value) ->
-                    values.put(
-                        name,
-                        new String(key.open(value, field.equals("data"), part -> {}), UTF_8)));
-      }
-    }
-    return secret;
+    return mapValues(
+        object,
+        (field, value) -> new String(key.open(value, field.equals("data"), part -> {}), UTF_8));
   }
 
   /** Replaces an observed Secret's values, and kubectl's copy of them, by keyed digests. */
@@ -232,12 +227,7 @@ public final class Sealing {
     if (!isSecret(object)) {
       return object;
     }
-    ObjectNode secret = object.deepCopy();
-    for (String field : Sealer.VALUE_FIELDS) {
-      if (secret.path(field) instanceof ObjectNode values) {
-        Json.strings(values).forEach((name, value) -> values.put(name, key.digest(value)));
-      }
-    }
+    ObjectNode secret = mapValues(object, (field, value) -> key.digest(value));
     if (secret.at("/metadata/annotations") instanceof ObjectNode annotations
         && annotations.has(WellKnownKeys.LAST_APPLIED)) {
       annotations.put(
@@ -245,6 +235,18 @@ public final class Sealing {
           key.digest(annotations.path(WellKnownKeys.LAST_APPLIED).asString("")));
     }
     return secret;
+  }
+
+  /** A copy in which each value is replaced. The function also gets "data" or "stringData". */
+  private static ObjectNode mapValues(ObjectNode secret, BinaryOperator<String> replacement) {
+    ObjectNode copy = secret.deepCopy();
+    for (String field : Sealer.VALUE_FIELDS) {
+      if (copy.path(field) instanceof ObjectNode values) {
+        Json.strings(values)
+            .forEach((name, value) -> values.put(name, replacement.apply(field, value)));
+      }
+    }
+    return copy;
   }
 
   private static boolean isSecret(JsonNode object) {

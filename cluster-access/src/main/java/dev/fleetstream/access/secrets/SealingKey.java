@@ -38,7 +38,7 @@ final class SealingKey {
   private final CompletableFuture<Throwable> replaced = new CompletableFuture<>();
 
   /** When the hub last lacked a key, by the key's id and by {@link System#nanoTime}. */
-  private final Map<Integer, Long> lacking = new ConcurrentHashMap<>();
+  private final Map<Integer, Long> lastMissed = new ConcurrentHashMap<>();
 
   private volatile Keyring keys;
 
@@ -62,7 +62,7 @@ final class SealingKey {
   }
 
   CompletableFuture<?> reload() {
-    return source.get().thenAccept(this::take);
+    return source.get().thenAccept(this::update);
   }
 
   CompletionStage<Throwable> replaced() {
@@ -112,7 +112,7 @@ final class SealingKey {
     return "digest:" + Sha256.of(keys.digest(text.getBytes(UTF_8))).substring(0, 32);
   }
 
-  private synchronized void take(Optional<Keyring> found) {
+  private synchronized void update(Optional<Keyring> found) {
     if (found.isEmpty()) {
       LOG.warn(
           "{}. This process goes on with its copy, and will not start again without it. {}",
@@ -140,10 +140,10 @@ final class SealingKey {
     try {
       Optional<byte[]> clear = keys.open(sealed);
       int id = Keyring.keyIdOf(sealed);
-      Long asked = clear.isPresent() ? null : lacking.get(id);
+      Long asked = clear.isPresent() ? null : lastMissed.get(id);
       if (clear.isEmpty() && (asked == null || System.nanoTime() - asked > ASK_AGAIN.toNanos())) {
         Futures.await(reload());
-        lacking.put(id, System.nanoTime());
+        lastMissed.put(id, System.nanoTime());
       }
       return clear.isPresent()
           ? clear.get()

@@ -21,12 +21,12 @@ public final class JitteredBackoff {
     return Duration.ofMillis(millis - ThreadLocalRandom.current().nextLong(millis / 5));
   }
 
-  /** Longer if the failure is an answer whose Retry-After asks for that. */
+  /** The next delay, or the failure's Retry-After if that is longer. */
   public Duration next(Throwable failure) {
     return Comparators.max(next(), StatusException.retryAfter(failure));
   }
 
-  /** Since the last reset. */
+  /** The number of delays taken since the last reset. */
   public int failures() {
     return failures;
   }

@@ -21,8 +21,8 @@ import java.util.function.Function;
 
 /**
  * Runs tasks one at a time on a shared pool, so that a watcher needs neither a thread nor a lock. A
- * child shares its parent's order. Once closed, a strand drops its tasks, timers and children, so
- * nothing that was started under it can still publish. Only {@link #execute} may be called from
+ * child uses its parent's queue. Closing an executor cancels its tasks, timers and children, so
+ * nothing that was started on it can still publish. Only {@link #execute} may be called from
  * outside its tasks.
  */
 public final class SerialExecutor implements Executor {
@@ -31,13 +31,13 @@ public final class SerialExecutor implements Executor {
   private final Set<Runnable> cleanups = new LinkedHashSet<>();
   private boolean closed;
 
-  private SerialExecutor(TaskQueue turns, Consumer<Throwable> onCrash) {
-    this.queue = turns;
+  private SerialExecutor(TaskQueue queue, Consumer<Throwable> onCrash) {
+    this.queue = queue;
     this.onCrash = onCrash;
   }
 
   /**
-   * Starts a new order of tasks.
+   * Creates an executor with a queue of its own.
    *
    * @param onCrash gets what a task throws
    */
@@ -69,7 +69,7 @@ public final class SerialExecutor implements Executor {
         });
   }
 
-  /** Returns a way to call the task off. */
+  /** Returns an action that cancels the task. */
   public Runnable after(Duration delay, Runnable task) {
     SerialExecutor timer = child();
     Runnable due =
@@ -83,7 +83,7 @@ public final class SerialExecutor implements Executor {
     return timer::close;
   }
 
-  /** Continues on this strand once a stage has completed. */
+  /** Continues on this executor once a stage has completed. */
   public <T> void when(
       CompletionStage<T> stage, Consumer<? super T> success, Consumer<Throwable> failure) {
     var unused =
@@ -95,7 +95,7 @@ public final class SerialExecutor implements Executor {
                         : () -> failure.accept(Futures.cause(thrown))));
   }
 
-  /** For a stage that is not meant to fail. If it does, that is a crash. */
+  /** For a stage that is not meant to fail. If it does, the failure goes to the crash handler. */
   public <T> void when(CompletionStage<T> stage, Consumer<? super T> success) {
     when(stage, success, onCrash);
   }
@@ -110,7 +110,7 @@ public final class SerialExecutor implements Executor {
     return steps;
   }
 
-  /** Returns a way to withdraw the cleanup. */
+  /** Returns an action that unregisters the cleanup. */
   public Runnable onClose(Runnable cleanup) {
     if (closed) {
       cleanup.run();

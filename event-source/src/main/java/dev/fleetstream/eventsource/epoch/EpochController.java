@@ -15,12 +15,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Writes a claim and starts a term, and does so again whenever that term can no longer be trusted.
+ * Starts a watcher's epoch, and starts another whenever a record may have been lost or another
+ * process has started a later one. An epoch starts with a {@link Claim} record, whose offset is its
+ * number.
  */
 public final class EpochController {
   private static final Logger LOG = LoggerFactory.getLogger(EpochController.class);
   private static final Duration RETRY_LIMIT = Duration.ofSeconds(5);
-  private static final Duration STEADY = Duration.ofSeconds(30);
+  private static final Duration RESET_BACKOFF_AFTER = Duration.ofSeconds(30);
   private static final long NONE = -1;
 
   private final SerialExecutor executor;
@@ -38,39 +40,42 @@ public final class EpochController {
   /**
    * Does nothing until {@link #startEpoch} is called.
    *
-   * @param work starts a term's lists and watches
+   * @param onStart starts an epoch's lists and watches
    */
   public EpochController(
       SerialExecutor executor,
       OutputTopic output,
       String key,
       String instance,
-      Consumer<Epoch> work) {
+      Consumer<Epoch> onStart) {
     this.executor = executor;
     this.output = output;
     this.key = key;
     this.instance = instance;
-    this.onStart = work;
+    this.onStart = onStart;
     this.watches = new ClusterWatches(WatchAge.measured(key, executor, output.meters()));
     this.current = executor.child();
   }
 
-  /** Ends the current term and starts another. */
+  /** Ends the current epoch and starts another. */
   public void startEpoch() {
-    SerialExecutor term = endEpoch();
-    // This claim will be newer than any epoch that has been heard of.
+    SerialExecutor inEpoch = endEpoch();
+    // The new epoch will be later than any that has been observed.
     latestObserved = NONE;
-    OrderedProducer producer = new OrderedProducer(output, term, this::fail);
-    term.execute(
+    OrderedProducer producer = new OrderedProducer(output, inEpoch, this::fail);
+    inEpoch.execute(
         () ->
-            term.when(
+            inEpoch.when(
                 producer.write(key, output.epochStart().apply(new Claim(instance))),
-                offset -> begin(new Epoch(term, producer, offset, watches))));
+                offset -> begin(new Epoch(inEpoch, producer, offset, watches))));
   }
 
-  /** The topology listens to this epoch. If it is newer than ours, nobody hears us any more. */
-  public void observeEpoch(long listenedTo) {
-    latestObserved = listenedTo;
+  /**
+   * Takes the epoch that the topology accepts. If that is later than ours, our records are being
+   * ignored.
+   */
+  public void observeEpoch(long observed) {
+    latestObserved = observed;
     if (ownEpoch != NONE && latestObserved > ownEpoch) {
       startEpoch();
     }
@@ -89,13 +94,13 @@ public final class EpochController {
       startEpoch();
       return;
     }
-    epoch.executor().after(STEADY, backoff::reset);
+    epoch.executor().after(RESET_BACKOFF_AFTER, backoff::reset);
     onStart.accept(epoch);
   }
 
   private void fail(Throwable failure) {
     if (failure instanceof LaterReleaseException later) {
-      // Another term would fare no better, so this ends the service.
+      // A new epoch would fail in the same way, so this ends the service.
       endEpoch();
       executor.execute(
           () -> {
@@ -106,11 +111,11 @@ public final class EpochController {
     if (failure instanceof KafkaException) {
       String message = "cannot write to %s: %s".formatted(output.topic(), failure.getMessage());
       if (problem == null) {
-        LOG.warn("{}: {}. It will claim and list again.", key, message);
+        LOG.warn("{}: {}. It will start a new epoch and list again.", key, message);
       }
       problem = message;
     } else {
-      LOG.error("{}: the watcher failed, and will claim and list again", key, failure);
+      LOG.error("{}: the watcher failed, and will start a new epoch and list again", key, failure);
     }
     endEpoch().after(backoff.next(), this::startEpoch);
   }

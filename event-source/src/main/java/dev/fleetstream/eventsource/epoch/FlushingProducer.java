@@ -11,19 +11,22 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**
- * Sends a lone record at once, as healing may wait for it, and lets a stream of them go in batches,
- * as a request to Kafka costs far more than a record.
+ * Flushes a record that follows a pause, as healing may be waiting for it. Records in quick
+ * succession go in batches, as a request to Kafka costs far more than a record.
  */
 public final class FlushingProducer implements AutoCloseable {
   /** What the producer's linger.ms has to be. */
   public static final int LINGER_MILLIS = 25;
 
-  private static final long LULL_NANOS = Duration.ofMillis(10).toNanos();
+  private static final long IDLE_NANOS = Duration.ofMillis(10).toNanos();
 
   private final Producer<String, byte[]> producer;
-  private final AtomicLong last = new AtomicLong(System.nanoTime() - LULL_NANOS);
+  private final AtomicLong lastSend = new AtomicLong(System.nanoTime() - IDLE_NANOS);
 
-  /** A flush blocks for as long as Kafka is away. One that waits covers all later requests. */
+  /**
+   * A flush blocks while Kafka is down. One queued flush covers all later records, so more are
+   * discarded.
+   */
   private final ThreadPoolExecutor flusher =
       new ThreadPoolExecutor(
           1,
@@ -38,10 +41,10 @@ public final class FlushingProducer implements AutoCloseable {
     this.producer = producer;
   }
 
-  void send(ProducerRecord<String, byte[]> record, Callback settled) {
-    var unused = producer.send(record, settled);
+  void send(ProducerRecord<String, byte[]> record, Callback onCompletion) {
+    var unused = producer.send(record, onCompletion);
     long now = System.nanoTime();
-    if (now - last.getAndSet(now) >= LULL_NANOS) {
+    if (now - lastSend.getAndSet(now) >= IDLE_NANOS) {
       flusher.execute(producer::flush);
     }
   }

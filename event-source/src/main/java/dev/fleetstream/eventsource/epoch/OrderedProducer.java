@@ -14,7 +14,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 
-/** Sends the records of one claim, in order, to one partition. The first failure ends the claim. */
+/** Sends the records of one epoch, in order, to one partition. The first failure ends the epoch. */
 public final class OrderedProducer {
   private static final int WINDOW_BYTES = 1 << 20;
 
@@ -22,8 +22,8 @@ public final class OrderedProducer {
   private final SerialExecutor executor;
   private final Consumer<Throwable> onFailure;
   private final Counter records;
-  private CompletableFuture<?> all = completedFuture(true);
-  private long unconfirmedBytes;
+  private CompletableFuture<?> allAcknowledged = completedFuture(true);
+  private long unacknowledgedBytes;
 
   OrderedProducer(OutputTopic output, SerialExecutor executor, Consumer<Throwable> onFailure) {
     this.output = output;
@@ -37,26 +37,26 @@ public final class OrderedProducer {
   }
 
   /**
-   * Completes once Kafka has every record sent so far, and never if one was lost. A record from
-   * which a reader concludes something about earlier ones has to wait for this.
+   * Completes once Kafka has acknowledged every record sent so far, and never if one was lost. A
+   * record that vouches for earlier ones, such as the end of a list, has to wait for this.
    */
   public CompletableFuture<?> whenAcknowledged() {
-    return all;
+    return allAcknowledged;
   }
 
   /** Completes when more may be sent. */
   public CompletableFuture<?> whenWritable() {
-    return unconfirmedBytes < WINDOW_BYTES ? completedFuture(true) : all;
+    return unacknowledgedBytes < WINDOW_BYTES ? completedFuture(true) : allAcknowledged;
   }
 
   /** Completes with the record's offset. */
   CompletableFuture<Long> write(String key, SpecificRecordBase value) {
     byte[] bytes = WireFormat.encode(value);
     CompletableFuture<Long> offset = new CompletableFuture<>();
-    unconfirmedBytes += bytes.length;
-    all = CompletableFuture.allOf(all, offset);
+    unacknowledgedBytes += bytes.length;
+    allAcknowledged = CompletableFuture.allOf(allAcknowledged, offset);
     int size = bytes.length;
-    Callback settle =
+    Callback onCompletion =
         (written, failure) ->
             executor.execute(
                 () -> {
@@ -64,7 +64,7 @@ public final class OrderedProducer {
                     onFailure.accept(failure);
                     return;
                   }
-                  unconfirmedBytes -= size;
+                  unacknowledgedBytes -= size;
                   records.increment();
                   offset.complete(written.offset());
                 });
@@ -74,7 +74,7 @@ public final class OrderedProducer {
           .send(
               new ProducerRecord<>(
                   output.topic(), null, key, bytes, VersionHeader.stamp(new RecordHeaders())),
-              settle);
+              onCompletion);
     } catch (KafkaException | IllegalStateException e) {
       executor.execute(() -> onFailure.accept(e));
     }

@@ -9,7 +9,7 @@ import org.apache.avro.specific.SpecificRecordBase;
 /**
  * A topic that watchers write to.
  *
- * @param epochStart wraps a claim as the topic's value
+ * @param epochStart wraps the record that starts an epoch in the topic's value type
  */
 public record OutputTopic(
     FlushingProducer flushingProducer,

@@ -34,7 +34,10 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Publishes the hub's two kinds. Its methods may be called from any thread. */
+/**
+ * Watches the hub, and publishes its FleetClusters and FleetPlugins. Its methods may be called from
+ * any thread.
+ */
 public final class HubWatcher {
   private static final Logger LOG = LoggerFactory.getLogger(HubWatcher.class);
 
@@ -47,7 +50,9 @@ public final class HubWatcher {
   private final Map<FleetKind, String> failures = new ConcurrentHashMap<>();
   private volatile boolean listed;
 
-  /** Does nothing until the present term has its lists. */
+  /**
+   * Tells placement that the hub has been listed. It does nothing until the first lists have ended.
+   */
   private Runnable confirm = () -> {};
 
   public HubWatcher(

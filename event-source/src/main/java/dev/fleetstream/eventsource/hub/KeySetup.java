@@ -14,7 +14,7 @@ import java.util.Optional;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 
-/** Makes the sealing key for a new installation, and for no other. Its methods block. */
+/** Loads the sealing key, and creates it only for a new installation. Its methods block. */
 public final class KeySetup {
   private KeySetup() {}
 
@@ -32,7 +32,7 @@ public final class KeySetup {
     if (earlier.isEmpty()) {
       return Sealing.loadOrCreate(hub);
     }
-    // What seemed to be an earlier use may be that of a process which started with this one.
+    // Another process may have started at the same time, created the key and used it already.
     return Sealing.find(hub)
         .orElseThrow(
             () ->
@@ -41,7 +41,10 @@ public final class KeySetup {
                         .formatted(KeySecret.MISSING, earlier.get(), KeySecret.REMEDY)));
   }
 
-  /** A status follows only from what a watcher has published, and no watcher runs without a key. */
+  /**
+   * Any record on the status topic proves that there was a key, as no watcher publishes without
+   * one.
+   */
   private static Optional<String> useInKafka(KafkaSettings kafka) {
     TopicPartition status = new TopicPartition(kafka.name(Topic.STATUS), 0);
     try (KafkaConsumer<String, byte[]> consumer = kafka.consumer(Map.of())) {

@@ -28,7 +28,7 @@ record ClusterProbe(Connections connections, Connection connection) {
     }
   }
 
-  /** The watches must not go on: the kubeconfig is gone, or the server may have been restored. */
+  /** The session has to end: the kubeconfig is gone, or the server may have been restored. */
   static final class SessionEndedException extends FleetstreamException {
     private static final long serialVersionUID = 1L;
 
@@ -38,24 +38,27 @@ record ClusterProbe(Connections connections, Connection connection) {
   }
 
   /**
+   * Probes the cluster once.
+   *
    * @param last null if the last probe failed
-   * @param discover even if the cluster is the same
+   * @param discover whether to run discovery even if the cluster is the same
    */
   CompletableFuture<ProbeResult> run(@Nullable ProbeResult last, boolean discover) {
     if (last == null) {
-      return afresh();
+      return probeWithNewClient();
     }
-    // One failure may be that of one server among several, or of credentials that were replaced.
-    return look(connections.client(connection), last, discover)
+    // A first failure is retried at once: it may come from one server among several, or from
+    // credentials that were replaced.
+    return probe(connections.client(connection), last, discover)
         .exceptionallyCompose(
             first ->
                 StatusException.retryAfter(first).isZero() && !StatusException.hasCode(first, 429)
-                    ? afresh()
+                    ? probeWithNewClient()
                     : failedFuture(first));
   }
 
-  private CompletableFuture<ProbeResult> afresh() {
-    return look(
+  private CompletableFuture<ProbeResult> probeWithNewClient() {
+    return probe(
         connections
             .refresh(connection)
             .exceptionally(
@@ -66,7 +69,7 @@ record ClusterProbe(Connections connections, Connection connection) {
         true);
   }
 
-  private static CompletableFuture<ProbeResult> look(
+  private static CompletableFuture<ProbeResult> probe(
       CompletableFuture<ApiClient> resolved, @Nullable ProbeResult last, boolean discover) {
     return resolved.thenCompose(
         client ->

@@ -26,14 +26,17 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a member's facts current, and lets its scopes run only while those facts hold. */
+/**
+ * Probes a member every few seconds, and publishes whether it is reachable and which APIs it
+ * serves. It ends the member's session if the cluster may have been replaced or restored.
+ */
 final class ClusterProber {
   private static final Logger LOG = LoggerFactory.getLogger(ClusterProber.class);
   private static final Duration PROBE_EVERY = Duration.ofSeconds(3);
   private static final Duration DISCOVER_EVERY = Duration.ofSeconds(30);
   private static final Duration RETRY_LIMIT = Duration.ofSeconds(4);
 
-  /** While the watches can still resume. Most such outages are the restart of a proxy. */
+  /** Applies while the watches can still resume. Most such outages are the restart of a proxy. */
   private static final Duration EARLY_RETRY_LIMIT = Duration.ofSeconds(1);
 
   /** Discovery follows a change of a CRD or APIService after a moment, and no event says when. */
@@ -87,10 +90,10 @@ final class ClusterProber {
     executor.when(
         probe.run(isUnreachable() ? null : known, discover),
         found -> {
-          List<CompletableFuture<Boolean>> served = awaitingProbe.subList(0, answered);
-          served.forEach(waiter -> waiter.complete(true));
-          served.clear();
-          reached(found);
+          List<CompletableFuture<Boolean>> waiters = awaitingProbe.subList(0, answered);
+          waiters.forEach(waiter -> waiter.complete(true));
+          waiters.clear();
+          succeeded(found);
         },
         failure -> {
           if (discover) {
@@ -100,15 +103,15 @@ final class ClusterProber {
         });
   }
 
-  private void reached(ProbeResult found) {
-    boolean returned = isUnreachable();
-    if (returned) {
+  private void succeeded(ProbeResult found) {
+    boolean recovered = isUnreachable();
+    if (recovered) {
       LOG.info("{} is reachable again", events.cluster());
     }
     ProbeResult last = known;
     known = found;
     backoff.reset();
-    if (returned || !found.equals(last)) {
+    if (recovered || !found.equals(last)) {
       publish(
           new ClusterFacts(
               true,
@@ -132,7 +135,8 @@ final class ClusterProber {
     }
     boolean recent = System.nanoTime() - failingSince < MemberSession.LONGEST_OUTAGE.toNanos();
     String problem = Futures.message(failure);
-    // A server that throttles is there. One that has never said what it is cannot be served.
+    // A server that throttles is reachable. But if no probe has succeeded for a minute since the
+    // start, it counts as unreachable.
     if (StatusException.hasCode(failure, 429) && !isUnreachable() && (known != null || recent)) {
       if (backoff.failures() == 0) {
         LOG.warn("{} throttles Fleetstream's requests: {}", events.cluster(), problem);
@@ -149,8 +153,8 @@ final class ClusterProber {
     }
     publish(new ClusterFacts(false, problem, null, null, List.of(), List.of(), List.of()));
     Duration delay = backoff.next(failure);
-    boolean hurry = known != null && StatusException.retryAfter(failure).isZero();
-    runAgain(hurry ? Comparators.min(delay, EARLY_RETRY_LIMIT) : delay);
+    boolean retrySoon = known != null && StatusException.retryAfter(failure).isZero();
+    runAgain(retrySoon ? Comparators.min(delay, EARLY_RETRY_LIMIT) : delay);
   }
 
   private void connect() {
@@ -160,7 +164,7 @@ final class ClusterProber {
     scopes.connect(new MemberSession(session, client, this::recheck));
     for (ApiPath path : List.of(ApiPath.DEFINITIONS, API_SERVICES)) {
       ListWatch.start(
-          session, events.epoch().watches(), client, Query.metadata(path), new ApiChanges());
+          session, events.epoch().watches(), client, Query.metadata(path), new ApiChangeListener());
     }
   }
 
@@ -183,19 +187,19 @@ final class ClusterProber {
             });
   }
 
-  /** Completes when a run that starts from now on has reached the cluster. */
+  /** Completes when a probe that starts after this call has succeeded. */
   private CompletableFuture<?> recheck(Throwable failure) {
     if (StatusException.hasCode(failure, 429)) {
       return completedFuture(true);
     }
-    CompletableFuture<Boolean> reached = new CompletableFuture<>();
-    awaitingProbe.add(reached);
+    CompletableFuture<Boolean> succeeded = new CompletableFuture<>();
+    awaitingProbe.add(succeeded);
     // The kind may no longer be served.
     if (StatusException.hasCode(failure, 404)) {
       discoverAt = System.nanoTime();
     }
     runSoon();
-    return reached;
+    return succeeded;
   }
 
   private void discoverSoon() {
@@ -203,7 +207,7 @@ final class ClusterProber {
     runSoon();
   }
 
-  /** After a failure, the backoff decides. */
+  /** Does nothing after a failed probe, as the backoff has scheduled the next. */
   private void runSoon() {
     if (!running && backoff.failures() == 0) {
       run();
@@ -218,7 +222,7 @@ final class ClusterProber {
     return laggingUntil - System.nanoTime() > 0;
   }
 
-  private final class ApiChanges implements ListWatch.Listener {
+  private final class ApiChangeListener implements ListWatch.Listener {
 
     /** Something may have changed between the last discovery and this list. */
     @Override

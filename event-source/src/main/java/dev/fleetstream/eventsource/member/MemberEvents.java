@@ -17,7 +17,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Writes one member's records for one term. No object passes it unmasked. */
+/** Writes one member's records for one epoch. It replaces the values of every Secret by digests. */
 record MemberEvents(String cluster, Epoch epoch, Sealing sealing) {
   private static final Logger LOG = LoggerFactory.getLogger(MemberEvents.class);
 
@@ -67,11 +67,13 @@ record MemberEvents(String cluster, Epoch epoch, Sealing sealing) {
         cluster,
         ObjectRefs.describe(ObjectRefs.of(object)),
         RecordSize.TEXT_BYTES >> 20);
-    ObjectNode outline = object.deepCopy().retain("apiVersion", "kind", "metadata");
-    if (!RecordSize.fits(Json.write(outline))) {
-      outline.withObjectProperty("metadata").retain("name", "namespace", "uid", "resourceVersion");
+    ObjectNode metadataOnly = object.deepCopy().retain("apiVersion", "kind", "metadata");
+    if (!RecordSize.fits(Json.write(metadataOnly))) {
+      metadataOnly
+          .withObjectProperty("metadata")
+          .retain("name", "namespace", "uid", "resourceVersion");
     }
-    return Json.write(outline);
+    return Json.write(metadataOnly);
   }
 
   private void send(Consumer<ClusterEvent> content) {

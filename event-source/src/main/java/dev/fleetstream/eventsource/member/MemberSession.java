@@ -8,20 +8,20 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * A stretch of being in touch with one cluster, in which its watches need not list again.
+ * A period of connection to one cluster, within which its watches can resume without listing again.
  *
- * @param executor closes when the stretch ends
+ * @param executor closes when the session ends
  * @param client the current one, as the kubeconfig may be rewritten
- * @param recheck is given a watch's failure, and completes once the cluster has been found to be
- *     still there and still the same
+ * @param recheck is given a watch's failure, and completes once a probe has found the same cluster
+ *     again
  */
 record MemberSession(
     SerialExecutor executor,
     Supplier<ApiClient> client,
     Function<Throwable, CompletableFuture<?>> recheck) {
   /**
-   * The longest outage that it outlasts. A restore shows as a version that went back, or as a 410,
-   * unless the restored cluster has had the time to make up for all the writes that it lost.
+   * The longest outage that a session survives. A restore shows as a resourceVersion that went
+   * back, or as a 410. After a longer outage, new writes could have raised the version again.
    */
   static final Duration LONGEST_OUTAGE = Duration.ofMinutes(1);
 }

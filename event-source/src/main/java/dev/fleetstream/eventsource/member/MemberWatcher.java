@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Follows one member's plan. Its methods may be called from any thread. */
+/** Watches one member as its plan says. Its methods may be called from any thread. */
 public final class MemberWatcher {
 
   private final String cluster;
@@ -42,7 +42,7 @@ public final class MemberWatcher {
     this.epochs = new EpochController(executor, events, cluster, instance, this::begin);
   }
 
-  /** The plan has a connection. */
+  /** The plan must have a connection. */
   public void follow(WatchPlan next) {
     executor.execute(
         () -> {

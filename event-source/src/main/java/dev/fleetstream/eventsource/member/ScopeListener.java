@@ -67,7 +67,10 @@ record ScopeListener(
     return producer().whenWritable();
   }
 
-  /** The cluster may be gone, or be another, and the topology has to hear that before any list. */
+  /**
+   * The cluster may be gone or replaced, and the topology has to learn that before it gets another
+   * list.
+   */
   @Override
   public CompletableFuture<?> interrupted(Throwable failure) {
     return session.recheck().apply(failure);

@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * The watches of one cluster, which share a strand's order. A restore of the cluster's etcd
- * concerns them all, so one check for it serves them all.
+ * The watches of one cluster, which run on the same serial executor. A restore of the cluster's
+ * etcd affects them all, so they share one check for it.
  */
 public final class ClusterWatches {
   private final WatchAge age;
@@ -20,14 +20,20 @@ public final class ClusterWatches {
     this.age = age;
   }
 
-  /** Adds a watch until its strand closes. It runs the result whenever it hears from the server. */
+  /**
+   * Adds a watch until its executor closes. The watch runs the returned action whenever the server
+   * sends something.
+   */
   Runnable add(ListWatch watch, SerialExecutor executor) {
     watches.add(watch);
     executor.onClose(() -> watches.remove(watch));
     return age.add(executor);
   }
 
-  /** Asks the watch with the highest version, which a restore is the surest to have taken back. */
+  /**
+   * Checks the watch with the highest resourceVersion, as a restore is most likely to have gone
+   * back past that.
+   */
   void checkForRestoreAtMostEvery(Duration interval) {
     if (System.nanoTime() - checkedAt > interval.toNanos()) {
       checkedAt = System.nanoTime();

@@ -24,25 +24,25 @@ import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Lists, then watches from the list's version, and lists again whenever events may have been
- * missed.
+ * Lists, then watches from the list's resourceVersion, and lists again whenever events may have
+ * been missed.
  *
- * <p>A watch that is cut or turned away resumes from its last version. A quiet watch looks like one
- * that a proxy has lost, so the server is asked to end each soon, and one that does not end
- * resumes.
+ * <p>A watch that is cut or refused resumes from its last version. A watch with no events cannot be
+ * told from one that a proxy has dropped. So the server is asked to end each watch after 18 s, and
+ * one that does not end is resumed.
  */
 public final class ListWatch {
   private static final Logger LOG = LoggerFactory.getLogger(ListWatch.class);
   private static final Duration RETRY_LIMIT = Duration.ofSeconds(5);
   private static final Duration RESUME_DELAY = Duration.ofMillis(250);
-  private static final Duration STEADY = Duration.ofSeconds(10);
+  private static final Duration RESET_BACKOFF_AFTER = Duration.ofSeconds(10);
   private static final Duration LIFETIME = Duration.ofSeconds(18);
   private static final int LARGEST_PAGE = 4_000;
 
   /** A restart or a new CRD makes a try or two fail, which is not worth a report. */
-  private static final int QUIET_FAILURES = 2;
+  private static final int UNREPORTED_FAILURES = 2;
 
-  /** Called on the strand. The loop waits for each future, and lists again if one fails. */
+  /** Called on the executor. The loop waits for each future, and lists again if one fails. */
   public interface Listener {
     /** A list is about to be asked for. */
     default CompletableFuture<?> listing() {
@@ -62,17 +62,20 @@ public final class ListWatch {
     /** Never a bookmark. */
     CompletableFuture<?> changed(WatchEvent event);
 
-    /** The loop has broken. It resumes or lists again once this completes. */
+    /** A list or watch has failed. The loop resumes or lists again once this completes. */
     default CompletableFuture<?> interrupted(Throwable failure) {
       return completedFuture(true);
     }
 
-    /** How long a watch may stay broken and still resume. In that time a server can be replaced. */
+    /**
+     * How long a watch may stay broken and still resume. After longer, the server may have been
+     * replaced, so the loop lists again.
+     */
     default Duration resumeWithin() {
       return Duration.ofSeconds(3);
     }
 
-    /** It keeps failing. A message is repeated only after a complete list. */
+    /** The loop keeps failing. The same message is passed again only after a list has succeeded. */
     void failing(String message);
   }
 
@@ -83,10 +86,10 @@ public final class ListWatch {
   private final ClusterWatches cluster;
   private final Duration lifetime;
 
-  /** How long an end may be overdue. */
+  /** How long after its lifetime the server may still end a watch. */
   private final Duration grace;
 
-  private final Runnable heard;
+  private final Runnable onActivity;
   private final JitteredBackoff backoff = new JitteredBackoff(RETRY_LIMIT);
   private final WatchRetries retries = new WatchRetries();
   private SerialExecutor attempt;
@@ -110,11 +113,11 @@ public final class ListWatch {
     this.cluster = cluster;
     this.lifetime = lifetime;
     this.grace = lifetime.dividedBy(3);
-    this.heard = cluster.add(this, executor);
+    this.onActivity = cluster.add(this, executor);
     this.attempt = executor.child();
   }
 
-  /** Runs until the strand is closed. */
+  /** Runs until the executor is closed. */
   public static void start(
       SerialExecutor executor,
       ClusterWatches cluster,
@@ -147,7 +150,7 @@ public final class ListWatch {
             .thenComposeAsync(
                 page -> listener.items(page.items(), listId).thenApply(sent -> page), attempt),
         page -> {
-          heard.run();
+          onActivity.run();
           if (page.next() != null) {
             fetch(listId, page.next());
             return;
@@ -159,7 +162,7 @@ public final class ListWatch {
             fail(next != null && StatusException.hasCode(failure, 410) ? expired() : failure));
   }
 
-  /** Fewer pages take less time. */
+  /** The continue token has expired. The next list uses larger pages, and so takes less time. */
   private FleetstreamException expired() {
     pageSize = Math.min(4 * pageSize, LARGEST_PAGE);
     return new FleetstreamException(
@@ -168,7 +171,7 @@ public final class ListWatch {
 
   private void listed() {
     reported = "";
-    attempt.after(STEADY, backoff::reset);
+    attempt.after(RESET_BACKOFF_AFTER, backoff::reset);
     watch();
   }
 
@@ -188,12 +191,12 @@ public final class ListWatch {
         watch.opened(),
         accepted -> {
           request.after(grace.dividedBy(3), retries::reset);
-          request.after(lifetime.plus(grace), () -> guard(request, watch));
+          request.after(lifetime.plus(grace), () -> checkForSilence(request, watch));
         });
     request.when(
         watch.done(),
         ended -> {
-          heardFromWatch();
+          recordActivity();
           request.close();
           if (System.nanoTime() - started < lifetime.toNanos()) {
             attempt.after(RESUME_DELAY, this::resumeUnlessRestored);
@@ -207,7 +210,8 @@ public final class ListWatch {
           if (handling.isCompletedExceptionally()) {
             fail(failure);
           } else {
-            // A server that is filling its cache or shedding load has not been away.
+            // A 429 comes from a server that has been up all the time, so it cannot have been
+            // restored.
             resume(
                 failure,
                 StatusException.hasCode(failure, 429) ? this::watch : this::resumeUnlessRestored);
@@ -216,7 +220,7 @@ public final class ListWatch {
   }
 
   private CompletableFuture<?> deliver(WatchEvent event) {
-    heardFromWatch();
+    recordActivity();
     version = event.resourceVersion();
     if (event.type() != WatchEvent.Type.BOOKMARK) {
       handling = completedFuture(event).thenCompose(listener::changed);
@@ -224,8 +228,8 @@ public final class ListWatch {
     return handling;
   }
 
-  private void heardFromWatch() {
-    heard.run();
+  private void recordActivity() {
+    onActivity.run();
     lastWasSilent = false;
     retries.reset();
   }
@@ -243,17 +247,17 @@ public final class ListWatch {
             attempt.after(delay, next);
             return;
           }
-          if (retries.failures() > QUIET_FAILURES) {
+          if (retries.failures() > UNREPORTED_FAILURES) {
             report(failure);
           }
           fail(failure);
         });
   }
 
-  private void guard(SerialExecutor request, Watch watch) {
+  private void checkForSilence(SerialExecutor request, Watch watch) {
     Duration left = grace.minus(watch.silence());
     if (!left.isNegative()) {
-      request.after(left.plusMillis(1), () -> guard(request, watch));
+      request.after(left.plusMillis(1), () -> checkForSilence(request, watch));
     } else if (lastWasSilent) {
       fail(
           new NoAnswerException("two watches in a row fell silent; is a proxy holding them back?"));
@@ -268,7 +272,9 @@ public final class ListWatch {
     }
   }
 
-  /** After an unusual end, which may have been that of the server. */
+  /**
+   * For a watch that ended early or failed, as the server may have been restarted from a backup.
+   */
   private void resumeUnlessRestored() {
     unlessRestored(this::watch, failure -> resume(failure, this::resumeUnlessRestored));
   }
@@ -279,7 +285,10 @@ public final class ListWatch {
     }
   }
 
-  /** A server accepts a watch from a version that it has not reached, and sends nothing. */
+  /**
+   * Checks that the resourceVersion has not gone back. A server would accept a watch from a version
+   * that it has not reached, and send nothing.
+   */
   private void unlessRestored(Runnable next, Consumer<Throwable> onFailure) {
     long seen = revision();
     attempt.when(
@@ -323,7 +332,7 @@ public final class ListWatch {
     attempt.when(
         listener.interrupted(failure),
         recovered -> {
-          if (backoff.failures() > QUIET_FAILURES && !StatusException.hasCode(failure, 410)) {
+          if (backoff.failures() > UNREPORTED_FAILURES && !StatusException.hasCode(failure, 410)) {
             report(failure);
           }
           attempt.after(delay, this::list);

@@ -8,8 +8,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Measures how long the most silent of one cluster's watches has not heard from the server. While
- * the cluster has none, as when it is unreachable, the time runs from the last word of any.
+ * Measures the longest time for which any watch of one cluster has received nothing. While the
+ * cluster has no watch, as when it is unreachable, it is the time since any last did.
  */
 public final class WatchAge {
   private static final String NAME = "fleetstream.watch.age";
@@ -22,7 +22,7 @@ public final class WatchAge {
   private final Set<AtomicLong> watches = ConcurrentHashMap.newKeySet();
   private volatile long lastOfAny = System.nanoTime();
 
-  /** The gauge goes when the strand closes. */
+  /** The gauge is removed when the executor closes. */
   public static WatchAge measured(String cluster, SerialExecutor executor, MeterRegistry meters) {
     WatchAge age = new WatchAge();
     // A cluster that leaves and returns has a new watcher before the old one has closed.
@@ -47,21 +47,24 @@ public final class WatchAge {
     return age;
   }
 
-  /** Adds a watch until its strand closes. It runs the result whenever it hears from the server. */
+  /**
+   * Adds a watch until its executor closes. The watch runs the returned action whenever the server
+   * sends something.
+   */
   Runnable add(SerialExecutor executor) {
-    AtomicLong heard = new AtomicLong(System.nanoTime());
-    watches.add(heard);
-    executor.onClose(() -> watches.remove(heard));
+    AtomicLong lastActivity = new AtomicLong(System.nanoTime());
+    watches.add(lastActivity);
+    executor.onClose(() -> watches.remove(lastActivity));
     return () -> {
       lastOfAny = System.nanoTime();
-      heard.set(lastOfAny);
+      lastActivity.set(lastOfAny);
     };
   }
 
   double seconds() {
     long now = System.nanoTime();
     return watches.stream()
-            .mapToLong(heard -> Math.max(0, now - heard.get()))
+            .mapToLong(lastActivity -> Math.max(0, now - lastActivity.get()))
             .max()
             .orElse(Math.max(0, now - lastOfAny))
         / 1e9;

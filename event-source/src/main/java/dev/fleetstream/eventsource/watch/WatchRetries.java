@@ -13,7 +13,10 @@ final class WatchRetries {
   private final JitteredBackoff backoff = new JitteredBackoff(Duration.ofSeconds(5));
   private long since;
 
-  /** The failure is about the way to the server, its load or our token, and not about the watch. */
+  /**
+   * Whether the failure is one of the network, the server's load or our token, which leaves the
+   * watch's resourceVersion valid.
+   */
   static boolean isResumable(Throwable failure) {
     return failure instanceof NoAnswerException
         || (failure instanceof StatusException status
@@ -33,7 +36,8 @@ final class WatchRetries {
   }
 
   /**
-   * @param limit does not hold for a server that throttles, as that has not been away
+   * Whether the failures began less than {@code limit} ago. A server that throttles gets longer, as
+   * it has been up all the time.
    */
   boolean mayResume(Throwable lastFailure, Duration limit) {
     Duration allowed = StatusException.hasCode(lastFailure, 429) ? THROTTLED_LIMIT : limit;

@@ -22,9 +22,9 @@ class WatchAgeTest {
   @Test
   void aBusyWatchDoesNotHideASilentOneAndOneThatHasEndedDoesNotCount() throws InterruptedException {
     WatchAge age = new WatchAge();
-    SerialExecutor silent = strand();
+    SerialExecutor silent = executor();
     age.add(silent);
-    Runnable busy = age.add(strand());
+    Runnable busy = age.add(executor());
     long start = System.nanoTime();
     Thread.sleep(20);
     long middle = System.nanoTime();
@@ -37,8 +37,8 @@ class WatchAgeTest {
 
   @Test
   void theGaugeGoesWithTheClustersLatestWatcherAndNotWithAnEarlierOne() {
-    SerialExecutor earlier = strand();
-    SerialExecutor latest = strand();
+    SerialExecutor earlier = executor();
+    SerialExecutor latest = executor();
     WatchAge.measured("east", earlier, meters);
     WatchAge.measured("east", latest, meters);
 
@@ -48,7 +48,7 @@ class WatchAgeTest {
     assertThat(meters.getMeters()).isEmpty();
   }
 
-  private SerialExecutor strand() {
+  private SerialExecutor executor() {
     return SerialExecutor.on(pool, crash -> fail(crash));
   }
 

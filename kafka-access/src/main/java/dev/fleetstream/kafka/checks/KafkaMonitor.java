@@ -22,22 +22,25 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Notices what producers and consumers wait out in silence. A process is not ready while Kafka is
- * away, and stops if the topics are no longer those that it started with.
+ * Reports the outages that producers and consumers would wait out in silence. A process is not
+ * ready while Kafka is unreachable, and stops if its topics are deleted or created again.
  */
 public final class KafkaMonitor extends PollingMonitor {
   private static final Logger LOG = LoggerFactory.getLogger(KafkaMonitor.class);
   private static final Duration EVERY = Duration.ofSeconds(2);
-  private static final int PATIENCE_MILLIS = 5_000;
+  private static final int TIMEOUT_MILLIS = 5_000;
 
-  /** A broker may deny a topic for a moment, while it catches up. */
-  private static final int DENIALS = 5;
+  /**
+   * How often in a row a topic may be reported as unknown. A broker that is catching up does so for
+   * a moment.
+   */
+  private static final int MAX_UNKNOWN_TOPIC = 5;
 
   private final KafkaSettings kafka;
   private final Layout layout;
   private final Admin admin;
 
-  private int denials;
+  private int unknownTopicAnswers;
 
   public KafkaMonitor(KafkaSettings kafka, Layout layout) {
     super("kafka-monitor", EVERY);
@@ -58,7 +61,8 @@ public final class KafkaMonitor extends PollingMonitor {
       return checkTopics();
     } catch (ExecutionException e) {
       Throwable cause = requireNonNull(e.getCause());
-      if (cause instanceof UnknownTopicOrPartitionException && ++denials == DENIALS) {
+      if (cause instanceof UnknownTopicOrPartitionException
+          && ++unknownTopicAnswers == MAX_UNKNOWN_TOPIC) {
         throw lost("deleted");
       }
       return cause instanceof TimeoutException
@@ -77,10 +81,10 @@ public final class KafkaMonitor extends PollingMonitor {
         admin
             .describeTopics(
                 Arrays.stream(Topic.values()).map(kafka::name).toList(),
-                new DescribeTopicsOptions().timeoutMs(PATIENCE_MILLIS))
+                new DescribeTopicsOptions().timeoutMs(TIMEOUT_MILLIS))
             .allTopicNames()
             .get();
-    denials = 0;
+    unknownTopicAnswers = 0;
     if (!Layout.of(requireNonNull(topics.get(kafka.name(Topic.EVENTS)))).id().equals(layout.id())) {
       throw lost("created anew");
     }

@@ -32,9 +32,9 @@ import org.apache.kafka.common.TopicPartition;
 
 /** The checks that read records: for dead letters, offset resets and a long Applying. */
 record RecordChecks(KafkaSettings kafka, Instant now) {
-  private static final Duration REMEMBERED = Duration.ofHours(24);
+  private static final Duration LOOK_BACK = Duration.ofHours(24);
   private static final Duration LONG_APPLYING = Duration.ofMinutes(10);
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
   private static final int EXAMPLES = 3;
 
   List<Check> run() {
@@ -43,7 +43,7 @@ record RecordChecks(KafkaSettings kafka, Instant now) {
     Tally resets = new Tally();
     read(
             Topic.DEAD_LETTERS,
-            now.minus(REMEMBERED),
+            now.minus(LOOK_BACK),
             record -> {
               Optional<DeadLetter> letter = decode(DeadLetter.class, record);
               boolean reset =
@@ -110,20 +110,18 @@ record RecordChecks(KafkaSettings kafka, Instant now) {
     KafkaConsumer<String, byte[]> consumer = kafka.consumer(Map.of());
     try {
       consumer.assign(List.of(partition));
-      long end = requireNonNull(consumer.endOffsets(List.of(partition), PATIENCE).get(partition));
+      long end = requireNonNull(consumer.endOffsets(List.of(partition), TIMEOUT).get(partition));
       OffsetAndTimestamp first =
-          consumer
-              .offsetsForTimes(Map.of(partition, since.toEpochMilli()), PATIENCE)
-              .get(partition);
+          consumer.offsetsForTimes(Map.of(partition, since.toEpochMilli()), TIMEOUT).get(partition);
       consumer.seek(partition, first == null ? end : first.offset());
-      long deadline = System.nanoTime() + PATIENCE.toNanos();
-      while (consumer.position(partition, PATIENCE) < end) {
+      long deadline = System.nanoTime() + TIMEOUT.toNanos();
+      while (consumer.position(partition, TIMEOUT) < end) {
         if (System.nanoTime() - deadline > 0) {
           return Optional.of(
               Check.warning(
                   topic.suffix(),
                   "%s could not be read to its end in %d s"
-                      .formatted(partition.topic(), PATIENCE.toSeconds()),
+                      .formatted(partition.topic(), TIMEOUT.toSeconds()),
                   "Run doctor nearer to Kafka, or use the metrics."));
         }
         for (ConsumerRecord<String, byte[]> record : consumer.poll(Duration.ofMillis(100))) {
@@ -164,7 +162,7 @@ record RecordChecks(KafkaSettings kafka, Instant now) {
     }
 
     Check check(String subject, String remedy) {
-      String period = " in the last " + REMEMBERED.toHours() + " hours";
+      String period = " in the last " + LOOK_BACK.toHours() + " hours";
       return count == 0
           ? Check.passed(subject, "none" + period)
           : Check.warning(subject, count + period + ", the last " + last, remedy);

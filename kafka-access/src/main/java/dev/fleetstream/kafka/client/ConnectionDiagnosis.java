@@ -21,18 +21,19 @@ import org.slf4j.LoggerFactory;
 /** Says why Kafka cannot be used, where its client would not. */
 public final class ConnectionDiagnosis {
   private static final Logger LOG = LoggerFactory.getLogger(ConnectionDiagnosis.class);
-  private static final int PATIENCE_MILLIS = 2_000;
+  private static final int TIMEOUT_MILLIS = 2_000;
 
   /** The shortest request: ApiVersions, with no client id. */
-  private static final byte[] GREETING = HexFormat.of().parseHex("0000000a0012000000000000ffff");
+  private static final byte[] API_VERSIONS_REQUEST =
+      HexFormat.of().parseHex("0000000a0012000000000000ffff");
 
   private static final int TLS_ALERT = 0x15;
 
   private ConnectionDiagnosis() {}
 
   /**
-   * A client without TLS takes a TLS alert for the start of a 350 MB answer, and runs out of
-   * memory.
+   * Creates an admin client, after checking that the broker does not expect TLS. A client without
+   * TLS would take a TLS alert for the start of a 350 MB answer, and run out of memory.
    */
   public static Admin admin(KafkaSettings kafka) {
     String protocol =
@@ -77,9 +78,9 @@ public final class ConnectionDiagnosis {
       return false;
     }
     try (Socket socket = new Socket(Proxy.NO_PROXY)) {
-      socket.connect(new InetSocketAddress(host, port), PATIENCE_MILLIS);
-      socket.setSoTimeout(PATIENCE_MILLIS);
-      socket.getOutputStream().write(GREETING);
+      socket.connect(new InetSocketAddress(host, port), TIMEOUT_MILLIS);
+      socket.setSoTimeout(TIMEOUT_MILLIS);
+      socket.getOutputStream().write(API_VERSIONS_REQUEST);
       return socket.getInputStream().read() == TLS_ALERT;
     } catch (IOException | IllegalArgumentException e) {
       LOG.debug("{} gave no greeting; the client will say why", address, e);

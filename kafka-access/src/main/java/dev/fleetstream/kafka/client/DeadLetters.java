@@ -23,12 +23,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sets aside the records that a reader cannot decode, without waiting for Kafka. A reader that
- * starts its topic over sends the same letters again; their source tells them apart from new ones.
+ * Sends the records that a reader cannot decode to the dead-letter topic, without waiting for
+ * Kafka. A reader that starts its topic over sends them again, and their source position identifies
+ * the repeats.
  */
 public final class DeadLetters implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(DeadLetters.class);
-  private static final int PATIENCE_MILLIS = 2_000;
+  private static final int TIMEOUT_MILLIS = 2_000;
 
   private final KafkaSettings kafka;
   private final String stage;
@@ -83,7 +84,7 @@ public final class DeadLetters implements AutoCloseable {
     counter.increment();
     try {
       if (producer == null) {
-        producer = kafka.producer(Map.of(ProducerConfig.MAX_BLOCK_MS_CONFIG, PATIENCE_MILLIS));
+        producer = kafka.producer(Map.of(ProducerConfig.MAX_BLOCK_MS_CONFIG, TIMEOUT_MILLIS));
       }
       var unused =
           producer.send(
@@ -114,7 +115,7 @@ public final class DeadLetters implements AutoCloseable {
   @Override
   public synchronized void close() {
     if (producer != null) {
-      producer.close(Duration.ofMillis(PATIENCE_MILLIS));
+      producer.close(Duration.ofMillis(TIMEOUT_MILLIS));
       producer = null;
     }
   }

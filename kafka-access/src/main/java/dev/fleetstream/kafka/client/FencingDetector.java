@@ -11,13 +11,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tells a twin from a false alarm. Kafka fences a static member when another process takes its
- * instance id, but also when a broker that crashed recalls an earlier member id. So a fenced member
- * joins again. Twins then fence each other in turn, and the one that was there first gives up.
+ * Tells a duplicate instance id from a false alarm. Kafka fences a static member when another
+ * process takes its instance id, but also when a broker that crashed recalls an earlier member id.
+ * So a fenced member joins again. Two processes with one id then keep fencing each other, and the
+ * one that started first stops.
  */
 public final class FencingDetector {
   private static final Logger LOG = LoggerFactory.getLogger(FencingDetector.class);
-  private static final int TELLING = 3;
+  private static final int FENCINGS_TO_FAIL = 3;
   private static final Duration WITHIN = Duration.ofMinutes(1);
 
   private final String service;
@@ -36,10 +37,10 @@ public final class FencingDetector {
   }
 
   /** As {@link #record}, and then closes the consumer. */
-  public void joinAgain(Throwable fenced, Consumer<?, ?> spent) {
+  public void joinAgain(Throwable fenced, Consumer<?, ?> fencedConsumer) {
     record(fenced);
     try {
-      spent.close(CloseOptions.timeout(Duration.ZERO));
+      fencedConsumer.close(CloseOptions.timeout(Duration.ZERO));
     } catch (KafkaException e) {
       LOG.debug("a fenced consumer tells of that once more as it closes", e);
     }
@@ -54,7 +55,7 @@ public final class FencingDetector {
     long now = System.nanoTime();
     recent.removeIf(earlier -> now - earlier > WITHIN.toNanos());
     recent.add(now);
-    if (recent.size() >= TELLING * consumers) {
+    if (recent.size() >= FENCINGS_TO_FAIL * consumers) {
       throw new FleetstreamException(
           "another %s has started with the same instance id. Give each its own data folder."
               .formatted(service),

@@ -8,7 +8,7 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.Uuid;
 
 /**
- * The shape that the topics have.
+ * The identity and size of the topics.
  *
  * @param id changes when the topics are created anew
  * @param partitions of the topics that are keyed by cluster
@@ -48,7 +48,7 @@ public record Layout(String id, int partitions, int replicationFactor) {
     }
   }
 
-  /** The refusal of a changed count, after the fact that shows the change. */
+  /** The error for a changed partition count. {@code finding} says how the change was noticed. */
   public static FleetstreamException fixed(String finding) {
     return new FleetstreamException(
         finding

@@ -29,12 +29,15 @@ import org.jspecify.annotations.Nullable;
  * registry is theirs: one may move and keep its ids, or stay and lose them.
  */
 public final class SchemaSetup {
-  private static final Duration FIRST_PATIENCE = Duration.ofSeconds(3);
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration FIRST_TIMEOUT = Duration.ofSeconds(3);
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
   private static final Duration POLL = Duration.ofMillis(100);
 
-  /** Fewer may be another producer's strays, which are set aside and must stop no service. */
-  private static final int TELLING = 3;
+  /**
+   * How many records with unknown ids refuse a start. Fewer may come from a stray producer, and
+   * become dead letters.
+   */
+  private static final int RECORDS_TO_CONCLUDE = 3;
 
   private SchemaSetup() {}
 
@@ -70,7 +73,7 @@ public final class SchemaSetup {
     for (Topic topic : Topic.values()) {
       List<Integer> found = written.getOrDefault(kafka.name(topic), List.of());
       // The hub's topic is the first to be written, and may be the only one so far.
-      if (found.size() >= (topic == Topic.HUB ? 1 : TELLING)
+      if (found.size() >= (topic == Topic.HUB ? 1 : RECORDS_TO_CONCLUDE)
           && ids.versions(topic).stream().map(Version::id).noneMatch(found::contains)) {
         throw new FleetstreamException(
             "topic %s holds records with schema id %d, %s. Under other ids nobody could read them, so a registry cannot be changed under existing topics. Use another --topic-prefix, or %s."
@@ -92,10 +95,10 @@ public final class SchemaSetup {
     try {
       try {
         // Closing the consumer waits for its last fetch.
-        return oldestIds(kafka, Duration.ofMillis(10), FIRST_PATIENCE);
+        return oldestIds(kafka, Duration.ofMillis(10), FIRST_TIMEOUT);
       } catch (TimeoutException e) {
         // Brokers before 3.8 give a read from tiered storage no longer than the fetch's wait.
-        return oldestIds(kafka, Duration.ofSeconds(3), PATIENCE);
+        return oldestIds(kafka, Duration.ofSeconds(3), TIMEOUT);
       }
     } catch (KafkaException e) {
       throw new FleetstreamException(
@@ -105,7 +108,7 @@ public final class SchemaSetup {
   }
 
   private static Map<String, List<Integer>> oldestIds(
-      KafkaSettings kafka, Duration fetchWait, Duration patience) {
+      KafkaSettings kafka, Duration fetchWait, Duration timeout) {
     Map<String, List<Integer>> ids = new HashMap<>();
     try (KafkaConsumer<String, byte[]> consumer =
         kafka.consumer(
@@ -128,7 +131,7 @@ public final class SchemaSetup {
                           partition -> new TopicPartition(partition.topic(), partition.partition()))
                       .toList()));
       unread.values().removeIf(end -> end == 0);
-      long deadline = System.nanoTime() + patience.toNanos();
+      long deadline = System.nanoTime() + timeout.toNanos();
       while (!unread.isEmpty()) {
         if (System.nanoTime() - deadline > 0) {
           throw new TimeoutException("no answer for " + unread.keySet());

@@ -24,39 +24,39 @@ record TopicRetention(KafkaSettings settings, Admin admin) {
   private static final Duration HISTORY = Duration.ofDays(30);
   private static final String UNLIMITED = "-1";
 
-  static Map<String, String> ofNew(Topic topic, TopicSettings wishes) {
-    Duration unwished = topic == Topic.AUDIT ? TopicSettings.FOREVER : HISTORY;
+  static Map<String, String> ofNew(Topic topic, TopicSettings requested) {
+    Duration byDefault = topic == Topic.AUDIT ? TopicSettings.FOREVER : HISTORY;
     return Map.of(
         RETENTION_MS_CONFIG,
-        "" + requireNonNullElse(wished(topic, wishes), unwished).toMillis(),
+        "" + requireNonNullElse(requestedRetention(topic, requested), byDefault).toMillis(),
         RETENTION_BYTES_CONFIG,
         UNLIMITED);
   }
 
   /** Alters only what differs, so that it takes no right to alter unless there is a change. */
-  void update(TopicSettings wishes)
+  void update(TopicSettings requested)
       throws ExecutionException, InterruptedException, TimeoutException {
     List<Topic> topics = Arrays.stream(Topic.values()).filter(it -> !it.isCompacted()).toList();
     Map<String, TopicConfigs> configs =
         TopicConfigs.describe(admin, topics.stream().map(settings::name).toList());
     // First, as it goes by the settings that the topics have had so far.
-    if (wishes.auditRetention() == null) {
+    if (requested.auditRetention() == null) {
       separateAudit(
           requireNonNull(configs.get(settings.name(Topic.AUDIT))),
           requireNonNull(configs.get(settings.name(Topic.EVENTS))));
     }
     for (Topic topic : topics) {
       TopicConfigs config = requireNonNull(configs.get(settings.name(topic)));
-      Duration wished = wished(topic, wishes);
+      Duration requestedRetention = requestedRetention(topic, requested);
       String millis = config.value(RETENTION_MS_CONFIG).orElse("the broker's value");
-      if (wished != null && !millis.equals("" + wished.toMillis())) {
+      if (requestedRetention != null && !millis.equals("" + requestedRetention.toMillis())) {
         LOG.warn(
             "topic {}: retention.ms changes from {} to {}, as {} says",
             config.topic(),
             millis,
-            wished.toMillis(),
+            requestedRetention.toMillis(),
             topic == Topic.AUDIT ? "--audit-retention" : "--retention");
-        config.set(admin, RETENTION_MS_CONFIG, "" + wished.toMillis());
+        config.set(admin, RETENTION_MS_CONFIG, "" + requestedRetention.toMillis());
       }
       if (config.value(RETENTION_BYTES_CONFIG).isPresent()
           && !config.isSetOnTopic(RETENTION_BYTES_CONFIG)) {
@@ -96,7 +96,7 @@ record TopicRetention(KafkaSettings settings, Admin admin) {
                     why));
   }
 
-  private static @Nullable Duration wished(Topic topic, TopicSettings wishes) {
-    return topic == Topic.AUDIT ? wishes.auditRetention() : wishes.retention();
+  private static @Nullable Duration requestedRetention(Topic topic, TopicSettings requested) {
+    return topic == Topic.AUDIT ? requested.auditRetention() : requested.retention();
   }
 }

@@ -42,7 +42,7 @@ public final class TopicSetup {
     this.admin = admin;
   }
 
-  /** With no wishes, and no change to a topic that exists. */
+  /** With default settings, and no change to a topic that exists. */
   public static Layout ensure(KafkaSettings settings) {
     return using(settings, setup -> setup.run(TopicSettings.NONE));
   }
@@ -52,12 +52,12 @@ public final class TopicSetup {
    *
    * @throws FleetstreamException if Kafka does not answer, or a topic's settings would do harm
    */
-  public static Layout ensure(KafkaSettings settings, TopicSettings wishes) {
+  public static Layout ensure(KafkaSettings settings, TopicSettings requested) {
     return using(
         settings,
         setup -> {
-          Layout layout = setup.run(wishes);
-          new TopicRetention(settings, setup.admin).update(wishes);
+          Layout layout = setup.run(requested);
+          new TopicRetention(settings, setup.admin).update(requested);
           return layout;
         });
   }
@@ -112,7 +112,7 @@ public final class TopicSetup {
     }
   }
 
-  private Layout run(TopicSettings wishes)
+  private Layout run(TopicSettings requested)
       throws ExecutionException, InterruptedException, TimeoutException {
     Set<String> existing = existing();
     String events = settings.name(Topic.EVENTS);
@@ -125,16 +125,16 @@ public final class TopicSetup {
     create(
         existing,
         List.of(Topic.EVENTS),
-        requireNonNullElse(wishes.partitions(), DEFAULT_PARTITIONS),
-        wishes);
+        requireNonNullElse(requested.partitions(), DEFAULT_PARTITIONS),
+        requested);
     TopicDescription description = describe(events);
     Layout layout = Layout.of(description);
-    if (wishes.partitions() != null && wishes.partitions() != layout.partitions()) {
+    if (requested.partitions() != null && requested.partitions() != layout.partitions()) {
       throw Layout.fixed(
           "--partitions is %d, but topic %s has %d"
-              .formatted(wishes.partitions(), events, layout.partitions()));
+              .formatted(requested.partitions(), events, layout.partitions()));
     }
-    Integer replicas = wishes.replicationFactor();
+    Integer replicas = requested.replicationFactor();
     // Only too few are refused: a reassignment goes partition by partition, and adds replicas
     // first.
     if (replicas != null
@@ -147,7 +147,7 @@ public final class TopicSetup {
         existing,
         Arrays.stream(Topic.values()).filter(topic -> topic != Topic.EVENTS).toList(),
         layout.partitions(),
-        wishes);
+        requested);
     check();
     return layout;
   }
@@ -156,7 +156,10 @@ public final class TopicSetup {
     return admin.listTopics().names().get(FIRST_ANSWER.toSeconds(), TimeUnit.SECONDS);
   }
 
-  /** It is made with the events topic's partitions, so it recalls their first count. */
+  /**
+   * The changelog is created with as many partitions as the events topic, so it shows their
+   * original count.
+   */
   private String changelog() {
     return Changelogs.reconcile(settings);
   }
@@ -168,7 +171,7 @@ public final class TopicSetup {
   }
 
   private void create(
-      Set<String> existing, List<Topic> topics, int partitions, TopicSettings wishes)
+      Set<String> existing, List<Topic> topics, int partitions, TopicSettings requested)
       throws ExecutionException, InterruptedException, TimeoutException {
     List<Topic> missing =
         topics.stream().filter(topic -> !existing.contains(settings.name(topic))).toList();
@@ -177,13 +180,13 @@ public final class TopicSetup {
       Map<String, String> config = new HashMap<>(required(topic));
       config.put(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, "" + KafkaSettings.MAX_RECORD_BYTES);
       if (!topic.isCompacted()) {
-        config.putAll(TopicRetention.ofNew(topic, wishes));
+        config.putAll(TopicRetention.ofNew(topic, requested));
       }
       plans.add(
           new TopicCreation.Plan(
               settings.name(topic), topic.hasOnePartition() ? 1 : partitions, config));
     }
-    new TopicCreation(admin).create(plans, wishes.replicationFactor());
+    new TopicCreation(admin).create(plans, requested.replicationFactor());
   }
 
   private static Map<String, String> required(Topic topic) {

@@ -18,7 +18,7 @@ import org.apache.kafka.common.TopicPartition;
 
 /** Finds the partitions on which an open transaction hides all that follows it. */
 final class BlockedPartitions {
-  private static final int PATIENCE_MILLIS = 5_000;
+  private static final int TIMEOUT_MILLIS = 5_000;
 
   /** Every look since {@code sinceNanos} has found the last stable offset at {@code offset}. */
   record Block(TopicPartition partition, long offset, long sinceNanos) {
@@ -53,7 +53,7 @@ final class BlockedPartitions {
     return List.copyOf(blocks.values());
   }
 
-  /** Time without Kafka does not count. */
+  /** Call it when Kafka is unreachable, as that time must not count towards the age of a block. */
   void forget() {
     blocks.clear();
   }
@@ -64,7 +64,7 @@ final class BlockedPartitions {
     return admin
         .listOffsets(
             partitions.stream().collect(toMap(it -> it, it -> OffsetSpec.latest())),
-            new ListOffsetsOptions(level).timeoutMs(PATIENCE_MILLIS))
+            new ListOffsetsOptions(level).timeoutMs(TIMEOUT_MILLIS))
         .all()
         .get();
   }

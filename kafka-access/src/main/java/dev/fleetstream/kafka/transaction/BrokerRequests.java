@@ -28,7 +28,7 @@ import org.apache.kafka.common.utils.internals.LogContext;
 
 /** Sends the requests of Kafka's protocol for which its clients have no method. */
 final class BrokerRequests implements AutoCloseable {
-  private static final int PATIENCE_MILLIS = 15_000;
+  private static final int TIMEOUT_MILLIS = 15_000;
   private static final int ATTEMPTS = 20;
 
   private final Admin admin;
@@ -49,7 +49,7 @@ final class BrokerRequests implements AutoCloseable {
             new ApiVersions(),
             Time.SYSTEM,
             /* maxInFlightRequestsPerConnection= */ 1,
-            PATIENCE_MILLIS,
+            TIMEOUT_MILLIS,
             /* metadata= */ null,
             new ManualMetadataUpdater(),
             new DefaultHostResolver(),
@@ -106,7 +106,7 @@ final class BrokerRequests implements AutoCloseable {
   }
 
   private void awaitReady(Node broker) throws IOException {
-    if (!NetworkClientUtils.awaitReady(client, broker, Time.SYSTEM, PATIENCE_MILLIS)) {
+    if (!NetworkClientUtils.awaitReady(client, broker, Time.SYSTEM, TIMEOUT_MILLIS)) {
       throw new IOException("broker " + broker.id() + " does not answer");
     }
   }

@@ -87,7 +87,7 @@ public final class TransactionMonitor extends PollingMonitor {
           blocked.look(partitions).stream()
               .filter(it -> it.isOlderThan(timing.endAfter()))
               .toList();
-    } catch (ExecutionException reportedByKafkaWatch) {
+    } catch (ExecutionException reportedByKafkaMonitor) {
       blocked.forget();
       return null;
     }

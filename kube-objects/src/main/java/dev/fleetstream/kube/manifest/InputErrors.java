@@ -3,7 +3,7 @@ package dev.fleetstream.kube.manifest;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Limits;
 
-/** Words the faults of one input. They carry no cause, as parsers' messages quote the input. */
+/** Makes the errors of one input. They carry no cause, as parsers' messages quote the input. */
 record InputErrors(String name) {
   FleetstreamException fault(String problem) {
     return new FleetstreamException(name + ": " + problem);

@@ -91,7 +91,10 @@ public final class ManifestReader {
     }
   }
 
-  /** Files that were joined into one stream each bring their own. */
+  /**
+   * Files that were joined with cat each bring their own byte order mark, and the decoder drops
+   * only the first.
+   */
   private static String withoutByteOrderMarks(String text) {
     return text.indexOf('\uFEFF') < 0 ? text : text.replaceAll("(?md)^\uFEFF+", "");
   }

@@ -6,8 +6,8 @@ import org.yaml.snakeyaml.reader.StreamReader;
 import org.yaml.snakeyaml.scanner.Constant;
 
 /**
- * Shows text to the scanner as kubectl's scanner sees it. SnakeYAML's own reader also takes time
- * that grows with the square of a value's length.
+ * Makes SnakeYAML's scanner accept what kubectl's does, such as a tab after a colon. SnakeYAML's
+ * own reader refuses that, and takes time that grows with the square of a value's length.
  */
 final class YamlText extends StreamReader {
   private static final int[] NO_SNIPPET = {};

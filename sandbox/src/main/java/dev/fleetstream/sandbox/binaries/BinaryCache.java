@@ -24,7 +24,7 @@ record BinaryCache(HostEnvironment environment, Consumer<String> progress) {
     Path cache = environment.cache();
     Path bin = cache.resolve(bundle.folder()).resolve("bin");
     if (!bundle.missingFrom(bin).isEmpty()) {
-      FolderLock lock = awaitTurn(cache);
+      FolderLock lock = awaitLock(cache);
       try (lock) {
         if (!bundle.missingFrom(bin).isEmpty()) {
           install(bundle, fallback, new ArrayList<>(looked));
@@ -36,7 +36,7 @@ record BinaryCache(HostEnvironment environment, Consumer<String> progress) {
     return bin;
   }
 
-  private FolderLock awaitTurn(Path cache) {
+  private FolderLock awaitLock(Path cache) {
     Optional<FolderLock> lock = FolderLock.tryAcquire(cache);
     if (lock.isEmpty()) {
       progress.accept("Waiting for another process that is installing into " + cache);

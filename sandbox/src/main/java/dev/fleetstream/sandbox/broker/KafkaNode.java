@@ -27,8 +27,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A controller and its only broker. Unlike {@link KafkaRaftServer}, it has the controller forget
- * the last run's broker before the next one starts.
+ * A controller and its only broker. Unlike {@link KafkaRaftServer}, it has the controller
+ * unregister the last run's broker before the next one starts.
  *
  * <p>After a crash the new broker would otherwise lead under the old one's registration, and lose
  * all its partitions when that expires. A commit that it is finishing at that moment gets no
@@ -36,7 +36,7 @@ import org.slf4j.LoggerFactory;
  */
 final class KafkaNode {
   private static final Logger LOG = LoggerFactory.getLogger(KafkaRaftServer.class);
-  private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
   private final SharedServer shared;
   private final ControllerServer controller;
@@ -104,7 +104,7 @@ final class KafkaNode {
       throws InterruptedException, TimeoutException {
     long start = System.nanoTime();
     while (!done.getAsBoolean()) {
-      if (System.nanoTime() - start > PATIENCE.toNanos()) {
+      if (System.nanoTime() - start > TIMEOUT.toNanos()) {
         throw new TimeoutException("its controller did not " + what + " within a minute");
       }
       Thread.sleep(10);

@@ -15,7 +15,7 @@ import java.util.function.BooleanSupplier;
 public final class ChildProcess implements AutoCloseable {
   // The shell kills the program when its input closes, which the system does for us however the JVM
   // ends. A shutdown hook would miss SIGKILL, and would race the hooks that still need the program.
-  private static final String TETHER =
+  private static final String KILL_ON_EXIT =
       """
       exec 3<&0
       "$@" </dev/null 3<&- &
@@ -50,11 +50,11 @@ public final class ChildProcess implements AutoCloseable {
   }
 
   public static ChildProcess start(String name, ProcessBuilder program, Path log) {
-    List<String> tethered =
-        new ArrayList<>(List.of("/bin/sh", "-c", TETHER, "fleetstream-sandbox"));
-    tethered.addAll(program.command());
+    List<String> wrapped =
+        new ArrayList<>(List.of("/bin/sh", "-c", KILL_ON_EXIT, "fleetstream-sandbox"));
+    wrapped.addAll(program.command());
     try {
-      program.command(tethered).redirectErrorStream(true).redirectOutput(log.toFile());
+      program.command(wrapped).redirectErrorStream(true).redirectOutput(log.toFile());
       return new ChildProcess(name, program.start(), log);
     } catch (IOException e) {
       throw SandboxException.because("cannot start " + name, e);

@@ -13,7 +13,8 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Sole use of a folder. The system releases it when the process ends, however it ends. */
 public final class FolderLock implements AutoCloseable {
-  // Closing any channel to a file drops this process's lock on it, so a second claim from this JVM
+  // Closing any channel to a file drops this process's lock on it, so a second attempt from this
+  // JVM
   // has to be refused without opening the file.
   private static final Set<Path> held = ConcurrentHashMap.newKeySet();
 

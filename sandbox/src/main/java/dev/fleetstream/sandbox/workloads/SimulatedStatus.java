@@ -45,7 +45,7 @@ final class SimulatedStatus {
       case JOB -> simulated.job();
       case POD -> simulated.pod();
     }
-    return says(object.path("status"), simulated.status)
+    return contains(object.path("status"), simulated.status)
         ? Optional.empty()
         : Optional.of(simulated.status);
   }
@@ -178,16 +178,16 @@ final class SimulatedStatus {
     return object.at("/status/startTime").asString(now);
   }
 
-  private static boolean says(JsonNode live, JsonNode wanted) {
+  private static boolean contains(JsonNode live, JsonNode wanted) {
     if (wanted.isObject()) {
       return wanted
           .propertyStream()
-          .allMatch(field -> says(live.path(field.getKey()), field.getValue()));
+          .allMatch(field -> contains(live.path(field.getKey()), field.getValue()));
     }
     if (wanted.isArray()) {
       return wanted
           .valueStream()
-          .allMatch(item -> live.valueStream().anyMatch(candidate -> says(candidate, item)));
+          .allMatch(item -> live.valueStream().anyMatch(candidate -> contains(candidate, item)));
     }
     // The server omits counts of zero.
     return wanted.isNumber() ? live.asLong(0) == wanted.asLong() : live.equals(wanted);

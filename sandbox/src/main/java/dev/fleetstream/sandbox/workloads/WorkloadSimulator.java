@@ -75,7 +75,7 @@ public final class WorkloadSimulator implements AutoCloseable {
   private void listAndWatch(WorkloadKind kind) throws IOException, InterruptedException {
     JsonNode list = server.get(kind.collectionPath());
     for (JsonNode object : list.path("items")) {
-      settle(kind, object);
+      updateStatus(kind, object);
     }
     String watch =
         kind.collectionPath()
@@ -86,13 +86,14 @@ public final class WorkloadSimulator implements AutoCloseable {
       for (String line = events.readLine(); line != null && !closed; line = events.readLine()) {
         JsonNode event = JsonMapper.shared().readTree(line);
         if (event.path("type").asString().matches("ADDED|MODIFIED")) {
-          settle(kind, event.path("object"));
+          updateStatus(kind, event.path("object"));
         }
       }
     }
   }
 
-  private void settle(WorkloadKind kind, JsonNode object) throws IOException, InterruptedException {
+  private void updateStatus(WorkloadKind kind, JsonNode object)
+      throws IOException, InterruptedException {
     Optional<ObjectNode> status = SimulatedStatus.change(kind, object, Instant.now());
     if (status.isEmpty()) {
       return;

@@ -12,8 +12,8 @@ import java.util.regex.Pattern;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Gathers, from the text of a chart's files, which facts of a cluster and of its release it can
- * see.
+ * Gathers, from the text of a chart's files, which facts of a cluster and of its Helm release it
+ * can see.
  */
 final class CapabilityUse {
   private static final Pattern VERSION =

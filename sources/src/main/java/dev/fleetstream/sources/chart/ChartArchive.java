@@ -7,7 +7,7 @@ import dev.fleetstream.schemas.json.Sha256;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * A packaged chart that has been looked through.
+ * A packaged chart, and what was learnt from reading its files.
  *
  * @param validatesOffline false if a schema of its values refers to one on the web
  */

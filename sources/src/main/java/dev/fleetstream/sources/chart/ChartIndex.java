@@ -25,8 +25,8 @@ import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.databind.node.StringNode;
 
 /**
- * Reads the versions of one chart from an index.yaml. Of the others it keeps only what has an
- * anchor.
+ * Reads the versions of one chart from an index.yaml. Of other charts it holds in memory only the
+ * nodes that have a YAML anchor.
  */
 public final class ChartIndex {
   public static final int LIMIT_BYTES = 4 * Limits.PLUGIN_BYTES;

@@ -56,7 +56,7 @@ final class SchemaReferences {
         }
       }
     } catch (JacksonException e) {
-      throw new FleetstreamException(name + " is not valid JSON. Mend the chart.");
+      throw new FleetstreamException(name + " is not valid JSON. Fix the chart.");
     }
     if (relative && !remoteBase) {
       throw local(name);

@@ -55,7 +55,7 @@ public final class HubSourceReader {
   private SortedMap<String, byte[]> values(ObjectNode source) {
     SortedMap<String, byte[]> values = new TreeMap<>();
     boolean secret = id.kind() == HubSourceId.Kind.Secret;
-    // Or whoever may write a plugin could have any Secret of the hub read.
+    // Otherwise, whoever may write a plugin could copy any Secret off the hub.
     if (secret && !Json.text(source, "/type").equals(WellKnownKeys.MANIFESTS_SECRET_TYPE)) {
       throw new FleetstreamException(
           "%s cannot be a source, because its type is not %s"

@@ -23,7 +23,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * What follows from one generation of a plugin's spec alone.
+ * The parts of a plugin that depend only on its spec, and so are computed once for each generation.
  *
  * @param inline spec.resources, or why this spec cannot be used
  * @param sealed those of {@link #SEALED} that the spec has, unless they were refused
@@ -40,7 +40,10 @@ public record PreparedSpec(
 
   record HubSource(HubSourceId id, boolean template) implements SourceRef {}
 
-  /** An annotation can change what a spec means, and does not raise the generation. */
+  /**
+   * A key that changes whenever the spec's meaning does. It includes two annotations, which do not
+   * raise metadata.generation.
+   */
   public static String generationOf(JsonNode plugin) {
     JsonNode annotations = plugin.at("/metadata/annotations");
     return String.join(
@@ -57,7 +60,8 @@ public record PreparedSpec(
     ObjectNode sealed = Json.object();
     try {
       ObjectNode written = Json.object().set("spec", spec);
-      // Not kubectl's copy of the spec, which may be outdated.
+      // Only this annotation is checked along: kubectl's last-applied copy of the spec may be
+      // outdated.
       written
           .withObject("/metadata/annotations")
           .put(

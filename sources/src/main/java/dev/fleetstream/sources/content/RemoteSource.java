@@ -27,7 +27,9 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** A source that is not on the hub: a URL, a Git repository or a Helm chart. */
 public record RemoteSource(String plugin, Source source) implements PreparedSpec.SourceRef {
-  /** Equal for two that fetch the same. A chart's values have no part in that. */
+  /**
+   * The same source without a chart's values and release name, which do not affect what is fetched.
+   */
   public RemoteSource fetchKey() {
     Source.Helm helm = source.helm();
     return helm == null
@@ -64,7 +66,7 @@ public record RemoteSource(String plugin, Source source) implements PreparedSpec
     return git.url().replaceFirst("(\\.git)?/*$", "");
   }
 
-  /** For people. A login in the address is left out. */
+  /** The source's name in messages. A login in the address is left out. */
   public String origin() {
     String origin;
     if (source.url() != null) {
@@ -81,7 +83,7 @@ public record RemoteSource(String plugin, Source source) implements PreparedSpec
     return field("secret").orElse(null);
   }
 
-  /** Empty if what it names cannot change. */
+  /** How often to poll; empty if the source is pinned and cannot change. */
   public Optional<Duration> interval(SourceContent.Loaded fetched) {
     boolean fixed =
         field("sha256").isPresent()
@@ -89,14 +91,14 @@ public record RemoteSource(String plugin, Source source) implements PreparedSpec
             || field("version")
                 .filter(version -> version.matches("v?\\d+\\.\\d+\\.\\d+([-+]\\S+)?"))
                 .isPresent();
-    // Each look at a range pulls the chart, and Docker Hub allows 100 pulls in six hours.
-    boolean rationed =
+    // Each poll of a version range pulls the chart, and Docker Hub allows 100 pulls in six hours.
+    boolean rateLimited =
         field("repository")
             .filter(url -> url.matches("oci://([\\w-]+\\.)?docker\\.io(/.*)?"))
             .isPresent();
     return fixed && !fetched.remote().canChange()
         ? Optional.empty()
-        : Optional.of(intervalOr(source.git() != null ? "30s" : rationed ? "30m" : "5m"));
+        : Optional.of(intervalOr(source.git() != null ? "30s" : rateLimited ? "30m" : "5m"));
   }
 
   private Duration intervalOr(String usual) {
@@ -141,7 +143,8 @@ public record RemoteSource(String plugin, Source source) implements PreparedSpec
       Sealing sealing,
       SourceContent.@Nullable Loaded last) {
     List<RemoteInputs.Base> bases = List.of();
-    // A new commit may have dropped a base that no longer answers.
+    // The bases are checked only if the commit is unchanged, as a new one may have dropped a base
+    // that no longer answers.
     if (last != null
         && last.ownCommit()
             .equals(Optional.of(fetcher.commit(git.url(), git.ref(), credentials)))) {
@@ -154,7 +157,7 @@ public record RemoteSource(String plugin, Source source) implements PreparedSpec
     return split(checkout.objects(), sealing).at(checkout.commit(), checkout.remote());
   }
 
-  /** Adds to a fetched chart what the spec says of its release. */
+  /** Adds the spec's release name and values to a fetched chart. */
   public SourceContent.Loaded withReleaseSettings(SourceContent.Loaded fetched) {
     Source.Helm helm = source.helm();
     if (helm == null) {

@@ -31,13 +31,13 @@ public record ShareableSecrets(boolean known, Map<String, ShareableSecrets.Secre
           false);
   public static final ShareableSecrets UNKNOWN = new ShareableSecrets(false, Map.of());
 
-  /** They travel in the plugin's own record, beside its spec. */
+  /** The limit of the values for one plugin, which travel in its record beside the spec. */
   private static final int MAX_CHARS = 3 << 20;
 
   /**
-   * Its values are sealed.
+   * One Secret, with its values sealed.
    *
-   * @param encrypted it was put on the hub as SOPS left it
+   * @param encrypted its values are still SOPS ciphertext
    */
   public record Secret(String version, Map<String, String> values, boolean encrypted) {
     public static Secret of(String version, JsonNode secret, Sealing sealing) {
@@ -103,7 +103,9 @@ public record ShareableSecrets(boolean known, Map<String, ShareableSecrets.Secre
         : Optional.empty();
   }
 
-  /** By their keys in sourceVersions. */
+  /**
+   * The resourceVersions of the Secrets that these calls may read, by their keys in sourceVersions.
+   */
   public Map<String, String> versions(List<String> calls) {
     Map<String, String> versions = new TreeMap<>();
     namedBy(calls)

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 
 /** Sealed objects in chunks, or why they could not be read. */
 public sealed interface SourceContent {
-  /** A chunk and how to read it. */
+  /** A chunk's description, and its objects as a JSON array. */
   record SealedChunk(ContentPart part, String objects) {
     public HubEvent event(String plugin) {
       return HubEvent.newBuilder().setChunk(new Chunk(plugin, part.getHash(), objects)).build();
@@ -24,11 +24,11 @@ public sealed interface SourceContent {
   }
 
   /**
-   * Never more than a plugin may hold.
+   * Content that has been read. A sum of several never exceeds the limits of a plugin.
    *
    * @param secretCalls the arguments of the calls of secret() in it
-   * @param commits of a Git source its own, and then those of its remote bases
-   * @param remote of a single Git source
+   * @param commits for a Git source, its own commit and then those of its remote bases
+   * @param remote what a single Git source read from outside its repository
    */
   record Loaded(
       List<SealedChunk> chunks,
@@ -64,7 +64,7 @@ public sealed interface SourceContent {
       return new Loaded(chunks, objects, bytes, secretCalls, charts, all, inputs);
     }
 
-    /** Of a single Git source. */
+    /** The commit of a single Git source. */
     public Optional<String> ownCommit() {
       return commits.stream().findFirst();
     }
@@ -131,7 +131,7 @@ public sealed interface SourceContent {
     }
   }
 
-  /** Whatever goes wrong with one plugin's text stays that plugin's problem. */
+  /** Turns any failure into {@link Unreadable}, so that it affects no other plugin. */
   static SourceContent attempt(Supplier<? extends SourceContent> reader) {
     try {
       return reader.get();

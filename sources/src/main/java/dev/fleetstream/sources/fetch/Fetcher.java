@@ -147,7 +147,7 @@ public final class Fetcher implements AutoCloseable {
             charts.resolve(helm(context), new ChartName(repository, chart), version, c).info());
   }
 
-  /** Of the very chart that a release is rendered from. */
+  /** Reads the exact chart that a Helm release is rendered from, by its digest. */
   public ChartInfo chart(ReleaseInputs release, SourceCredentials c) {
     return inJob(
         where(release.repository(), release.chart()),

@@ -40,7 +40,10 @@ public final class GitRemote {
     return find(url, name).orElseThrow(() -> missing(name));
   }
 
-  /** For a repository that kustomize has cloned. Git also takes a ref such as pull/1/head. */
+  /**
+   * The commit of a remote base that kustomize has cloned. Its ref may also be one such as
+   * pull/1/head.
+   */
   String commitOfBase(String base, String ref) {
     try {
       return find(base, ref)
@@ -53,7 +56,7 @@ public final class GitRemote {
     }
   }
 
-  /** The paths of a repository's own, fetched or not. */
+  /** The paths of a repository's direct submodules, fetched or not. */
   List<String> submodules(Path repository) {
     return Stream.of(git(repository, REACH, "ls-files", "--stage", "-z").split("\0", -1))
         .filter(entry -> entry.startsWith("160000 "))
@@ -156,7 +159,9 @@ public final class GitRemote {
           target.name());
       return "FETCH_HEAD";
     } catch (FleetstreamException e) {
-      // A server of the first protocol gives out only the tips of its refs; a dumb one, no slices.
+      // A server of Git's protocol 0 offers only the tips of its refs, and a dumb HTTP server no
+      // shallow clone. Only the message tells these from other failures, such as a mistyped commit
+      // id, which must not cost a full clone at each retry.
       String message = String.valueOf(e.getMessage());
       if (!message.contains("unadvertised object") && !message.contains("support shallow")) {
         throw e;

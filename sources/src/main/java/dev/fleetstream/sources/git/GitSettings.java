@@ -9,7 +9,7 @@ import java.net.URI;
 import java.net.URLEncoder;
 import java.nio.file.Path;
 
-/** Sets up git for a job, which includes the git that kustomize runs for a remote base. */
+/** Sets up git for one fetch, which includes the git that kustomize runs for a remote base. */
 final class GitSettings {
   private static final String CONFIG =
       """
@@ -60,7 +60,8 @@ final class GitSettings {
     context.set("GIT_TERMINAL_PROMPT", "0");
     context.variable("SSL_CERT_FILE").ifPresent(file -> context.set("GIT_SSL_CAINFO", file));
 
-    // The store answers for one server only. An extra header would follow a redirect to any.
+    // Git's credential store sends the login to this server only. An extra header would follow a
+    // redirect to any other.
     if (remote.getScheme().startsWith("http") && !credentials.password().isEmpty()) {
       context.write(
           "home/.git-credentials",

@@ -139,7 +139,8 @@ public final class Kustomization {
     if (text.matches("https?://.*")) {
       addresses.add(text);
     }
-    // Addresses and inline plugins too: kustomize takes for a path what it cannot parse as one.
+    // Addresses and inline plugins are checked too, as kustomize treats as a path whatever it
+    // cannot parse as one of those.
     String shown = SourceUrls.shown(text.lines().findFirst().orElse(""));
     Optional<Path> target = tree.confine(from, text, origin + ": \"" + shown + "\"");
     target
@@ -154,7 +155,7 @@ public final class Kustomization {
     return target.filter(path -> reference.mayBeFolder() && Files.isDirectory(path));
   }
 
-  /** It keeps its name, which a generator takes for the key. */
+  /** Links the file into the folder under its own name, which a generator uses as the key. */
   private String link(Path from, Path file, Path name) {
     Path holder;
     do {

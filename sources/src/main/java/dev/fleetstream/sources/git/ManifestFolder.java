@@ -41,7 +41,7 @@ public record ManifestFolder(WorkTree tree, Path start, Exclusions exclusions) {
       } catch (FleetstreamException e) {
         throw file.equals(start)
             ? e
-            : advised(e, files.subList(files.indexOf(file), files.size()), files);
+            : withExcludeAdvice(e, files.subList(files.indexOf(file), files.size()), files);
       }
     }
     return objects;
@@ -89,7 +89,10 @@ public record ManifestFolder(WorkTree tree, Path start, Exclusions exclusions) {
                     : ""));
   }
 
-  /** Flux has a kind of that name, which is often kept in a file of that name. */
+  /**
+   * Goes by the content too, as Flux's Kustomization resource is often kept in a file called
+   * kustomization.yaml.
+   */
   private boolean isKustomization(Path file) {
     if (!Kustomization.FILES.contains(file.getFileName().toString())) {
       return false;
@@ -104,7 +107,7 @@ public record ManifestFolder(WorkTree tree, Path start, Exclusions exclusions) {
   }
 
   /** Names the other files that cannot be read too, so that one edit is enough. */
-  private FleetstreamException advised(
+  private FleetstreamException withExcludeAdvice(
       FleetstreamException fault, List<Path> unread, List<Path> all) {
     List<String> patterns =
         unread.stream()
@@ -133,7 +136,10 @@ public record ManifestFolder(WorkTree tree, Path start, Exclusions exclusions) {
     }
   }
 
-  /** A chart goes as a whole, and a bare name must not take its namesakes in subfolders with it. */
+  /**
+   * The exclude pattern for a file. A chart is excluded as a whole, and a name is anchored if files
+   * in subfolders have it too.
+   */
   private String pattern(Path file, List<Path> all) {
     for (Path folder = file.getParent();
         folder != null && !folder.equals(start);

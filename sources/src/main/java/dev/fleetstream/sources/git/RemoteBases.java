@@ -53,7 +53,10 @@ public record RemoteBases(FetchContext context, GitRemote remote) {
     return new Base(url, ref, remote.commitOfBase(url, ref));
   }
 
-  /** Those that kustomize ran. The session id of a git that git has started has a slash. */
+  /**
+   * The git commands that kustomize itself ran. Those that git started in turn have a slash in
+   * their session id.
+   */
   private static List<List<String>> commands(Path trace) {
     try {
       return new String(Files.readAllBytes(trace), UTF_8)

@@ -12,23 +12,23 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 
 /**
- * Fetches a checkout's submodules when they are first read, so that one which is not may be out of
- * reach.
+ * Fetches each submodule of a checkout when it is first read, so that an unused one need not be
+ * reachable.
  */
 public final class Submodules {
-  /** As in Linux. */
+  /** The most symbolic links that are followed, as in Linux. */
   private static final int LINKS = 40;
 
   private final GitRemote remote;
   private final Path root;
 
-  /** The repository that holds each. */
+  /** Maps each submodule that is still to be fetched to its parent repository. */
   private final NavigableMap<Path, Path> unfetched = new TreeMap<>();
 
   public Submodules(GitRemote remote, Path root) {
     this.remote = remote;
     this.root = root;
-    learn(root);
+    discover(root);
   }
 
   /** Fetches those that a path leads through, by way of links too. */
@@ -76,11 +76,11 @@ public final class Submodules {
     Path repository = unfetched.remove(submodule);
     if (repository != null) {
       remote.fetchSubmodule(repository, repository.relativize(submodule).toString());
-      learn(submodule);
+      discover(submodule);
     }
   }
 
-  private void learn(Path repository) {
+  private void discover(Path repository) {
     if (!Files.isRegularFile(repository.resolve(".gitmodules"), LinkOption.NOFOLLOW_LINKS)) {
       return;
     }

@@ -42,7 +42,7 @@ final class ChartApiServer implements AutoCloseable {
   private static final String DISCOVERY =
       "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 
-  /** For a chart that cannot tell. */
+  /** The version for a chart that does not read it. */
   private static final String ANY_VERSION = "v1.34.0";
 
   private final String prefix = "/" + UUID.randomUUID();
@@ -85,7 +85,7 @@ final class ChartApiServer implements AutoCloseable {
     return askedForUnserved;
   }
 
-  /** Throws what kept a lookup from being answered, whatever Helm made of that. */
+  /** Throws the failure of a lookup, if there was one, whether or not Helm reported it. */
   void checkLookups() {
     RuntimeException thrown = failure;
     if (thrown != null) {
@@ -147,7 +147,7 @@ final class ChartApiServer implements AutoCloseable {
     String name = Objects.toString(parts.group(5), "");
     List<ObjectNode> found =
         lookups.read(apiVersion, parts.group(4), Objects.toString(parts.group(3), ""), name);
-    found.forEach(this::conceal);
+    found.forEach(this::redact);
     if (!name.isEmpty()) {
       return found.stream().findFirst();
     }
@@ -232,7 +232,7 @@ final class ChartApiServer implements AutoCloseable {
   }
 
   /** A chart may quote what it has read when it fails. */
-  private void conceal(ObjectNode object) {
+  private void redact(ObjectNode object) {
     if (Json.text(object, "/kind").equals("Secret")) {
       context.redact(
           Json.strings(object.path("data")).values().stream()

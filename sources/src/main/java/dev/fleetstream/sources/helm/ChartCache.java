@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 public final class ChartCache {
   private static final long CACHE_BYTES = 2L * Limits.PLUGIN_BYTES;
 
-  // With the name, so that an index cannot claim the digest of another repository's private chart.
+  // The key includes the name, so that an index cannot obtain another repository's private chart
+  // by giving its digest.
   private record Key(ChartName name, String digest) {}
 
   private final Downloader downloader;

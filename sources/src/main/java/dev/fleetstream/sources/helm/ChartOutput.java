@@ -7,7 +7,7 @@ import tools.jackson.databind.node.ObjectNode;
  * What a chart renders, less its tests.
  *
  * @param crds those of its crds/ folders
- * @param objects all else, hooks included
+ * @param objects all else, Helm hooks included
  */
 public record ChartOutput(List<ObjectNode> crds, List<ObjectNode> objects) {
   public ChartOutput withObjects(List<ObjectNode> others) {

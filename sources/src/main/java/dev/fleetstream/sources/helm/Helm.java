@@ -26,7 +26,8 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The commands of Helm 3 and 4. Its settings, caches and plugins are under the job's empty home.
+ * The commands of Helm 3 and 4. Its settings, caches and plugins are under the empty home folder of
+ * the fetch.
  */
 public record Helm(FetchContext context, Supplier<Path> program) {
   private static final String RANGE = "Give a version such as 1.2.3, or a range such as ^1.2.";
@@ -74,7 +75,10 @@ public record Helm(FetchContext context, Supplier<Path> program) {
         .strip();
   }
 
-  /** Even with no login: given a file that lists no registry, Helm asks the host's keychain. */
+  /**
+   * The registry is listed even with no login. Given a file that lists none, Helm would ask the
+   * host's keychain.
+   */
   public static ObjectNode registryConfig(URI chart, SourceCredentials credentials) {
     ObjectNode login = Json.object();
     if (!credentials.password().isEmpty()) {

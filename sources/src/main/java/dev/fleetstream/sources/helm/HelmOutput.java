@@ -85,7 +85,8 @@ public final class HelmOutput {
     return crds;
   }
 
-  // Not --skip-tests, which also drops a hook that serves an install as well as a test.
+  // Tests are filtered here, as --skip-tests would also drop a Helm hook that runs on install as
+  // well as on test.
   private static ChartOutput parse(List<String> files) {
     Map<String, Integer> generated = new HashMap<>();
     ManifestReader reader = new ManifestReader(object -> name(object, generated));
@@ -112,8 +113,8 @@ public final class HelmOutput {
   }
 
   /**
-   * Gives a hook with a generateName a name that is the same in each render. Each run replaces its
-   * ending.
+   * Gives a Helm hook with a generateName a name that is the same in each render. Each run of it
+   * replaces the suffix.
    */
   private static void name(ObjectNode object, Map<String, Integer> generated) {
     String prefix = Json.text(object, "/metadata/generateName");

@@ -120,8 +120,8 @@ public record HelmTemplate(
   }
 
   /**
-   * Helm checks only what it prints against the cluster. In a folder, kinds that are not served yet
-   * and objects of other owners pass.
+   * Renders into a folder. Helm checks only printed output against the cluster, and would then
+   * refuse kinds that are not served yet and objects of other owners.
    */
   private ChartOutput template(List<String> options) throws IOException {
     Path folder = helm.context().path("rendered");

@@ -16,7 +16,9 @@ import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Lays secrets over a release's values, and sees that the chart puts them only into Secrets. */
+/**
+ * Adds secrets to a Helm release's values, and checks that the chart puts them only into Secrets.
+ */
 public record SecretLeakCheck(Map<String, String> byPath) {
   private static final SecureRandom RANDOM = new SecureRandom();
 
@@ -30,29 +32,29 @@ public record SecretLeakCheck(Map<String, String> byPath) {
   public ChartOutput render(ObjectNode values, Function<ObjectNode, ChartOutput> template) {
     ChartOutput output = template.apply(layOver(values));
     List<ObjectNode> objects = output.objects();
-    Map<String, String> standIns = new HashMap<>();
+    Map<String, String> placeholders = new HashMap<>();
     byPath.forEach(
         (path, secret) -> {
           if (!secret.isEmpty()
-              && (!PLAIN.matcher(secret).matches() || holder(objects, secret).isPresent())) {
-            standIns.put(path, standIn(secret));
+              && (!PLAIN.matcher(secret).matches() || leakingObject(objects, secret).isPresent())) {
+            placeholders.put(path, placeholder(secret));
           }
         });
-    if (standIns.isEmpty()) {
+    if (placeholders.isEmpty()) {
       return output;
     }
     // The password "postgres" is in many names by chance. A random one is there only if it leaks.
     Map<String, String> trial = new HashMap<>(byPath);
-    trial.putAll(standIns);
-    SecretLeakCheck witness = new SecretLeakCheck(trial);
-    List<ObjectNode> evidence;
+    trial.putAll(placeholders);
+    SecretLeakCheck withPlaceholders = new SecretLeakCheck(trial);
+    List<ObjectNode> trialObjects;
     try {
-      evidence = template.apply(witness.layOver(values)).objects();
-    } catch (FleetstreamException rejectsStandIn) {
+      trialObjects = template.apply(withPlaceholders.layOver(values)).objects();
+    } catch (FleetstreamException rejectsPlaceholder) {
       refuseLeaks(objects, " (unless it is there by chance: the chart rejects a stand-in for it)");
       return output;
     }
-    witness.refuseLeaks(evidence, "");
+    withPlaceholders.refuseLeaks(trialObjects, "");
     return output;
   }
 
@@ -60,34 +62,39 @@ public record SecretLeakCheck(Map<String, String> byPath) {
     return HelmValues.with(values, byPath);
   }
 
-  private void refuseLeaks(List<ObjectNode> objects, String doubt) {
+  private void refuseLeaks(List<ObjectNode> objects, String caveat) {
     byPath.forEach(
         (path, secret) -> {
-          Optional<ObjectNode> holder = holder(objects, secret);
-          if (holder.isPresent()) {
+          Optional<ObjectNode> leakingObject = leakingObject(objects, secret);
+          if (leakingObject.isPresent()) {
             String object =
-                Json.text(holder.get(), "/kind") + " " + Json.text(holder.get(), "/metadata/name");
+                Json.text(leakingObject.get(), "/kind")
+                    + " "
+                    + Json.text(leakingObject.get(), "/metadata/name");
             throw new FleetstreamException(
                 ("%s shows the secret value %s outside a Secret's data%s. Use the chart's setting"
                         + " for an existing Secret instead.")
-                    .formatted(Redaction.scrub(object, byPath.values()), path, doubt));
+                    .formatted(Redaction.scrub(object, byPath.values()), path, caveat));
           }
         });
   }
 
-  private static Optional<ObjectNode> holder(List<ObjectNode> objects, String secret) {
+  private static Optional<ObjectNode> leakingObject(List<ObjectNode> objects, String secret) {
     List<String> traces =
         Redaction.traces(secret).stream().filter(trace -> !trace.isEmpty()).toList();
     return secret.isEmpty()
         ? Optional.empty()
         : objects.stream()
             .filter(
-                object -> shows(openPart(object), text -> traces.stream().anyMatch(text::contains)))
+                object ->
+                    shows(
+                        withoutSecretValues(object),
+                        text -> traces.stream().anyMatch(text::contains)))
             .findFirst();
   }
 
   /** All but the values of a Secret's data. Its keys are not secret. */
-  private static JsonNode openPart(ObjectNode object) {
+  private static JsonNode withoutSecretValues(ObjectNode object) {
     if (!Json.text(object, "/apiVersion").equals("v1")
         || !Json.text(object, "/kind").equals("Secret")) {
       return object;
@@ -109,7 +116,7 @@ public record SecretLeakCheck(Map<String, String> byPath) {
   }
 
   /** As long as the secret where it can be, since charts check the lengths of keys. */
-  private static String standIn(String secret) {
+  private static String placeholder(String secret) {
     return RANDOM
         .ints(Math.max(12, secret.length()), 'a', 'z' + 1)
         .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)

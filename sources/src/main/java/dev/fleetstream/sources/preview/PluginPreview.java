@@ -1,21 +1,17 @@
 package dev.fleetstream.sources.preview;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.access.api.Futures;
 import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
-import dev.fleetstream.avro.ContentPart;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.RenderRequest;
 import dev.fleetstream.avro.SharedSecrets;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.resource.Source;
-import dev.fleetstream.schemas.template.SecretCall;
 import dev.fleetstream.sources.content.Chunker;
 import dev.fleetstream.sources.content.HubSourceId;
 import dev.fleetstream.sources.content.HubSourceReader;
@@ -24,20 +20,17 @@ import dev.fleetstream.sources.content.RemoteSource;
 import dev.fleetstream.sources.content.ShareableSecrets;
 import dev.fleetstream.sources.content.SourceContent;
 import dev.fleetstream.sources.fetch.Fetcher;
-import dev.fleetstream.sources.git.RemoteInputs;
 import dev.fleetstream.sources.process.Programs;
 import dev.fleetstream.sources.remote.SourceCredentials;
 import dev.fleetstream.sources.render.ChartRenderer;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -45,8 +38,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Makes of a plugin that is not on the hub the records that the watcher would publish. It writes
- * nothing, and asks the hub only for what neither the files nor the log can tell.
+ * Makes the records that the event source would publish for a plugin that is not on the hub. It
+ * writes nothing, and asks the hub only for what neither the files nor the log have.
  */
 public final class PluginPreview implements AutoCloseable {
   private final Map<HubSourceId, ObjectNode> files = new HashMap<>();
@@ -83,7 +76,7 @@ public final class PluginPreview implements AutoCloseable {
     }
   }
 
-  /** What seems to differ from the recorded content, and may not. */
+  /** Warnings about content that is shown as changed and may not be. */
   public List<String> caveats() {
     return Stream.concat(
             Stream.ofNullable(keyProblem)
@@ -104,7 +97,7 @@ public final class PluginPreview implements AutoCloseable {
   }
 
   /**
-   * What the watcher would answer: the render that the hub keeps, or else one that is made here.
+   * What the event source would answer: the render that the hub has, or else one that is made here.
    */
   public CompletableFuture<List<HubEvent>> render(RenderRequest request) {
     if (renders == null) {
@@ -137,20 +130,10 @@ public final class PluginPreview implements AutoCloseable {
       ObjectNode before,
       HubChange recorded,
       Function<String, Optional<String>> chunkText) {
-    List<SourceContent.SealedChunk> chunks =
-        Stream.ofNullable(recorded.getContent())
-            .flatMap(List::stream)
-            .flatMap(
-                part ->
-                    chunkText
-                        .apply(part.getHash())
-                        .map(objects -> new SourceContent.SealedChunk(part, objects))
-                        .stream())
-            .toList();
-    Set<String> sealedBefore =
-        new HashSet<>(chunks.stream().map(SourceContent.SealedChunk::objects).toList());
+    RecordedContent known = RecordedContent.of(recorded, chunkText);
+    Set<String> sealedBefore = known.texts();
     boolean hadKey = keyAsked;
-    List<HubEvent> events = events(spec, before, recorded, chunks);
+    List<HubEvent> events = events(spec, before, recorded, known);
     boolean seals =
         events.stream()
             .map(
@@ -163,16 +146,13 @@ public final class PluginPreview implements AutoCloseable {
             .anyMatch(text -> text.contains("{{sealed") && !sealedBefore.contains(text));
     if (seals && !hadKey) {
       fetchKey();
-      return events(spec, before, recorded, chunks);
+      return events(spec, before, recorded, known);
     }
     return events;
   }
 
   private List<HubEvent> events(
-      @Nullable ObjectNode spec,
-      ObjectNode before,
-      HubChange recorded,
-      List<SourceContent.SealedChunk> known) {
+      @Nullable ObjectNode spec, ObjectNode before, HubChange recorded, RecordedContent known) {
     ObjectNode plugin = Json.parseObject(requireNonNull(recorded.getJson()));
     plugin.withObjectProperty("metadata").put("name", recorded.getName());
     List<RemoteSource> earlier =
@@ -186,7 +166,7 @@ public final class PluginPreview implements AutoCloseable {
             ? PreparedSpec.ofSealed(
                 recorded.getName(),
                 plugin.withObjectProperty("spec"),
-                reuse(known, part -> part.getOrigin().equals(PreparedSpec.RESOURCES)))
+                known.select(part -> part.getOrigin().equals(PreparedSpec.RESOURCES)))
             : PreparedSpec.of(plugin.set("spec", spec.deepCopy()), sealing);
     plugin
         .withObjectProperty("spec")
@@ -200,7 +180,8 @@ public final class PluginPreview implements AutoCloseable {
                 SourceContent.attempt(
                     () ->
                         remote.withReleaseSettings(
-                            recorded(remote, recorded, known)
+                            known
+                                .find(remote)
                                 .filter(unused -> earlier.contains(remote.fetchKey()))
                                 .orElseGet(() -> fetch(remote.fetchKey())))));
     HubChange change =
@@ -226,13 +207,11 @@ public final class PluginPreview implements AutoCloseable {
     return events;
   }
 
-  private SourceContent.Loaded source(
-      HubSourceId id, boolean template, List<SourceContent.SealedChunk> known) {
+  private SourceContent.Loaded source(HubSourceId id, boolean template, RecordedContent known) {
     ObjectNode source = files.get(id);
     if (source == null) {
       SourceContent.Loaded recorded =
-          reuse(
-              known,
+          known.select(
               part -> part.getOrigin().startsWith(id + ", ") && part.getTemplate() == template);
       if (recorded.objects() > 0) {
         return recorded;
@@ -252,31 +231,6 @@ public final class PluginPreview implements AutoCloseable {
     return new HubSourceReader(id, new Chunker(sealing, template)).read(source);
   }
 
-  /** What the log has of a source, which spares a fetch if the source is unchanged. */
-  private static Optional<SourceContent.Loaded> recorded(
-      RemoteSource remote, HubChange change, List<SourceContent.SealedChunk> known) {
-    Source.Helm helm = remote.source().helm();
-    if (helm != null) {
-      return change.getCharts().stream()
-          .filter(
-              chart ->
-                  chart.getVersion().getRepository().equals(helm.repository())
-                      && chart.getVersion().getName().equals(helm.chart())
-                      && chart
-                          .getRelease()
-                          .equals(requireNonNullElse(helm.releaseName(), remote.plugin())))
-          .findFirst()
-          .map(SourceContent.Loaded::ofChart);
-    }
-    return Optional.of(reuse(known, part -> part.getOrigin().equals(remote.origin())))
-        .filter(read -> read.objects() > 0)
-        .map(
-            read ->
-                remote.source().git() == null || change.getCommit() == null
-                    ? read
-                    : read.at(change.getCommit(), RemoteInputs.NONE));
-  }
-
   private SourceContent.Loaded fetch(RemoteSource remote) {
     SourceContent.Loaded content = fetched.get(remote);
     if (content == null) {
@@ -289,24 +243,6 @@ public final class PluginPreview implements AutoCloseable {
 
   private SourceCredentials credentials(@Nullable String secret) {
     return (secret == null ? ShareableSecrets.UNKNOWN : shareables()).credentials(secret, sealing);
-  }
-
-  private static SourceContent.Loaded reuse(
-      List<SourceContent.SealedChunk> known, Predicate<ContentPart> which) {
-    SourceContent.Loaded all = SourceContent.Loaded.NOTHING;
-    for (SourceContent.SealedChunk chunk : known) {
-      if (which.test(chunk.part())) {
-        JsonNode objects = Json.parse(chunk.objects());
-        all =
-            all.plus(
-                new SourceContent.Loaded(
-                    List.of(chunk),
-                    objects.size(),
-                    chunk.objects().length(),
-                    chunk.part().getTemplate() ? SecretCall.in(objects).toList() : List.of()));
-      }
-    }
-    return all;
   }
 
   private @Nullable SharedSecrets secrets(List<String> calls, @Nullable SharedSecrets recorded) {

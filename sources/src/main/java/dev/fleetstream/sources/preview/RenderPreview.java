@@ -26,8 +26,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Answers render requests as the watcher would, several at a time, and writes nothing. Its methods
- * are for one thread.
+ * Answers render requests as the event source would, several at a time, and writes nothing. Its
+ * methods are for one thread.
  */
 final class RenderPreview implements AutoCloseable {
   private final ChartRenderer charts;
@@ -39,7 +39,7 @@ final class RenderPreview implements AutoCloseable {
   private final Map<String, CompletableFuture<List<HubEvent>>> answers = new HashMap<>();
 
   /** The clusters whose lookups could not be answered, by "CHART: why". */
-  private final Map<String, Set<String>> unread = new ConcurrentSkipListMap<>();
+  private final Map<String, Set<String>> unanswered = new ConcurrentSkipListMap<>();
 
   /**
    * Prepares to render.
@@ -70,7 +70,7 @@ final class RenderPreview implements AutoCloseable {
   }
 
   List<String> caveats() {
-    return unread.entrySet().stream()
+    return unanswered.entrySet().stream()
         .map(
             each ->
                 "on %s, lookup finds nothing and generated values count as changed in %s"
@@ -104,7 +104,7 @@ final class RenderPreview implements AutoCloseable {
       why =
           "the cluster cannot be reached from here. If it is up, run this where the event source runs, with its --allow-exec";
     }
-    unread
+    unanswered
         .computeIfAbsent(
             ChartRenderer.origin(request) + ", as " + why, unused -> new ConcurrentSkipListSet<>())
         .add(target.getCluster());

@@ -10,10 +10,10 @@ import java.util.stream.Stream;
 /** Turns a program's error output into one line that reads the same on every try. */
 final class ErrorOutput {
   private static final int LENGTH = 1500;
-  private static final Pattern CHATTER =
+  private static final Pattern NOISE =
       Pattern.compile(
           "(?i)(# )?warning\\b|hint:|level=(warn|info)|Use --debug|Cloning into|Pulled:|Digest:");
-  private static final Pattern PASSING_DETAIL =
+  private static final Pattern VARYING_DETAIL =
       Pattern.compile(
           String.join(
               "|",
@@ -32,9 +32,9 @@ final class ErrorOutput {
         Redaction.scrub(errors.replace(folder + "/", "").replace(folder.toString(), "."), secrets)
             .lines()
             .map(String::strip)
-            .filter(text -> !text.isEmpty() && !CHATTER.matcher(text).lookingAt())
+            .filter(text -> !text.isEmpty() && !NOISE.matcher(text).lookingAt())
             .map(text -> text.replaceFirst("^(Error|error|fatal): ", ""))
-            .map(text -> PASSING_DETAIL.matcher(text).replaceAll(""))
+            .map(text -> VARYING_DETAIL.matcher(text).replaceAll(""))
             .distinct()
             .collect(Collectors.collectingAndThen(Collectors.toList(), ErrorOutput::inOrder))
             .replaceAll("\\p{Cntrl}", " ")

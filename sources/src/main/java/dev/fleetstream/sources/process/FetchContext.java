@@ -20,7 +20,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
-/** One call's folder, and the environment that shuts its programs off from the host's settings. */
+/**
+ * The private folder and environment of one fetch or render. Its programs see neither the host's
+ * files nor its settings.
+ */
 public final class FetchContext {
   private static final Set<String> INHERITED = Set.of("PATH", "SSL_CERT_FILE");
   private static final int ERROR_BYTES = 64 << 10;
@@ -79,13 +82,14 @@ public final class FetchContext {
     return Optional.ofNullable(environment.get(name)).filter(value -> !value.isEmpty());
   }
 
-  /** Keeps these out of messages too. */
+  /** Adds values that are removed from error messages. */
   public void redact(Collection<String> more) {
     secrets.addAll(more);
   }
 
   /**
-   * Returns the program's output. If it fails, the message is its complaint and then the remedy.
+   * Returns the program's output. If the program fails, the message is its error output and then
+   * the remedy.
    */
   public byte[] run(Path directory, List<String> command, String remedy) {
     String name = Path.of(command.get(0)).getFileName().toString();

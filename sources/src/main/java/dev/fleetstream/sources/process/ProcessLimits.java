@@ -4,10 +4,10 @@ import dev.fleetstream.schemas.Limits;
 import java.time.Duration;
 
 /**
- * What a program may take.
+ * The limits of a program.
  *
  * @param time also the limit of a download
- * @param diskBytes for all the files of a job
+ * @param diskBytes for all the files of one fetch
  */
 public record ProcessLimits(Duration time, long outputBytes, long diskBytes) {
   public static final ProcessLimits DEFAULT =

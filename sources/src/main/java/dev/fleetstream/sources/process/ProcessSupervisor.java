@@ -14,16 +14,19 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 
-/** Runs a program whose output goes to files, and ends it and its descendants at a bound. */
+/**
+ * Runs a program whose output goes to files, and kills it and its descendants if it exceeds a
+ * limit.
+ */
 record ProcessSupervisor(Path folder, ProcessLimits limits, BooleanSupplier closed) {
   private static final int TICK_MILLIS = 50;
-  private static final int TICKS_PER_SURVEY = 20;
+  private static final int TICKS_PER_DISK_CHECK = 20;
 
   /** Returns the exit status. */
   int run(String name, ProcessBuilder program) throws IOException {
     Process process = start(name, program);
     // Remembered, as a process whose parent has ended is no longer among the descendants.
-    Set<ProcessHandle> family = new HashSet<>();
+    Set<ProcessHandle> descendants = new HashSet<>();
     long deadline = System.nanoTime() + limits.time().toNanos();
     try {
       process.getOutputStream().close();
@@ -37,8 +40,8 @@ record ProcessSupervisor(Path folder, ProcessLimits limits, BooleanSupplier clos
                   .formatted(name, limits.time().toSeconds()));
         }
         checkOutput(name, program);
-        if (tick % TICKS_PER_SURVEY == 0) {
-          process.descendants().forEach(family::add);
+        if (tick % TICKS_PER_DISK_CHECK == 0) {
+          process.descendants().forEach(descendants::add);
           checkDisk(name);
         }
       }
@@ -50,10 +53,10 @@ record ProcessSupervisor(Path folder, ProcessLimits limits, BooleanSupplier clos
       throw new FetchStoppedException();
     } finally {
       if (process.isAlive()) {
-        process.descendants().forEach(family::add);
+        process.descendants().forEach(descendants::add);
         process.destroyForcibly();
       }
-      family.forEach(ProcessHandle::destroyForcibly);
+      descendants.forEach(ProcessHandle::destroyForcibly);
       process.onExit().completeOnTimeout(process, 5, TimeUnit.SECONDS).join();
     }
   }

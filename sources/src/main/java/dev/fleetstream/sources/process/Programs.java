@@ -3,5 +3,8 @@ package dev.fleetstream.sources.process;
 import java.nio.file.Path;
 import java.util.function.Supplier;
 
-/** Each is asked for only when a source needs it. Git comes from the PATH. */
+/**
+ * Where Helm and kustomize are. Each is looked for only when a source needs it. Git comes from the
+ * PATH.
+ */
 public record Programs(Supplier<Path> helm, Supplier<Path> kustomize) {}

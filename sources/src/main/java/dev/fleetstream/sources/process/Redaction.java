@@ -50,7 +50,10 @@ public final class Redaction {
     return clean;
   }
 
-  /** Programs escape, trim and shorten what they quote. Its longer words outlast any escaping. */
+  /**
+   * The forms in which a program may quote a secret: escaped, trimmed or shortened. Its longer
+   * words are included, as no escaping changes them.
+   */
   private static Stream<String> quotations(String secret) {
     String json = Json.write(Json.tree(secret));
     return Stream.concat(
@@ -64,7 +67,10 @@ public final class Redaction {
         WORD.matcher(secret).results().map(MatchResult::group));
   }
 
-  /** Only the characters that the bytes before and after the secret have no part in. */
+  /**
+   * The secret's base64 at each of the three alignments, without the characters that depend on the
+   * bytes around it.
+   */
   private static List<String> encodings(String secret) {
     byte[] bytes = secret.getBytes(UTF_8);
     List<String> forms = new ArrayList<>();

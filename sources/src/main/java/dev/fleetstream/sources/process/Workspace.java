@@ -14,7 +14,7 @@ import java.util.function.Function;
 import org.apache.commons.io.FileUtils;
 import org.jspecify.annotations.Nullable;
 
-/** The private folder in which each job gets one of its own, for as long as it runs. */
+/** The private temporary folder, in which each fetch has a folder of its own while it runs. */
 public final class Workspace implements AutoCloseable {
   private final Path temp;
   private final Map<String, String> environment;

@@ -51,7 +51,10 @@ final class Certificates {
     }
   }
 
-  /** The subject of a certificate that cannot be had while the others stay. */
+  /**
+   * The subject of a certificate that the chart now needs, and that cannot be issued while the
+   * others are kept.
+   */
   Optional<String> conflict() {
     return Optional.ofNullable(renamed)
         .or(

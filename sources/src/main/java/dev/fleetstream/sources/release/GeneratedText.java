@@ -24,10 +24,13 @@ final class GeneratedText {
 
   private static final String BEGIN_IN_BASE64 = "LS0tLS1CRUdJTi";
 
-  /** A shorter one may turn up by chance. */
+  /** A shorter value may appear in a text by chance, and so is not replaced. */
   private static final int DISTINCT_CHARS = 6;
 
-  /** The values of valuesFrom that may have changed, and of those that are known what they were. */
+  /**
+   * The values of valuesFrom that may have changed. {@code rotations} maps the known old values to
+   * the new ones.
+   */
   private final List<String> rotated = new ArrayList<>();
 
   private final Map<String, String> rotations = new HashMap<>();
@@ -108,7 +111,9 @@ final class GeneratedText {
     }
   }
 
-  /** Only its salt is generated. */
+  /**
+   * Such a hash must not be carried over: only its salt is generated, and the password has changed.
+   */
   private boolean hashesARotatedSecret(String token) {
     return BCRYPT.matcher(token).matches()
         && rotated.stream()
@@ -116,7 +121,8 @@ final class GeneratedText {
   }
 
   /**
-   * Empty if generated punctuation has split the two differently, or is all that they differ in.
+   * The positions at which the tokens differ. Empty if the two have different separators, and so
+   * cannot be aligned.
    */
   private static List<Integer> differences(List<String> one, List<String> other) {
     return separators(one).equals(separators(other))

@@ -72,8 +72,9 @@ final class GeneratedValues {
   }
 
   /**
-   * With a control, whatever the change of inputs does not explain stays as it was too, such as a
-   * date or what a lookup found.
+   * Returns the first render with the previous generated values in it. If there is a control, every
+   * value that the change of inputs does not explain stays too, such as a date or the result of a
+   * lookup.
    */
   List<ObjectNode> carryOver(
       List<ObjectNode> previous,
@@ -94,16 +95,16 @@ final class GeneratedValues {
   }
 
   /** The second render, with the third's value wherever only that differs from the first. */
-  static List<ObjectNode> differingMore(
+  static List<ObjectNode> withMoreDifferences(
       List<ObjectNode> first, List<ObjectNode> second, List<ObjectNode> third) {
-    return differingMore(
+    return withMoreDifferences(
             Json.array().addAll(first), Json.array().addAll(second), Json.array().addAll(third))
         .valueStream()
         .map(ObjectNode.class::cast)
         .toList();
   }
 
-  private static JsonNode differingMore(JsonNode first, JsonNode second, JsonNode third) {
+  private static JsonNode withMoreDifferences(JsonNode first, JsonNode second, JsonNode third) {
     if (second.equals(first)) {
       return third.isMissingNode() ? second : third;
     }
@@ -115,7 +116,7 @@ final class GeneratedValues {
               field ->
                   more.set(
                       field.getKey(),
-                      differingMore(
+                      withMoreDifferences(
                           first.path(field.getKey()),
                           field.getValue(),
                           third.path(field.getKey()))));
@@ -125,7 +126,8 @@ final class GeneratedValues {
         ? Json.array()
             .addAll(
                 IntStream.range(0, second.size())
-                    .mapToObj(i -> differingMore(first.path(i), second.path(i), third.path(i)))
+                    .mapToObj(
+                        i -> withMoreDifferences(first.path(i), second.path(i), third.path(i)))
                     .toList())
         : second;
   }
@@ -218,8 +220,8 @@ final class GeneratedValues {
     if (path.contains("/annotations/")
         && CHECKSUM.matcher(first.asString("")).matches()
         && (generated || sameValues)) {
-      // It restarts Pods for a change of their configuration, and covers a generated value that may
-      // be in no object.
+      // A checksum annotation restarts Pods when their configuration changes. It may cover a
+      // generated value that is in no object, so it changes only with the configuration.
       return configurationChanged || !at.previous().isString() ? first : at.previous();
     }
     if (generated && first.isString()) {

@@ -13,9 +13,9 @@ import tools.jackson.databind.node.MissingNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Brings the manifest in Helm's record up to date. Where it differs from a render of today, the
- * value was generated or looked up, and someone may have changed it since: the cluster has the one
- * that counts.
+ * Updates the manifest in Helm's record from the cluster. Where the record differs from a new
+ * render, the value was generated or looked up. Someone may have changed it since, so the cluster's
+ * value is taken.
  */
 record LiveValues(MemberReader member, String namespace) {
   List<ObjectNode> in(List<ObjectNode> recorded, List<ObjectNode> rendered) {
@@ -32,29 +32,29 @@ record LiveValues(MemberReader member, String namespace) {
                   ? object
                   : member
                       .live(object)
-                      .map(live -> (ObjectNode) settle(object, now, withStringData(live)))
+                      .map(live -> (ObjectNode) merge(object, now, withStringData(live)))
                       .orElse(object);
             })
         .toList();
   }
 
-  private static JsonNode settle(JsonNode recorded, JsonNode rendered, JsonNode live) {
+  private static JsonNode merge(JsonNode recorded, JsonNode rendered, JsonNode live) {
     if (recorded.equals(rendered)) {
       return recorded;
     }
     if (recorded.isObject()) {
-      ObjectNode settled = Json.object();
+      ObjectNode merged = Json.object();
       recorded
           .properties()
           .forEach(
               field ->
-                  settled.set(
+                  merged.set(
                       field.getKey(),
-                      settle(
+                      merge(
                           field.getValue(),
                           rendered.path(field.getKey()),
                           live.path(field.getKey()))));
-      return settled;
+      return merged;
     }
     if (recorded.isArray()
         && recorded.size() == rendered.size()
@@ -62,7 +62,7 @@ record LiveValues(MemberReader member, String namespace) {
       return Json.array()
           .addAll(
               IntStream.range(0, recorded.size())
-                  .mapToObj(i -> settle(recorded.path(i), rendered.path(i), live.path(i)))
+                  .mapToObj(i -> merge(recorded.path(i), rendered.path(i), live.path(i)))
                   .toList());
     }
     return recorded.isString() && live.isString() ? live : recorded;

@@ -45,7 +45,7 @@ public final class MemberReader implements LookupResolver {
   /** How many of a release's objects are looked for, to tell whether it is installed. */
   private static final int PROBES = 10;
 
-  /** Of all that a render has looked up, so much is recorded. */
+  /** The limits on how much of what a render has looked up is recorded. */
   private static final int RECORDED_CHARS = 256 << 10;
 
   private static final int RECORDED_OBJECTS = 500;
@@ -142,7 +142,10 @@ public final class MemberReader implements LookupResolver {
             found -> ObjectKeys.of(found, namespace).equals(ObjectKeys.of(object, namespace)));
   }
 
-  /** What outlasts a release tells of it only if it has nothing else. */
+  /**
+   * Looks for a Helm release's objects on the cluster. Objects that are never pruned count only if
+   * there are no others, as they outlast an uninstall.
+   */
   Presence presence(List<ObjectNode> objects) {
     List<ObjectNode> own = objects.stream().filter(object -> !ObjectKeys.isHook(object)).toList();
     List<ObjectNode> pruned = own.stream().filter(PrunePolicy::allows).toList();
@@ -192,7 +195,7 @@ public final class MemberReader implements LookupResolver {
             });
   }
 
-  /** Helm's own record of the release, unless it has uninstalled that. */
+  /** Helm's own record of the Helm release; empty if there is none, or Helm has uninstalled it. */
   Optional<StoredHelmRelease> helmRecord(String release) {
     ApiPath secrets = ApiPath.SECRETS.in(namespace);
     List<ObjectNode> all =
@@ -239,8 +242,8 @@ public final class MemberReader implements LookupResolver {
   }
 
   /**
-   * The token that cluster add makes, which release 0.1.0 did not annotate, the agent's credential,
-   * and on the hub the kubeconfigs and the sealing key.
+   * Whether it is one of Fleetstream's credentials: the token that cluster add makes (which 0.1.0
+   * did not annotate), the agent's credential, or on the hub a kubeconfig or the sealing key.
    */
   private boolean isCredential(ObjectNode object) {
     String in = Json.text(object, "/metadata/namespace");
@@ -261,7 +264,10 @@ public final class MemberReader implements LookupResolver {
     return client.get().as(target.getAccount());
   }
 
-  /** An account that may not read something has no generated value of its own there. */
+  /**
+   * Treats a forbidden read as finding nothing, since the plugin's account cannot have generated
+   * values where it may not read.
+   */
   private List<ObjectNode> ifAllowed(String what, Supplier<List<ObjectNode>> read) {
     return reading(
         what,

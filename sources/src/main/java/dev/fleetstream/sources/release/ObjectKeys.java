@@ -9,7 +9,7 @@ import java.util.Map;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Tells a release's objects apart, across renders. */
+/** Identifies the objects of a Helm release across renders. */
 final class ObjectKeys {
   private ObjectKeys() {}
 
@@ -22,7 +22,7 @@ final class ObjectKeys {
             ref.getName());
   }
 
-  /** A chart may have several hooks of one name. */
+  /** A chart may have several Helm hooks of one name. */
   static Map<String, ObjectNode> index(List<ObjectNode> objects, String defaultNamespace) {
     Map<String, ObjectNode> index = new LinkedHashMap<>();
     for (ObjectNode object : objects) {

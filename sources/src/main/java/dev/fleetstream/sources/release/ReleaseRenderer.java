@@ -18,8 +18,8 @@ import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Takes a release on one cluster to the inputs that are asked for. Generated values change only
- * with another revision of the plugin, and then as under helm upgrade.
+ * Advances a Helm release on one cluster to the requested inputs. Generated values change only with
+ * a new revision of the plugin, and then as they would under helm upgrade.
  *
  * @param wanted its revision is ignored
  * @param hasSmallRandomValues two renders of the chart may generate the same value by chance
@@ -35,7 +35,8 @@ public record ReleaseRenderer(
     BiFunction<ReleaseInputs, LookupResolver, ChartOutput> helm,
     Supplier<Optional<ChartOutput>> sharedRender) {
   /**
-   * Even a choice between two values shows in this many more renders, but for once in 65,536 times.
+   * How many more renders to compare. A random choice between two values then goes unnoticed once
+   * in 65,536 times.
    */
   private static final int SAMPLES = 16;
 
@@ -52,7 +53,10 @@ public record ReleaseRenderer(
     return next;
   }
 
-  /** A render enters the history before placement has it, and may have been overtaken. */
+  /**
+   * Drops the revisions that the cluster was never sent. A render is saved before placement gets
+   * it, and a newer request may have replaced it by then.
+   */
   private List<ReleaseRevision> withoutUnsent(List<ReleaseRevision> history) {
     if (history.isEmpty() || target.getSent() == 0 || isWanted(history.get(history.size() - 1))) {
       return history;
@@ -74,7 +78,10 @@ public record ReleaseRenderer(
       ReleaseInputs inputs = wanted.atRevision(1);
       boolean keeps = samePlugin && (target.getSent() > 0 ? !target.getRevised() : isWanted(last));
       return List.of(
-          revision(1, inputs, keeps ? keeping(inputs, last.objects(), false) : render(inputs)));
+          revision(
+              1,
+              inputs,
+              keeps ? renderKeepingValues(inputs, last.objects(), false) : render(inputs)));
     }
     if (presence == Presence.FOREIGN
         && (!isWanted(last)
@@ -109,7 +116,9 @@ public record ReleaseRenderer(
       return amend(last, number, number);
     }
     return revision(
-        number, inputs, last.inherited() ? keeping(inputs, last.objects(), false) : render(inputs));
+        number,
+        inputs,
+        last.inherited() ? renderKeepingValues(inputs, last.objects(), false) : render(inputs));
   }
 
   /** Makes to a revision only those changes that follow from the change of its inputs. */
@@ -117,7 +126,8 @@ public record ReleaseRenderer(
     ReleaseInputs inputs = wanted.atRevision(renderedAs);
     ChartOutput output = earlier.output().get();
     if (!inputs.equals(earlier.inputs())) {
-      // In this order, a clock that has moved on shows between the first and the second.
+      // The control is rendered between the two new renders. If the clock moves on, those two then
+      // differ, and a date counts as generated.
       ChartOutput first = render(inputs);
       List<ObjectNode> control = attempt(earlier.inputs()).map(ChartOutput::objects).orElse(null);
       GeneratedText text =
@@ -126,7 +136,8 @@ public record ReleaseRenderer(
           first.objects().equals(control)
               ? earlier.objects()
               : new GeneratedValues(wanted.namespace(), text, false)
-                  .carryOver(earlier.objects(), control, first.objects(), again(inputs, first));
+                  .carryOver(
+                      earlier.objects(), control, first.objects(), secondRender(inputs, first));
       text.conflict()
           .ifPresent(
               subject -> {
@@ -145,8 +156,8 @@ public record ReleaseRenderer(
   }
 
   /**
-   * The hub has no history of the release. The cluster may have it all the same, from Helm, from a
-   * shared render or from anyone.
+   * Starts a history where the hub has none. The cluster may have the Helm release all the same:
+   * from Helm, from a shared render, or from another tool.
    */
   private ReleaseRevision takeOver() {
     Optional<StoredHelmRelease> record = member.helmRecord(wanted.name());
@@ -164,14 +175,14 @@ public record ReleaseRenderer(
     Optional<ChartOutput> running =
         sharedRender.get().filter(output -> member.presence(output.objects()) == Presence.OURS);
     if (running.isPresent()) {
-      // With nothing sent, Kafka's data has been lost, and that render was found by these very
-      // inputs.
+      // If nothing was sent, Kafka's data has been lost. The shared render was then looked up by
+      // these same inputs, and is used as it is.
       return revision(
               number,
               inputs,
               target.getSent() == 0
                   ? running.get()
-                  : keeping(inputs, running.get().objects(), !upgrade))
+                  : renderKeepingValues(inputs, running.get().objects(), !upgrade))
           .inherited(!target.getRevised());
     }
     ChartOutput first = render(inputs);
@@ -206,10 +217,11 @@ public record ReleaseRenderer(
     return revision(
         next.revision(),
         next,
-        keeping(next, Stream.concat(current.stream(), others).toList(), false));
+        renderKeepingValues(next, Stream.concat(current.stream(), others).toList(), false));
   }
 
-  private ChartOutput keeping(ReleaseInputs inputs, List<ObjectNode> previous, boolean sameValues) {
+  private ChartOutput renderKeepingValues(
+      ReleaseInputs inputs, List<ObjectNode> previous, boolean sameValues) {
     ChartOutput first = render(inputs);
     return first.withObjects(
         withLookedUpSecrets(carryOver(inputs, first, previous, sameValues), previous));
@@ -220,7 +232,7 @@ public record ReleaseRenderer(
     GeneratedText text =
         new GeneratedText(sameValues ? wanted.secretValues() : Map.of(), wanted.secretValues());
     GeneratedValues values = new GeneratedValues(wanted.namespace(), text, sameValues);
-    List<ObjectNode> second = again(inputs, first);
+    List<ObjectNode> second = secondRender(inputs, first);
     List<ObjectNode> objects = values.carryOver(previous, null, first.objects(), second);
     if (sameValues || text.conflict().isEmpty()) {
       return objects;
@@ -231,10 +243,11 @@ public record ReleaseRenderer(
   }
 
   /** A render that differs from the first wherever a value is generated. */
-  private List<ObjectNode> again(ReleaseInputs inputs, ChartOutput first) {
+  private List<ObjectNode> secondRender(ReleaseInputs inputs, ChartOutput first) {
     List<ObjectNode> second = render(inputs).objects();
     for (int i = hasSmallRandomValues.getAsBoolean() ? SAMPLES : 0; i > 0; i--) {
-      second = GeneratedValues.differingMore(first.objects(), second, render(inputs).objects());
+      second =
+          GeneratedValues.withMoreDifferences(first.objects(), second, render(inputs).objects());
     }
     return second;
   }
@@ -262,7 +275,10 @@ public record ReleaseRenderer(
     return hasSmallRandomValues.getAsBoolean() ? Optional.empty() : shared.of(inputs, helm);
   }
 
-  /** A chart may refuse to be installed over its own objects, or have left its repository. */
+  /**
+   * Empty if the render fails: a chart may refuse to be installed over its own objects, or be gone
+   * from its repository.
+   */
   private Optional<ChartOutput> attempt(ReleaseInputs inputs) {
     try {
       return Optional.of(render(inputs));

@@ -7,7 +7,7 @@ import java.util.function.Supplier;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * One revision of a release on one cluster.
+ * One revision of a Helm release on one cluster.
  *
  * @param number as Helm counts
  * @param stamp identifies the chart and the values

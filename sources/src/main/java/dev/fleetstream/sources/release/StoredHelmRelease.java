@@ -13,7 +13,7 @@ import tools.jackson.databind.node.ObjectNode;
  * What Helm keeps of a release in a Secret.
  *
  * @param version the last revision's number, even if that one failed
- * @param objects with the hooks
+ * @param objects including those of Helm hooks
  */
 record StoredHelmRelease(
     int version, String chart, String chartVersion, JsonNode values, List<ObjectNode> objects) {

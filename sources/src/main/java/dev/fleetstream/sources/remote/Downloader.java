@@ -142,7 +142,7 @@ public final class Downloader {
     return new FleetstreamException("the server answers " + status + ". " + remedy);
   }
 
-  /** The causes' own messages may quote whatever the server sent. */
+  /** Words the error itself, as the causes' messages may quote whatever the server sent. */
   private static FleetstreamException unreachable(String host, Throwable fault) {
     String problem = "the connection to %s broke. Check the server and any proxy.";
     for (Throwable cause = fault; cause != null; cause = cause.getCause()) {

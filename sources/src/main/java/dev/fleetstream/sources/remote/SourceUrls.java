@@ -16,7 +16,7 @@ public final class SourceUrls {
 
   private SourceUrls() {}
 
-  /** Without a login or a query, either of which may be a credential. */
+  /** The address for messages: without a login or a query, either of which may be a credential. */
   public static String shown(String address) {
     return address
         .replaceFirst("(?s)(^|://)(?:[^/:]*:(?!//|\\d+/).*|(?<=/)[^/]*)@", "$1")
@@ -56,7 +56,10 @@ public final class SourceUrls {
     return WITH_ACCOUNT.matcher(address).replaceFirst("$1");
   }
 
-  /** Git's short form, user@host:path, comes back as the ssh address of its host. */
+  /**
+   * Parses a Git address. For the short form user@host:path, it returns the ssh address of the
+   * host.
+   */
   public static URI git(String address) {
     boolean scpLike =
         SCP_LIKE.matcher(address).matches()

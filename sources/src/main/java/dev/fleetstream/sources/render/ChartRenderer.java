@@ -24,9 +24,12 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Makes of a render request the records that answer it: its chunks, and last the result. */
+/** Turns a render request into the records that answer it: the chunks, and last the result. */
 public record ChartRenderer(Fetcher fetcher, Sealing sealing) {
-  /** On the hub. What was sealed with a key that has since been replaced is of no use. */
+  /**
+   * A render's key in the hub's store. It depends on the sealing key, as another key could not open
+   * the values.
+   */
   public String key(String id) {
     return id + "/" + sealing.fingerprint();
   }
@@ -59,7 +62,7 @@ public record ChartRenderer(Fetcher fetcher, Sealing sealing) {
         1);
   }
 
-  /** With Secret values in the clear. */
+  /** The objects of a stored render, with Secret values in the clear. */
   ChartOutput output(List<SourceContent.SealedChunk> chunks) {
     ChartOutput output = new ChartOutput(new ArrayList<>(), new ArrayList<>());
     for (SourceContent.SealedChunk chunk : chunks) {
@@ -104,7 +107,7 @@ public record ChartRenderer(Fetcher fetcher, Sealing sealing) {
     return requireNonNull(records.get(records.size() - 1).getRendered());
   }
 
-  /** Whatever goes wrong becomes the result. */
+  /** Turns any failure of the work into a result with an error. */
   public static List<HubEvent> attempt(RenderRequest request, Supplier<List<HubEvent>> work) {
     List<HubEvent> records = new ArrayList<>();
     SourceContent result =

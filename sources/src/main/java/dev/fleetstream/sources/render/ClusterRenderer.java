@@ -53,8 +53,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Answers the render requests that are for one cluster, from the release's history on the hub. Its
- * methods block.
+ * Answers the render requests that are for one cluster, from the Helm release's history on the hub.
+ * Its methods block.
  */
 public final class ClusterRenderer {
   private final ApiClient hub;
@@ -98,7 +98,7 @@ public final class ClusterRenderer {
     removal.readLock().lock();
     release.lock();
     try {
-      return new RenderTask(request, credentials).make();
+      return new RenderTask(request, credentials).run();
     } finally {
       release.unlock();
       removal.readLock().unlock();
@@ -106,10 +106,11 @@ public final class ClusterRenderer {
   }
 
   /**
-   * Removes the histories that are over, and the bases that no other needs.
+   * Removes the histories that are no longer requested, and the bases that no remaining history
+   * uses.
    *
-   * @param wanted whether a request stands for a history
-   * @param dropped whether its last request has been dropped
+   * @param wanted whether a history has a current request
+   * @param dropped whether its last request has been deleted
    */
   public void removeUnused(Predicate<String> wanted, Predicate<String> dropped) {
     removal.writeLock().lock();
@@ -156,9 +157,10 @@ public final class ClusterRenderer {
       this.member = new MemberReader(connections, target, request.getNamespace());
     }
 
-    List<HubEvent> make() {
+    List<HubEvent> run() {
       String name = historyOf(request);
-      // Another plugin's account may have read and made what this one's may not.
+      // A history of another plugin is used only under the same account, as it may hold what this
+      // plugin's account may not read.
       Optional<History> before =
           Optional.ofNullable(unwritten.get(name))
               .or(() -> histories.read(name))
@@ -169,7 +171,7 @@ public final class ClusterRenderer {
       Map<ReleaseRevision, Revision> stored = new LinkedHashMap<>();
       before.ifPresent(
           history -> history.revisions().forEach(revision -> stored.put(load(revision), revision)));
-      boolean whole =
+      boolean intact =
           before
               .map(history -> history.revisions().get(history.revisions().size() - 1))
               .filter(this::findBases)
@@ -190,7 +192,7 @@ public final class ClusterRenderer {
                   (inputs, lookups) -> charts.fetcher().render(inputs, credentials.get(), lookups),
                   this::sharedRender)
               .advance(
-                  whole ? List.copyOf(stored.keySet()) : List.of(),
+                  intact ? List.copyOf(stored.keySet()) : List.of(),
                   before
                       .filter(history -> history.pluginUid().equals(target.getPluginUid()))
                       .isPresent());
@@ -208,10 +210,10 @@ public final class ClusterRenderer {
                               : store(revision, lookups))
                   .toList());
       Revision last = after.revisions().get(next.size() - 1);
-      boolean news = !target.getPreview() && !Optional.of(after).equals(before);
-      if (news && dryRun) {
+      boolean changed = !target.getPreview() && !Optional.of(after).equals(before);
+      if (changed && dryRun) {
         unwritten.put(name, after);
-      } else if (news) {
+      } else if (changed) {
         last.parts().stream()
             .flatMap(part -> Stream.ofNullable(part.base()))
             .distinct()

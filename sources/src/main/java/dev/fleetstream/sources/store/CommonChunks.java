@@ -30,16 +30,16 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Keeps once on the hub the objects that many clusters' renders have alike. A cluster's render
- * names such a base, and holds only what differs. Its methods block.
+ * Stores once on the hub the objects that many clusters' renders have in common, as a "base". A
+ * cluster's render names a base, and holds only what differs from it. Its methods block.
  */
 public final class CommonChunks {
-  /** Bases belong to no plugin, as a release outlasts the renaming of its plugin. */
+  /** Bases belong to no plugin, as a Helm release outlasts the renaming of its plugin. */
   private static final String NO_PLUGIN = "";
 
   /**
-   * A render that would hold more than this itself, and more than a tenth of its objects, becomes a
-   * base.
+   * A render becomes a new base if it differs from every base by more than this, and by more than a
+   * tenth of its size.
    */
   private static final int OWN_CHARS = 8 << 10;
 
@@ -47,7 +47,7 @@ public final class CommonChunks {
    * A chunk of a cluster's render.
    *
    * @param base null if the chunk is the cluster's own
-   * @param objects null unless it is
+   * @param objects null if the chunk is a base's
    */
   public record Part(
       @Nullable String base,
@@ -91,7 +91,8 @@ public final class CommonChunks {
   }
 
   /**
-   * Secrets are always the cluster's own.
+   * Splits a render into parts of a base and chunks of the cluster's own. Secrets never go into a
+   * base.
    *
    * @param used gets the base, if there is one
    */
@@ -173,17 +174,17 @@ public final class CommonChunks {
     store.removeAllBut(NO_PLUGIN, keys);
   }
 
-  /** One at a time, so that clusters which are rendered together come to the same. */
+  /** Synchronized, so that clusters which are rendered together choose the same base. */
   private synchronized Base choose(
       String origin, List<ObjectNode> objects, Map<String, Integer> sizes, int allowance) {
-    ToIntFunction<Base> lacking =
+    ToIntFunction<Base> missingChars =
         base ->
             Sets.difference(sizes.keySet(), base.all()).stream()
                 .mapToInt(hash -> requireNonNull(sizes.get(hash)))
                 .sum();
     return recent.asMap().values().stream()
-        .filter(base -> lacking.applyAsInt(base) <= allowance)
-        .min(Comparator.comparingInt(lacking))
+        .filter(base -> missingChars.applyAsInt(base) <= allowance)
+        .min(Comparator.comparingInt(missingChars))
         .orElseGet(
             () -> {
               List<SourceContent.SealedChunk> chunks =

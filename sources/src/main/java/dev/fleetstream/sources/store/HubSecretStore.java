@@ -38,9 +38,9 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Keeps records of the hub topic in immutable Secrets on the hub, so that they outlast Kafka's
- * data. An item is an Avro container file in pieces. Its first piece is written last, and names the
- * others. All methods block.
+ * Stores records of the hub topic in immutable Secrets on the hub, so that they outlast Kafka's
+ * data. An item is an Avro container file, split into segments that each fit in a Secret. The first
+ * segment is written last, and names the others. All methods block.
  */
 public record HubSecretStore(ApiClient hub) {
   static final String TYPE = "fleetstream.dev/kept";
@@ -64,7 +64,10 @@ public record HubSecretStore(ApiClient hub) {
     return firstSegment(plugin, key).map(this::read);
   }
 
-  /** Returns what the hub has then. Of two writers, both get the first one's. */
+  /**
+   * Returns the records that the hub has afterwards. Of two concurrent writers, both get the first
+   * one's.
+   */
   public List<HubEvent> save(String plugin, String key, List<HubEvent> records) {
     byte[] bytes = encode(records);
     String name = name(plugin, key);
@@ -74,18 +77,19 @@ public record HubSecretStore(ApiClient hub) {
       more.add(name + "-" + digest + "-" + more.size());
       put(plugin, more.get(more.size() - 1), bytes, at, List.of());
     }
-    ObjectNode head = put(plugin, name, bytes, 0, more);
-    return Arrays.equals(segment(head), Arrays.copyOf(bytes, Math.min(bytes.length, SEGMENT_BYTES)))
+    ObjectNode first = put(plugin, name, bytes, 0, more);
+    return Arrays.equals(
+            segment(first), Arrays.copyOf(bytes, Math.min(bytes.length, SEGMENT_BYTES)))
         ? records
-        : read(head);
+        : read(first);
   }
 
   public void remove(String plugin, String key) {
     firstSegment(plugin, key)
         .ifPresent(
-            head -> {
+            first -> {
               delete(name(plugin, key));
-              laterSegments(head).forEach(this::delete);
+              laterSegments(first).forEach(this::delete);
             });
   }
 
@@ -103,7 +107,7 @@ public record HubSecretStore(ApiClient hub) {
   /**
    * Removes all that is kept for these plugins, once the hub has confirmed that they are gone.
    *
-   * @param spared by a Secret's metadata
+   * @param spared gets a Secret's metadata, and says whether to leave it
    */
   public void removePlugins(Predicate<String> plugins, Predicate<JsonNode> spared) {
     for (ObjectNode secret :
@@ -123,10 +127,10 @@ public record HubSecretStore(ApiClient hub) {
     return Futures.await(hub.find(SECRETS.named(name(plugin, key))));
   }
 
-  List<HubEvent> read(ObjectNode head) {
+  List<HubEvent> read(ObjectNode first) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    bytes.writeBytes(segment(head));
-    laterSegments(head)
+    bytes.writeBytes(segment(first));
+    laterSegments(first)
         .forEach(name -> bytes.writeBytes(segment(Futures.await(hub.get(SECRETS.named(name))))));
     WireFormat.trustGeneratedClasses();
     try (DataFileStream<HubEvent> file =
@@ -138,14 +142,14 @@ public record HubSecretStore(ApiClient hub) {
           "the hub's Secret "
               + WellKnownKeys.HUB_NAMESPACE
               + "/"
-              + Json.text(head, "/metadata/name"));
+              + Json.text(first, "/metadata/name"));
       List<HubEvent> records = new ArrayList<>();
       file.forEach(records::add);
       return records;
     } catch (IOException | AvroRuntimeException e) {
       throw new FleetstreamException(
           "the hub's Secret %s/%s is damaged. Delete it"
-              .formatted(WellKnownKeys.HUB_NAMESPACE, Json.text(head, "/metadata/name")),
+              .formatted(WellKnownKeys.HUB_NAMESPACE, Json.text(first, "/metadata/name")),
           e);
     }
   }
@@ -204,13 +208,13 @@ public record HubSecretStore(ApiClient hub) {
     return Base64.getDecoder().decode(Json.text(secret, "/data/avro"));
   }
 
-  /** Whether a Secret is the first piece of an item. */
+  /** Whether the Secret of this name holds the first segment of an item. */
   public static boolean isFirstSegment(String name) {
     return name.matches("kept-[0-9a-f]{24}");
   }
 
-  private static Stream<String> laterSegments(JsonNode head) {
-    return Arrays.stream(head.at("/metadata/annotations").path(MORE).asString("").split(",", -1))
+  private static Stream<String> laterSegments(JsonNode first) {
+    return Arrays.stream(first.at("/metadata/annotations").path(MORE).asString("").split(",", -1))
         .filter(name -> !name.isEmpty());
   }
 

@@ -23,8 +23,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Keeps the history of each release on each cluster in one Secret on the hub, as gzipped JSON. Its
- * methods block.
+ * Stores the history of each Helm release on each cluster in one Secret on the hub, as gzipped
+ * JSON. Its methods block.
  */
 public record ReleaseHistories(ApiClient hub, Sealing sealing) {
   static final String PREFIX = "release-";
@@ -63,7 +63,7 @@ public record ReleaseHistories(ApiClient hub, Sealing sealing) {
       Map<String, Integer> lookups) {}
 
   /**
-   * What can be told of a history without reading it.
+   * What a history's metadata says.
    *
    * @param restored it may have returned from a backup ahead of its plugin or cluster
    */
@@ -71,8 +71,8 @@ public record ReleaseHistories(ApiClient hub, Sealing sealing) {
       String name, String plugin, String cluster, List<String> bases, boolean restored) {}
 
   /**
-   * Not by the plugin, which may be renamed. What was sealed with a key that has since been
-   * replaced is of no use.
+   * The name of the history's Secret. It does not depend on the plugin, which may be renamed. It
+   * does on the sealing key, as another key could not open the values.
    */
   public String name(RenderRequest request) {
     return PREFIX
@@ -99,7 +99,7 @@ public record ReleaseHistories(ApiClient hub, Sealing sealing) {
                                     .formatted(WellKnownKeys.HUB_NAMESPACE, name))));
   }
 
-  /** Of the earlier revisions, it keeps as many as fit. */
+  /** Writes the last revision, and as many earlier ones as fit in a Secret. */
   public void write(String name, String cluster, History history) {
     List<Revision> all = history.revisions();
     for (int from = Math.max(0, all.size() - KEPT); from < all.size(); from++) {

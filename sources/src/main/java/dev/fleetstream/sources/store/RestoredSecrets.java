@@ -10,18 +10,18 @@ import java.time.Instant;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Tells the kept Secrets that were written on this hub from those that a backup has brought. The
- * plugin or cluster that needs one of the latter may return after it.
+ * Tells the kept Secrets that were written on this hub from those restored from a backup. A
+ * restored one is not removed for a day, as its plugin or cluster may be restored after it.
  *
  * @param hub the UID of Fleetstream's namespace
  */
 public record RestoredSecrets(String hub) {
-  /** Annotation: that UID, where the Secret was written. */
+  /** The annotation with the UID of the namespace in which the Secret was first written. */
   static final String WRITTEN_ON = "fleetstream.dev/written-on";
 
   private static final Duration GRACE = Duration.ofDays(1);
 
-  /** It blocks. */
+  /** Reads the namespace's UID, and blocks. */
   public static RestoredSecrets on(ApiClient hub) {
     return new RestoredSecrets(
         Json.text(

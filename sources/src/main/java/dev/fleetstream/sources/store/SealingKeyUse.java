@@ -16,7 +16,7 @@ import tools.jackson.databind.JsonNode;
 public final class SealingKeyUse {
   private SealingKeyUse() {}
 
-  /** What shows that the hub has had a key. */
+  /** Evidence that the hub has had a key, in words for an error; empty if there is none. */
   public static Optional<String> onHub(ApiClient hub) {
     if (!Futures.await(
             hub.page(new Query(HubSecretStore.SECRETS, WellKnownKeys.KEPT_FOR, true), null))
@@ -32,8 +32,8 @@ public final class SealingKeyUse {
   }
 
   /**
-   * Why a FleetPlugin cannot be sealed with this key. Services that start on an empty hub make a
-   * key, and a restore then leaves that one in place.
+   * An error if the plugin's revisions were sealed with another key. That happens when services
+   * start on an empty hub and create a key, which a later restore does not replace.
    */
   public static Optional<String> mismatch(JsonNode plugin, Sealing sealing) {
     return RolloutRecord.in(plugin)

@@ -70,7 +70,7 @@ record CredentialStore(ApiClient member, InstantSource clock) {
     try {
       write(new Stored(credential, clock.millis(), stored.joinedWith(), stored.nonce()));
     } catch (ApiException e) {
-      // A broken webhook may be the very thing that the tunnel is needed to mend.
+      // A broken webhook may be the very thing that the tunnel is needed to fix.
       LOG.warn("cannot keep its renewed credential: {}", e.getMessage());
     }
     return credential;

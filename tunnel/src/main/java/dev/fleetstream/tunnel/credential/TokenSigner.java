@@ -17,7 +17,10 @@ import java.util.Optional;
 public final class TokenSigner {
   private static final String CLAIM = "fleetstream";
 
-  /** A token's expiry is in its own claim, so that a refusal can say whose has expired. */
+  /**
+   * The expiry is inside Fleetstream's own JWT claim, so that an error can name the member whose
+   * token has expired.
+   */
   private static final JwtValidator SIGNATURE_ONLY =
       JwtValidator.newBuilder().allowMissingExpiration().build();
 

@@ -24,7 +24,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The gateway's copy of some objects of the hub. While the hub is away it stays as it was. */
+/**
+ * The gateway's copy of some objects of the hub. While the hub is unreachable it stays as it was.
+ */
 final class HubCache implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(HubCache.class);
 

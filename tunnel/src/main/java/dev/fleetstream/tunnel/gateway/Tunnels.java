@@ -31,7 +31,7 @@ final class Tunnels {
   private final ListMultimap<String, Tunnel> open = ArrayListMultimap.create();
 
   /** The members whose newest tunnel is here, and whose Lease does not say so yet. */
-  private final Set<String> unclaimed = new HashSet<>();
+  private final Set<String> leasePending = new HashSet<>();
 
   private final Set<String> writing = new HashSet<>();
   private final Set<String> failing = new HashSet<>();
@@ -49,7 +49,7 @@ final class Tunnels {
     Tunnel tunnel = new Tunnel(credential, connection);
     LOG.info("the agent of {} has connected from {}", cluster, connection.remoteAddress());
     open.put(cluster, tunnel);
-    unclaimed.add(cluster);
+    leasePending.add(cluster);
     connection
         .closeFuture()
         .addListener(
@@ -72,7 +72,7 @@ final class Tunnels {
         .filter(holder -> !holder.isEmpty() && !holder.equals(address));
   }
 
-  /** A replica that was killed has left its address behind. One with a tunnel then steps in. */
+  /** Frees the Lease of a replica that was killed, so that one which has a tunnel can take it. */
   void holderIsGone(String cluster, String holder) {
     if (elsewhere(cluster).filter(holder::equals).isPresent()) {
       write(cluster, "");
@@ -84,18 +84,18 @@ final class Tunnels {
     return members;
   }
 
-  /** Ends the member's tunnels that are no longer allowed, and claims or frees its Lease. */
+  /** Ends the member's tunnels that are no longer allowed, and takes or frees its Lease. */
   void reconcile(String cluster) {
     List.copyOf(open.get(cluster)).forEach(this::closeIfRevoked);
     members = open.keySet().size();
     String holder = authenticator.view().lease(cluster).holder();
     if (!open.containsKey(cluster) || holder.equals(address)) {
-      unclaimed.remove(cluster);
+      leasePending.remove(cluster);
     }
     if (authenticator.view().registration(cluster).isEmpty()) {
       return;
     }
-    if (open.containsKey(cluster) && (holder.isEmpty() || unclaimed.contains(cluster))) {
+    if (open.containsKey(cluster) && (holder.isEmpty() || leasePending.contains(cluster))) {
       write(cluster, address);
     } else if (!open.containsKey(cluster) && holder.equals(address)) {
       write(cluster, "");
@@ -111,7 +111,7 @@ final class Tunnels {
     }
   }
 
-  /** One that fails is made again when all members are next reconciled. */
+  /** A write that fails is repeated when all members are next reconciled. */
   private void write(String cluster, String holder) {
     if (!writing.add(cluster)) {
       return;

@@ -125,12 +125,15 @@ public final class Channels {
     channel.writeAndFlush(last).addListener(ChannelFutureListener.CLOSE);
   }
 
-  /** For the end of a pipeline: a peer that resets a connection, or sends garbage, is no news. */
+  /**
+   * For the end of a pipeline. It closes the connection, and logs a peer's reset or garbage only at
+   * debug level.
+   */
   public static ChannelHandler closeOnFault() {
     return new ChannelInboundHandlerAdapter() {
       @Override
-      public void channelRead(ChannelHandlerContext context, Object unclaimed) {
-        ReferenceCountUtil.release(unclaimed);
+      public void channelRead(ChannelHandlerContext context, Object unhandled) {
+        ReferenceCountUtil.release(unhandled);
       }
 
       @Override

@@ -7,7 +7,10 @@ import io.netty.handler.codec.http2.DefaultHttp2PingFrame;
 import io.netty.handler.timeout.IdleStateEvent;
 import io.netty.handler.timeout.IdleStateHandler;
 
-/** Closes an HTTP/2 connection whose peer has gone in silence. Its pings keep a NAT's entry too. */
+/**
+ * Closes an HTTP/2 connection whose peer no longer answers pings. The pings also keep a NAT's entry
+ * alive.
+ */
 final class Keepalive extends ChannelInboundHandlerAdapter {
   private static final int PERIOD_SECONDS = 4;
   private static final int PINGS = 2;
@@ -32,7 +35,7 @@ final class Keepalive extends ChannelInboundHandlerAdapter {
     if (unanswered < PINGS) {
       Channels.send(context.channel(), new DefaultHttp2PingFrame(0));
     } else {
-      // Past the codec and TLS, which would first wait for their farewells to be sent.
+      // Bypasses the codec and TLS, which would first wait to send GOAWAY and close_notify.
       Channels.close(context.pipeline().firstContext());
     }
   }

@@ -12,7 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Passes on the changes of Cluster API's Clusters, but not those of their busy status. */
+/** Passes on the changes of Cluster API's Clusters, except the frequent ones of their status. */
 final class ClusterApiListener implements ListWatch.Listener {
   private final ListWatch.Listener next;
   private final Map<String, List<JsonNode>> known = new HashMap<>();
@@ -29,7 +29,7 @@ final class ClusterApiListener implements ListWatch.Listener {
 
   @Override
   public CompletableFuture<?> items(List<ObjectNode> items, String listId) {
-    items.forEach(cluster -> known.put(uid(cluster), gist(cluster)));
+    items.forEach(cluster -> known.put(uid(cluster), relevantMetadata(cluster)));
     return completedFuture(true);
   }
 
@@ -43,7 +43,8 @@ final class ClusterApiListener implements ListWatch.Listener {
     JsonNode cluster = event.object();
     if (event.type() == WatchEvent.Type.DELETED) {
       known.remove(uid(cluster));
-    } else if (gist(cluster).equals(known.put(uid(cluster), gist(cluster)))) {
+    } else if (relevantMetadata(cluster)
+        .equals(known.put(uid(cluster), relevantMetadata(cluster)))) {
       return completedFuture(true);
     }
     return next.changed(event);
@@ -58,7 +59,7 @@ final class ClusterApiListener implements ListWatch.Listener {
     return Json.text(cluster, "/metadata/uid");
   }
 
-  private static List<JsonNode> gist(JsonNode cluster) {
+  private static List<JsonNode> relevantMetadata(JsonNode cluster) {
     return List.of("generation", "labels", "annotations", "deletionTimestamp").stream()
         .map(cluster.path("metadata")::path)
         .toList();

@@ -24,9 +24,9 @@ import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Deletes the kubeconfig Secret that `cluster add` made once its FleetCluster has gone, even if
- * that was while no service ran. A finalizer would block such a deletion, and a garbage collector
- * would take a restored Secret whose owner has a new UID.
+ * Deletes the kubeconfig Secret that `cluster add` made once its FleetCluster is gone, even if that
+ * was deleted while no service ran. A finalizer would block such a deletion. With an
+ * ownerReference, the garbage collector would delete a restored Secret, whose owner has a new UID.
  */
 public final class KubeconfigCleanup implements ListWatch.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(KubeconfigCleanup.class);

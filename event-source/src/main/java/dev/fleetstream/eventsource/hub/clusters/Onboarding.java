@@ -27,9 +27,9 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Makes a FleetCluster for each of Cluster API's kubeconfig Secrets, with the labels and the pause
- * of its Cluster. One that it made goes when both the Secret and the Cluster have. Its methods
- * block.
+ * Creates a FleetCluster for each of Cluster API's kubeconfig Secrets, with the labels of its
+ * Cluster, and paused if that is. It deletes the FleetCluster when both the Secret and the Cluster
+ * are gone. Its methods block.
  *
  * @param namespaces where to look; the empty name stands for all
  * @param served is told of each collection of Clusters that it has listed
@@ -51,7 +51,7 @@ record Onboarding(ApiClient hub, Set<String> namespaces, Consumer<ApiPath> serve
     }
 
     /** Empty for a member that has its credentials in any other way. */
-    static Optional<Id> behind(JsonNode member) {
+    static Optional<Id> ofMember(JsonNode member) {
       JsonNode secret = member.at("/spec/connection/kubeconfigSecret");
       return Optional.of(Json.text(secret, "/name"))
           .filter(name -> name.endsWith(SUFFIX))
@@ -93,7 +93,7 @@ record Onboarding(ApiClient hub, Set<String> namespaces, Consumer<ApiPath> serve
     Set<Id> unregistered = new LinkedHashSet<>(secrets);
     for (ObjectNode member : Futures.await(hub.list(Query.all(MEMBERS)))) {
       taken.add(Json.text(member, "/metadata/name"));
-      Id.behind(member)
+      Id.ofMember(member)
           .ifPresent(
               id -> {
                 unregistered.remove(id);
@@ -102,7 +102,7 @@ record Onboarding(ApiClient hub, Set<String> namespaces, Consumer<ApiPath> serve
                   attempt(
                       id,
                       problems,
-                      () -> follow(member, id, secrets.contains(id), clusters.get(id)));
+                      () -> updateOrDelete(member, id, secrets.contains(id), clusters.get(id)));
                 }
               });
     }
@@ -113,12 +113,16 @@ record Onboarding(ApiClient hub, Set<String> namespaces, Consumer<ApiPath> serve
     return problems;
   }
 
-  /** A Secret alone may be missing while it is rotated, and a Cluster alone while it is moved. */
-  private void follow(JsonNode member, Id id, boolean hasSecret, @Nullable JsonNode cluster) {
+  /**
+   * Deletes only if both are gone: a Secret may be missing while it is rotated, and a Cluster while
+   * it is moved.
+   */
+  private void updateOrDelete(
+      JsonNode member, Id id, boolean hasSecret, @Nullable JsonNode cluster) {
     String name = Json.text(member, "/metadata/name");
     if (cluster != null) {
       ObjectNode wanted = manifest(name, id, cluster);
-      if (!mark(wanted).equals(mark(member))) {
+      if (!onboardedHash(wanted).equals(onboardedHash(member))) {
         Futures.await(writer().apply(MEMBERS.named(name), wanted, ApiClient.Option.FORCE));
       }
     } else if (!hasSecret) {
@@ -160,7 +164,7 @@ record Onboarding(ApiClient hub, Set<String> namespaces, Consumer<ApiPath> serve
         .putObject("kubeconfigSecret")
         .put("namespace", id.namespace())
         .put("name", id.name() + SUFFIX);
-    if (isHandsOff(cluster)) {
+    if (shouldPause(cluster)) {
       member.withObjectProperty("spec").put("paused", true);
     }
     String hash = Sha256.of(member).substring(0, 16);
@@ -169,10 +173,10 @@ record Onboarding(ApiClient hub, Set<String> namespaces, Consumer<ApiPath> serve
   }
 
   /**
-   * Healing a cluster that is being deleted would make again the load balancers that its provider
-   * removes.
+   * A cluster that is being deleted is paused too, or healing would recreate the load balancers
+   * that its provider removes.
    */
-  private static boolean isHandsOff(JsonNode cluster) {
+  private static boolean shouldPause(JsonNode cluster) {
     return cluster.at("/spec/paused").asBoolean(false)
         || cluster.at("/metadata/annotations").has("cluster.x-k8s.io/paused")
         || cluster.path("metadata").has("deletionTimestamp");
@@ -195,10 +199,10 @@ record Onboarding(ApiClient hub, Set<String> namespaces, Consumer<ApiPath> serve
   }
 
   private static boolean isOurs(JsonNode member) {
-    return !mark(member).isEmpty();
+    return !onboardedHash(member).isEmpty();
   }
 
-  private static String mark(JsonNode member) {
+  private static String onboardedHash(JsonNode member) {
     return member.at("/metadata/annotations").path(WellKnownKeys.ONBOARDED).asString("");
   }
 

@@ -13,13 +13,16 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Writes the hub's records for one term. */
+/** Writes the hub's records for one epoch. */
 public record HubEvents(Epoch epoch) {
   public void change(HubChange change) {
     send(change.getKind() + "/" + change.getName(), event -> event.setChange(change));
   }
 
-  /** Sends chunks, and the record that names them once Kafka has them all. */
+  /**
+   * Sends all events but the last, waits until Kafka has them, and then sends the last, which names
+   * those chunks.
+   */
   public CompletableFuture<?> sendInOrder(String plugin, List<HubEvent> events) {
     OrderedProducer producer = epoch.producer();
     Function<HubEvent, CompletableFuture<?>> send =

@@ -29,8 +29,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Answers render requests. Each render is kept on the hub before it is published, and every later
- * answer is that one.
+ * Answers render requests. A render is saved on the hub before it is published, and a repeated
+ * request gets the saved one.
  */
 public final class HelmRenderController {
   private static final Logger LOG = LoggerFactory.getLogger(HelmRenderController.class);
@@ -42,16 +42,19 @@ public final class HelmRenderController {
   private final BiConsumer<String, List<HubEvent>> publish;
   private final ChartRenderer charts;
   private final ReleaseHistoryCleanup cleanup;
-  private final Map<String, SerialExecutor> open = new HashMap<>();
+  private final Map<String, SerialExecutor> running = new HashMap<>();
 
   /**
-   * The chunks that clusters' own renders have brought, by "PLUGIN/HASH". Most of them have most in
-   * common.
+   * The chunks of per-cluster renders that have been sent, by "PLUGIN/HASH". Clusters have most of
+   * their chunks in common.
    */
   private final Cache<String, Boolean> published =
       CacheBuilder.newBuilder().maximumSize(10_000).build();
 
-  /** A render that is dropped and then asked for again must not overtake its own removal. */
+  /**
+   * The removals under way. A request waits for them, or an earlier removal could delete its new
+   * render.
+   */
   private CompletableFuture<?> removals = completedFuture(true);
 
   /** {@code publish} gets the name of a plugin, and the records of one render. */
@@ -70,21 +73,21 @@ public final class HelmRenderController {
 
   /** Takes the latest value of a key of the renders topic. */
   public void follow(String key, @Nullable RenderRequest request) {
-    SerialExecutor earlier = open.remove(key);
+    SerialExecutor earlier = running.remove(key);
     if (earlier != null) {
       earlier.close();
     }
-    boolean own = cleanup.follow(key, request);
+    boolean perCluster = cleanup.follow(key, request);
     int slash = key.indexOf('/');
-    if (request == null && slash > 0 && !own) {
+    if (request == null && slash > 0 && !perCluster) {
       removals =
           removals
               .thenCompose(
                   done ->
                       context.withStore(
                           store -> {
-                            // Those of a deleted plugin go with it, and a missing one may be
-                            // restored.
+                            // If the plugin is missing, its renders were either deleted with it or
+                            // await its restore.
                             if (store.hasPlugin(key.substring(0, slash))) {
                               store.remove(
                                   key.substring(0, slash), charts.key(key.substring(slash + 1)));
@@ -105,7 +108,7 @@ public final class HelmRenderController {
         published.asMap().keySet().removeIf(chunk -> chunk.startsWith(request.getPlugin() + "/"));
       }
       SerialExecutor job = executor.child();
-      open.put(key, job);
+      running.put(key, job);
       job.when(removals, done -> answer(job, request, new JitteredBackoff(LONGEST_RETRY), null));
     }
   }
@@ -131,7 +134,7 @@ public final class HelmRenderController {
                 request.getPlugin(),
                 request.getTarget() == null
                     ? records
-                    : records.stream().filter(this::isNews).toList());
+                    : records.stream().filter(this::isUnsent).toList());
           }
           if (error != null) {
             job.after(backoff.next(), () -> answer(job, request, backoff, error));
@@ -139,7 +142,7 @@ public final class HelmRenderController {
         });
   }
 
-  private boolean isNews(HubEvent record) {
+  private boolean isUnsent(HubEvent record) {
     Chunk chunk = record.getChunk();
     return chunk == null
         || published.asMap().put(chunk.getPlugin() + "/" + chunk.getHash(), true) == null;

@@ -13,22 +13,22 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Has the hub's copy of a release's history removed, a while after the last request for it has been
- * dropped.
+ * Removes the history of a Helm release from the hub, a while after the last request for it has
+ * been deleted.
  */
 final class ReleaseHistoryCleanup {
   private static final Logger LOG = LoggerFactory.getLogger(ReleaseHistoryCleanup.class);
 
-  /** A renamed plugin asks for the release again within this. */
+  /** Within this time, a renamed plugin requests the same Helm release again. */
   private static final Duration GRACE = Duration.ofSeconds(30);
 
   private final SerialExecutor executor;
   private final HubContext context;
 
-  /** The history of each request that stands, by the request's key. */
-  private final Map<String, String> standing = new ConcurrentHashMap<>();
+  /** The name of the history for each current request, by the request's key. */
+  private final Map<String, String> requested = new ConcurrentHashMap<>();
 
-  /** When a request for each was last dropped, by {@link System#nanoTime}. */
+  /** When the last request for each history was deleted, by {@link System#nanoTime}. */
   private final Map<String, Long> dropped = new ConcurrentHashMap<>();
 
   private boolean scheduled;
@@ -36,17 +36,17 @@ final class ReleaseHistoryCleanup {
   ReleaseHistoryCleanup(SerialExecutor executor, HubContext context) {
     this.executor = executor;
     this.context = context;
-    // For plugins and clusters that went while nobody watched.
+    // For the plugins and clusters that were deleted while no event source ran.
     schedule();
   }
 
   /** Returns whether the key is that of a render for one cluster. */
   boolean follow(String key, @Nullable RenderRequest request) {
     if (request != null && request.getTarget() != null) {
-      standing.put(key, context.clusterRenderer().historyOf(request));
+      requested.put(key, context.clusterRenderer().historyOf(request));
       return true;
     }
-    String history = standing.remove(key);
+    String history = requested.remove(key);
     if (history != null) {
       dropped.put(history, System.nanoTime());
       schedule();
@@ -68,13 +68,13 @@ final class ReleaseHistoryCleanup {
             .executors()
             .render(
                 () -> {
-                  Set<String> wanted = Set.copyOf(standing.values());
+                  Set<String> wanted = Set.copyOf(requested.values());
                   context
                       .clusterRenderer()
                       .removeUnused(
                           history ->
                               wanted.contains(history)
-                                  || standing.containsValue(history)
+                                  || requested.containsValue(history)
                                   || dropped.getOrDefault(history, before) - before > 0,
                           dropped::containsKey);
                   return true;

@@ -27,8 +27,8 @@ public record RenderRequestReader(KafkaSettings kafka, DeadLetters deadLetters) 
   private static final Duration POLL = Duration.ofSeconds(5);
 
   /**
-   * Gives each key's latest value, and then each change, on the strand and until that closes. A
-   * failure is the strand's crash.
+   * Passes on each key's latest value, and then each change, on the executor and until that closes.
+   * A failure goes to the executor's crash handler.
    */
   public void follow(
       SerialExecutor executor, BiConsumer<String, @Nullable RenderRequest> listener) {

@@ -14,8 +14,8 @@ import java.util.function.Function;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Notices that the plugins' CustomResourceDefinition is being deleted. A plugin that had been
- * deleted before gets no event from that, and its finalizer would hold the definition up.
+ * Notices that the plugins' CustomResourceDefinition is being deleted. A plugin that is terminating
+ * already gets no event from that, and its finalizer would block the deletion.
  */
 public record DefinitionListener(Function<DefinitionState, CompletableFuture<?>> onDeleted)
     implements ListWatch.Listener {

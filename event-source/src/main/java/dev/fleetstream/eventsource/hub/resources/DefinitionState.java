@@ -1,4 +1,7 @@
 package dev.fleetstream.eventsource.hub.resources;
 
-/** The CustomResourceDefinition under which an object was seen, and whether it is going or gone. */
+/**
+ * The CustomResourceDefinition that an object belongs to, and whether that is being deleted or is
+ * gone.
+ */
 public record DefinitionState(String uid, boolean deleted) {}

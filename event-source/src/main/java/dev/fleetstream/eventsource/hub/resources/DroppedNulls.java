@@ -23,7 +23,10 @@ import tools.jackson.databind.node.ObjectNode;
  * that a spec means the same however it was applied.
  */
 final class DroppedNulls {
-  /** What tells the items of a spec's lists apart, when others have edited or moved them since. */
+  /**
+   * The fields that identify an item of a spec's list, even if others have edited or moved it
+   * since.
+   */
   private static final List<String> IDENTITY =
       List.of(
           "/name",
@@ -43,8 +46,8 @@ final class DroppedNulls {
   }
 
   /**
-   * From when on a definition's objects get their nulls. Those of an earlier apply have never been
-   * in force, and an upgrade of Fleetstream must not change what runs.
+   * The time from which applies get their nulls restored. The nulls of an earlier apply have never
+   * been in force, and an upgrade of Fleetstream must not change what runs.
    */
   static Instant since(JsonNode definition) {
     return time(definition.at("/metadata/annotations").path(WellKnownKeys.NULLS_SINCE));
@@ -105,7 +108,7 @@ final class DroppedNulls {
       for (JsonNode item : unpaired) {
         edited.sort(Comparator.comparingInt(other -> -sharedKeys(item, other)));
         take(edited, other -> IDENTITY.stream().allMatch(key -> other.at(key).equals(item.at(key))))
-            .ifPresent(namesake -> restore(item, namesake, schema.path("items"), freeForm));
+            .ifPresent(sameIdentity -> restore(item, sameIdentity, schema.path("items"), freeForm));
       }
     }
   }

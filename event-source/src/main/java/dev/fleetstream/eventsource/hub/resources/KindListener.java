@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Adds to each sighting the state of the kind's CustomResourceDefinition. Deleting that deletes all
- * its objects, which must not be taken for a wish to uninstall them.
+ * Adds to each observed resource the state of its CustomResourceDefinition. Deleting the definition
+ * deletes all its objects, which must not be taken as a request to uninstall them.
  */
 public final class KindListener implements ListWatch.Listener {
   private final FleetKind kind;
@@ -120,8 +120,8 @@ public final class KindListener implements ListWatch.Listener {
   }
 
   private CompletableFuture<ObservedResource> observe(
-      ObjectNode object, boolean inDoubt, @Nullable String listId) {
-    boolean check = inDoubt || object.path("metadata").has("deletionTimestamp");
+      ObjectNode object, boolean recheckDefinition, @Nullable String listId) {
+    boolean check = recheckDefinition || object.path("metadata").has("deletionTimestamp");
     return (check ? checkDefinition() : completedFuture(definition))
         .thenApply(
             current -> new ObservedResource(nulls.restore(object, nullsSince), current, listId));

@@ -2,7 +2,10 @@ package dev.fleetstream.eventsource.hub.resources;
 
 import java.util.concurrent.CompletableFuture;
 
-/** Turns the sightings of one kind into records. Each future completes when they have been sent. */
+/**
+ * Turns the observed resources of one kind into records. Each future completes when those have been
+ * sent.
+ */
 public interface KindPublisher {
   /** Completes when a list may begin. If it fails, the list is tried again. */
   default CompletableFuture<?> prepare() {

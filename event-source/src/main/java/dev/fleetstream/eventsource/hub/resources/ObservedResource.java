@@ -26,14 +26,20 @@ public record ObservedResource(
     return object.path("metadata").has("deletionTimestamp");
   }
 
-  /** The field manager that made this out of an earlier sighting of the same name. */
+  /**
+   * The field manager that has changed the object since it was last observed; null if that is not
+   * known.
+   */
   public @Nullable String changedBy(@Nullable ObservedResource earlier) {
     return Ownership.changedBy(
             earlier != null && earlier.uid().equals(uid()) ? earlier.object() : null, object)
         .orElse(null);
   }
 
-  /** A copy, less what no reader needs and what may hold a whole manifest. */
+  /**
+   * A copy without managedFields, kubectl's last-applied annotation and spec.resources. The last
+   * two may hold Secret values.
+   */
   public ObjectNode trimmed() {
     ObjectNode copy = object.deepCopy();
     copy.withObjectProperty("metadata").remove("managedFields");
@@ -46,7 +52,7 @@ public record ObservedResource(
     return copy;
   }
 
-  /** A change that has no JSON yet, which is how a deletion reads. */
+  /** A change with no JSON. Unless the caller sets that, it stands for a deletion. */
   public HubChange change() {
     return HubChange.newBuilder()
         .setKind(Json.text(object, "/kind"))

@@ -219,7 +219,10 @@ public final class RevisionArchiver {
     return known(plugin).sent.values().stream().anyMatch(edition -> !calls(edition).isEmpty());
   }
 
-  /** What went with its definition may come back, and should find its renders. */
+  /**
+   * Removes a deleted plugin's Secrets and shards. If its definition was deleted they stay, as the
+   * plugin may be restored.
+   */
   public void forget(ObservedResource deleted) {
     plugins.remove(deleted.name());
     if (!deleted.definition().deleted()) {

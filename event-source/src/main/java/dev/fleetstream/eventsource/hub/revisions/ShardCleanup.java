@@ -19,7 +19,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 
 /**
- * Removes the ConfigMaps and Secrets of `plugin apply` after their plugin. They have no
+ * Removes the ConfigMaps and Secrets of `plugin apply` once their plugin is gone. They have no
  * ownerReference, as on a restored hub it would name a UID that is gone, and the garbage collector
  * would delete them. Its methods block.
  */
@@ -27,13 +27,14 @@ record ShardCleanup(ApiClient hub) {
   /**
    * Removes those of these plugins, once the hub has confirmed that they are gone.
    *
-   * @param spared by a shard's metadata
+   * @param spared gets a shard's metadata, and says whether to leave it
    */
   void clear(Predicate<String> plugins, Predicate<JsonNode> spared) {
     forEach(
         (path, shard) -> {
           String plugin = pluginOf(shard);
-          // A `plugin apply` that makes the plugin anew writes to its shards, and so fences this.
+          // If `plugin apply` creates the plugin again, it writes to the shards, and this delete
+          // then fails on its resourceVersion.
           return plugins.test(plugin)
                   && !spared.test(shard)
                   && !new HubSecretStore(hub).hasPlugin(plugin)

@@ -61,7 +61,10 @@ public final class HubSourceCache {
     entry(id).stale = true;
   }
 
-  /** Whether it is in use and was read at another version, where empty text stands for missing. */
+  /**
+   * Whether the source is in use and was read at another version. An empty version stands for a
+   * missing object.
+   */
   public boolean differs(HubSourceId id, String version) {
     Entry entry = entries.get(id);
     return entry != null && !entry.version().equals(version);

@@ -14,7 +14,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Tells the plugins which ConfigMaps or Secrets have changed, from their metadata alone. */
+/** Reports which ConfigMaps or Secrets of the hub have changed. It watches only their metadata. */
 public final class HubSourceListener implements ListWatch.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(HubSourceListener.class);
 
@@ -66,7 +66,7 @@ public final class HubSourceListener implements ListWatch.Listener {
         event.type() == WatchEvent.Type.DELETED ? "" : event.resourceVersion());
   }
 
-  /** A lost hub has been logged already, and a missing permission has not. */
+  /** Logs only a missing permission. The watch of the plugins logs that the hub is unreachable. */
   @Override
   public void failing(String message) {
     if (message.contains("forbidden")) {

@@ -23,16 +23,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fetches and polls the remote sources. It does so out of turn, so that a slow server delays no
- * other plugin. The sources that follow one Git ref move together, though, as one commit may hand
- * an object from plugin to plugin, or upgrade a plugin with its dependency.
+ * Fetches and polls the remote sources, each by itself, so that a slow server delays no other
+ * plugin. Sources that follow the same Git ref are reported together, though, as one commit may
+ * move an object from plugin to plugin, or upgrade a plugin with its dependency.
  */
 public final class RemoteSourcePoller {
   private static final Duration LONGEST_RETRY = Duration.ofSeconds(30);
 
   private final class Poll {
     final RemoteSource remote;
-    final SerialExecutor own = executor.child();
+    final SerialExecutor pollExecutor = executor.child();
     final JitteredBackoff backoff = new JitteredBackoff(LONGEST_RETRY);
     SourceContent content;
     SourceContent.@Nullable Loaded lastGood;
@@ -46,7 +46,7 @@ public final class RemoteSourcePoller {
     boolean outdated;
 
     /** Another source of its ref has found a commit, and waits for this one. */
-    boolean asked;
+    boolean awaited;
 
     Runnable cancelNext = () -> {};
 
@@ -62,7 +62,7 @@ public final class RemoteSourcePoller {
       outdated = false;
       ShareableSecrets secrets = shareables;
       SourceContent.Loaded last = lastGood;
-      own.when(
+      pollExecutor.when(
           context
               .executors()
               .fetch(
@@ -74,10 +74,10 @@ public final class RemoteSourcePoller {
                                   secrets.credentials(remote.secret(), context.sealing()),
                                   context.sealing(),
                                   last))),
-          this::take);
+          this::onFetched);
     }
 
-    void take(SourceContent result) {
+    void onFetched(SourceContent result) {
       fetching = false;
       Optional<String> known = lastGood == null ? Optional.empty() : lastGood.ownCommit();
       if (result instanceof SourceContent.Loaded read) {
@@ -88,31 +88,31 @@ public final class RemoteSourcePoller {
             .ifPresent(
                 interval ->
                     cancelNext =
-                        own.after(
+                        pollExecutor.after(
                             Collections.max(List.of(interval, Duration.ofSeconds(1))),
                             this::fetch));
-        if (!read.ownCommit().equals(known) && !asked) {
+        if (!read.ownCommit().equals(known) && !awaited) {
           onSameRef(remote)
               .filter(other -> other != this)
-              .forEach(other -> other.catchUpWith(read));
+              .forEach(other -> other.fetchIfBehind(read));
         }
       } else {
-        cancelNext = own.after(backoff.next(), this::fetch);
+        cancelNext = pollExecutor.after(backoff.next(), this::fetch);
       }
       fetched = result;
       if (outdated) {
         fetch();
       } else {
-        asked = false;
+        awaited = false;
         publishIfComplete(remote);
       }
     }
 
-    void catchUpWith(SourceContent.Loaded other) {
+    void fetchIfBehind(SourceContent.Loaded other) {
       if (lastGood != null && lastGood.ownCommit().equals(other.ownCommit())) {
         return;
       }
-      asked = true;
+      awaited = true;
       if (!fetching) {
         fetch();
       } else {
@@ -136,7 +136,7 @@ public final class RemoteSourcePoller {
     this.onChange = onChange;
   }
 
-  /** These are a plugin's from now on. */
+  /** Polls these sources for a plugin, and stops polling its others. */
   public void follow(String plugin, List<RemoteSource> remotes) {
     List<RemoteSource> wanted = remotes.stream().map(RemoteSource::fetchKey).toList();
     drop(remote -> remote.plugin().equals(plugin) && !wanted.contains(remote));
@@ -147,7 +147,7 @@ public final class RemoteSourcePoller {
     drop(remote -> !plugins.contains(remote.plugin()));
   }
 
-  /** The next fetch has the new credentials. */
+  /** The next fetch uses the new credentials. */
   public void shareablesChanged(ShareableSecrets now) {
     shareables = now;
   }
@@ -161,14 +161,14 @@ public final class RemoteSourcePoller {
 
   private void drop(Predicate<RemoteSource> which) {
     for (RemoteSource remote : polls.keySet().stream().filter(which).toList()) {
-      requireNonNull(polls.remove(remote)).own.close();
+      requireNonNull(polls.remove(remote)).pollExecutor.close();
       executor.execute(() -> publishIfComplete(remote));
     }
   }
 
   private void publishIfComplete(RemoteSource remote) {
     List<Poll> group = onSameRef(remote).toList();
-    if (group.stream().anyMatch(poll -> poll.asked)) {
+    if (group.stream().anyMatch(poll -> poll.awaited)) {
       return;
     }
     List<String> changed = new ArrayList<>();
@@ -182,7 +182,7 @@ public final class RemoteSourcePoller {
     changed.forEach(onChange);
   }
 
-  /** With the source's own poll. */
+  /** The polls of all sources on the same Git ref, including this source's. */
   private Stream<Poll> onSameRef(RemoteSource remote) {
     return remote.source().git() == null
         ? Stream.ofNullable(polls.get(remote))

@@ -17,7 +17,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Keeps the hub's shareable Secrets, sealed, and tells the plugins when they change. */
+/** Holds the hub's shareable Secrets, sealed, and reports each change of them. */
 public final class ShareableSecretListener implements ListWatch.Listener {
 
   private static final Logger LOG = LoggerFactory.getLogger(ShareableSecretListener.class);
@@ -33,7 +33,7 @@ public final class ShareableSecretListener implements ListWatch.Listener {
     this.onChange = onChange;
   }
 
-  /** Completes once the first list has ended, well or badly. */
+  /** Completes once the first list has succeeded or failed. */
   public CompletableFuture<Boolean> tried() {
     return tried;
   }
@@ -47,13 +47,13 @@ public final class ShareableSecretListener implements ListWatch.Listener {
 
   @Override
   public CompletableFuture<?> items(List<ObjectNode> items, String listId) {
-    items.forEach(this::keep);
+    items.forEach(this::put);
     return completedFuture(true);
   }
 
   @Override
   public CompletableFuture<?> listed(String listId, String resourceVersion) {
-    return announce().thenRun(() -> tried.complete(true));
+    return notifyChange().thenRun(() -> tried.complete(true));
   }
 
   @Override
@@ -61,12 +61,12 @@ public final class ShareableSecretListener implements ListWatch.Listener {
     if (event.type() == WatchEvent.Type.DELETED) {
       secrets.remove(Json.text(event.object(), "/metadata/name"));
     } else {
-      keep(event.object());
+      put(event.object());
     }
-    return announce();
+    return notifyChange();
   }
 
-  /** A lost hub has been logged already, and a missing permission has not. */
+  /** Logs only a missing permission. The watch of the plugins logs that the hub is unreachable. */
   @Override
   public void failing(String message) {
     if (message.contains("forbidden")) {
@@ -75,7 +75,7 @@ public final class ShareableSecretListener implements ListWatch.Listener {
     tried.complete(false);
   }
 
-  private void keep(ObjectNode secret) {
+  private void put(ObjectNode secret) {
     String name = Json.text(secret, "/metadata/name");
     // With the key, a plugin's author could open the Secrets of every other plugin.
     if (!KeySecret.holdsKey(name)) {
@@ -86,7 +86,7 @@ public final class ShareableSecretListener implements ListWatch.Listener {
     }
   }
 
-  private CompletableFuture<?> announce() {
+  private CompletableFuture<?> notifyChange() {
     return onChange.apply(new ShareableSecrets(true, Map.copyOf(secrets)));
   }
 }

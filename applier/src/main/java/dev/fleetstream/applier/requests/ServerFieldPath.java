@@ -12,7 +12,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** A path as the server prints it, such as {@code .spec.containers[name="app"].env}. */
-public record FieldPath(String text) {
+public record ServerFieldPath(String text) {
   private static final String VALUE = "\"(?:[^\"\\\\]|\\\\.)*+\"|[\\w.-]++";
   private static final Pattern KEY = Pattern.compile("(\\w++)=(" + VALUE + ")");
   private static final Pattern ITEM =
