@@ -30,6 +30,20 @@ enum Fault {
     return this != LOSE_BROKER && (this != ROLL_BROKERS || Brokers.COUNT > 1);
   }
 
+  /** Whether it can lose a server's answer to an applier, or the outcome that reports it. */
+  boolean mayLoseAnswers() {
+    return switch (this) {
+      case KILL_EVENT_SOURCE,
+          FREEZE_EVENT_SOURCE,
+          KILL_RECONCILER,
+          FREEZE_RECONCILER,
+          KILL_CONSOLE,
+          COMPACT_ETCD ->
+          false;
+      default -> true;
+    };
+  }
+
   @Override
   public String toString() {
     return name().toLowerCase(Locale.ROOT).replace('_', ' ');

@@ -64,8 +64,11 @@ record Oracle(Blueprint blueprint, String cluster, List<ServerLog.Write> writes)
    * Counts for each object, and for deletes apart from other writes. The records must stand for all
    * that changed something, and claim no more than the server accepted. One that is recovered or
    * uncertain stands for one further write or none.
+   *
+   * @param lostAnswers how many faults may have lost an answer. An object has one command in
+   *     flight, so each leaves at most one of its writes with a record that is only uncertain
    */
-  Tally assertEachWriteIsIn(List<JsonNode> records) {
+  Tally assertEachWriteIsIn(List<JsonNode> records, int lostAnswers) {
     Map<String, Sums> byObject = new TreeMap<>();
     for (ServerLog.Write write : writes) {
       Sums sums = byObject.computeIfAbsent(key(write.delete(), write.object()), key -> new Sums());
@@ -96,6 +99,11 @@ record Oracle(Blueprint blueprint, String cluster, List<ServerLog.Write> writes)
             faults.add(
                 "%s: %d writes, and records for %d"
                     .formatted(key, sums.changes, sums.told + sums.possible));
+          }
+          if (sums.changes - sums.told > lostAnswers) {
+            faults.add(
+                "%s: %d writes have no definite record, after %d faults that may lose an answer"
+                    .formatted(key, sums.changes - sums.told, lostAnswers));
           }
           if (sums.claimed > sums.accepted) {
             faults.add(

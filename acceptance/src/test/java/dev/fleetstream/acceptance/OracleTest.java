@@ -42,13 +42,23 @@ class OracleTest {
   void theRecordsHaveToCoverEachWriteAndClaimNoMore() {
     Oracle oracle = oracle(apply(10, 1), apply(11, 2));
 
-    assertThat(oracle.assertEachWriteIsIn(List.of(record(1, false), record(0, true))))
+    assertThat(oracle.assertEachWriteIsIn(List.of(record(1, false), record(0, true)), 1))
         .isEqualTo(new Oracle.Tally(2, 0, 1));
     assertThatThrownBy(
-            () -> oracle.assertEachWriteIsIn(List.of(record(1, false), record(0, false))))
+            () -> oracle.assertEachWriteIsIn(List.of(record(1, false), record(0, false)), 1))
         .hasMessageContaining("2 writes, and records for 1");
-    assertThatThrownBy(() -> oracle.assertEachWriteIsIn(List.of(record(3, false))))
+    assertThatThrownBy(() -> oracle.assertEachWriteIsIn(List.of(record(3, false)), 1))
         .hasMessageContaining("records that claim 3");
+  }
+
+  @Test
+  void eachFaultExcusesOneUncertainWriteOfAnObject() {
+    Oracle oracle = oracle(apply(10, 1), apply(11, 2));
+    List<JsonNode> uncertain = List.of(record(0, true), record(0, true));
+
+    assertThat(oracle.assertEachWriteIsIn(uncertain, 2).inDoubt()).isEqualTo(2);
+    assertThatThrownBy(() -> oracle.assertEachWriteIsIn(uncertain, 1))
+        .hasMessageContaining("2 writes have no definite record");
   }
 
   private Oracle oracle(ServerLog.Write... writes) {

@@ -26,7 +26,7 @@ class OtherKafkaIT {
             .untilAsserted(
                 () ->
                     new Oracle(churn.blueprint, member.name, member.log.writes())
-                        .assertEachWriteIsIn(bed.audit(member)));
+                        .assertEachWriteIsIn(bed.audit(member), 0));
       }
       assertThat(bed.run("audit", "verify").succeeded().out()).contains("intact");
       assertThat(bed.run("replay", "--verify").succeeded().out()).startsWith("Verified ");

@@ -49,6 +49,9 @@ class ReliabilityIT {
   private final Testbed bed = new Testbed();
   private Churn churn;
 
+  /** How many of the faults so far may have lost the answer to a write. */
+  private int lostAnswers;
+
   @BeforeAll
   void start() throws Exception {
     bed.start();
@@ -76,12 +79,14 @@ class ReliabilityIT {
   @Test
   @Order(1)
   void theFleetComesThroughAStormOfFaultsWithEveryWriteOnRecord() throws Exception {
+    awaitEachWriteOnRecord();
     String heads = bed.folder.resolve("heads").toString();
     bed.run("audit", "verify", "--save-heads", heads).succeeded();
     Instant start = Instant.now();
 
     churn.start();
     Map<Fault, Integer> faults = new Storm(bed, churn, SEED).blow(FAULTS);
+    faults.forEach((fault, count) -> lostAnswers += fault.mayLoseAnswers() ? count : 0);
     churn.stop();
     Instant calm = Instant.now();
     awaitConvergence();
@@ -132,6 +137,7 @@ class ReliabilityIT {
     try {
       int partition = partitionOfCommandAfter(north, () -> churn.edit(north, STEADY_MAP));
       Signal.STOP.send(server);
+      lostAnswers++;
       assertThat(partitionOfCommandAfter(east, () -> churn.edit(east, STEADY_MAP)))
           .isEqualTo(partition);
       int recordsOfEast = bed.audit(east).size();
@@ -162,6 +168,7 @@ class ReliabilityIT {
         north.api.get(Blueprint.path(STEADY_MAP)).orElseThrow().at("/metadata/uid").asString();
 
     north.cluster().stop();
+    lostAnswers++;
     Testbed.patiently()
         .untilAsserted(
             () ->
@@ -185,6 +192,7 @@ class ReliabilityIT {
     churn.start();
     bed.awaitWriteOf(churn.rewriteAny());
     bed.broker.kill();
+    lostAnswers++;
     Instant end = Instant.now().plus(OUTAGE);
     try {
       overwriteWithMoreThanAHeap(bed.member("east"));
@@ -340,7 +348,9 @@ class ReliabilityIT {
       eventually()
           .atMost(Duration.ofSeconds(30))
           .ignoreExceptionsInstanceOf(IOException.class)
-          .untilAsserted(() -> tallies.add(oracle(member).assertEachWriteIsIn(bed.audit(member))));
+          .untilAsserted(
+              () ->
+                  tallies.add(oracle(member).assertEachWriteIsIn(bed.audit(member), lostAnswers)));
     }
     return tallies.stream().reduce(Oracle.Tally::plus).orElseThrow();
   }
