@@ -44,7 +44,7 @@ final class AuditInvariants {
     boolean inDoubt;
 
     /** A frozen applier woke up with it, and reported as if nobody else had had it. */
-    boolean thawed;
+    boolean resumedFrozen;
   }
 
   void sent(CommandHeader command, Instant time) {
@@ -71,8 +71,8 @@ final class AuditInvariants {
   }
 
   /** A documented limit: what its successors wrote before they died may then have no record. */
-  void thawed(CommandHeader command) {
-    of(command.getId()).thawed = true;
+  void resumedFrozen(CommandHeader command) {
+    of(command.getId()).resumedFrozen = true;
   }
 
   void recorded(AuditRecord record) {
@@ -119,7 +119,7 @@ final class AuditInvariants {
         command.writes.stream()
             .filter(write -> !command.decided.contains(write.getTime()))
             .filter(write -> !command.excused.contains(write.getTime()))
-            .anyMatch(write -> !(command.thawed && write.getUncertain()));
+            .anyMatch(write -> !(command.resumedFrozen && write.getUncertain()));
     require(
         !unreported
             || reported < definite + recovered

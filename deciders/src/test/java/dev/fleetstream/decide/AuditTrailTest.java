@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Writes whose outcome does not simply say so. */
+/** Writes whose outcome is late, repeated or uncertain. */
 class AuditTrailTest {
   private static final String PLUGIN =
       "resources: [{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: v}}]";

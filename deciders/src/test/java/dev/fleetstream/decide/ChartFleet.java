@@ -24,8 +24,8 @@ class ChartFleet extends Simulation {
     super(seed);
   }
 
-  /** A line of a chart. VERSION stands for the chart's version. */
-  static String hook(String kind, String name, String events, String... annotations) {
+  /** A Helm hook, as a line of a chart. VERSION stands for the chart's version. */
+  static String helmHook(String kind, String name, String events, String... annotations) {
     return "- {apiVersion: %s, kind: %s, metadata: {%s, annotations: {helm.sh/hook: '%s', %s}}%s}\n"
         .formatted(
             kind.equals("Job") ? "batch/v1" : "v1",
@@ -54,7 +54,7 @@ class ChartFleet extends Simulation {
                 .replace("VERSION", request.getChart().getVersion());
   }
 
-  void release(String plugin, String version, String... more) {
+  void applyChart(String plugin, String version, String... more) {
     plugin(
         plugin,
         "sources: [{helm: {repository: r, chart: c, releaseName: r, version: '%s'}}]\n%s"

@@ -56,7 +56,7 @@ final class ConvergenceChecks implements FaultySimulation.Observer {
     }
   }
 
-  /** A documented limit: a stalled applier adopts an object that its plugin has let go of. */
+  /** A documented limit: a stalled applier adopts an object that its plugin has dropped. */
   @Override
   public void wrote(CommandHeader command, JsonNode before, JsonNode after) {
     if (before != null

@@ -1,7 +1,7 @@
 package dev.fleetstream.decide;
 
 import static dev.fleetstream.decide.ChartFleet.MAIN;
-import static dev.fleetstream.decide.ChartFleet.hook;
+import static dev.fleetstream.decide.ChartFleet.helmHook;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.Action;
@@ -21,7 +21,9 @@ class DeleteHooksTest {
   @BeforeEach
   void chartWithDeleteHooks() {
     fleet.chart(
-        MAIN, hook("Job", "unregister-", "pre-delete"), hook("Job", "sweep", "post-delete"));
+        MAIN,
+        helmHook("Job", "unregister-", "pre-delete"),
+        helmHook("Job", "sweep", "post-delete"));
   }
 
   @Test
@@ -52,7 +54,7 @@ class DeleteHooksTest {
 
   @Test
   void noneRunsForOrphan() {
-    fleet.release("p", "1", "deletionPolicy: Orphan");
+    fleet.applyChart("p", "1", "deletionPolicy: Orphan");
     fleet.remove("p");
 
     assertThatNoneRan();
@@ -63,7 +65,7 @@ class DeleteHooksTest {
     install();
     fleet.hub.fetching.add("q");
     fleet.hub.delete(FleetKind.PLUGIN, "p");
-    fleet.release("q", "1");
+    fleet.applyChart("q", "1");
     assertThat(fleet.drain()).isEmpty();
     fleet.hub.fetched("q");
     fleet.rest();
@@ -76,7 +78,7 @@ class DeleteHooksTest {
   void noneRunsForAReleaseThatWasNotAdopted() {
     fleet.east.create(
         "{apiVersion: v1, kind: ConfigMap, metadata: {name: main, namespace: default}, data: {v: other}}");
-    fleet.release("p", "1");
+    fleet.applyChart("p", "1");
     assertThat(fleet.state("east", "p")).startsWith("Failed");
     fleet.remove("p");
 
@@ -86,10 +88,10 @@ class DeleteHooksTest {
   @Test
   void noneRunsWhileTheRemovalIsHeldOrPaused() {
     install();
-    fleet.release(
+    fleet.applyChart(
         "p", "1", "installStrategy: {type: Selector, clusterSelector: {matchLabels: {typo: x}}}");
     assertThat(fleet.state("east", "p")).startsWith("Held");
-    fleet.release("p", "1", "paused: true");
+    fleet.applyChart("p", "1", "paused: true");
     fleet.remove("p");
 
     assertThat(fleet.drain()).isEmpty();
@@ -114,7 +116,7 @@ class DeleteHooksTest {
     install();
     fleet.plugin("p", "resources: []");
     fleet.rest();
-    fleet.release("p", "1");
+    fleet.applyChart("p", "1");
 
     assertThat(fleet.drain()).containsExactly("Created unregister-*", "Deleted unregister-*");
     assertThat(fleet.state("east", "p")).isEqualTo("Healthy: 1 object");
@@ -171,7 +173,7 @@ class DeleteHooksTest {
   }
 
   private void install() {
-    fleet.release("p", "1");
+    fleet.applyChart("p", "1");
     assertThat(fleet.drain()).containsExactly("Created main");
   }
 

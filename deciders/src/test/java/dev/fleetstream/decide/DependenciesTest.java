@@ -45,7 +45,7 @@ class DependenciesTest {
   }
 
   @Test
-  void anAilingDependencyHoldsBackUpgradesButNotHealing() {
+  void anUnhealthyDependencyHoldsBackUpgradesButNotHealing() {
     plugin("base", "1");
     plugin("app", "old", "base");
     fleet.pass(LONG);
@@ -59,7 +59,7 @@ class DependenciesTest {
   }
 
   @Test
-  void aCycleAndAnUnknownNameAreReportedUntilTheyAreMended() {
+  void aCycleAndAnUnknownNameAreReportedUntilTheyAreFixed() {
     plugin("a", "1", "b");
     plugin("b", "1", "a");
     plugin("c", "1", "typo");

@@ -207,7 +207,7 @@ final class FaultySimulation extends Simulation {
     stalled.add(() -> stale.forEach(event -> inject(cluster, event)));
   }
 
-  /** The old one had listed the hub, and publishes that when it thaws. */
+  /** The old one had listed the hub, and publishes that when it resumes. */
   private void replaceHubWatcher() {
     Task placement = tasks.get(0);
     hub.list();
@@ -286,7 +286,7 @@ final class FaultySimulation extends Simulation {
 
   @Override
   void addPossibleSteps(List<Runnable> steps) {
-    // The watchers first, as they take what the clusters have to tell.
+    // The watchers first, as they consume the events of the clusters.
     clusters.keySet().forEach(cluster -> watcher(cluster).addPossibleSteps(steps));
     super.addPossibleSteps(steps);
     if (!ready.isEmpty()) {
@@ -294,7 +294,7 @@ final class FaultySimulation extends Simulation {
     }
   }
 
-  /** Spares the wire format, which other tests cover. */
+  /** Skips the wire format, which other tests cover. */
   @Override
   List<Output> decide(Task task, Logged record) {
     boolean throwing = random.nextDouble() < bugRate;
@@ -335,7 +335,8 @@ final class FaultySimulation extends Simulation {
   }
 
   /**
-   * @param inherited an earlier applier had the command, so this one cannot vouch for its absence
+   * @param inherited an earlier applier had the command, so this one cannot tell whether it was
+   *     written
    */
   private void deliver(Command command, boolean inherited) {
     if (!lateWrites && answered.contains(command.getHeader().getId())) {
@@ -368,7 +369,7 @@ final class FaultySimulation extends Simulation {
       case APPLIER_FREEZES -> {
         ready.add(() -> deliver(command, true));
         if (lateWrites) {
-          stalled.add(() -> thaw(command, inherited));
+          stalled.add(() -> resumeFrozen(command, inherited));
         }
       }
       case OUTCOME_DELAYED -> {
@@ -387,13 +388,13 @@ final class FaultySimulation extends Simulation {
   }
 
   /** Its partition has moved on, so nobody would deliver the command again after this. */
-  private void thaw(Command command, boolean inherited) {
+  private void resumeFrozen(Command command, boolean inherited) {
     Outcome outcome = carryOut(command, inherited);
     if (random.nextInt(4) == 0) {
       lose(outcome, false);
       send(failed(command, FailureKind.Transient, 504, true));
     } else {
-      invariants.audit.thawed(command.getHeader());
+      invariants.audit.resumedFrozen(command.getHeader());
       send(outcome);
     }
   }

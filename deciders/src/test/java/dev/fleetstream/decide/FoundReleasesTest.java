@@ -1,7 +1,7 @@
 package dev.fleetstream.decide;
 
 import static dev.fleetstream.decide.ChartFleet.MAIN;
-import static dev.fleetstream.decide.ChartFleet.hook;
+import static dev.fleetstream.decide.ChartFleet.helmHook;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.Failure;
@@ -22,14 +22,14 @@ class FoundReleasesTest {
     fleet.chart(
         MAIN,
         "- {apiVersion: v1, kind: ConfigMap, metadata: {name: equal}, data: {v: '1'}}\n",
-        hook("Job", "before", "pre-upgrade"),
-        hook("Job", "after", "post-upgrade"));
+        helmHook("Job", "before", "pre-upgrade"),
+        helmHook("Job", "after", "post-upgrade"));
   }
 
   @Test
   void anAdoptionThatChangesAnObjectIsAnUpgrade() {
     helmInstall();
-    fleet.release("p", "2", ALWAYS);
+    fleet.applyChart("p", "2", ALWAYS);
 
     assertThatItIsUpgraded("p");
   }
@@ -39,7 +39,7 @@ class FoundReleasesTest {
   void anUnchangedAdoptionRunsNoHook(String adoption) {
     helmInstall();
     fleet.east.delete("ConfigMap default/equal");
-    fleet.release("p", "1", "adoption: " + adoption);
+    fleet.applyChart("p", "1", "adoption: " + adoption);
 
     assertThat(fleet.drain()).containsExactlyInAnyOrder("Configured main", "Created equal");
     assertThat(fleet.state("east", "p")).startsWith("Healthy");
@@ -50,21 +50,21 @@ class FoundReleasesTest {
   @ValueSource(strings = {"Never", "IfNoDiff"})
   void aRefusedAdoptionRunsNoHookUntilItIsAllowed(String adoption) {
     helmInstall();
-    fleet.release("p", "2", "adoption: " + adoption);
-    fleet.release("p", "3", "adoption: " + adoption);
+    fleet.applyChart("p", "2", "adoption: " + adoption);
+    fleet.applyChart("p", "3", "adoption: " + adoption);
     assertThat(fleet.state("east", "p")).startsWith("Failed").contains("exists already");
     assertThat(fleet.drain()).isSubsetOf("Configured equal");
 
-    fleet.release("p", "3", ALWAYS);
+    fleet.applyChart("p", "3", ALWAYS);
     assertThatItIsUpgraded("p");
   }
 
   @Test
   void aRefusedAdoptionThatIsGivenHelmsValuesRunsNoHook() {
     helmInstall();
-    fleet.release("p", "2");
+    fleet.applyChart("p", "2");
     assertThat(fleet.drain()).containsExactly("Configured equal");
-    fleet.release("p", "1");
+    fleet.applyChart("p", "1");
 
     assertThat(fleet.drain()).containsExactly("Configured main");
     assertThat(fleet.state("east", "p")).startsWith("Healthy");
@@ -73,9 +73,9 @@ class FoundReleasesTest {
   @Test
   void goingBackToHelmsValuesAfterAFailedHookRunsNoOther() {
     helmInstall();
-    fleet.release("p", "2", ALWAYS);
+    fleet.applyChart("p", "2", ALWAYS);
     fleet.end("before", "Failed");
-    fleet.release("p", "1", ALWAYS);
+    fleet.applyChart("p", "1", ALWAYS);
 
     assertThat(fleet.drain())
         .containsExactlyInAnyOrder(
@@ -86,7 +86,7 @@ class FoundReleasesTest {
   @Test
   void backingOutAfterAFailedHookLeavesHelmsObjects() {
     helmInstall();
-    fleet.release("p", "2", ALWAYS);
+    fleet.applyChart("p", "2", ALWAYS);
     fleet.end("before", "Failed");
     fleet.remove("p");
 
@@ -96,13 +96,13 @@ class FoundReleasesTest {
   @ParameterizedTest
   @ValueSource(strings = {"deletionPolicy: Delete", "deletionPolicy: Orphan"})
   void aRenameWithAChangeIsAnUpgrade(String policy) {
-    fleet.release("p", "1", policy);
+    fleet.applyChart("p", "1", policy);
     fleet.hub.delete(FleetKind.PLUGIN, "p");
     if (policy.endsWith("Orphan")) {
       fleet.rest();
     }
     fleet.drain();
-    fleet.release("q", "2");
+    fleet.applyChart("q", "2");
 
     assertThatItIsUpgraded("q");
   }
@@ -110,7 +110,7 @@ class FoundReleasesTest {
   @Test
   void aRenameThatOverlapsIsAnUpgradeOnceTheOldPluginHasGone() {
     install();
-    fleet.release("q", "2");
+    fleet.applyChart("q", "2");
     assertThat(fleet.drain()).isSubsetOf("Configured equal");
     fleet.remove("p");
 
@@ -122,7 +122,7 @@ class FoundReleasesTest {
   void anUnchangedRenameRunsNoHook() {
     install();
     fleet.hub.delete(FleetKind.PLUGIN, "p");
-    fleet.release("q", "1");
+    fleet.applyChart("q", "1");
 
     assertThat(fleet.drain()).containsExactlyInAnyOrder("Configured main", "Configured equal");
   }
@@ -131,7 +131,7 @@ class FoundReleasesTest {
   void aChangeWhileKafkaIsLostIsAnUpgrade() {
     install();
     fleet.loseKafka();
-    fleet.release("p", "2");
+    fleet.applyChart("p", "2");
 
     assertThatItIsUpgraded("p");
   }
@@ -147,7 +147,7 @@ class FoundReleasesTest {
                     && !fleet.east.objects.containsKey("Job default/before")
                 ? new Failure(FailureKind.Permanent, 400, "denied by a webhook", false)
                 : null;
-    fleet.release("p", "2");
+    fleet.applyChart("p", "2");
 
     assertThatItIsUpgraded("p");
   }
@@ -164,7 +164,7 @@ class FoundReleasesTest {
   }
 
   private void install() {
-    fleet.release("p", "1");
+    fleet.applyChart("p", "1");
     assertThat(fleet.drain()).containsExactlyInAnyOrder("Created main", "Created equal");
   }
 

@@ -1,7 +1,7 @@
 package dev.fleetstream.decide;
 
 import static dev.fleetstream.decide.ChartFleet.MAIN;
-import static dev.fleetstream.decide.ChartFleet.hook;
+import static dev.fleetstream.decide.ChartFleet.helmHook;
 import static dev.fleetstream.decide.ChartFleet.policy;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,7 +14,8 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 /**
- * A release's whole life, with Jobs that end at once, repeated commands and restarts at any step.
+ * A Helm release from install to removal, with Jobs that end at once, repeated commands and
+ * restarts at any step.
  */
 class HookOrderingsTest {
   private static final String SPEC =
@@ -27,13 +28,13 @@ class HookOrderingsTest {
       Random random = new Random(seed);
       fleet.chart(
           MAIN,
-          hook(
+          helmHook(
               "ConfigMap",
               "account",
               "pre-install,pre-upgrade,pre-rollback,pre-delete",
               policy("hook-succeeded")),
-          hook("Job", "before", "pre-install,pre-upgrade,pre-rollback,pre-delete"),
-          hook(
+          helmHook("Job", "before", "pre-install,pre-upgrade,pre-rollback,pre-delete"),
+          helmHook(
               "Job",
               "done-",
               "post-install,post-upgrade,post-rollback,post-delete",

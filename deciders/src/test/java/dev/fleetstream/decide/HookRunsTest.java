@@ -1,7 +1,7 @@
 package dev.fleetstream.decide;
 
 import static dev.fleetstream.decide.ChartFleet.MAIN;
-import static dev.fleetstream.decide.ChartFleet.hook;
+import static dev.fleetstream.decide.ChartFleet.helmHook;
 import static dev.fleetstream.decide.ChartFleet.policy;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,15 +16,15 @@ class HookRunsTest {
   void theOrderIsByWeightThenNameThenKind() {
     fleet.chart(
         MAIN,
-        hook("Secret", "c", "pre-install"),
-        hook("Job", "b", "pre-install"),
-        hook("ConfigMap", "a", "pre-install"),
-        hook("Service", "a", "pre-install"),
-        hook("Secret", "a", "pre-install"),
-        hook("Job", "z-", "pre-install"),
-        hook("Secret", "y", "pre-install", "helm.sh/hook-weight: '-1'"),
-        hook("Secret", "unknown", "pre-install,crd-install"));
-    fleet.release("p", "1");
+        helmHook("Secret", "c", "pre-install"),
+        helmHook("Job", "b", "pre-install"),
+        helmHook("ConfigMap", "a", "pre-install"),
+        helmHook("Service", "a", "pre-install"),
+        helmHook("Secret", "a", "pre-install"),
+        helmHook("Job", "z-", "pre-install"),
+        helmHook("Secret", "y", "pre-install", "helm.sh/hook-weight: '-1'"),
+        helmHook("Secret", "unknown", "pre-install,crd-install"));
+    fleet.applyChart("p", "1");
     fleet.finish("z-", "b");
 
     assertThat(fleet.east.writes)
@@ -45,14 +45,14 @@ class HookRunsTest {
     String events = "pre-install,pre-upgrade";
     fleet.chart(
         MAIN,
-        hook("ConfigMap", "a", events, policy("hook-succeeded")),
-        hook("ConfigMap", "b", events),
-        hook("ConfigMap", "c", events, policy("hook-failed")));
-    fleet.release("p", "1");
+        helmHook("ConfigMap", "a", events, policy("hook-succeeded")),
+        helmHook("ConfigMap", "b", events),
+        helmHook("ConfigMap", "c", events, policy("hook-failed")));
+    fleet.applyChart("p", "1");
     assertThat(fleet.drain())
         .containsExactly("Created a", "Created b", "Created c", "Deleted a", "Created main");
 
-    fleet.release("p", "2");
+    fleet.applyChart("p", "2");
     assertThat(fleet.drain())
         .containsExactly(
             "Created a", "Deleted b", "Created b", "Configured c", "Deleted a", "Configured main");
@@ -63,9 +63,9 @@ class HookRunsTest {
   void aFailureCarriesOutThePoliciesAndOnlyARetryRunsTheHookAgain() {
     fleet.chart(
         MAIN,
-        hook("ConfigMap", "a", "pre-install", policy("hook-succeeded")),
-        hook("Job", "b", "pre-install", policy("hook-failed")));
-    fleet.release("p", "1");
+        helmHook("ConfigMap", "a", "pre-install", policy("hook-succeeded")),
+        helmHook("Job", "b", "pre-install", policy("hook-failed")));
+    fleet.applyChart("p", "1");
     fleet.end("b", "Failed");
     assertThat(fleet.drain()).containsExactly("Created a", "Created b", "Deleted a", "Deleted b");
     assertThat(fleet.state("east", "p"))
@@ -85,12 +85,13 @@ class HookRunsTest {
   void aFailedJobThatItsTtlRemovesDuringAPauseDoesNotRunAgain() {
     fleet.chart(
         MAIN,
-        hook("Job", "a", "pre-install").replace("}}}", "}}, spec: {ttlSecondsAfterFinished: 1}}"));
-    fleet.release("p", "1");
-    fleet.release("p", "1", "paused: true");
+        helmHook("Job", "a", "pre-install")
+            .replace("}}}", "}}, spec: {ttlSecondsAfterFinished: 1}}"));
+    fleet.applyChart("p", "1");
+    fleet.applyChart("p", "1", "paused: true");
     fleet.end("a", "Failed");
     fleet.delete("Job default/a");
-    fleet.release("p", "1");
+    fleet.applyChart("p", "1");
 
     assertThat(fleet.drain()).containsExactly("Created a");
     assertThat(fleet.state("east", "p")).startsWith("Failed").doesNotContain("delete it");
@@ -98,9 +99,9 @@ class HookRunsTest {
 
   @Test
   void aJobThatHasNotSucceededHoldsAnUpgradeBackAcrossALossOfKafka() {
-    fleet.chart(MAIN, hook("Job", "a", "pre-upgrade"), hook("Job", "b", "pre-upgrade"));
-    fleet.release("p", "1");
-    fleet.release("p", "2");
+    fleet.chart(MAIN, helmHook("Job", "a", "pre-upgrade"), helmHook("Job", "b", "pre-upgrade"));
+    fleet.applyChart("p", "1");
+    fleet.applyChart("p", "2");
     fleet.finish("a");
     fleet.drain();
 
@@ -121,18 +122,20 @@ class HookRunsTest {
 
   @Test
   void aSuspendedJobHasNotSucceeded() {
-    fleet.chart(MAIN, hook("Job", "a", "pre-install").replace("}}}", "}}, spec: {suspend: true}}"));
-    fleet.release("p", "1");
+    fleet.chart(
+        MAIN, helmHook("Job", "a", "pre-install").replace("}}}", "}}, spec: {suspend: true}}"));
+    fleet.applyChart("p", "1");
 
     assertThat(fleet.drain()).containsExactly("Created a");
   }
 
   @Test
-  void aPatchThatMendsAFailedHookRunsIt() {
-    fleet.chart(MAIN, hook("Job", "a", "pre-install"));
-    fleet.release("p", "1");
+  void aPatchThatFixesAFailedHookRunsIt() {
+    fleet.chart(MAIN, helmHook("Job", "a", "pre-install"));
+    fleet.applyChart("p", "1");
     fleet.end("a", "Failed");
-    fleet.release("p", "1", "patches: [{target: {kind: Job}, merge: {spec: {backoffLimit: 9}}}]");
+    fleet.applyChart(
+        "p", "1", "patches: [{target: {kind: Job}, merge: {spec: {backoffLimit: 9}}}]");
     fleet.finish("a");
 
     assertThat(fleet.drain())
@@ -143,11 +146,11 @@ class HookRunsTest {
   void aRollbackDeletesTheFailedJobAndRunsTheRollbackHooksOfTheRevisionThatItReturnsTo() {
     fleet.chart(
         MAIN,
-        hook("Job", "migrate", "pre-upgrade"),
-        hook("Job", "before-VERSION", "pre-rollback"),
-        hook("Job", "after-VERSION", "post-rollback"));
-    fleet.release("p", "1", "rollout: {}");
-    fleet.release("p", "2", "rollout: {}");
+        helmHook("Job", "migrate", "pre-upgrade"),
+        helmHook("Job", "before-VERSION", "pre-rollback"),
+        helmHook("Job", "after-VERSION", "post-rollback"));
+    fleet.applyChart("p", "1", "rollout: {}");
+    fleet.applyChart("p", "2", "rollout: {}");
     fleet.end("migrate", "Failed");
     fleet.drain();
 
@@ -163,11 +166,11 @@ class HookRunsTest {
 
   @Test
   void eachRunOfAHookWithAGenerateNameHasAnotherName() {
-    fleet.chart(MAIN, hook("Job", "job-", "post-install,post-upgrade"));
-    fleet.release("p", "1");
+    fleet.chart(MAIN, helmHook("Job", "job-", "post-install,post-upgrade"));
+    fleet.applyChart("p", "1");
     fleet.finish("job-");
     Set<String> first = Set.copyOf(fleet.east.objects.keySet());
-    fleet.release("p", "2");
+    fleet.applyChart("p", "2");
     fleet.finish("job-");
 
     assertThat(fleet.east.objects.keySet()).hasSize(2).isNotEqualTo(first);

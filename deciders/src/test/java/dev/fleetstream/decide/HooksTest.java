@@ -87,15 +87,15 @@ class HooksTest {
   @Test
   void aClusterThatJoinsGetsAHookedObjectInOneWrite() {
     install("owner", "resources: [" + map("ours") + "]");
-    install("guest", onMaps("merge: {data: {more: x}}"));
+    install("patcher", onMaps("merge: {data: {more: x}}"));
     ModelCluster west = fleet.cluster("west", "{}");
     fleet.settle();
 
     assertThat(west.writes).containsExactly("Created ConfigMap default/ours");
     assertThat(west.objects.get("ConfigMap default/ours").get("data"))
         .isEqualTo(Yamls.tree("{k: original, more: x}"));
-    assertThat(fleet.state("west", "guest")).isEqualTo("Healthy: 0 objects, 1 target");
-    remove("guest");
+    assertThat(fleet.state("west", "patcher")).isEqualTo("Healthy: 0 objects, 1 target");
+    remove("patcher");
     assertThat(west.objects.get("ConfigMap default/ours").get("data"))
         .isEqualTo(Yamls.tree("{k: original}"));
   }
@@ -104,10 +104,10 @@ class HooksTest {
   void aHookThatFailsKeepsItsLastResultAndHarmsNoOwner() {
     east.create(map("theirs"));
     install("owner", "resources: [" + map("ours") + "]");
-    install("guest", onMaps("merge: {data: {more: x}}"));
-    install("guest", onMaps("merge: {data: {more: '${{ object.data.nope }}'}}"));
+    install("patcher", onMaps("merge: {data: {more: x}}"));
+    install("patcher", onMaps("merge: {data: {more: '${{ object.data.nope }}'}}"));
 
-    assertThat(fleet.state("east", "guest"))
+    assertThat(fleet.state("east", "patcher"))
         .startsWith("Failed: hook h on ConfigMap default/")
         .contains("data.more", "nope");
     assertThat(fleet.state("east", "owner")).startsWith("Healthy");
@@ -370,11 +370,11 @@ class HooksTest {
         .map(plugin -> fleet.state("east", plugin).split(":", -1)[0])
         .containsExactly("Failed", "Healthy", "Failed");
 
-    install("c", onMaps("merge: {data: {c: mended}}"));
+    install("c", onMaps("merge: {data: {c: fixed}}"));
     remove("b");
     remove("a");
     assertThat(east.objects.get(FOREIGN).get("data"))
-        .isEqualTo(Yamls.tree("{k: original, c: mended}"));
+        .isEqualTo(Yamls.tree("{k: original, c: fixed}"));
   }
 
   @Test
@@ -410,7 +410,7 @@ class HooksTest {
           "bystander",
           "hooks: [{name: h, target: {apiVersion: v1, kind: ConfigMap, name: n%d}, merge: {data: {a: b}}}]"
               .formatted(i));
-      // The rival is also at work between the end of a pause and its tick.
+      // The other writer also edits between the end of a pause and its tick.
       fleet.drift(period);
       fleet.advance(100_000);
       fleet.jump(0);

@@ -1,7 +1,7 @@
 package dev.fleetstream.decide;
 
 import static dev.fleetstream.decide.ChartFleet.MAIN;
-import static dev.fleetstream.decide.ChartFleet.hook;
+import static dev.fleetstream.decide.ChartFleet.helmHook;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.schemas.resource.FleetKind;
@@ -15,7 +15,7 @@ class LastingHooksTest {
 
   @BeforeEach
   void chartWithAnInstallHook() {
-    fleet.chart(MAIN, hook("Secret", "key", "pre-install"));
+    fleet.chart(MAIN, helmHook("Secret", "key", "pre-install"));
   }
 
   @Test
@@ -31,11 +31,11 @@ class LastingHooksTest {
   @Test
   void itStaysWhenOnlyTheInstallRendersItEvenThroughARename() {
     fleet.chart(
-        version -> MAIN + (version.equals("1") ? hook("Secret", "key", "pre-install") : ""));
+        version -> MAIN + (version.equals("1") ? helmHook("Secret", "key", "pre-install") : ""));
     installAndUpgrade();
     assertThatItReturnsWith("made-by-1");
 
-    fleet.release("q", "2");
+    fleet.applyChart("q", "2");
     fleet.remove("p");
     assertThatItReturnsWith("made-by-1");
   }
@@ -52,7 +52,7 @@ class LastingHooksTest {
 
   @Test
   void itReturnsIfItWasDeletedWhileKafkaWasLost() {
-    fleet.release("p", "1");
+    fleet.applyChart("p", "1");
     fleet.loseKafka();
     fleet.delete(KEY);
 
@@ -63,7 +63,7 @@ class LastingHooksTest {
   void aRenamedPluginKeepsIt() {
     installAndUpgrade();
     fleet.hub.delete(FleetKind.PLUGIN, "p");
-    fleet.release("q", "2");
+    fleet.applyChart("q", "2");
 
     assertThat(fleet.drain()).allMatch(write -> write.startsWith("Configured"));
     assertThat(fleet.state("east", "q")).isEqualTo("Healthy: 2 objects");
@@ -76,7 +76,7 @@ class LastingHooksTest {
         "{apiVersion: v1, kind: ConfigMap, metadata: {name: main, namespace: default}, data: {v: '1'}}");
     fleet.east.create(
         "{apiVersion: v1, kind: Secret, metadata: {name: key, namespace: default, annotations: {helm.sh/hook: pre-install}}, data: {k: helms}}");
-    fleet.release("p", "1", "adoption: Always");
+    fleet.applyChart("p", "1", "adoption: Always");
 
     assertThat(fleet.drain()).containsExactlyInAnyOrder("Configured main", "Configured key");
     assertThatItReturnsWith("helms");
@@ -86,12 +86,12 @@ class LastingHooksTest {
   void anEmptyClusterUnderTheSameNameGetsAnInstall() {
     fleet.chart(
         MAIN,
-        hook("Secret", "key", "pre-install"),
-        hook("Job", "seed", "post-install"),
-        hook("Secret", "later", "pre-upgrade"));
-    fleet.release("p", "1");
+        helmHook("Secret", "key", "pre-install"),
+        helmHook("Job", "seed", "post-install"),
+        helmHook("Secret", "later", "pre-upgrade"));
+    fleet.applyChart("p", "1");
     fleet.finish("seed");
-    fleet.release("p", "2");
+    fleet.applyChart("p", "2");
     fleet.drain();
 
     fleet.east.rebuild();
@@ -105,10 +105,10 @@ class LastingHooksTest {
   void onlyASecretOutlastsThePlugin() {
     fleet.chart(
         MAIN,
-        hook("Secret", "key", "pre-install"),
-        hook("ConfigMap", "script", "pre-install"),
-        hook("Job", "seed", "post-install"));
-    fleet.release("p", "1");
+        helmHook("Secret", "key", "pre-install"),
+        helmHook("ConfigMap", "script", "pre-install"),
+        helmHook("Job", "seed", "post-install"));
+    fleet.applyChart("p", "1");
     fleet.finish("seed");
     fleet.loseKafka();
     fleet.rest();
@@ -119,8 +119,8 @@ class LastingHooksTest {
   }
 
   private void installAndUpgrade() {
-    fleet.release("p", "1");
-    fleet.release("p", "2");
+    fleet.applyChart("p", "1");
+    fleet.applyChart("p", "2");
     assertThat(fleet.drain()).containsExactly("Created key", "Created main", "Configured main");
   }
 

@@ -158,7 +158,7 @@ class LostRecordsTest {
   @Test
   void aPluginOnWhichDecidingThrowsFailsAlone() {
     fleet.expected = letter -> letter.getReason().startsWith("revision 1 of the plugin bad alone");
-    fleet.hub.garbled.add("bad");
+    fleet.hub.malformed.add("bad");
     fleet.plugin("bad", configMaps("1", "x"));
     fleet.plugin("good", configMaps("1", "a"));
 
@@ -175,11 +175,11 @@ class LostRecordsTest {
         letter -> letter.getReason().startsWith("the object /ConfigMap/default/a alone");
     fleet.plugin("p", configMaps("1", "a", "b"));
     fleet.settle();
-    ObjectChange garbled =
+    ObjectChange malformed =
         new ObjectChange(
             new ObjectRef("v1", "ConfigMap", "default", "a"), "uid", "999", "{", null, null);
 
-    fleet.inject("east", ClusterEvent.newBuilder().setChange(garbled).build());
+    fleet.inject("east", ClusterEvent.newBuilder().setChange(malformed).build());
     east.delete("ConfigMap default/b");
     fleet.settle();
 

@@ -52,7 +52,7 @@ public final class ModelHub {
   public final Set<String> fetching = new HashSet<>();
 
   /** The plugins whose objects reach Kafka as something that is no JSON. */
-  public final Set<String> garbled = new HashSet<>();
+  public final Set<String> malformed = new HashSet<>();
 
   public int conflicts;
   public Function<Command, Failure> refusal = command -> null;
@@ -64,7 +64,10 @@ public final class ModelHub {
   public boolean perCluster;
 
   public final List<RenderRequest> rendered = new ArrayList<>();
-  private final Map<String, List<HubEvent>> shelf = new HashMap<>();
+
+  /** The revisions and renders that the hub keeps in Secrets. */
+  private final Map<String, List<HubEvent>> stored = new HashMap<>();
+
   private long version = 1;
   private int lists;
 
@@ -184,7 +187,7 @@ public final class ModelHub {
 
   void render(RenderRequest request) {
     watch.addAll(
-        shelf.computeIfAbsent(
+        stored.computeIfAbsent(
             request.getPlugin() + "/" + request.getId(),
             key -> {
               rendered.add(request);
@@ -250,7 +253,7 @@ public final class ModelHub {
           .forEach(
               revision ->
                   watch.addAll(
-                      shelf.getOrDefault(name + "/" + Json.text(revision, "/hash"), List.of())));
+                      stored.getOrDefault(name + "/" + Json.text(revision, "/hash"), List.of())));
     }
     change
         .setContentError(fetching.contains(name) ? "fetching it" : contentError)
@@ -269,7 +272,7 @@ public final class ModelHub {
         records.add(
             HubEvent.newBuilder()
                 .setChunk(
-                    new Chunk(name, hash, garbled.contains(name) ? "[{" : Json.write(resources)))
+                    new Chunk(name, hash, malformed.contains(name) ? "[{" : Json.write(resources)))
                 .build());
         change.setContent(
             List.of(new ContentPart(hash, true, "spec.resources", null, false, List.of())));
@@ -277,7 +280,7 @@ public final class ModelHub {
       watch.addAll(records);
       Edition edition = RevisionSpecs.of(change.build(), json.get("spec"));
       records.add(HubEvent.newBuilder().setEdition(edition).build());
-      shelf.put(name + "/" + edition.getHash(), records);
+      stored.put(name + "/" + edition.getHash(), records);
     }
     watch.add(HubEvent.newBuilder().setChange(change.build()).build());
   }

@@ -27,7 +27,7 @@ final class ModelWatcher {
 
   private WatchPlan plan;
   private boolean planIsNew;
-  private boolean claimDue;
+  private boolean epochDue;
   private long epoch = -1;
   private boolean reachable = true;
 
@@ -40,13 +40,13 @@ final class ModelWatcher {
   }
 
   void plan(WatchPlan next) {
-    claimDue |= plan != null && plan.getIncarnation() != next.getIncarnation();
+    epochDue |= plan != null && plan.getIncarnation() != next.getIncarnation();
     plan = next;
     planIsNew = true;
   }
 
   void addPossibleSteps(List<Runnable> steps) {
-    look();
+    readWatch();
     if (planIsNew) {
       steps.add(this::followPlan);
     }
@@ -76,7 +76,7 @@ final class ModelWatcher {
 
   /** Its watches break, and what they had not delivered is lost. */
   void listAgain() {
-    look();
+    readWatch();
     outbox.removeIf(event -> event.getFacts() == null);
     watched.clear();
     startWatches();
@@ -87,11 +87,11 @@ final class ModelWatcher {
     if (epoch < 0) {
       return List.of();
     }
-    look();
+    readWatch();
     watched.clear();
     startWatches();
     List<ClusterEvent> stale = List.copyOf(outbox);
-    claim();
+    startEpoch();
     return stale;
   }
 
@@ -102,9 +102,9 @@ final class ModelWatcher {
   private void followPlan() {
     planIsNew = false;
     cluster.scopes = plan.getScopes().stream().filter(scope -> scope.getId() != null).toList();
-    if (epoch < 0 || claimDue) {
-      claimDue = false;
-      claim();
+    if (epoch < 0 || epochDue) {
+      epochDue = false;
+      startEpoch();
       return;
     }
     watched.retainAll(
@@ -113,7 +113,7 @@ final class ModelWatcher {
     startWatches();
   }
 
-  private void claim() {
+  private void startEpoch() {
     outbox.clear();
     epoch = log.applyAsLong(ClusterEvent.newBuilder().setClaim(new Claim("watcher")).build());
     connect();
@@ -137,12 +137,12 @@ final class ModelWatcher {
         } else {
           cluster.list(scope);
         }
-        look();
+        readWatch();
       }
     }
   }
 
-  private void look() {
+  private void readWatch() {
     while (!cluster.watch.isEmpty()) {
       ClusterEvent event = cluster.watch.remove();
       if (isWatched(event)) {

@@ -78,8 +78,9 @@ class NewHubTest {
   @ParameterizedTest
   @ValueSource(ints = {0, 1, 2, 3, 4, 5})
   void anOldBackupIsHeldWhereTheClustersHaveMovedOn(int seed) {
-    fleet.chart(ChartFleet.MAIN, ChartFleet.hook("ConfigMap", "hook", "pre-install,pre-upgrade"));
-    fleet.release("chart", "1");
+    fleet.chart(
+        ChartFleet.MAIN, ChartFleet.helmHook("ConfigMap", "hook", "pre-install,pre-upgrade"));
+    fleet.applyChart("chart", "1");
     for (String name : List.of("same", "changed", "deleted")) {
       apply(name, configMaps("1", name));
     }
@@ -87,7 +88,7 @@ class NewHubTest {
     apply("waves", configMaps("1", "waves") + GATED);
     List<ObjectNode> backup = export();
     Runnable oldStores = fleet.backUpStores();
-    fleet.release("chart", "2");
+    fleet.applyChart("chart", "2");
     apply("changed", configMaps("2", "changed"));
     apply("waves", configMaps("2", "waves") + GATED);
     fleet.remove("deleted");
@@ -109,7 +110,7 @@ class NewHubTest {
                     .startsWith("Held")
                     .contains("restored from a backup", "approve " + plugin + " --removals"));
 
-    fleet.release("chart", "2");
+    fleet.applyChart("chart", "2");
     apply("changed", configMaps("2", "changed"));
     apply("waves", configMaps("2", "waves") + GATED);
     assertThat(writes()).isEqualTo(writes);

@@ -188,7 +188,7 @@ final class RandomFleet {
     } else if (traits.contains(Trait.BUGS)
         && !fleet.hub.objects.containsKey("FleetPlugin/" + BROKEN)) {
       say("a plugin is applied whose content is no JSON");
-      fleet.hub.garbled.add(BROKEN);
+      fleet.hub.malformed.add(BROKEN);
       fleet.plugin(BROKEN, "resources: [{apiVersion: v1, kind: ConfigMap, metadata: {name: x}}]");
     } else if (isGated()) {
       approveAll();

@@ -1,7 +1,7 @@
 package dev.fleetstream.decide;
 
 import static dev.fleetstream.decide.ChartFleet.MAIN;
-import static dev.fleetstream.decide.ChartFleet.hook;
+import static dev.fleetstream.decide.ChartFleet.helmHook;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.Assignment;
@@ -44,18 +44,18 @@ class ReleaseStampsTest {
   void chartWithHooks() {
     fleet.chart(
         MAIN,
-        hook("Secret", "key", "pre-install"),
-        hook("Job", "one", "pre-install,pre-upgrade").replace("}}}", "}}, spec: {v: VERSION}}"),
-        hook("Job", "two", "pre-install,pre-upgrade"));
+        helmHook("Secret", "key", "pre-install"),
+        helmHook("Job", "one", "pre-install,pre-upgrade").replace("}}}", "}}, spec: {v: VERSION}}"),
+        helmHook("Job", "two", "pre-install,pre-upgrade"));
   }
 
   @Test
   void otherObjectsUnderTheSameStampRunNoHook() {
     edit = assignment -> assignment.getReleases().forEach(release -> release.setStamp("same"));
-    fleet.release("p", "1");
+    fleet.applyChart("p", "1");
     fleet.finish("one", "two");
     fleet.drain();
-    fleet.release("p", "2");
+    fleet.applyChart("p", "2");
 
     assertThat(fleet.drain()).containsExactly("Configured main");
   }
@@ -67,8 +67,8 @@ class ReleaseStampsTest {
           assignment.getReleases().forEach(release -> release.setStamp("same"));
           assignment.setRevision(1);
         };
-    fleet.release("p", "1");
-    fleet.release("p", "2");
+    fleet.applyChart("p", "1");
+    fleet.applyChart("p", "2");
     fleet.finish("one", "two");
 
     assertThat(fleet.drain())
@@ -78,7 +78,7 @@ class ReleaseStampsTest {
   @Test
   void aStoreOfTheFirstReleaseRunsNoHookAndWritesNothing() {
     edit = assignment -> assignment.setReleases(List.of());
-    fleet.release("p", "1");
+    fleet.applyChart("p", "1");
     fleet.finish("one", "two");
     rewriteStoreAsTheFirstRelease(null);
     fleet.east.edit(KEY, secret -> secret.withObject("/data").put("k", "edited"));
@@ -89,14 +89,14 @@ class ReleaseStampsTest {
     assertThat(fleet.drain()).isEmpty();
     fleet.delete(KEY);
     assertThat(fleet.value(KEY)).isEqualTo("edited");
-    fleet.release("p", "2");
+    fleet.applyChart("p", "2");
     assertThat(fleet.state("east", "p")).contains("pre-upgrade hook Job default/one");
   }
 
   @Test
   void aRunOfTheFirstReleaseGoesOnWhereItWas() {
     edit = assignment -> assignment.setReleases(List.of());
-    fleet.release("p", "1");
+    fleet.applyChart("p", "1");
     rewriteStoreAsTheFirstRelease("100001");
     upgradeFleetstream();
     fleet.finish("one", "two");
@@ -106,13 +106,13 @@ class ReleaseStampsTest {
     assertThat(fleet.state("east", "p")).startsWith("Healthy");
   }
 
-  /** The annotation only makes placement send the assignment again, now with its releases. */
+  /** The annotation only makes placement send the assignment again, now with its Helm releases. */
   private void upgradeFleetstream() {
     edit = assignment -> assertThat(assignment.getReleases()).isNotEmpty();
     fleet.annotate("p", WellKnownKeys.SKIP_DELETE_HOOKS, "*");
   }
 
-  /** 0.1.0 wrote the position of the running hook, if there was one, as its cursor. */
+  /** 0.1.0 wrote the position of the running Helm hook, if there was one, as its cursor. */
   private void rewriteStoreAsTheFirstRelease(String cursor) {
     rewrite(
         "installation",

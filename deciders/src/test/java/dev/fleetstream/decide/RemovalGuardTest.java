@@ -36,7 +36,7 @@ class RemovalGuardTest {
 
   @ParameterizedTest
   @ValueSource(longs = {1, 2, 3, 4, 5})
-  void aTypoIsHeldAndClearsWhenItIsMended(long seed) {
+  void aTypoIsHeldAndClearsWhenItIsFixed(long seed) {
     install(seed);
     select("lvie", "");
     fleet.pass(LONG);
@@ -75,7 +75,7 @@ class RemovalGuardTest {
   }
 
   @Test
-  void theLastClustersOfAMistakeThatIsMendedOneByOneDoNotSlipThrough() {
+  void theLastClustersOfAMistakeThatIsFixedOneByOneDoNotSlipThrough() {
     relabel(0, 10, "lvie");
     fleet.pass(GRACE);
     for (int i = 0; i < 10; i++) {

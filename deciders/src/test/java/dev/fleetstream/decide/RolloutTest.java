@@ -27,7 +27,7 @@ class RolloutTest {
   private static final String SPEC =
       """
       resources: [{apiVersion: v1, kind: ConfigMap, metadata: {name: m, namespace: default}, data: {v: %s}}]
-      health: [{target: {kind: ConfigMap}, healthy: "object.data.v != 'broken' && !has(object.ill)"}]
+      health: [{target: {kind: ConfigMap}, healthy: "object.data.v != 'broken' && !has(object.unhealthy)"}]
       rollout:
         waves:
           - {name: canary, clusterSelector: {matchLabels: {ring: a}}, soak: 5m}
@@ -46,7 +46,7 @@ class RolloutTest {
   private void install(long seed) {
     fleet = new Simulation(seed);
     List.of("a0", "b0", "b1", "b2", "b3", "c0", "c1").forEach(this::join);
-    release("1x");
+    publish("1x");
     approve();
     pass(LONG);
     assertThat(versions()).isEqualTo("1 1111 11");
@@ -56,7 +56,7 @@ class RolloutTest {
   @ValueSource(longs = {1, 2, 3})
   void aRevisionGoesWaveByWave(long seed) {
     install(seed);
-    release("2x");
+    publish("2x");
     minutes(4);
     assertThat(versions()).isEqualTo("2 1111 11");
     assertThat(fleet.state("c0", "p"))
@@ -67,14 +67,14 @@ class RolloutTest {
     assertThat(versions()).isEqualTo("2 1111 11");
     assertThat(fleet.state("b0", "p")).contains("fleetstream approve p --wave prod");
 
-    sicken("b0", "b1");
+    makeUnhealthy("b0", "b1");
     approve();
     minutes(1);
     assertThat(versions()).isEqualTo("2 2211 11");
-    cure("b1");
+    makeHealthy("b1");
     pass(Duration.ofSeconds(10));
     assertThat(versions()).isEqualTo("2 2222 11");
-    cure("b0");
+    makeHealthy("b0");
     minutes(1);
     assertThat(versions()).isEqualTo("2 2222 22");
     assertThat(rollout("phase")).isEqualTo("Complete");
@@ -83,7 +83,7 @@ class RolloutTest {
 
   @Test
   void aClusterThatWaitsIsHealedToItsOldRevision() {
-    release("2x");
+    publish("2x");
     fleet.clusters.get("b0").delete(MAP);
     fleet.clusters.get("c0").edit(MAP, map -> map.withObjectProperty("data").put("v", "9x"));
     minutes(1);
@@ -93,10 +93,10 @@ class RolloutTest {
 
   @Test
   void anApprovalCoversOneRevision() {
-    release("2x");
+    publish("2x");
     approve();
     minutes(1);
-    release("3x");
+    publish("3x");
     pass(LONG);
 
     assertThat(versions()).isEqualTo("3 1111 11");
@@ -116,14 +116,14 @@ class RolloutTest {
 
   @Test
   void aFailureHaltsUntilTheSpecChanges() {
-    release("broken");
+    publish("broken");
     approve();
     pass(LONG);
     assertThat(versions()).isEqualTo("b 1111 11");
     assertThat(rollout("phase")).isEqualTo("Halted");
     assertThat(fleet.state("a0", "p")).startsWith("Failed").contains("not healthy within 2m");
 
-    release("3x");
+    publish("3x");
     approve();
     pass(LONG);
     assertThat(versions()).isEqualTo("3 3333 33");
@@ -131,10 +131,10 @@ class RolloutTest {
 
   @Test
   void aRollbackSticksThroughRelistsAndChangesOfControls() {
-    release("broken", "  onFailure: Rollback");
+    publish("broken", "  onFailure: Rollback");
     pass(LONG);
     fleet.hub.list();
-    release("broken", "  onFailure: Rollback\nmaxRemovals: 9");
+    publish("broken", "  onFailure: Rollback\nmaxRemovals: 9");
     pass(LONG);
 
     assertThat(versions()).isEqualTo("1 1111 11");
@@ -144,9 +144,9 @@ class RolloutTest {
   }
 
   @Test
-  void failuresUpToTheLimitAreBorne() {
-    sicken("b0");
-    release("2x", "  maxFailures: 1");
+  void failuresUpToTheLimitAreTolerated() {
+    makeUnhealthy("b0");
+    publish("2x", "  maxFailures: 1");
     approve();
     pass(LONG);
 
@@ -154,14 +154,14 @@ class RolloutTest {
   }
 
   @Test
-  void illHealthStartsTheSoakAnewAndItsSpellsAddUp() {
-    release("2x");
+  void anUnhealthyPeriodRestartsTheSoakAndCountsTowardsTheDeadline() {
+    publish("2x");
     approve();
     for (int i = 0; i < 3; i++) {
       minutes(4);
-      sicken("a0");
+      makeUnhealthy("a0");
       pass(Duration.ofSeconds(50));
-      cure("a0");
+      makeHealthy("a0");
     }
     pass(LONG);
 
@@ -175,7 +175,7 @@ class RolloutTest {
 
   @Test
   void timeInWhichNothingRanIsNoSoak() {
-    release("2x");
+    publish("2x");
     approve();
     minutes(1);
     fleet.jump(LONG.toMillis());
@@ -187,8 +187,8 @@ class RolloutTest {
   }
 
   @Test
-  void aPauseAdmitsNobody() {
-    release("2x");
+  void aPauseAdmitsNoCluster() {
+    publish("2x");
     approve();
     fleet.hub.annotate("p", WellKnownKeys.ROLLOUT_PAUSED, "true");
     pass(LONG);
@@ -201,7 +201,7 @@ class RolloutTest {
 
   @Test
   void anUndoHoldsUntilTheNextRevision() {
-    release("2x");
+    publish("2x");
     approve();
     pass(LONG);
     fleet.hub.annotate("p", WellKnownKeys.UNDO, rollout("id") + ":1");
@@ -212,14 +212,14 @@ class RolloutTest {
     pass(LONG);
     assertThat(versions()).isEqualTo("1 1111 11");
 
-    release("3x");
+    publish("3x");
     pass(LONG);
     assertThat(versions()).isEqualTo("3 1111 11");
   }
 
   @Test
   void aClusterThatJoinsGetsWhatItsWaveHas() {
-    release("2x");
+    publish("2x");
     pass(LONG);
     join("a1");
     join("b4");
@@ -232,7 +232,7 @@ class RolloutTest {
   @Test
   void anUnreachableClusterIsPassedOverAndCatchesUp() {
     fleet.clusters.get("b1").loseContact();
-    release("2x");
+    publish("2x");
     approve();
     pass(LONG);
     assertThat(versions()).isEqualTo("2 2122 22");
@@ -245,7 +245,7 @@ class RolloutTest {
   @Test
   void aCanaryThatCannotBeReachedProvesNothing() {
     fleet.clusters.get("a0").loseContact();
-    release("2x");
+    publish("2x");
     approve();
     pass(LONG);
 
@@ -256,7 +256,7 @@ class RolloutTest {
   @ParameterizedTest
   @CsvSource({"2x,Halt,2,AwaitingApproval", "broken,Halt,b,Halted", "broken,Rollback,1,RolledBack"})
   void losingKafkaReleasesNothing(String version, String onFailure, String canary, String phase) {
-    release(version, "  onFailure: " + onFailure);
+    publish(version, "  onFailure: " + onFailure);
     pass(LONG);
     List<Integer> before = writes();
 
@@ -293,7 +293,7 @@ class RolloutTest {
       fleet.advance(random.nextInt(100));
       assertThat(versions().substring(1)).doesNotContain("b");
     }
-    release("7x");
+    publish("7x");
     approve();
     pass(LONG);
 
@@ -304,11 +304,11 @@ class RolloutTest {
     fleet.cluster(name, "{ring: " + name.charAt(0) + "}");
   }
 
-  private void release(String version) {
-    release(version, "");
+  private void publish(String version) {
+    publish(version, "");
   }
 
-  private void release(String version, String more) {
+  private void publish(String version, String more) {
     fleet.plugin("p", SPEC.formatted(version) + more);
     pass(Duration.ofSeconds(5));
   }
@@ -317,13 +317,13 @@ class RolloutTest {
     fleet.hub.annotate("p", WellKnownKeys.APPROVED_WAVES, rollout("id") + ":prod");
   }
 
-  private void sicken(String... clusters) {
+  private void makeUnhealthy(String... clusters) {
     Stream.of(clusters)
-        .forEach(name -> fleet.clusters.get(name).edit(MAP, map -> map.put("ill", true)));
+        .forEach(name -> fleet.clusters.get(name).edit(MAP, map -> map.put("unhealthy", true)));
   }
 
-  private void cure(String cluster) {
-    fleet.clusters.get(cluster).edit(MAP, map -> map.remove("ill"));
+  private void makeHealthy(String cluster) {
+    fleet.clusters.get(cluster).edit(MAP, map -> map.remove("unhealthy"));
   }
 
   private void minutes(int count) {

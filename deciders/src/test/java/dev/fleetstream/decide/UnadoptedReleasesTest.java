@@ -1,7 +1,7 @@
 package dev.fleetstream.decide;
 
 import static dev.fleetstream.decide.ChartFleet.MAIN;
-import static dev.fleetstream.decide.ChartFleet.hook;
+import static dev.fleetstream.decide.ChartFleet.helmHook;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.Action;
@@ -17,9 +17,9 @@ class UnadoptedReleasesTest {
   private static final String MAP =
       "- {apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {v: '1'}}\n";
   private static final String HOOKS =
-      hook("ConfigMap", "script", "pre-install")
-          + hook("Secret", "key", "pre-install")
-          + hook("Job", "unregister", "pre-delete,post-delete");
+      helmHook("ConfigMap", "script", "pre-install")
+          + helmHook("Secret", "key", "pre-install")
+          + helmHook("Job", "unregister", "pre-delete,post-delete");
   private static final String EQUAL = "ConfigMap default/equal";
 
   private final ChartFleet fleet = new ChartFleet();
@@ -63,7 +63,7 @@ class UnadoptedReleasesTest {
   @Test
   void soDoesAnotherNamespace() {
     failToAdopt();
-    fleet.release("p", "2", "namespace: other");
+    fleet.applyChart("p", "2", "namespace: other");
     fleet.east.objects.keySet().removeIf(key -> key.contains("other"));
 
     assertThatHelmHasItsRelease();
@@ -73,7 +73,7 @@ class UnadoptedReleasesTest {
   void anObjectThatARevisionHasDroppedMeanwhileGoesBackToo() {
     failToAdopt();
     fleet.chart(MAIN, MAP.formatted("new"), HOOKS);
-    fleet.release("p", "3");
+    fleet.applyChart("p", "3");
     fleet.remove("p");
 
     assertThatHelmHasItsRelease();
@@ -102,10 +102,10 @@ class UnadoptedReleasesTest {
   @Test
   void anAdoptedReleaseIsUninstalledThoughANewObjectHasNotBeenSeen() {
     fleet.chart(MAIN, MAP.formatted("equal"));
-    fleet.release("p", "1");
+    fleet.applyChart("p", "1");
     fleet.chart(MAIN, MAP.formatted("equal"), MAP.formatted("new"));
     refuse("new");
-    fleet.release("p", "2");
+    fleet.applyChart("p", "2");
     fleet.remove("p");
 
     assertThat(fleet.east.objects).doesNotContainKeys(EQUAL, "ConfigMap default/main");
@@ -120,7 +120,7 @@ class UnadoptedReleasesTest {
   }
 
   private void failToAdopt() {
-    fleet.release("p", "2");
+    fleet.applyChart("p", "2");
     assertThat(fleet.state("east", "p")).startsWith("Failed").contains("ConfigMap default/main");
     assertThat(fleet.east.objects.get(EQUAL).toString()).contains(WellKnownKeys.MANAGED);
   }

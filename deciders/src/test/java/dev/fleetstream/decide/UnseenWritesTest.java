@@ -91,7 +91,7 @@ class UnseenWritesTest {
     east.watch.clear();
   }
 
-  /** The outcome comes when the plugin has let go already. */
+  /** The outcome comes after the plugin has dropped the object. */
   private void removeThePlugin(Outcome.Builder outcome) {
     fleet.hub.delete(FleetKind.PLUGIN, "p");
     fleet.settle();

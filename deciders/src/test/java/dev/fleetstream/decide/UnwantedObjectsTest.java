@@ -82,7 +82,7 @@ class UnwantedObjectsTest {
   }
 
   @Test
-  void aPluginThatLetsGoBeforeItHasLookedLeavesItReported() {
+  void aPluginThatDropsAnObjectBeforeReadingItLeavesItReported() {
     leaveBehindB();
     east.loseContact();
     fleet.pass(LONG);
