@@ -72,7 +72,7 @@ class ArchitectureTest {
             "java.util.concurrent..",
             "org.slf4j..",
             "io.micrometer..",
-            "..reconciler.topology..")
+            "dev.fleetstream.reconciler..")
         .check(PRODUCT);
   }
 

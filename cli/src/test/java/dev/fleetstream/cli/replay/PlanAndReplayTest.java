@@ -11,7 +11,7 @@ import dev.fleetstream.decide.KafkaSimulation;
 import dev.fleetstream.history.replay.archive.ArchiveReader;
 import dev.fleetstream.history.replay.archive.ArchiveWriter;
 import dev.fleetstream.kafka.client.KafkaSettings;
-import dev.fleetstream.reconciler.topology.Reconciler;
+import dev.fleetstream.reconciler.Reconciler;
 import dev.fleetstream.testkit.TestBroker;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.prometheusmetrics.PrometheusConfig;

@@ -8,7 +8,7 @@ import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.topics.Changelogs;
 import dev.fleetstream.kafka.topics.TopicSetup;
 import dev.fleetstream.kafka.transaction.TransactionMonitor;
-import dev.fleetstream.reconciler.topology.Reconciler;
+import dev.fleetstream.reconciler.Reconciler;
 import dev.fleetstream.schemas.wire.Topic;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;

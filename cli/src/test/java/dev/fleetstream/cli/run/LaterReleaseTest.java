@@ -21,7 +21,7 @@ import dev.fleetstream.kafka.client.VersionHeader;
 import dev.fleetstream.kafka.registry.SchemaSetup;
 import dev.fleetstream.kafka.topics.TopicSettings;
 import dev.fleetstream.kafka.topics.TopicSetup;
-import dev.fleetstream.reconciler.topology.Reconciler;
+import dev.fleetstream.reconciler.Reconciler;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;

@@ -12,7 +12,7 @@ import dev.fleetstream.history.replay.archive.LogRange;
 import dev.fleetstream.history.replay.export.Export;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.topics.TopicSetup;
-import dev.fleetstream.reconciler.topology.Reconciler;
+import dev.fleetstream.reconciler.Reconciler;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;

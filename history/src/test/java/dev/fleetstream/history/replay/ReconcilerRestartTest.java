@@ -10,7 +10,7 @@ import dev.fleetstream.avro.Tick;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.kafka.topics.TopicSettings;
 import dev.fleetstream.kafka.topics.TopicSetup;
-import dev.fleetstream.reconciler.topology.Reconciler;
+import dev.fleetstream.reconciler.Reconciler;
 import dev.fleetstream.sandbox.broker.EmbeddedKafka;
 import dev.fleetstream.schemas.wire.Topic;
 import dev.fleetstream.schemas.wire.WireFormat;

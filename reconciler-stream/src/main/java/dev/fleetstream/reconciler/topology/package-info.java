@@ -1,4 +1,7 @@
-/** Binds the two deciding functions to Kafka Streams. No decision is made here. */
+/**
+ * The wiring, and the processor that runs a decider on one partition. Start at {@link
+ * dev.fleetstream.reconciler.topology.FleetTopology}.
+ */
 @NullMarked
 package dev.fleetstream.reconciler.topology;
 

@@ -28,6 +28,8 @@ import dev.fleetstream.decide.ModelCluster;
 import dev.fleetstream.decide.Yamls;
 import dev.fleetstream.kafka.client.DeadLetters;
 import dev.fleetstream.kafka.client.KafkaSettings;
+import dev.fleetstream.reconciler.input.FixedBounds;
+import dev.fleetstream.reconciler.store.TopologyKeys;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.wire.Topic;
 import dev.fleetstream.schemas.wire.WireFormat;
@@ -51,6 +53,7 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.TopologyDescription;
 import org.apache.kafka.streams.TopologyTestDriver;
 import org.apache.kafka.streams.test.TestRecord;
 import org.junit.jupiter.api.AfterEach;
@@ -67,6 +70,8 @@ class FleetTopologyTest {
 
   private final KafkaSettings kafka = new KafkaSettings("127.0.0.1:1", "test");
   private final SimpleMeterRegistry meters = new SimpleMeterRegistry();
+  private final TaskSettings settings =
+      new TaskSettings(kafka, 1, Duration.ofDays(1), new FixedBounds(0, 0, LIMIT), meters);
   private TopologyTestDriver driver;
 
   @BeforeEach
@@ -74,11 +79,7 @@ class FleetTopologyTest {
     WireFormat.trustGeneratedClasses();
     Properties config = new Properties();
     config.put(StreamsConfig.STATE_DIR_CONFIG, state.toString());
-    driver =
-        new TopologyTestDriver(
-            FleetTopology.build(kafka, 1, Duration.ofDays(1), new FixedBounds(0, 0, LIMIT), meters),
-            config,
-            START);
+    driver = new TopologyTestDriver(FleetTopology.build(settings), config, START);
     String objects =
         Json.write(Yamls.tree("[{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}]"));
     send(
@@ -109,6 +110,21 @@ class FleetTopologyTest {
   @AfterEach
   void stop() {
     driver.close();
+  }
+
+  /** An installation's changelog topics and task folders are named after these. */
+  @Test
+  void theTasksAndTheirStoresKeepTheNamesThatKafkaHasStored() {
+    Map<Integer, String> stores = new TreeMap<>();
+    for (var tasks : FleetTopology.build(settings).describe().subtopologies()) {
+      for (TopologyDescription.Node node : tasks.nodes()) {
+        if (node instanceof TopologyDescription.Processor processor) {
+          stores.merge(tasks.id(), processor.name() + processor.stores(), String::concat);
+        }
+      }
+    }
+
+    assertThat(stores).isEqualTo(Map.of(0, "placement[placement]", 1, "reconcile[reconcile]"));
   }
 
   @Test
@@ -262,7 +278,7 @@ class FleetTopologyTest {
     try (var entries = driver.<String, byte[]>getKeyValueStore("reconcile").all()) {
       entries.forEachRemaining(entry -> stored.put(entry.key, ByteBuffer.wrap(entry.value)));
     }
-    stored.keySet().removeIf(key -> !Checkpointer.isDecided(key));
+    stored.keySet().removeIf(TopologyKeys::includes);
     assertThat(parts)
         .filteredOn(CheckpointPart::getComplete)
         .containsExactly(parts.get(parts.size() - 1));

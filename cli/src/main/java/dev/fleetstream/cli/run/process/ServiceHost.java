@@ -28,7 +28,7 @@ import dev.fleetstream.kafka.registry.RegistryAddress;
 import dev.fleetstream.kafka.registry.SchemaSetup;
 import dev.fleetstream.kafka.topics.TopicSetup;
 import dev.fleetstream.kafka.transaction.TransactionMonitor;
-import dev.fleetstream.reconciler.topology.Reconciler;
+import dev.fleetstream.reconciler.Reconciler;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.Service;
 import dev.fleetstream.schemas.wire.SchemaCatalog;
