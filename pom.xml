@@ -236,6 +236,17 @@
         <artifactId>protobuf-java</artifactId>
         <version>4.36.2</version>
       </dependency>
+      <!-- Hooks' edits depend on which diff it finds: a new version may decide an old log differently. -->
+      <dependency>
+        <groupId>io.github.java-diff-utils</groupId>
+        <artifactId>java-diff-utils</artifactId>
+        <version>4.16</version>
+      </dependency>
+      <dependency>
+        <groupId>com.networknt</groupId>
+        <artifactId>json-schema-validator</artifactId>
+        <version>3.0.9</version>
+      </dependency>
       <dependency>
         <groupId>com.tngtech.archunit</groupId>
         <artifactId>archunit</artifactId>

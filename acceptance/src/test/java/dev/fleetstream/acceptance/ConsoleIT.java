@@ -245,6 +245,36 @@ class ConsoleIT {
             () -> assertThat(browser.texts(".revision[open] del")).containsExactly("old\n"));
   }
 
+  /** Such outcomes take a stalled applier, so the page's timeline is given them directly. */
+  @Test
+  @Order(10)
+  void onlyAWriteThatIsKnownToHaveFailedIsShownAsFailed() {
+    browser.open(fleet.up.link());
+    browser.run(
+        """
+        const entries = [
+          { outcome: "Failed", error: "forbidden" },
+          { outcome: "Failed", uncertain: true, error: "no answer" },
+          { outcome: "Unchanged", uncertain: true, error: "may have been written" },
+          { outcome: "Superseded", error: "a part was written" },
+          { outcome: "Created", uncertain: true },
+        ].map((entry, i) => ({ ...entry, type: "Audit", commandId: "c", cursor: `${9 - i}`, time: "2025-01-31T08:00:00.000Z", diff: [] }));
+        const view = { get: async () => ({ entries }), poll: (step) => step() };
+        return import("/parts/timeline.js").then(({ timeline }) => document.body.append(timeline(view, {})));
+        """);
+
+    eventually()
+        .untilAsserted(
+            () ->
+                assertThat(browser.texts(".timeline .line"))
+                    .containsExactly(
+                        "Write failed",
+                        "Write uncertain",
+                        "Write uncertainUnchanged",
+                        "Our writeSuperseded",
+                        "Our writeCreated"));
+  }
+
   private String statusOnATerminal(String variables) {
     ProcessBuilder status = Product.command(fleet.environment);
     status.environment().put("PROGRAM", status.command().get(0));

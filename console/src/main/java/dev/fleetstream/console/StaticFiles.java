@@ -1,5 +1,7 @@
 package dev.fleetstream.console;
 
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.resource.status.InstallationStates;
 import io.javalin.config.JavalinConfig;
 import io.javalin.http.Header;
 import io.javalin.http.staticfiles.Location;
@@ -24,6 +26,14 @@ final class StaticFiles {
           // upgrade.
           files.headers = Map.of(Header.CACHE_CONTROL, "no-store");
         });
+    config.routes.get(
+        "/parts/state-order.js",
+        context ->
+            context
+                .contentType("text/javascript")
+                .header(Header.CACHE_CONTROL, "no-store")
+                .result(
+                    "export default " + Json.tree(InstallationStates.MOST_URGENT_FIRST) + ";\n"));
     config.routes.before(
         context ->
             context

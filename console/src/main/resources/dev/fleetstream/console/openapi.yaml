@@ -396,6 +396,7 @@ components:
         plugin: {$ref: "#/components/schemas/Text"}
         commandId: {$ref: "#/components/schemas/Text"}
         outcome: {$ref: "#/components/schemas/Text"}
+        uncertain: {type: [boolean, "null"], description: "As in the audit record: the command may have written more than its outcome says."}
         error: {$ref: "#/components/schemas/Text"}
         diff: {$ref: "#/components/schemas/Diff"}
         cursor: {type: string}

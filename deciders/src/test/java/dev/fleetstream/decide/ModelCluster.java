@@ -13,16 +13,16 @@ import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Release;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.avro.WatchScope;
-import dev.fleetstream.kube.diff.Merge;
 import dev.fleetstream.kube.diff.ObjectDiff;
 import dev.fleetstream.kube.fields.Ownership;
 import dev.fleetstream.kube.handover.ReleasedObjects;
+import dev.fleetstream.kube.model.ModelApiServer;
 import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.kube.objects.PrunePolicy;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
-import io.fabric8.zjsonpatch.JsonPatch;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -35,9 +35,9 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * A model of an API server behind an applier, for tests of the pure core that must control the
- * order of every event. It keeps the fences and nothing else; real servers are used where their
- * behaviour matters.
+ * A cluster for tests of the deciders that must control the order of every event: a {@link
+ * ModelApiServer} with storage, watches, and the applier's fences. Real servers are used where
+ * their behaviour matters.
  */
 public final class ModelCluster {
   public final String name;
@@ -65,7 +65,7 @@ public final class ModelCluster {
   public Function<Command, Failure> refusal = command -> null;
   public String identity;
   public List<WatchScope> scopes = List.of();
-  private long version = 1;
+  private ModelApiServer server = new ModelApiServer(1);
   private int restores;
 
   public ModelCluster(String name) {
@@ -87,19 +87,19 @@ public final class ModelCluster {
     objects.clear();
     watch.clear();
     identity += "+";
-    version = 1;
+    server = new ModelApiServer(1);
   }
 
   /** Returns a way to put its etcd back as it is now, after which its watcher lists again. */
   public Runnable backUp() {
     SortedMap<String, ObjectNode> kept = new TreeMap<>();
     objects.forEach((key, object) -> kept.put(key, object.deepCopy()));
-    long keptVersion = version;
+    long keptVersion = server.resourceVersion();
     return () -> {
       objects.clear();
       objects.putAll(kept);
       watch.clear();
-      version = keptVersion;
+      server = new ModelApiServer(keptVersion);
       restores++;
       list();
     };
@@ -130,7 +130,11 @@ public final class ModelCluster {
         ClusterEvent.newBuilder()
             .setListed(
                 new Listed(
-                    listId, scope.getApiVersion(), scope.getKind(), "" + version, scope.getId()))
+                    listId,
+                    scope.getApiVersion(),
+                    scope.getKind(),
+                    "" + server.resourceVersion(),
+                    scope.getId()))
             .build());
   }
 
@@ -149,7 +153,7 @@ public final class ModelCluster {
         .forEach(object -> publish(object, false, listId, null));
     watch.add(
         ClusterEvent.newBuilder()
-            .setListed(new Listed(listId, apiVersion, kind, "" + version, null))
+            .setListed(new Listed(listId, apiVersion, kind, "" + server.resourceVersion(), null))
             .build());
   }
 
@@ -182,7 +186,7 @@ public final class ModelCluster {
 
   public void delete(String object) {
     ObjectNode gone = objects.remove(object);
-    gone.withObjectProperty("metadata").put("resourceVersion", "" + ++version);
+    server.commit(gone);
     if (isLabelled(gone)) {
       publish(gone, true, null, null);
     }
@@ -231,12 +235,9 @@ public final class ModelCluster {
       if (command.getUid() != null) {
         return Result.Superseded;
       }
-      ObjectNode blank = Json.object();
-      blank
-          .putObject("metadata")
-          .put("uid", next("uid"))
-          .put("creationTimestamp", "2100-01-01T00:00:00Z");
-      save(applied(command, blank));
+      save(
+          applied(
+              command, ModelApiServer.blank(next("uid"), Instant.parse("2100-01-01T00:00:00Z"))));
       return Result.Created;
     }
     ObjectNode next = applied(command, live);
@@ -264,7 +265,7 @@ public final class ModelCluster {
             || ObjectDiff.contentHash(live).equals(command.getFingerprint()))) {
       return Result.Superseded;
     }
-    save((ObjectNode) JsonPatch.apply(Json.parse(command.getBody()), live));
+    save(ModelApiServer.patch(Json.parse(command.getBody()), live));
     return Result.Configured;
   }
 
@@ -307,50 +308,18 @@ public final class ModelCluster {
     return Result.Deleted;
   }
 
+  /** Others' writes record no field set here, so all of "data" counts as taken over from them. */
   private static ObjectNode applied(Command command, ObjectNode live) {
-    ObjectNode manifest = Json.parseObject(command.getBody());
-    ObjectNode next = live.deepCopy();
-    next.remove("data");
-    live.at("/metadata/managedFields")
-        .valueStream()
-        .filter(entry -> Json.text(entry, "/operation").equals("Apply"))
-        .forEach(entry -> remove(entry.get("fieldsV1"), next));
-    Merge.layer(next, manifest);
-    next.withObjectProperty("metadata")
-        .putArray("managedFields")
-        .addObject()
-        .put("manager", WellKnownKeys.FIELD_MANAGER)
-        .put("operation", "Apply")
-        .set("fieldsV1", fields(manifest.without("apiVersion")));
-    return next;
-  }
-
-  private static void remove(JsonNode fields, ObjectNode object) {
-    for (String step : fields.propertyNames()) {
-      String key = step.substring(2);
-      if (object.get(key) instanceof ObjectNode inner) {
-        remove(fields.get(step), inner);
-      }
-      if (fields.get(step).isEmpty() || object.path(key).isEmpty()) {
-        object.remove(key);
-      }
-    }
-  }
-
-  private static ObjectNode fields(JsonNode manifest) {
-    ObjectNode fields = Json.object();
-    manifest
-        .properties()
-        .forEach(field -> fields.set("f:" + field.getKey(), fields(field.getValue())));
-    return fields;
+    return ModelApiServer.apply(
+        Json.parseObject(command.getBody()), live.deepCopy().without("data"));
   }
 
   private String next(String what) {
-    return what + "-" + identity + "~".repeat(restores) + "-" + ++version;
+    return what + "-" + identity + "~".repeat(restores) + "-" + server.nextResourceVersion();
   }
 
   private void save(ObjectNode object) {
-    object.withObjectProperty("metadata").put("resourceVersion", "" + ++version);
+    server.commit(object);
     ObjectNode before = objects.put(ObjectRefs.describe(ObjectRefs.of(object)), object);
     if (isLabelled(object) || (before != null && isLabelled(before))) {
       publish(object, false, null, null);

@@ -162,7 +162,7 @@ public final class TestChartRepository implements AutoCloseable {
   private static void helm(Path folder, String... args) {
     List<String> command = new ArrayList<>(List.of(Tools.helm(System.err::println).toString()));
     command.addAll(List.of(args));
-    new Command(folder, Map.of()).run(command);
+    new IsolatedProgram(folder, Map.of()).run(command);
   }
 
   @Override

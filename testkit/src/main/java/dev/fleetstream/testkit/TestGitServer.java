@@ -70,7 +70,7 @@ public final class TestGitServer implements AutoCloseable {
     List<String> command =
         new ArrayList<>(List.of("git", "-c", "user.name=Test", "-c", "user.email=t@example.com"));
     command.addAll(List.of(args));
-    return new Command(folder, Map.of()).run(command);
+    return new IsolatedProgram(folder, Map.of()).run(command);
   }
 
   public void stop() {
@@ -90,7 +90,7 @@ public final class TestGitServer implements AutoCloseable {
   private void handle(HttpExchange exchange) throws IOException {
     LockSupport.parkNanos(delay.toNanos());
     String protocol = Objects.toString(exchange.getRequestHeaders().getFirst("Git-Protocol"), "");
-    Command git = new Command(folder, Map.of("GIT_PROTOCOL", protocol));
+    IsolatedProgram git = new IsolatedProgram(folder, Map.of("GIT_PROTOCOL", protocol));
     switch (exchange.getRequestURI().getPath()) {
       case "/repository.git/info/refs" -> {
         ByteArrayOutputStream body = new ByteArrayOutputStream();

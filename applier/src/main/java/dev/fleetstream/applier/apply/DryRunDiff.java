@@ -7,7 +7,6 @@ import dev.fleetstream.applier.errors.ApiErrors;
 import dev.fleetstream.applier.requests.TargetObject;
 import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.kube.diff.ObjectDiff;
-import dev.fleetstream.kube.diff.SemanticEquality;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -84,14 +83,7 @@ public record DryRunDiff(@Nullable JsonNode applied, @Nullable List<FieldChange>
    * when a selector differs.
    */
   private static DryRunDiff estimate(JsonNode manifest, JsonNode live) {
-    List<FieldChange> changes =
-        ObjectDiff.between(live, manifest).stream()
-            .filter(change -> change.getAfter() != null)
-            .filter(
-                change ->
-                    !SemanticEquality.holds(
-                        live.at(change.getPath()), manifest.at(change.getPath())))
-            .toList();
+    List<FieldChange> changes = ObjectDiff.unmet(live, manifest);
     // The merge failed, so more than metadata differs. A diff that showed only metadata would
     // wrongly allow an adoption.
     return changes.stream().allMatch(change -> change.getPath().startsWith("/metadata/"))

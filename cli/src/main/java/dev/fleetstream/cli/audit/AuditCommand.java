@@ -26,11 +26,7 @@ import tools.jackson.databind.JsonNode;
     name = "audit",
     description = "Show the audit trail, oldest first.",
     subcommands = AuditVerifyCommand.class,
-    footer = {
-      "",
-      "A time T is a duration before now (10m), a date (2025-01-31, its start), a local time",
-      "(14:30 or \"2025-01-31 14:30\") or RFC 3339."
-    })
+    footer = {"", Times.HELP})
 public final class AuditCommand implements Runnable {
   private static final Duration POLL = Duration.ofMillis(500);
 
@@ -101,8 +97,8 @@ public final class AuditCommand implements Runnable {
       }
       List<JsonNode> records = page.path("records").valueStream().toList();
       if (!records.isEmpty()) {
-        options.format.print(
-            terminal, options.format.renderEach(records, () -> table.render(records)));
+        options.output.format.print(
+            terminal, options.output.format.renderEach(records, () -> table.render(records)));
         any = true;
       }
       if (!page.path("more").asBoolean(false)) {
@@ -114,15 +110,13 @@ public final class AuditCommand implements Runnable {
       query.put("after", Json.text(page, "/cursor"));
       page = nextPage(client, query);
     }
-    if (!any && options.format == OutputFormat.table) {
+    if (!any && options.output.format == OutputFormat.table) {
       terminal.note("No audit record matches.");
     }
   }
 
   private Map<String, String> query() {
-    if (since != null && until != null && since.isAfter(until)) {
-      throw new ParameterException(command.commandLine(), "--since is later than --until");
-    }
+    Times.requireOrdered(command.commandLine(), since, until);
     Map<String, String> query = options.scope();
     if (since != null) {
       query.put("since", since.toString());

@@ -77,7 +77,8 @@ final class AuditVerifyCommand implements Runnable {
             terminal,
             "Reading the audit topic",
             () -> options.server.client().get("audit/verify", query(kept), TIMEOUT));
-    options.format.print(terminal, options.format.render(result, () -> forPeople(result)));
+    options.output.format.print(
+        terminal, options.output.format.render(result, () -> forPeople(result)));
     if (result.path("truncated").asBoolean(false)) {
       terminal.note(
           "Kafka has dropped older audit records, which were not checked." + lateStarts(result));

@@ -62,10 +62,7 @@ record HubExport(BlockingClient hub, List<ObjectNode> clusters, List<ObjectNode>
   Set<ApiPath> named() {
     Set<ApiPath> named = new LinkedHashSet<>();
     for (JsonNode cluster : clusters) {
-      Connection connection =
-          Json.bind(cluster.path("spec"), ClusterSpec.class)
-              .connection()
-              .asRecord(Json.text(cluster, "/metadata/name"));
+      Connection connection = ClusterSpec.connectionOf(cluster);
       if (connection.getSecretNamespace() != null && connection.getSecretName() != null) {
         named.add(
             ApiPath.SECRETS.in(connection.getSecretNamespace()).named(connection.getSecretName()));
@@ -100,9 +97,7 @@ record HubExport(BlockingClient hub, List<ObjectNode> clusters, List<ObjectNode>
 
   /** Omits those that are being deleted, which a restore would bring back for good. */
   private static List<ObjectNode> resources(BlockingClient hub, FleetKind kind) {
-    return hub
-        .call("list the " + kind.kind() + "s", api -> api.list(Query.all(ApiPath.of(kind))))
-        .stream()
+    return hub.list(kind).stream()
         .filter(resource -> !resource.path("metadata").has("deletionTimestamp"))
         .toList();
   }

@@ -1,6 +1,6 @@
 package dev.fleetstream.cli.client;
 
-import dev.fleetstream.cli.output.OutputFormat;
+import dev.fleetstream.cli.output.OutputOption;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -11,11 +11,7 @@ import picocli.CommandLine.Option;
 public final class ReadOptions {
   @Mixin public ServerOption server;
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FORMAT",
-      description = "table (the default), json or yaml.")
-  public OutputFormat format = OutputFormat.table;
+  @Mixin public OutputOption output;
 
   @Option(names = "--cluster", paramLabel = "NAME", description = "Only this cluster.")
   public @Nullable String cluster;

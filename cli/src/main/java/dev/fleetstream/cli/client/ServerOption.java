@@ -2,17 +2,14 @@ package dev.fleetstream.cli.client;
 
 import dev.fleetstream.cli.shell.FileErrors;
 import dev.fleetstream.cli.shell.ServerTokens;
+import dev.fleetstream.cli.shell.TextFiles;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.io.IOException;
-import java.io.Reader;
-import java.io.StringWriter;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.yaml.snakeyaml.reader.UnicodeReader;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
@@ -62,10 +59,8 @@ public final class ServerOption {
   }
 
   private static String readToken(Path file) {
-    try (Reader reader = new UnicodeReader(Files.newInputStream(file))) {
-      StringWriter text = new StringWriter();
-      reader.transferTo(text);
-      String token = text.toString().strip();
+    try {
+      String token = TextFiles.read(file).strip();
       if (!token.matches("\\p{Graph}+")) {
         throw new FleetstreamException(file + " must hold one token, and nothing else");
       }

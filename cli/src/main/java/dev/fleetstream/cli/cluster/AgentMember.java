@@ -1,9 +1,7 @@
 package dev.fleetstream.cli.cluster;
 
-import dev.fleetstream.access.api.ApiPath;
 import dev.fleetstream.access.api.Futures;
 import dev.fleetstream.access.api.NoAnswerException;
-import dev.fleetstream.access.api.Query;
 import dev.fleetstream.access.api.StatusException;
 import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.hub.HubSetup;
@@ -139,10 +137,7 @@ record AgentMember(
     BlockingClient hub = registration.hub();
     if (!replace
         && hub.find(GatewayKeys.SECRET).isEmpty()
-        && hub
-            .call(
-                "list the FleetClusters", api -> api.list(Query.all(ApiPath.of(FleetKind.CLUSTER))))
-            .stream()
+        && hub.list(FleetKind.CLUSTER).stream()
             .anyMatch(cluster -> AgentRegistration.of(cluster).isPresent())) {
       throw new FleetstreamException(
           GatewayKeys.NAME

@@ -1,7 +1,5 @@
 package dev.fleetstream.cli.cluster;
 
-import dev.fleetstream.access.api.ApiPath;
-import dev.fleetstream.access.api.Query;
 import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.hub.KubeconfigSecrets;
 import dev.fleetstream.access.kubeconfig.Kubeconfig;
@@ -166,10 +164,7 @@ public final class ClusterRemoveCommand implements Runnable {
   private void deleteSecret(Registration registration, JsonNode secret) {
     BlockingClient hub = registration.hub();
     Optional<String> other =
-        hub
-            .call(
-                "list the FleetClusters", api -> api.list(Query.all(ApiPath.of(FleetKind.CLUSTER))))
-            .stream()
+        hub.list(FleetKind.CLUSTER).stream()
             .filter(cluster -> KubeconfigSecrets.isKeptBy(cluster, secret))
             .map(cluster -> Json.text(cluster, "/metadata/name"))
             .filter(user -> !user.equals(name))

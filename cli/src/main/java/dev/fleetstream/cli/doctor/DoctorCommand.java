@@ -4,7 +4,7 @@ import dev.fleetstream.cli.client.ServerOption;
 import dev.fleetstream.cli.options.HubOptions;
 import dev.fleetstream.cli.options.KafkaOptions;
 import dev.fleetstream.cli.options.MemberOptions;
-import dev.fleetstream.cli.output.OutputFormat;
+import dev.fleetstream.cli.output.OutputOption;
 import dev.fleetstream.cli.output.TextTable;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.kafka.checks.KafkaChecks;
@@ -19,7 +19,6 @@ import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 /** {@code fleetstream doctor}. */
 @Command(
@@ -35,11 +34,7 @@ public final class DoctorCommand implements Callable<Integer> {
   @Mixin KafkaOptions kafka;
   @Mixin MemberOptions members;
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FORMAT",
-      description = "table (the default), json or yaml.")
-  OutputFormat format = OutputFormat.table;
+  @Mixin OutputOption output;
 
   public DoctorCommand(Terminal terminal) {
     this.terminal = terminal;
@@ -51,9 +46,9 @@ public final class DoctorCommand implements Callable<Integer> {
         new ArrayList<>(kafka.isGiven() ? KafkaChecks.run(kafka.settings()) : askServer());
     checks.addAll(HubSetupChecks.run(hub::client, members.allowedExec()));
     boolean healthy = checks.stream().noneMatch(check -> check.result() == Check.Result.Failed);
-    format.print(
+    output.format.print(
         terminal,
-        format.render(
+        output.format.render(
             Json.object().put("healthy", healthy).set("checks", Json.tree(checks)),
             () -> table(checks)));
     return healthy ? ExitCode.OK : ExitCode.SOFTWARE;

@@ -3,7 +3,6 @@ package dev.fleetstream.cli.doctor;
 import dev.fleetstream.access.api.Futures;
 import dev.fleetstream.access.api.SupportedVersions;
 import dev.fleetstream.access.client.Connections;
-import dev.fleetstream.avro.Connection;
 import dev.fleetstream.schemas.Check;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.ClusterSpec;
@@ -58,7 +57,7 @@ record MemberChecks(Connections connections) {
             old -> old.map(CompletableFuture::completedFuture).orElseGet(() -> check(cluster)))
         .thenCombine(
             connections
-                .client(connection(cluster))
+                .client(ClusterSpec.connectionOf(cluster))
                 .thenCompose(client -> objects.search(client.withTimeout(TIMEOUT)))
                 .exceptionally(unreachable -> List.of()),
             (member, found) ->
@@ -71,7 +70,7 @@ record MemberChecks(Connections connections) {
   private CompletableFuture<Optional<Check>> checkVersion(ObjectNode cluster) {
     String subject = "member " + Json.text(cluster, "/metadata/name");
     return connections
-        .client(connection(cluster))
+        .client(ClusterSpec.connectionOf(cluster))
         .thenCompose(client -> client.withTimeout(VERSION_TIMEOUT).version())
         .exceptionally(unreachable -> Json.text(cluster, "/status/version"))
         .thenApply(SupportedVersions::problem)
@@ -85,7 +84,7 @@ record MemberChecks(Connections connections) {
     JsonNode reachable = condition(cluster, "Reachable");
     boolean seen = Json.text(reachable, "/status").equals("True");
     return connections
-        .client(connection(cluster))
+        .client(ClusterSpec.connectionOf(cluster))
         .thenCompose(client -> Permission.missing(client.withTimeout(TIMEOUT), PERMISSIONS))
         .handle(
             (missing, failure) -> {
@@ -113,12 +112,6 @@ record MemberChecks(Connections connections) {
                       "its credentials may not " + Permission.describe(missing),
                       "Make sure that they cover each kind that its plugins have or hook.");
             });
-  }
-
-  private static Connection connection(ObjectNode cluster) {
-    return Json.bind(cluster.path("spec"), ClusterSpec.class)
-        .connection()
-        .asRecord(Json.text(cluster, "/metadata/name"));
   }
 
   private static String remedy(ObjectNode cluster) {

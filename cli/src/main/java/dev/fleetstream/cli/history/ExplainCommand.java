@@ -20,11 +20,7 @@ import tools.jackson.databind.node.ObjectNode;
     name = "explain",
     description =
         "Say why a plugin or an object on a cluster is as it is, or why nothing happened.",
-    footer = {
-      "",
-      "A time T is a duration before now (10m), a date (2025-01-31, its start), a local time",
-      "(14:30 or \"2025-01-31 14:30\") or RFC 3339."
-    })
+    footer = {"", Times.HELP})
 public final class ExplainCommand implements Runnable {
   private final Terminal terminal;
   @Spec CommandSpec command;
@@ -71,6 +67,7 @@ public final class ExplainCommand implements Runnable {
       page.path("obstacles").forEach(obstacles::add);
     }
     answer.remove("more");
-    options.format.print(terminal, options.format.render(answer, new ExplainReport(answer)::text));
+    options.output.format.print(
+        terminal, options.output.format.render(answer, new ExplainReport(answer)::text));
   }
 }

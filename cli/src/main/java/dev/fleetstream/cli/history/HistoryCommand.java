@@ -29,12 +29,7 @@ import tools.jackson.databind.node.ObjectNode;
     name = "history",
     description =
         "Show what changed on the hub and the members, who changed it, and what Fleetstream did.",
-    footer = {
-      "",
-      "With no --since or --at, it shows the latest 100 entries.",
-      "A time T is a duration before now (10m), a date (2025-01-31, its start), a local time",
-      "(14:30 or \"2025-01-31 14:30\") or RFC 3339."
-    })
+    footer = {"", "With no --since or --at, it shows the latest 100 entries.", Times.HELP})
 public final class HistoryCommand implements Runnable {
   private static final Duration AROUND = Duration.ofMinutes(5);
 
@@ -103,9 +98,7 @@ public final class HistoryCommand implements Runnable {
       throw new ParameterException(
           command.commandLine(), "--at goes with neither --since nor --until");
     }
-    if (since != null && until != null && since.isAfter(until)) {
-      throw new ParameterException(command.commandLine(), "--since is later than --until");
-    }
+    Times.requireOrdered(command.commandLine(), since, until);
     if (at == null) {
       timeline(query, since, until);
     } else if (options.object == null) {
@@ -142,7 +135,9 @@ public final class HistoryCommand implements Runnable {
           "Kafka has dropped older records: entries before %s may be missing. --retention says how long they are kept."
               .formatted(Json.text(page, "/keptFrom")));
     }
-    if (page.path("entries").isEmpty() && !incomplete && options.format == OutputFormat.table) {
+    if (page.path("entries").isEmpty()
+        && !incomplete
+        && options.output.format == OutputFormat.table) {
       terminal.note(
           "Nothing changed in that time."
               + (all ? "" : " --all adds changes of status and first sightings."));
@@ -175,8 +170,8 @@ public final class HistoryCommand implements Runnable {
       Collections.reverse(entries);
     }
     if (!entries.isEmpty()) {
-      options.format.print(
-          terminal, options.format.renderEach(entries, () -> table.render(entries)));
+      options.output.format.print(
+          terminal, options.output.format.renderEach(entries, () -> table.render(entries)));
     }
   }
 
@@ -188,12 +183,12 @@ public final class HistoryCommand implements Runnable {
       throw new FleetstreamException(
           "%s did not exist then. It had been gone since %s.".formatted(name, when));
     }
-    if (options.format == OutputFormat.table) {
+    if (options.output.format == OutputFormat.table) {
       terminal.note("%s had been like this since %s.".formatted(name, when));
       content.withObjectProperty("metadata").remove("managedFields");
     }
-    options.format.print(
-        terminal, options.format.render(content, () -> ManifestWriter.write(content)));
+    options.output.format.print(
+        terminal, options.output.format.render(content, () -> ManifestWriter.write(content)));
   }
 
   private JsonNode get(String route, Map<String, String> query) {

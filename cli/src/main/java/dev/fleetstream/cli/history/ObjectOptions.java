@@ -2,7 +2,7 @@ package dev.fleetstream.cli.history;
 
 import dev.fleetstream.cli.client.ReadClient;
 import dev.fleetstream.cli.client.ServerOption;
-import dev.fleetstream.cli.output.OutputFormat;
+import dev.fleetstream.cli.output.OutputOption;
 import dev.fleetstream.cli.output.TextTable;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -30,11 +30,7 @@ final class ObjectOptions {
       description = "The object's namespace, if several have such an object.")
   @Nullable String namespace;
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FORMAT",
-      description = "table (the default), json or yaml.")
-  OutputFormat format = OutputFormat.table;
+  @Mixin OutputOption output;
 
   /** The query parameters for the object. The caller may add to them. */
   Map<String, String> query(CommandLine command, @Nullable String cluster) {

@@ -1,7 +1,6 @@
 package dev.fleetstream.cli.key;
 
 import dev.fleetstream.access.api.ApiPath;
-import dev.fleetstream.access.api.Query;
 import dev.fleetstream.access.client.ApiClient;
 import dev.fleetstream.access.secrets.KeySecret;
 import dev.fleetstream.access.secrets.Sealing;
@@ -44,7 +43,7 @@ public final class KeyResetCommand implements Runnable {
     hub.prepareAsHub();
     Optional<Sealing> present = Sealing.find(client);
     List<ObjectNode> affected =
-        hub.call("list the FleetPlugins", api -> api.list(Query.all(PLUGINS))).stream()
+        hub.list(FleetKind.PLUGIN).stream()
             .filter(
                 plugin ->
                     present.isPresent()

@@ -1,11 +1,11 @@
 package dev.fleetstream.cli.options;
 
 import dev.fleetstream.cli.shell.FileErrors;
+import dev.fleetstream.cli.shell.TextFiles;
 import dev.fleetstream.kafka.client.KafkaSettings;
 import dev.fleetstream.schemas.FleetstreamException;
 import java.io.IOException;
-import java.io.Reader;
-import java.nio.file.Files;
+import java.io.StringReader;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -15,7 +15,6 @@ import java.util.regex.Pattern;
 import org.apache.kafka.common.config.SaslConfigs;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
-import org.yaml.snakeyaml.reader.UnicodeReader;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -120,8 +119,8 @@ public final class KafkaOptions {
 
   private static Properties read(Path file) {
     Properties properties = new Properties();
-    try (Reader reader = new UnicodeReader(Files.newInputStream(file))) {
-      properties.load(reader);
+    try {
+      properties.load(new StringReader(TextFiles.read(file)));
     } catch (IOException e) {
       throw FileErrors.cannot("read " + file, e);
     } catch (IllegalArgumentException e) {

@@ -2,7 +2,7 @@ package dev.fleetstream.cli.options;
 
 import static java.time.format.DateTimeFormatter.ISO_DATE_TIME;
 
-import java.math.BigDecimal;
+import dev.fleetstream.schemas.resource.Durations;
 import java.time.Clock;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -13,18 +13,28 @@ import java.time.LocalTime;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.time.temporal.TemporalAccessor;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.TypeConversionException;
 
 /** The syntax of times and durations. */
 public final class Times {
-  private static final Pattern PART =
-      Pattern.compile("([0-9]{1,9}(?:\\.[0-9]{1,9})?)(ms|s|m|h|d|w)");
-  private static final Pattern DURATION = Pattern.compile("0|(?:" + PART + "){1,6}");
+
+  /** For the footer of a command that takes a time. */
+  public static final String HELP =
+      "A time T is a duration before now (10m), a date (2025-01-31, its start), a local time "
+          + "(14:30 or \"2025-01-31 14:30\") or RFC 3339.";
 
   private Times() {}
+
+  public static void requireOrdered(
+      CommandLine command, @Nullable Instant since, @Nullable Instant until) {
+    if (since != null && until != null && since.isAfter(until)) {
+      throw new ParameterException(command, "--since is later than --until");
+    }
+  }
 
   /** For options that take a point in time. */
   public static final class PointInTime implements ITypeConverter<Instant> {
@@ -43,21 +53,16 @@ public final class Times {
   }
 
   static Duration duration(String text) {
-    if (!DURATION.matcher(text).matches()) {
+    if (!Durations.isValid(text)) {
       throw new TypeConversionException(
           "\"" + text + "\" is not a duration. Write it like 30s, 10m, 1h30m or 2d.");
     }
-    Duration total = Duration.ZERO;
-    for (Matcher part = PART.matcher(text); part.find(); ) {
-      BigDecimal unit = BigDecimal.valueOf(unit(part.group(2)).toMillis());
-      total = total.plusMillis(new BigDecimal(part.group(1)).multiply(unit).longValue());
-    }
-    return total;
+    return Durations.parse(text);
   }
 
   /** A duration means that long ago, a date its start, and a time of day the last such time. */
   static Instant pointInTime(String text, Clock clock) {
-    if (DURATION.matcher(text).matches()) {
+    if (Durations.isValid(text)) {
       return clock.instant().minus(duration(text));
     }
     try {
@@ -79,16 +84,5 @@ public final class Times {
           "\"%s\" is not a time. Write it like 10m, 2025-01-31, 14:30, \"2025-01-31 14:30\" or 2025-01-31T14:30:00Z."
               .formatted(text));
     }
-  }
-
-  private static Duration unit(String symbol) {
-    return switch (symbol) {
-      case "ms" -> Duration.ofMillis(1);
-      case "s" -> Duration.ofSeconds(1);
-      case "m" -> Duration.ofMinutes(1);
-      case "h" -> Duration.ofHours(1);
-      case "d" -> Duration.ofDays(1);
-      default -> Duration.ofDays(7);
-    };
   }
 }

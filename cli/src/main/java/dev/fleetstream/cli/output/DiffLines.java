@@ -1,5 +1,6 @@
 package dev.fleetstream.cli.output;
 
+import dev.fleetstream.kube.diff.LineDiff;
 import dev.fleetstream.schemas.json.Json;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,23 +41,24 @@ public final class DiffLines {
             + (after.isEmpty() ? "(none)" : after));
   }
 
-  /** For a value that holds a file: only the lines between the first difference and the last. */
+  /** For a value that holds a file: only the lines that differ. */
   private static List<String> ofText(String name, String before, String after) {
     List<String> old = split(before);
     List<String> fresh = split(after);
-    int most = Math.min(old.size(), fresh.size());
-    int head = 0;
-    while (head < most && old.get(head).equals(fresh.get(head))) {
-      head++;
-    }
-    int tail = 0;
-    while (head + tail < most
-        && old.get(old.size() - 1 - tail).equals(fresh.get(fresh.size() - 1 - tail))) {
-      tail++;
-    }
+    LineDiff diff = LineDiff.between(old, fresh);
     List<String> lines = new ArrayList<>(List.of(name + ":"));
-    old.subList(head, old.size() - tail).forEach(line -> lines.add("  - " + line));
-    fresh.subList(head, fresh.size() - tail).forEach(line -> lines.add("  + " + line));
+    int i = 0;
+    int j = 0;
+    while (i < old.size() || j < fresh.size()) {
+      if (diff.removed().get(i)) {
+        lines.add("  - " + old.get(i++));
+      } else if (diff.added().get(j)) {
+        lines.add("  + " + fresh.get(j++));
+      } else {
+        i++;
+        j++;
+      }
+    }
     return lines;
   }
 

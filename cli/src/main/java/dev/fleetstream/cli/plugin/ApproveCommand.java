@@ -2,8 +2,6 @@ package dev.fleetstream.cli.plugin;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.fleetstream.access.api.ApiPath;
-import dev.fleetstream.access.api.Query;
 import dev.fleetstream.cli.options.HubOptions;
 import dev.fleetstream.cli.options.Names;
 import dev.fleetstream.cli.shell.BlockingClient;
@@ -149,9 +147,7 @@ public final class ApproveCommand implements Runnable {
    */
   private String approveOnClusters(BlockingClient hub) {
     Map<JsonNode, Long> held = new LinkedHashMap<>();
-    for (JsonNode cluster :
-        hub.call(
-            "list the FleetClusters", api -> api.list(Query.all(ApiPath.of(FleetKind.CLUSTER))))) {
+    for (JsonNode cluster : hub.list(FleetKind.CLUSTER)) {
       JsonNode hold = cluster.at("/status/heldRemovals").path(name);
       if (hold.isString()) {
         held.put(cluster, Long.parseLong(hold.asString()));

@@ -1,5 +1,7 @@
 package dev.fleetstream.cli.plugin;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fleetstream.cli.shell.FileErrors;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.kube.manifest.ManifestReader;
@@ -43,6 +45,11 @@ public final class ManifestFiles {
               .formatted(String.join(", ", paths.stream().map(ManifestFiles::origin).toList())));
     }
     return List.copyOf(objects);
+  }
+
+  /** The file of an object that {@link #read} has returned. */
+  public String originOf(ObjectNode object) {
+    return requireNonNull(found.get(identity(object))).origin();
   }
 
   private static String origin(Path path) {

@@ -1,9 +1,8 @@
 package dev.fleetstream.cli.replay;
 
 import dev.fleetstream.avro.Command;
-import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.cli.output.Cells;
 import dev.fleetstream.history.whatif.WriteDifference;
-import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.json.Json;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -57,13 +56,7 @@ final class HelmHookRuns {
   }
 
   static String sentence(JsonNode run) {
-    String object =
-        ObjectRefs.describe(
-            new ObjectRef(
-                "",
-                Json.text(run, "/object/kind"),
-                Json.text(run, "/object/namespace"),
-                Json.text(run, "/object/name")));
+    String object = Cells.object(run.path("object"));
     if (!run.has("event")) {
       return "clean up %s (%s: left by an earlier run of a hook)"
           .formatted(object, Json.text(run, "/plugin"));

@@ -7,7 +7,6 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /** The flags that choose a part of history. */
@@ -38,9 +37,7 @@ final class LogRangeOptions {
   @Nullable Instant until;
 
   LogRange get() {
-    if (since != null && until != null && since.isAfter(until)) {
-      throw new ParameterException(command.commandLine(), "--since is later than --until");
-    }
+    Times.requireOrdered(command.commandLine(), since, until);
     return new LogRange(cluster, since, until);
   }
 }

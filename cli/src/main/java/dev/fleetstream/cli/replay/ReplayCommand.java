@@ -9,6 +9,7 @@ import dev.fleetstream.cli.client.ServerOption;
 import dev.fleetstream.cli.options.HubOptions;
 import dev.fleetstream.cli.options.MemberOptions;
 import dev.fleetstream.cli.output.OutputFormat;
+import dev.fleetstream.cli.output.OutputOption;
 import dev.fleetstream.cli.output.TextTable;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.history.replay.Replay;
@@ -71,11 +72,7 @@ public final class ReplayCommand implements Callable<Integer> {
       description = "Print what each decision concludes.")
   boolean notes;
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FORMAT",
-      description = "table (the default), json or yaml.")
-  OutputFormat format = OutputFormat.table;
+  @Mixin OutputOption output;
 
   public ReplayCommand(Terminal terminal) {
     this.terminal = terminal;
@@ -85,7 +82,7 @@ public final class ReplayCommand implements Callable<Integer> {
   public Integer call() {
     LogRange range = options.get();
     refuseIf(!with.isEmpty() && (verify || notes), "--with excludes --verify and --notes");
-    refuseIf(notes && format != OutputFormat.table, "--notes needs -o table");
+    refuseIf(notes && output.format != OutputFormat.table, "--notes needs -o table");
     refuseIf(
         from != null && range.cluster() != null, "--from excludes --cluster. Give that to export");
     refuseIf(
@@ -107,7 +104,7 @@ public final class ReplayCommand implements Callable<Integer> {
       throw new FleetstreamException("there is no record to verify. Check --since and --until.");
     }
     ReplayReport report = new ReplayReport(result, verify);
-    format.print(terminal, format.render(report.answer(), report::text));
+    output.format.print(terminal, output.format.render(report.answer(), report::text));
     return result.divergence() == null ? ExitCode.OK : ExitCode.SOFTWARE;
   }
 
@@ -117,7 +114,7 @@ public final class ReplayCommand implements Callable<Integer> {
           source.read(
               "replaying", archives -> WhatIf.replay(archives, files.proposal(false), range));
       WhatIfReport report = new WhatIfReport(result, files.caveats(result));
-      format.print(terminal, format.render(report.answer(), report::text));
+      output.format.print(terminal, output.format.render(report.answer(), report::text));
       return result.problems().isEmpty() ? ExitCode.OK : ExitCode.SOFTWARE;
     }
   }

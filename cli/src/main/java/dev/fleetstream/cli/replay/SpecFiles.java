@@ -13,7 +13,6 @@ import dev.fleetstream.cli.shell.SourcePrograms;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.history.whatif.Proposal;
 import dev.fleetstream.history.whatif.WhatIfResult;
-import dev.fleetstream.kube.definitions.SpecCheck;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.json.Json;
@@ -22,6 +21,7 @@ import dev.fleetstream.sources.preview.PluginPreview;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,16 +45,20 @@ record SpecFiles(Map<String, ObjectNode> resources, PluginPreview drafts)
       Terminal terminal) {
     Map<String, ObjectNode> resources = new TreeMap<>();
     List<ObjectNode> sources = new ArrayList<>();
-    for (ObjectNode object : new ManifestFiles(terminal, recursive, "").read(paths)) {
-      String name = ObjectRefs.describe(ObjectRefs.of(object));
+    Map<FleetKind, SpecValidator> validators = new EnumMap<>(FleetKind.class);
+    ManifestFiles files = new ManifestFiles(terminal, recursive, "");
+    for (ObjectNode object : files.read(paths)) {
+      String name = files.originOf(object) + ": " + ObjectRefs.describe(ObjectRefs.of(object));
       String kind = Json.text(object, "/kind");
       String apiVersion = Json.text(object, "/apiVersion");
       if (apiVersion.equals(FleetKind.API_VERSION) && FleetKind.of(kind).isPresent()) {
-        SpecCheck.fault(FleetKind.of(kind).orElseThrow(), object.path("spec"))
-            .ifPresent(
-                fault -> {
-                  throw new FleetstreamException(name + ": " + fault);
-                });
+        List<String> violations =
+            validators
+                .computeIfAbsent(FleetKind.of(kind).orElseThrow(), SpecValidator::new)
+                .violations(object.path("spec"));
+        if (!violations.isEmpty()) {
+          throw new FleetstreamException(name + ": " + String.join("\n  ", violations));
+        }
         if (!Names.isValid(Json.text(object, "/metadata/name"))) {
           throw new FleetstreamException(
               name
@@ -67,7 +71,7 @@ record SpecFiles(Map<String, ObjectNode> resources, PluginPreview drafts)
         throw new FleetstreamException(
             "%s has the apiVersion %s. Use %s".formatted(name, apiVersion, FleetKind.API_VERSION));
       } else if (kind.equals("Namespace")) {
-        terminal.note("Skipping " + name + ".");
+        terminal.note("Skipping " + ObjectRefs.describe(ObjectRefs.of(object)) + ".");
       } else {
         throw new FleetstreamException(
             "%s (%s) is no FleetPlugin, FleetCluster or source. For plain manifests, pipe `fleetstream plugin apply NAME -f PATH --dry-run` to this command."

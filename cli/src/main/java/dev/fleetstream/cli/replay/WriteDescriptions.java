@@ -2,8 +2,8 @@ package dev.fleetstream.cli.replay;
 
 import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.cli.output.Cells;
 import dev.fleetstream.history.whatif.WriteDifference;
-import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.json.Json;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
@@ -31,17 +31,11 @@ final class WriteDescriptions {
   }
 
   static String sentence(JsonNode write) {
-    JsonNode object = write.path("object");
-    ObjectRef ref =
-        new ObjectRef(
-            "",
-            Json.text(object, "/kind"),
-            Json.text(object, "/namespace"),
-            Json.text(object, "/name"));
+
     return "%s %s (%s: %s)"
         .formatted(
             Json.text(write, "/verb"),
-            ObjectRefs.describe(ref),
+            Cells.object(write.path("object")),
             Json.text(write, "/plugin"),
             Json.text(write, "/reason"));
   }

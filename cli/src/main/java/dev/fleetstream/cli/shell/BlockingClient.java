@@ -15,6 +15,7 @@ import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -80,6 +81,10 @@ public final class BlockingClient {
       throw new FleetstreamException(
           "cannot %s on %s: %s".formatted(action, name, e.getMessage()), e);
     }
+  }
+
+  public List<ObjectNode> list(FleetKind kind) {
+    return call("list the " + kind.kind() + "s", api -> api.list(Query.all(ApiPath.of(kind))));
   }
 
   /** Empty if there is no such object. */

@@ -4,7 +4,7 @@ import dev.fleetstream.cli.client.ReadClient;
 import dev.fleetstream.cli.client.ServerOption;
 import dev.fleetstream.cli.options.HubOptions;
 import dev.fleetstream.cli.options.Names;
-import dev.fleetstream.cli.output.OutputFormat;
+import dev.fleetstream.cli.output.OutputOption;
 import dev.fleetstream.cli.plugin.PluginControls;
 import dev.fleetstream.cli.shell.Terminal;
 import dev.fleetstream.schemas.json.Json;
@@ -12,7 +12,6 @@ import dev.fleetstream.schemas.resource.status.PluginStatus;
 import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
 
@@ -36,11 +35,7 @@ public final class RolloutStatusCommand implements Runnable {
   @Mixin HubOptions hub;
   @Mixin ServerOption server;
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FORMAT",
-      description = "table (the default), json or yaml.")
-  OutputFormat format = OutputFormat.table;
+  @Mixin OutputOption output;
 
   public RolloutStatusCommand(Terminal terminal) {
     this.terminal = terminal;
@@ -56,7 +51,7 @@ public final class RolloutStatusCommand implements Runnable {
       terminal.note("The stragglers are not listed: " + e.getMessage());
     }
     RolloutView view = new RolloutView(name, status, installations);
-    format.print(terminal, format.render(view.answer(), view::text));
+    output.format.print(terminal, output.format.render(view.answer(), view::text));
   }
 
   /** It needs no kubeconfig, and starts far sooner than a client for the hub. */

@@ -19,15 +19,15 @@ public final class StatusCommand implements Runnable {
   @Override
   public void run() {
     StatusReport report = new StatusReport(options.server.client().get("status", options.scope()));
-    if (options.format == OutputFormat.table && report.installations().isEmpty()) {
+    if (options.output.format == OutputFormat.table && report.installations().isEmpty()) {
       terminal.note(
           options.scope().isEmpty()
               ? "Nothing is installed yet. See `fleetstream cluster add` and `fleetstream plugin apply`."
               : "No installation matches.");
     }
-    String text = options.format.render(report.answer(), report::table);
+    String text = options.output.format.render(report.answer(), report::table);
     if (!text.isEmpty()) {
-      options.format.print(terminal, text);
+      options.output.format.print(terminal, text);
     }
   }
 }

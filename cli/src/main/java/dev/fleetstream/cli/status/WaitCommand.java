@@ -41,6 +41,7 @@ public final class WaitCommand implements Runnable {
     StatusReport report =
         new Waiter(options.server.client(), terminal::note, () -> {})
             .await(options.scope(), goal, timeout, found -> sources.obstacles(found, mayWait));
-    options.format.print(terminal, options.format.render(report.answer(), report::table));
+    options.output.format.print(
+        terminal, options.output.format.render(report.answer(), report::table));
   }
 }

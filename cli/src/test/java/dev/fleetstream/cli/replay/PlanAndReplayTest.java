@@ -114,7 +114,11 @@ class PlanAndReplayTest {
 
   @Test
   void aMisspeltFieldIsRefused() {
-    plan("{matchLabel: {zone: a}}", "one").fails(1, "FleetPlugin p", "matchLabel");
+    plan("{matchLabel: {zone: a}}", "one")
+        .fails(
+            1,
+            "standard input: FleetPlugin p: spec.installStrategy.clusterSelector.matchLabel is unknown",
+            "matchLabels");
   }
 
   @Test

@@ -89,6 +89,7 @@ final class HistoryJson {
         .put("plugin", entry.plugin())
         .put("commandId", audit.map(AuditRecord::getCommandId).orElse(null))
         .put("outcome", audit.map(AuditRecord::getOutcome).map(Result::name).orElse(null))
+        .put("uncertain", audit.map(AuditRecord::getUncertain).orElse(null))
         .put("error", audit.map(AuditRecord::getError).orElse(null))
         .set("diff", ResponseJson.array(entry.diff(), HistoryJson::difference))
         .put("cursor", entry.cursor().toString());

@@ -1,13 +1,14 @@
 package dev.fleetstream.decide.core;
 
 import dev.fleetstream.avro.state.Count;
+import java.util.OptionalLong;
 
 /**
  * The time of the deciding functions: the greatest broker timestamp seen. If a broker's clock was
  * ahead and is set back, this one can neither follow nor stand still, which would stop every timer.
  * It runs at half speed until the broker's has caught up.
  */
-record LogClock(Table<Count> counters) {
+public record LogClock(Table<Count> counters) {
   private static final String NOW = "clock";
 
   /** How far this clock is ahead of the last timestamp. Absent unless it runs at half speed. */
@@ -15,6 +16,12 @@ record LogClock(Table<Count> counters) {
 
   /** The clocks of a partition's successive leaders may differ a little, which is waited out. */
   private static final long TOLERANCE_MILLIS = 5_000;
+
+  /** The time that a store has reached. Empty if it has decided nothing. */
+  public static OptionalLong storedIn(Store store) {
+    Count clock = Table.in(store, "counter", Count.class).get(NOW);
+    return clock == null ? OptionalLong.empty() : OptionalLong.of(clock.getValue());
+  }
 
   /** Takes in a record's timestamp, and returns the time. */
   long advance(long timestamp) {

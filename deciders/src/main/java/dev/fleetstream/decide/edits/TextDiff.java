@@ -1,5 +1,6 @@
 package dev.fleetstream.decide.edits;
 
+import dev.fleetstream.kube.diff.LineDiff;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -8,7 +9,6 @@ import java.util.List;
  */
 final class TextDiff {
   static final int CONTEXT_LENGTH = 60;
-  private static final int MAX_CELLS = 1_000_000;
 
   private final FieldPath at;
   private final String original;
@@ -40,34 +40,25 @@ final class TextDiff {
   }
 
   private List<Edit> byLines(List<String> old, List<String> now) {
-    if ((long) old.size() * now.size() > MAX_CELLS) {
+    LineDiff diff = LineDiff.between(old, now);
+    if (diff.removed().cardinality() == old.size()) {
       return List.of();
-    }
-    // The length of the longest common subsequence of each pair of tails.
-    int[][] common = new int[old.size() + 1][now.size() + 1];
-    for (int i = old.size() - 1; i >= 0; i--) {
-      for (int j = now.size() - 1; j >= 0; j--) {
-        common[i][j] =
-            old.get(i).equals(now.get(j))
-                ? common[i + 1][j + 1] + 1
-                : Math.max(common[i + 1][j], common[i][j + 1]);
-      }
     }
     int i = 0;
     int j = 0;
     while (i < old.size() || j < now.size()) {
-      if (i < old.size() && j < now.size() && old.get(i).equals(now.get(j))) {
+      if (diff.removed().get(i)) {
+        removed.append(old.get(i++));
+      } else if (diff.added().get(j)) {
+        added.append(now.get(j++));
+      } else {
         endStretch();
         done.append(old.get(i++));
         j++;
-      } else if (i == old.size() || (j < now.size() && common[i][j + 1] >= common[i + 1][j])) {
-        added.append(now.get(j++));
-      } else {
-        removed.append(old.get(i++));
       }
     }
     endStretch();
-    return common[0][0] == 0 ? List.of() : edits;
+    return edits;
   }
 
   private void endStretch() {

@@ -17,6 +17,7 @@ import dev.fleetstream.history.names.NameResolver;
 import dev.fleetstream.history.query.NotRecorded;
 import dev.fleetstream.history.query.ObjectName;
 import dev.fleetstream.kube.fields.Ownership;
+import dev.fleetstream.schemas.reason.ObstacleCode;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -30,9 +31,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Answers one query within one transaction. */
 public final class Explainer {
-  /** Obstacles of other codes follow these. */
-  private static final List<String> OBSTACLE_ORDER =
-      List.of("Failed", "Conflict", "Looping", "Withheld", "Drifted", "Waiting");
 
   private static final Set<String> IN_PLACE =
       Set.of(InstallationState.Healthy.name(), InstallationState.Applied.name());
@@ -185,7 +183,8 @@ public final class Explainer {
     List<Explanation.ObjectObstacle> page =
         obstacles.stream()
             .map(fact -> Map.entry(fact, fact.as(IndexedNote.class)))
-            .sorted(Comparator.comparingInt(obstacle -> severity(obstacle.getValue().code())))
+            .sorted(
+                Comparator.comparingInt(obstacle -> ObstacleCode.rank(obstacle.getValue().code())))
             .skip(query.skip())
             .limit(query.limit())
             .map(obstacle -> obstacle(obstacle.getKey(), obstacle.getValue()))
@@ -200,7 +199,7 @@ public final class Explainer {
         fact.subject().plugin(),
         indexed.code(),
         fact.instant(),
-        Punctuation.of(indexed.message()));
+        SentenceCase.of(indexed.message()));
   }
 
   /**
@@ -263,9 +262,5 @@ public final class Explainer {
                     : Stream.concat(all.remove(all.size() - 1).stream(), Stream.of(step))
                         .toList()));
     return all;
-  }
-
-  private static int severity(String code) {
-    return OBSTACLE_ORDER.contains(code) ? OBSTACLE_ORDER.indexOf(code) : OBSTACLE_ORDER.size();
   }
 }

@@ -41,7 +41,7 @@ public record ExplanationStep(
   /** A step whose sentence is the punctuated phrase. */
   static ExplanationStep of(Type type, String code, @Nullable Instant time, String phrase) {
     return new ExplanationStep(
-        type, code, false, time, Punctuation.of(phrase), null, null, List.of());
+        type, code, false, time, SentenceCase.of(phrase), null, null, List.of());
   }
 
   ExplanationStep stoppingIf(boolean stops) {

@@ -2,7 +2,6 @@ package dev.fleetstream.history.intake;
 
 import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.Outcome;
-import dev.fleetstream.avro.Result;
 import dev.fleetstream.history.fact.Fact;
 import dev.fleetstream.history.fact.FactType;
 import dev.fleetstream.history.fact.IndexedObject;
@@ -13,10 +12,10 @@ import dev.fleetstream.history.index.Database;
 import dev.fleetstream.history.index.FactQueries;
 import dev.fleetstream.history.index.ObjectCatalog;
 import dev.fleetstream.kube.objects.ResourceVersions;
+import dev.fleetstream.schemas.Results;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * Marks the versions that Fleetstream's commands wrote as routine, since audit records show those
@@ -25,11 +24,9 @@ import java.util.Set;
 record OwnWrites(Database database) {
   private static final String GONE = "gone";
   private static final int RECENT = 20;
-  private static final Set<Result> WRITES =
-      Set.of(Result.Created, Result.Configured, Result.Deleted);
 
   void recordOutcome(String cluster, Outcome outcome) {
-    if (!WRITES.contains(outcome.getResult()) || outcome.getRecovered()) {
+    if (!Results.isWrite(outcome.getResult()) || outcome.getRecovered()) {
       return;
     }
     IndexedObject object =

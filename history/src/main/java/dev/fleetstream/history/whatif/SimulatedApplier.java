@@ -9,7 +9,6 @@ import dev.fleetstream.avro.ClusterFacts;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.CommandHeader;
 import dev.fleetstream.avro.Confirmation;
-import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.ObjectChange;
@@ -22,18 +21,15 @@ import dev.fleetstream.decide.health.Health;
 import dev.fleetstream.decide.reconcile.MemberView;
 import dev.fleetstream.history.replay.InMemoryTopology;
 import dev.fleetstream.kube.diff.JsonPatches;
-import dev.fleetstream.kube.diff.Merge;
 import dev.fleetstream.kube.diff.ObjectDiff;
-import dev.fleetstream.kube.diff.SemanticEquality;
 import dev.fleetstream.kube.fields.Ownership;
 import dev.fleetstream.kube.handover.ReleasedObjects;
 import dev.fleetstream.kube.helm.HelmHook;
+import dev.fleetstream.kube.model.ModelApiServer;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.kube.objects.ServedApis;
 import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.resource.WellKnownKeys;
 import dev.fleetstream.schemas.wire.Topic;
-import io.fabric8.zjsonpatch.JsonPatch;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -47,17 +43,17 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Stands in for the applier and the clusters: each write succeeds, on the object as it was last
- * seen.
+ * Simulates the applier and the clusters' controllers. Each command succeeds, on the object as it
+ * was last seen.
  */
 final class SimulatedApplier {
   private static final Set<String> BUILT_IN =
       Set.of("default", "kube-system", "kube-public", "kube-node-lease");
 
-  /** Newer than any that a server has given. */
-  private long version = 1_000_000_000_000_000L;
+  /** Its resourceVersions are newer than any that a real server has given. */
+  private final ModelApiServer server = new ModelApiServer(1_000_000_000_000_000L);
 
-  /** The outcome, and whatever else a watcher would then tell. */
+  /** The command's outcome, and any change of discovery that a watcher would then report. */
   List<Output> execute(Command command, InMemoryTopology topology, long now) {
     CommandHeader header = command.getHeader();
     String cluster = header.getCluster();
@@ -88,12 +84,12 @@ final class SimulatedApplier {
         after = live == null ? namespace(header.getObject(), member, now) : live;
         outcome
             .setResult(Result.Unchanged)
-            .setDiff(body == null || after == null ? null : unmet(after, body));
+            .setDiff(body == null || after == null ? null : ObjectDiff.unmet(after, body));
       }
       default -> outcome.setResult(Result.Deleted);
     }
-    List<Output> news = new ArrayList<>();
-    news.add(
+    List<Output> outputs = new ArrayList<>();
+    outputs.add(
         event(
             cluster,
             ClusterEvent.newBuilder()
@@ -101,21 +97,21 @@ final class SimulatedApplier {
     if (after != null
         && header.getAction() == Action.Apply
         && header.getObject().getKind().equals("CustomResourceDefinition")) {
-      news.addAll(serve(after, member));
+      outputs.addAll(discoveryAfter(after, member));
     }
-    return news;
+    return outputs;
   }
 
   /**
-   * Makes a recorded change to an object that has gone another way.
+   * Replays a recorded outside change on the other run's version of the object.
    *
    * @param before the recorded object before the change
    */
-  Optional<ObjectChange> rebase(ObjectChange change, JsonNode before, ObjectNode mine) {
+  Optional<ObjectChange> rebase(ObjectChange change, JsonNode before, ObjectNode diverged) {
     ObjectChange.Builder moved =
         ObjectChange.newBuilder(change)
-            .setUid(Json.text(mine, "/metadata/uid"))
-            .setResourceVersion(Long.toString(++version));
+            .setUid(Json.text(diverged, "/metadata/uid"))
+            .setResourceVersion(server.nextResourceVersion());
     if (change.getJson() == null) {
       return Optional.of(moved.build());
     }
@@ -123,12 +119,13 @@ final class SimulatedApplier {
     if (before.equals(after)) {
       return Optional.empty();
     }
-    ObjectNode merged = (ObjectNode) merge(before, after, mine);
+    ObjectNode merged = (ObjectNode) threeWayMerge(before, after, diverged);
     ArrayNode entries = Json.array();
-    // Who holds our fields matters only once someone has taken one.
+    // Our managedFields entry is taken from the recording only if the change took one of our
+    // fields.
     boolean taken = !Ownership.fingerprint(before).equals(Ownership.fingerprint(after));
-    managers(taken ? after : mine).filter(SimulatedApplier::isOurs).forEach(entries::add);
-    managers(after).filter(entry -> !isOurs(entry)).forEach(entries::add);
+    managers(taken ? after : diverged).filter(ModelApiServer::isOurs).forEach(entries::add);
+    managers(after).filter(entry -> !ModelApiServer.isOurs(entry)).forEach(entries::add);
     merged
         .withObjectProperty("metadata")
         .put("resourceVersion", moved.getResourceVersion())
@@ -152,7 +149,7 @@ final class SimulatedApplier {
     return record;
   }
 
-  /** The hub's watcher has listed the hub. */
+  /** The event by which the hub's watcher confirms that it has listed the hub. */
   static Output confirmation() {
     return new Output(
         Topic.HUB,
@@ -165,15 +162,7 @@ final class SimulatedApplier {
   }
 
   private ObjectNode applied(ObjectNode manifest, @Nullable ObjectNode live, long now) {
-    ObjectNode object = live == null ? born(Json.object(), now) : live;
-    ArrayNode entries = Json.array();
-    entries
-        .addObject()
-        .put("manager", WellKnownKeys.FIELD_MANAGER)
-        .put("operation", "Apply")
-        .set("fieldsV1", fields(manifest));
-    managers(object).filter(entry -> !isOurs(entry)).forEach(entries::add);
-    Merge.layer(object, manifest);
+    ObjectNode object = ModelApiServer.apply(manifest, live == null ? blank(now) : live);
     if (live != null && Health.rollsOut(ObjectRefs.of(manifest))) {
       // Old objects are pruned only after a rollout, and the plan has to show them.
       long replicas = object.at("/spec/replicas").asLong(1);
@@ -193,50 +182,33 @@ final class SimulatedApplier {
           .put("type", "Complete")
           .put("status", "True");
     }
-    object
-        .withObjectProperty("metadata")
-        .put("resourceVersion", Long.toString(++version))
-        .set("managedFields", entries);
-    return object;
+    return server.commit(object);
   }
 
   private JsonNode patched(JsonNode operations, ObjectNode live) {
-    ObjectNode object = (ObjectNode) JsonPatch.apply(operations, live);
-    object.withObjectProperty("metadata").put("resourceVersion", Long.toString(++version));
-    return object;
+    return server.commit(ModelApiServer.patch(operations, live));
   }
 
-  /** No watch sees a namespace that others made, but its contents give it away. */
+  /**
+   * No watch sees a namespace that others made. It is assumed to exist if it is built in or has
+   * known objects.
+   */
   private @Nullable JsonNode namespace(ObjectRef ref, MemberView member, long now) {
     if (!ref.getKind().equals("Namespace")
         || !(BUILT_IN.contains(ref.getName()) || member.hasObjectsIn(ref.getName()))) {
       return null;
     }
-    ObjectNode namespace = Json.object().put("apiVersion", "v1").put("kind", "Namespace");
-    namespace.putObject("metadata").put("name", ref.getName());
-    return born(namespace, now);
+    ObjectNode namespace = blank(now).put("apiVersion", "v1").put("kind", "Namespace");
+    namespace.withObjectProperty("metadata").put("name", ref.getName());
+    return server.commit(namespace);
   }
 
-  private ObjectNode born(ObjectNode object, long now) {
-    object
-        .withObjectProperty("metadata")
-        .put("uid", "assumed-" + ++version)
-        .put("resourceVersion", Long.toString(version))
-        .put("creationTimestamp", Instant.ofEpochMilli(now).toString());
-    return object;
+  private ObjectNode blank(long now) {
+    return ModelApiServer.blank(
+        "assumed-" + server.nextResourceVersion(), Instant.ofEpochMilli(now));
   }
 
-  private static List<FieldChange> unmet(JsonNode live, JsonNode manifest) {
-    return ObjectDiff.between(live, manifest).stream()
-        .filter(
-            change ->
-                change.getAfter() != null
-                    && !SemanticEquality.holds(
-                        live.at(change.getPath()), manifest.at(change.getPath())))
-        .toList();
-  }
-
-  private static List<Output> serve(JsonNode definition, MemberView member) {
+  private static List<Output> discoveryAfter(JsonNode definition, MemberView member) {
     ClusterFacts facts = member.lastFacts().orElseThrow();
     List<ApiResource> apis = new ArrayList<>(facts.getApis());
     apis.addAll(ServedApis.of(definition));
@@ -244,11 +216,11 @@ final class SimulatedApplier {
     return List.of(event(member.cluster(), ClusterEvent.newBuilder().setFacts(facts)));
   }
 
-  private static JsonNode merge(JsonNode before, JsonNode after, JsonNode mine) {
+  private static JsonNode threeWayMerge(JsonNode before, JsonNode after, JsonNode diverged) {
     if (before.equals(after)) {
-      return mine;
+      return diverged;
     }
-    if (!after.isObject() || !(mine instanceof ObjectNode fields)) {
+    if (!after.isObject() || !(diverged instanceof ObjectNode fields)) {
       return after;
     }
     before.propertyNames().stream().filter(key -> !after.has(key)).forEach(fields::remove);
@@ -258,26 +230,14 @@ final class SimulatedApplier {
             field ->
                 fields.set(
                     field.getKey(),
-                    merge(
+                    threeWayMerge(
                         before.path(field.getKey()),
                         field.getValue(),
                         fields.path(field.getKey()))));
     return fields;
   }
 
-  private static ObjectNode fields(JsonNode manifest) {
-    ObjectNode fields = Json.object();
-    manifest
-        .properties()
-        .forEach(field -> fields.set("f:" + field.getKey(), fields(field.getValue())));
-    return fields;
-  }
-
   private static Stream<JsonNode> managers(JsonNode object) {
     return object.at("/metadata/managedFields").valueStream();
-  }
-
-  private static boolean isOurs(JsonNode entry) {
-    return Json.text(entry, "/manager").equals(WellKnownKeys.FIELD_MANAGER);
   }
 }

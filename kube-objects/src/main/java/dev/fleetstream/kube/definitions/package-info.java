@@ -1,4 +1,4 @@
-/** The CRDs of Fleetstream's resources, and checking a resource against them. */
+/** The CustomResourceDefinitions of Fleetstream's resources. */
 @NullMarked
 package dev.fleetstream.kube.definitions;
 

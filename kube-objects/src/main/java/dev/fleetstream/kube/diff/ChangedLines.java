@@ -1,41 +1,19 @@
 package dev.fleetstream.kube.diff;
 
 import dev.fleetstream.schemas.json.Json;
-import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.BitSet;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 
-/**
- * Of two long texts, the lines that only one of them has, each after its number. It takes linear
- * time, so it may name more lines than the shortest diff would, but never fewer.
- */
+/** Of two long texts, the lines that only one of them has, each after its number. */
 record ChangedLines(List<String> removed, List<String> added) {
   private static final int LONGEST_LINE = 300;
 
   static ChangedLines between(String before, String after) {
     List<String> old = List.of(before.split("\n", -1));
     List<String> fresh = List.of(after.split("\n", -1));
-    Map<String, Integer> lastInOld = lastPlaces(old);
-    Map<String, Integer> lastInFresh = lastPlaces(fresh);
-    ChangedLines changed = new ChangedLines(new ArrayList<>(), new ArrayList<>());
-    int i = 0;
-    int j = 0;
-    while (i < old.size() || j < fresh.size()) {
-      if (i < old.size() && j < fresh.size() && old.get(i).equals(fresh.get(j))) {
-        i++;
-        j++;
-      } else if (i < old.size() && lastInFresh.getOrDefault(old.get(i), -1) < j) {
-        changed.removed.add(numbered(old, i++));
-      } else if (lastInOld.getOrDefault(fresh.get(j), -1) < i
-          || fresh.size() - j > old.size() - i) {
-        changed.added.add(numbered(fresh, j++));
-      } else {
-        changed.removed.add(numbered(old, i++));
-      }
-    }
-    return changed;
+    LineDiff diff = LineDiff.between(old, fresh);
+    return new ChangedLines(numbered(old, diff.removed()), numbered(fresh, diff.added()));
   }
 
   /** A JSON string of about this length at most, which says how many lines it leaves out. */
@@ -57,15 +35,7 @@ record ChangedLines(List<String> removed, List<String> added) {
         .anyMatch(line -> line.length() > LONGEST_LINE);
   }
 
-  private static String numbered(List<String> lines, int index) {
-    return (index + 1) + ": " + lines.get(index);
-  }
-
-  private static Map<String, Integer> lastPlaces(List<String> lines) {
-    Map<String, Integer> places = new HashMap<>();
-    for (int i = 0; i < lines.size(); i++) {
-      places.put(lines.get(i), i);
-    }
-    return places;
+  private static List<String> numbered(List<String> lines, BitSet indexes) {
+    return indexes.stream().mapToObj(index -> (index + 1) + ": " + lines.get(index)).toList();
   }
 }

@@ -53,6 +53,19 @@ public final class ObjectDiff {
     return content;
   }
 
+  /**
+   * The fields of a manifest whose values the live object lacks, allowing for the server's
+   * defaults.
+   */
+  public static List<FieldChange> unmet(JsonNode live, JsonNode manifest) {
+    return between(live, manifest).stream()
+        .filter(change -> change.getAfter() != null)
+        .filter(
+            change ->
+                !SemanticEquality.holds(live.at(change.getPath()), manifest.at(change.getPath())))
+        .toList();
+  }
+
   /** Equal for two versions that differ only in what {@link #content} leaves out. */
   public static String contentHash(JsonNode object) {
     return Sha256.of(content(object)).substring(0, 32);

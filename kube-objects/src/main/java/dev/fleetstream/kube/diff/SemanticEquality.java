@@ -1,22 +1,22 @@
 package dev.fleetstream.kube.diff;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.fleetstream.schemas.json.Json;
+import io.fabric8.kubernetes.api.model.Quantity;
 import java.math.BigDecimal;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import tools.jackson.databind.JsonNode;
 
-/** Recognises a value after the server has defaulted and respelt it. */
+/** Recognises a value after the server has defaulted and normalised it. */
 public final class SemanticEquality {
+  /** The server's grammar, with short numbers: "1e999999999" would take minutes to expand. */
   private static final Pattern QUANTITY =
-      Pattern.compile("(\\d{1,19}\\.?\\d{0,9}|\\.\\d{1,9})([KMGTPE]i|[numkMGTPE])?");
+      Pattern.compile(
+          "[-+]?(\\d{1,19}\\.?\\d{0,9}|\\.\\d{1,9})([KMGTPE]i|[numkMGTPE]|[eE][-+]?\\d{1,2})?");
 
-  /** Outside of these, "1.10" and "1.1" are different texts. */
+  /** The fields that hold quantities. Elsewhere "1.10" and "1.1" are different texts. */
   private static final Set<String> QUANTITY_FIELDS =
       Set.of("resources", "limits", "hard", "overhead", "sizeLimit", "capacity");
 
@@ -34,7 +34,7 @@ public final class SemanticEquality {
     return holds(stored, written, false);
   }
 
-  private static boolean holds(JsonNode stored, JsonNode written, boolean amounts) {
+  private static boolean holds(JsonNode stored, JsonNode written, boolean quantities) {
     if (stored.isMissingNode() || stored.isNull()) {
       return isOmitted(written);
     }
@@ -44,25 +44,28 @@ public final class SemanticEquality {
               .allMatch(
                   field ->
                       holdsField(
-                          field.getKey(), stored.path(field.getKey()), field.getValue(), amounts));
+                          field.getKey(),
+                          stored.path(field.getKey()),
+                          field.getValue(),
+                          quantities));
     }
     if (written.isArray()) {
       return stored.isArray()
           && stored.size() == written.size()
           && IntStream.range(0, written.size())
-              .allMatch(i -> holds(stored.get(i), written.get(i), amounts));
+              .allMatch(i -> holds(stored.get(i), written.get(i), quantities));
     }
     return stored.equals(written)
-        || ((amounts || (stored.isNumber() && written.isNumber()))
-            && isSameAmount(stored, written));
+        || ((quantities || (stored.isNumber() && written.isNumber()))
+            && isSameQuantity(stored, written));
   }
 
   private static boolean holdsField(
-      String key, JsonNode stored, JsonNode written, boolean amounts) {
+      String key, JsonNode stored, JsonNode written, boolean quantities) {
     if (PLAIN_MAPS.contains(key) && !stored.propertyNames().containsAll(written.propertyNames())) {
       return false;
     }
-    return holds(stored, written, amounts || QUANTITY_FIELDS.contains(key));
+    return holds(stored, written, quantities || QUANTITY_FIELDS.contains(key));
   }
 
   /** The server leaves out the zero values of most fields. */
@@ -70,22 +73,22 @@ public final class SemanticEquality {
     return Set.of("\"\"", "false", "0", "null", "{}", "[]").contains(Json.write(value));
   }
 
-  private static boolean isSameAmount(JsonNode one, JsonNode other) {
-    return amount(one)
-        .flatMap(first -> amount(other).filter(second -> first.compareTo(second) == 0))
+  private static boolean isSameQuantity(JsonNode one, JsonNode other) {
+    return quantity(one)
+        .flatMap(first -> quantity(other).filter(second -> first.compareTo(second) == 0))
         .isPresent();
   }
 
-  private static Optional<BigDecimal> amount(JsonNode value) {
-    Matcher parts = QUANTITY.matcher(value.asString(""));
-    if (!parts.matches()) {
-      return Optional.empty();
-    }
-    BigDecimal number = new BigDecimal(parts.group(1));
-    String suffix = requireNonNullElse(parts.group(2), " ");
-    return Optional.of(
-        suffix.endsWith("i")
-            ? number.multiply(BigDecimal.valueOf(1024).pow(" KMGTPE".indexOf(suffix.charAt(0))))
-            : number.scaleByPowerOfTen(3 * ("num kMGTPE".indexOf(suffix) - 3)));
+  private static Optional<BigDecimal> quantity(JsonNode value) {
+    return Optional.of(value.asString(""))
+        .filter(QUANTITY.asMatchPredicate())
+        .map(SemanticEquality::amount);
+  }
+
+  private static BigDecimal amount(String quantity) {
+    // fabric8 rounds the factor of Ei to 16 digits, so that 1Ei would differ from 1024Pi.
+    return quantity.endsWith("Ei")
+        ? amount(quantity.replace("Ei", "Pi")).multiply(BigDecimal.valueOf(1024))
+        : Quantity.parse(quantity).getNumericalAmount();
   }
 }

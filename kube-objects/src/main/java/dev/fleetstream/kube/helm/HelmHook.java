@@ -1,6 +1,6 @@
 package dev.fleetstream.kube.helm;
 
-import dev.fleetstream.kube.objects.ObjectRefs;
+import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.schemas.json.Json;
 import java.util.List;
 import java.util.Locale;
@@ -47,7 +47,7 @@ public record HelmHook(
     // Helm takes a weight that is no number for 0.
     String weight = annotations.getOrDefault("helm.sh/hook-weight", "");
     String kind =
-        ObjectRefs.group(Json.text(object, "/apiVersion")) + "/" + Json.text(object, "/kind");
+        Identity.groupAndKind(Json.text(object, "/apiVersion"), Json.text(object, "/kind"));
     return new HelmHook(
         known ? events : List.of(),
         weight.matches("[-+]?\\d{1,18}") ? Long.parseLong(weight) : 0,

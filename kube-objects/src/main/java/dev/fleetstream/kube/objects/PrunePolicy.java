@@ -34,6 +34,6 @@ public final class PrunePolicy {
   }
 
   private static String groupAndKind(ObjectRef object) {
-    return ObjectRefs.group(object.getApiVersion()) + "/" + object.getKind();
+    return Identity.groupAndKind(object.getApiVersion(), object.getKind());
   }
 }

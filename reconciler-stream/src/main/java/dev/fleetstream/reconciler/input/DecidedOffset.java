@@ -1,12 +1,12 @@
 package dev.fleetstream.reconciler.input;
 
 import dev.fleetstream.avro.Position;
-import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.decide.core.Input;
+import dev.fleetstream.decide.core.LogClock;
 import dev.fleetstream.decide.core.Store;
-import dev.fleetstream.decide.core.Table;
 import dev.fleetstream.reconciler.store.TopologyKeys;
 import java.nio.ByteBuffer;
+import java.util.OptionalLong;
 import java.util.function.BiConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -80,15 +80,15 @@ public final class DecidedOffset {
       ByteBuffer fields = ByteBuffer.wrap(stored);
       return new Progress(fields.getLong(), fields.getLong());
     }
-    Count clock = Table.in(store, "counter", Count.class).get("clock");
-    if (clock == null) {
+    OptionalLong clock = LogClock.storedIn(store);
+    if (clock.isEmpty()) {
       return Progress.NONE;
     }
     // A store of 0.1.0 has only the greatest timestamp, which the next new record may share.
     Position at = first.position();
-    boolean movedBack = first.timestamp() < clock.getValue() || at.getOffset() == 0;
+    boolean movedBack = first.timestamp() < clock.getAsLong() || at.getOffset() == 0;
     long end = movedBack ? bounds.endAtStartup(partitionOf(at)) : at.getOffset();
-    return new Progress(end - 1, clock.getValue());
+    return new Progress(end - 1, clock.getAsLong());
   }
 
   private void save(Progress next) {

@@ -5,16 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.Position;
-import dev.fleetstream.avro.Result;
 import dev.fleetstream.decide.core.Input;
 import dev.fleetstream.decide.core.Output;
+import dev.fleetstream.schemas.Results;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
@@ -33,8 +32,6 @@ public final class ApplyLatency {
 
   private static final Pattern STAMP = Pattern.compile("(\\d{1,18})-(\\d{1,18})");
   private static final int REMEMBERED = 10_000;
-  private static final Set<Result> WRITES =
-      Set.of(Result.Created, Result.Configured, Result.Deleted);
   private static final Duration[] BUCKETS =
       LongStream.of(
               50, 100, 250, 500, 1_000, 2_500, 5_000, 10_000, 30_000, 60_000, 300_000, 900_000)
@@ -79,7 +76,7 @@ public final class ApplyLatency {
   }
 
   void audited(Input input, AuditRecord audit) {
-    if (audit.getOutcome() == null || !WRITES.contains(audit.getOutcome())) {
+    if (audit.getOutcome() == null || !Results.isWrite(audit.getOutcome())) {
       return;
     }
     Position cause = audit.getCause();

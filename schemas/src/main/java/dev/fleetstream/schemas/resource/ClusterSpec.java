@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.avro.ConnectionType;
+import dev.fleetstream.schemas.json.Json;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
@@ -12,6 +13,7 @@ import io.fabric8.generator.annotation.ValidationRule;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** How to reach a cluster, and the plugins that it names. */
@@ -28,6 +30,13 @@ public record ClusterSpec(
         @Nullable List<ObservedKind> observe,
     @JsonPropertyDescription("Observe and report, but write nothing to this cluster.")
         @Nullable Boolean paused) {
+
+  /** How to reach the cluster of a FleetCluster. */
+  public static Connection connectionOf(JsonNode cluster) {
+    return Json.bind(cluster.path("spec"), ClusterSpec.class)
+        .connection()
+        .asRecord(Json.text(cluster, "/metadata/name"));
+  }
 
   /** Objects that history records though no plugin concerns them. */
   public record ObservedKind(

@@ -1,7 +1,6 @@
 package dev.fleetstream.cli.cluster.credentials;
 
 import dev.fleetstream.access.api.ApiPath;
-import dev.fleetstream.access.api.Query;
 import dev.fleetstream.avro.Connection;
 import dev.fleetstream.cli.shell.BlockingClient;
 import dev.fleetstream.kube.manifest.ManifestReader;
@@ -19,9 +18,7 @@ import tools.jackson.databind.JsonNode;
 /** Finds another FleetCluster that is reached by a member's account. */
 public record AccountUsers(BlockingClient hub, StoredCredentials stored, MemberAccount account) {
   public Optional<String> another() {
-    return hub
-        .call("list the FleetClusters", api -> api.list(Query.all(ApiPath.of(FleetKind.CLUSTER))))
-        .stream()
+    return hub.list(FleetKind.CLUSTER).stream()
         .filter(cluster -> !Json.text(cluster, "/metadata/name").equals(stored.member()))
         .filter(cluster -> mayBeSameCluster(Json.text(cluster, "/status/clusterUid")))
         .filter(this::usesAccount)
@@ -30,10 +27,7 @@ public record AccountUsers(BlockingClient hub, StoredCredentials stored, MemberA
   }
 
   private boolean usesAccount(JsonNode cluster) {
-    Connection connection =
-        Json.bind(cluster.path("spec"), ClusterSpec.class)
-            .connection()
-            .asRecord(Json.text(cluster, "/metadata/name"));
+    Connection connection = ClusterSpec.connectionOf(cluster);
     if (connection.getSecretName() == null || connection.getSecretNamespace() == null) {
       return false;
     }

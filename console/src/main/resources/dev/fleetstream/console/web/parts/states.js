@@ -1,18 +1,22 @@
 import { h } from "../dom.js";
+// The server generates this module from InstallationStates.
+import MOST_URGENT_FIRST from "./state-order.js";
 
-/** The most urgent first. Each has a symbol, so that colour is never the only sign. */
-export const STATES = [
-  { name: "Failed", symbol: "✕", tone: "bad" },
-  { name: "Unreachable", symbol: "⊘", tone: "lost" },
-  { name: "Held", symbol: "!", tone: "warn" },
-  { name: "Drifted", symbol: "≠", tone: "warn" },
-  { name: "Waiting", symbol: "…", tone: "idle" },
-  { name: "Applying", symbol: "↻", tone: "busy" },
-  { name: "Paused", symbol: "❚❚", tone: "idle" },
-  { name: "Unknown", symbol: "?", tone: "idle" },
-  { name: "Applied", symbol: "○", tone: "busy" },
-  { name: "Healthy", symbol: "✓", tone: "good" },
-].map((state, urgency) => ({ ...state, urgency }));
+/** Each state has a symbol, so that colour is never the only sign. */
+const LOOKS = {
+  Applied: { symbol: "○", tone: "busy" },
+  Applying: { symbol: "↻", tone: "busy" },
+  Drifted: { symbol: "≠", tone: "warn" },
+  Failed: { symbol: "✕", tone: "bad" },
+  Healthy: { symbol: "✓", tone: "good" },
+  Held: { symbol: "!", tone: "warn" },
+  Paused: { symbol: "❚❚", tone: "idle" },
+  Unknown: { symbol: "?", tone: "idle" },
+  Unreachable: { symbol: "⊘", tone: "lost" },
+  Waiting: { symbol: "…", tone: "idle" },
+};
+
+export const STATES = MOST_URGENT_FIRST.map((name, urgency) => ({ name, urgency, ...(LOOKS[name] ?? LOOKS.Unknown) }));
 
 const BY_NAME = new Map(STATES.map((state) => [state.name, state]));
 

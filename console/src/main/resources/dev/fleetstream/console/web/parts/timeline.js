@@ -6,8 +6,13 @@ import { showKeptFrom, time } from "./time.js";
 
 const PAGE = 40;
 
+/** An error alone means no failure: it also says that a command wrote, or may have, in spite of its outcome. */
+const hasFailed = (entry) => entry.outcome === "Failed" && !entry.uncertain;
+
 function kindOf(entry) {
-  if (entry.type === "Audit") return entry.error ? ["bad", "Write failed"] : ["busy", entry.commandId ? "Our write" : "Audit"];
+  if (hasFailed(entry)) return ["bad", "Write failed"];
+  if (entry.uncertain && entry.error) return ["warn", "Write uncertain"];
+  if (entry.type === "Audit") return ["busy", entry.commandId ? "Our write" : "Audit"];
   if (entry.type === "Change") return entry.cluster ? ["warn", "Outside change"] : ["lost", "Hub change"];
   return ["idle", entry.type];
 }
@@ -20,14 +25,14 @@ function draw(entry, scope) {
     h("div",
       h("div.line",
         h("span.tag", kind),
-        !entry.error && h("strong", spaced(entry.outcome ?? entry.verb)),
+        entry.outcome !== "Failed" && h("strong", spaced(entry.outcome ?? entry.verb)),
         entry.object && !scope.object && entryLink(entry),
         entry.cluster && entry.plugin && !entry.object && !scope.plugin
           && link(to.installation(entry.cluster, entry.plugin, entry.time), entry.plugin),
         entry.cluster && !scope.cluster && h("span.quiet", "on ", clusterLink(entry.cluster)),
         entry.type === "Change" && entry.changedBy && h("span.quiet", "by ", h("b", entry.changedBy))),
       entry.message && h("p.quiet", prose(entry.message)),
-      entry.error && h("p.error", entry.error),
+      entry.error && h(hasFailed(entry) ? "p.error" : "p.quiet", entry.error),
       diff(entry.diff)));
 }
 

@@ -1,8 +1,8 @@
 package dev.fleetstream.history.explain;
 
 /** Makes a sentence of a note's phrase: a capital letter and a full stop. */
-final class Punctuation {
-  private Punctuation() {}
+final class SentenceCase {
+  private SentenceCase() {}
 
   static String of(String phrase) {
     if (phrase.isEmpty()) {

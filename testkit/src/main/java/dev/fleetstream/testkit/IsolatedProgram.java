@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /** Runs git or helm in a folder, untouched by the settings of whoever runs the tests. */
-record Command(Path folder, Map<String, String> variables) {
+record IsolatedProgram(Path folder, Map<String, String> variables) {
   byte[] run(byte[] input, List<String> command) {
     Path home = Scratch.create("command");
     try {
