@@ -15,8 +15,7 @@ class LifecycleIT {
   private final Fleet fleet = Fleet.shared();
 
   @Test
-  void twoHundredClustersJoinForTwoWritesAtMostAndSelfHandsPlacementOver()
-      throws InterruptedException {
+  void twoHundredClustersJoinForOneWriteAndSelfHandsPlacementOver() throws InterruptedException {
     String cluster =
         "{apiVersion: fleetstream.dev/v1alpha1, kind: FleetCluster, metadata: {name: many-%d, labels: {many: 'true'}}, spec: {connection: {kubeconfigSecret: {namespace: fleetstream, name: none}}}}";
     Instant start = Instant.now();
@@ -25,6 +24,10 @@ class LifecycleIT {
         IntStream.range(0, 200)
             .mapToObj(cluster::formatted)
             .collect(joining("\n---\n", "---\n", "")));
+    assertThat(Fleet.writesSince(fleet.hub, start))
+        .as("the writes while they join")
+        .filteredOn(write -> write.name().equals("inventory") && write.subresource().isEmpty())
+        .hasSizeLessThanOrEqualTo(1);
     eventually()
         .until(
             () ->

@@ -6,7 +6,11 @@ import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.CommandHeader;
 import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.decide.core.MemoryStore;
 import dev.fleetstream.decide.core.Output;
+import dev.fleetstream.decide.core.TableView;
+import dev.fleetstream.decide.placement.bindings.BindingIndex;
+import dev.fleetstream.decide.placement.store.PlacementTable;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
@@ -101,6 +105,26 @@ final class Invariants {
   void checkAtRest() {
     require(inFlight.isEmpty(), "a command is still in flight", inFlight);
     audit.checkAtRest();
+    checkBindingIndex();
+  }
+
+  /** What placement has kept up step by step has to equal what follows from its other tables. */
+  void checkBindingIndex() {
+    MemoryStore kept = fleet.tasks.get(0).store;
+    MemoryStore filled = kept.copy();
+    index(filled).keySet().forEach(filled::delete);
+    BindingIndex.fill(filled);
+    same(index(kept), index(filled), "placement's index differs from its bindings");
+  }
+
+  private static Map<String, String> index(MemoryStore store) {
+    Map<String, String> entries = new TreeMap<>();
+    for (PlacementTable<?> table :
+        List.of(PlacementTable.GROUP_SIZES, PlacementTable.GROUP_MEMBERS)) {
+      TableView<?> view = table.view(store);
+      view.ids().forEach(id -> entries.put(table.name() + "/" + id, view.require(id).toString()));
+    }
+    return entries;
   }
 
   /** At rest, and only if the hub has taken all its writes. */

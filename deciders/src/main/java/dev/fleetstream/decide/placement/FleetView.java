@@ -5,36 +5,39 @@ import static java.util.Comparator.comparing;
 import dev.fleetstream.avro.Edition;
 import dev.fleetstream.avro.HubChange;
 import dev.fleetstream.avro.InstallationStatus;
+import dev.fleetstream.avro.state.BindingEntry;
 import dev.fleetstream.avro.state.ClusterEntry;
 import dev.fleetstream.avro.state.HubObject;
 import dev.fleetstream.avro.state.HubWrites;
-import dev.fleetstream.avro.state.Pairing;
 import dev.fleetstream.avro.state.PluginEntry;
 import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.decide.core.Store;
-import dev.fleetstream.decide.core.Table;
+import dev.fleetstream.decide.core.TableView;
+import dev.fleetstream.decide.placement.bindings.BindingView;
+import dev.fleetstream.decide.placement.rollout.RolloutStatuses;
+import dev.fleetstream.decide.placement.store.PlacementTable;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.resource.Rollout;
+import dev.fleetstream.schemas.resource.status.RolloutStatus;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.apache.avro.specific.SpecificRecordBase;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Reads placement's store from outside a step. */
 public record FleetView(Store store) {
+
   public List<InstallationStatus> installations() {
-    Table<Pairing> pairings = Table.in(store, "pairing", Pairing.class);
-    return pairings.ids().stream()
-        .filter(id -> Pairings.isShown(pairings.require(id)))
-        .map(
-            id ->
-                Pairings.status(
-                    id.substring(id.indexOf('/') + 1),
-                    id.substring(0, id.indexOf('/')),
-                    pairings.require(id)))
+    TableView<BindingEntry> bindings = PlacementTable.BINDINGS.view(store);
+    return bindings.ids().stream()
+        .map(id -> BindingView.of(id, bindings.require(id)))
+        .flatMap(binding -> binding.status().stream())
         .sorted(
             comparing(InstallationStatus::getCluster).thenComparing(InstallationStatus::getPlugin))
         .toList();
@@ -42,43 +45,63 @@ public record FleetView(Store store) {
 
   /** The changes that would make the clusters and the plugins what they are, in that order. */
   public List<HubChange> resources() {
-    Table<ClusterEntry> clusters = Table.in(store, "cluster", ClusterEntry.class);
-    Table<PluginEntry> plugins = Table.in(store, "plugin", PluginEntry.class);
     return Stream.concat(
-            clusters.ids().stream().map(clusters::require).map(this::change),
-            plugins.ids().stream()
-                .map(plugins::require)
-                .filter(plugin -> !plugin.getDeleted())
-                .map(this::change))
+            all(PlacementTable.CLUSTERS).map(FleetView::change),
+            all(PlacementTable.PLUGINS).filter(plugin -> !plugin.getDeleted()).map(this::change))
         .toList();
   }
 
   /** The id of each plugin's latest rollout. */
   public SortedMap<String, String> rollouts() {
-    Table<PluginEntry> plugins = Table.in(store, "plugin", PluginEntry.class);
     SortedMap<String, String> ids = new TreeMap<>();
-    plugins.ids().forEach(name -> ids.put(name, Rollouts.id(plugins.require(name))));
+    all(PlacementTable.PLUGINS)
+        .forEach(
+            plugin ->
+                ids.put(
+                    plugin.getObject().getName(),
+                    RolloutStatus.id(plugin.getRevision(), plugin.getRevisionHash())));
     return ids;
   }
 
   /** Empty unless the plugin has waves, and clusters in them. */
   public Optional<Route> route(String name) {
-    PluginEntry plugin = Table.in(store, "plugin", PluginEntry.class).require(name);
-    Table<Pairing> pairings = Table.in(store, "pairing", Pairing.class).under(name);
-    return Optional.ofNullable(Json.parse(plugin.getSpec()).get("rollout"))
-        .map(json -> Json.bind(json, Rollout.class))
-        .map(
-            rollout -> Route.of(name, plugin.getRevision(), Census.take(pairings, plugin, rollout)))
-        .filter(route -> route.waves().stream().anyMatch(wave -> !wave.clusters().isEmpty()));
+    PluginEntry plugin = PlacementTable.PLUGINS.view(store).require(name);
+    JsonNode rollout = Json.parse(plugin.getSpec()).get("rollout");
+    TableView<BindingEntry> bindings = PlacementTable.BINDINGS.view(store).under(name);
+    List<Route.Stage> stages = new ArrayList<>();
+    for (Rollout.Wave wave :
+        rollout == null ? List.<Rollout.Wave>of() : Json.bind(rollout, Rollout.class).allWaves()) {
+      List<String> clusters =
+          bindings.ids().stream()
+              .filter(cluster -> wave.name().equals(bindings.require(cluster).getWave()))
+              .toList();
+      if (RolloutStatuses.isShown(wave, clusters.size())) {
+        stages.add(
+            new Route.Stage(
+                wave.name(),
+                clusters,
+                wave.needsApproval(),
+                wave.concurrency(clusters.size()),
+                wave.soak()));
+      }
+    }
+    return stages.stream().allMatch(stage -> stage.clusters().isEmpty())
+        ? Optional.empty()
+        : Optional.of(new Route(name, plugin.getRevision(), List.copyOf(stages)));
   }
 
   /** The objects of a chunk, if it is still kept. */
   public Optional<String> chunk(String plugin, String hash) {
-    return Optional.ofNullable(Table.in(store, "chunk", Text.class).under(plugin).get(hash))
+    return Optional.ofNullable(PlacementTable.CHUNKS.view(store).under(plugin).get(hash))
         .map(Text::getValue);
   }
 
-  private HubChange change(ClusterEntry cluster) {
+  private <T extends SpecificRecordBase> Stream<T> all(PlacementTable<T> table) {
+    TableView<T> view = table.view(store);
+    return view.ids().stream().map(view::require);
+  }
+
+  private static HubChange change(ClusterEntry cluster) {
     return change(
         FleetKind.CLUSTER,
         cluster.getObject(),
@@ -89,7 +112,7 @@ public record FleetView(Store store) {
 
   private HubChange change(PluginEntry plugin) {
     ObjectNode metadata = Json.object().put("creationTimestamp", plugin.getCreated());
-    if (plugin.getLeaving()) {
+    if (plugin.getTerminating()) {
       metadata.put("deletionTimestamp", plugin.getCreated());
     }
     HubChange change =
@@ -101,9 +124,7 @@ public record FleetView(Store store) {
     change.setSecrets(plugin.getSecrets());
     change.setFetching(plugin.getFetching());
     Edition latest =
-        Table.in(store, "edition", Edition.class)
-            .under(change.getName())
-            .get(plugin.getRevisionHash());
+        PlacementTable.EDITIONS.view(store).under(change.getName()).get(plugin.getRevisionHash());
     change.setCharts(latest == null ? List.of() : latest.getCharts());
     plugin.getRevisions().forEach(revision -> change.setCommit(revision.getCommit()));
     return change;

@@ -3,7 +3,7 @@ package dev.fleetstream.decide.placement;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The way that a revision takes over the fleet. */
+/** The waves through which a revision goes. */
 public record Route(String plugin, int revision, List<Stage> waves) {
   /** One wave. */
   public record Stage(
@@ -12,21 +12,4 @@ public record Route(String plugin, int revision, List<Stage> waves) {
       boolean approval,
       int maxConcurrent,
       @Nullable String soak) {}
-
-  static Route of(String plugin, int revision, List<Census> waves) {
-    return new Route(
-        plugin,
-        revision,
-        waves.stream()
-            .filter(Census::isShown)
-            .map(
-                census ->
-                    new Stage(
-                        census.wave().name(),
-                        List.copyOf(census.clusters().keySet()),
-                        census.wave().needsApproval(),
-                        census.wave().concurrency(census.clusters().size()),
-                        census.wave().soak()))
-            .toList());
-  }
 }

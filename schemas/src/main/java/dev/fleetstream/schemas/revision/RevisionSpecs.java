@@ -48,9 +48,7 @@ public final class RevisionSpecs {
   }
 
   /** A spec with its own controls, and the content fields of a revision. */
-  public static ObjectNode specWith(String spec, Edition edition) {
-    return Json.parseObject(spec)
-        .remove(CONTENT_FIELDS)
-        .setAll(Json.parseObject(edition.getRecipe()));
+  public static ObjectNode specWith(ObjectNode spec, Edition edition) {
+    return spec.deepCopy().remove(CONTENT_FIELDS).setAll(Json.parseObject(edition.getRecipe()));
   }
 }

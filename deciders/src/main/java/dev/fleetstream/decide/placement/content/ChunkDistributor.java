@@ -1,0 +1,147 @@
+package dev.fleetstream.decide.placement.content;
+
+import dev.fleetstream.avro.Chunk;
+import dev.fleetstream.avro.ClusterEvent;
+import dev.fleetstream.avro.ContentPart;
+import dev.fleetstream.avro.Release;
+import dev.fleetstream.avro.state.SentChunks;
+import dev.fleetstream.avro.state.Text;
+import dev.fleetstream.decide.core.Step;
+import dev.fleetstream.decide.core.Table;
+import dev.fleetstream.decide.placement.store.ClusterEvents;
+import dev.fleetstream.decide.placement.store.PlacementTable;
+import dev.fleetstream.decide.render.ObjectPatterns;
+import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.reason.CommonReason;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.ToIntFunction;
+import java.util.stream.Collectors;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Stores plugins' chunks, and sends each one once to each partition of the events topic that needs
+ * it.
+ */
+public final class ChunkDistributor {
+  /** What sending a chunk takes of a step's budget. */
+  private static final int SEND_COST = 10;
+
+  private final Step step;
+  private final ToIntFunction<String> partitioner;
+
+  public ChunkDistributor(Step step, ToIntFunction<String> partitioner) {
+    this.step = step;
+    this.partitioner = partitioner;
+  }
+
+  public void receive(Chunk chunk) {
+    chunks(chunk.getPlugin()).put(chunk.getHash(), new Text(chunk.getObjects()));
+    step.note(CommonReason.ChunkReceived.with(chunk.getHash()), null, chunk.getPlugin(), null);
+  }
+
+  public boolean hasAll(String plugin, List<ContentPart> content) {
+    return new HashSet<>(chunks(plugin).ids()).containsAll(hashes(content));
+  }
+
+  /**
+   * See {@link ObjectPatterns#namesIn}. The answer is stored, as each cluster of a rollout may ask.
+   */
+  public JsonNode objectNames(String plugin, ContentPart part) {
+    String id = part.getHash() + part.getTemplate();
+    Text names = names(plugin).readOnly().get(id);
+    if (names == null) {
+      names =
+          new Text(
+              Json.write(
+                  ObjectPatterns.namesIn(
+                      Json.parse(objects(plugin, part.getHash())), part.getTemplate())));
+      names(plugin).put(id, names);
+    }
+    return Json.parse(names.getValue());
+  }
+
+  /** Makes sure that the cluster's partition has this content before whatever is sent next. */
+  public void send(String plugin, List<ContentPart> content, String cluster) {
+    Table<SentChunks> sent = sent(plugin);
+    String partition = partition(cluster);
+    if (sent.readOnly().get(partition) == null) {
+      sent.put(partition, new SentChunks(cluster, new ArrayList<>()));
+    }
+    for (String hash : hashes(content)) {
+      if (!sent.readOnly().require(partition).getHashes().contains(hash)) {
+        sent.require(partition).getHashes().add(hash);
+        ClusterEvents.send(
+            step,
+            cluster,
+            ClusterEvent.newBuilder().setChunk(new Chunk(plugin, hash, objects(plugin, hash))));
+        step.spend(SEND_COST);
+      }
+    }
+  }
+
+  /** The cluster's partition may lack some of what it was sent. */
+  public void forgetSent(String plugin, String cluster) {
+    sent(plugin).remove(partition(cluster));
+  }
+
+  /** Deletes chunks from placement's own store. */
+  public void deleteAllBut(String plugin, List<ContentPart> content) {
+    Set<String> kept = hashes(content);
+    for (String hash : chunks(plugin).ids()) {
+      if (!kept.contains(hash)) {
+        chunks(plugin).remove(hash);
+        List.of(true, false).forEach(template -> names(plugin).remove(hash + template));
+      }
+    }
+  }
+
+  /** Has reconcile delete its copies. Call it only when no assignment names any other content. */
+  public void deleteSentBut(String plugin, List<ContentPart> content) {
+    Set<String> kept = hashes(content);
+    Table<SentChunks> table = sent(plugin);
+    for (String partition : table.ids()) {
+      SentChunks sent = table.readOnly().require(partition);
+      List<String> unused = sent.getHashes().stream().filter(hash -> !kept.contains(hash)).toList();
+      if (!unused.isEmpty()) {
+        ClusterEvents.send(
+            step, sent.getVia(), ClusterEvent.newBuilder().setRelease(new Release(plugin, unused)));
+        table
+            .require(partition)
+            .setHashes(new ArrayList<>(sent.getHashes().stream().filter(kept::contains).toList()));
+      }
+      if (sent.getHashes().isEmpty()) {
+        table.remove(partition);
+      }
+    }
+  }
+
+  private String objects(String plugin, String hash) {
+    return chunks(plugin).readOnly().require(hash).getValue();
+  }
+
+  private String partition(String cluster) {
+    return Integer.toString(partitioner.applyAsInt(cluster));
+  }
+
+  private static Set<String> hashes(List<ContentPart> content) {
+    return content.stream()
+        .map(ContentPart::getHash)
+        .collect(Collectors.toCollection(LinkedHashSet::new));
+  }
+
+  private Table<Text> chunks(String plugin) {
+    return PlacementTable.CHUNKS.open(step).under(plugin);
+  }
+
+  private Table<Text> names(String plugin) {
+    return PlacementTable.CHUNK_NAMES.open(step).under(plugin);
+  }
+
+  private Table<SentChunks> sent(String plugin) {
+    return PlacementTable.SENT_CHUNKS.open(step).under(plugin);
+  }
+}
