@@ -283,6 +283,27 @@ class HooksTest {
   }
 
   @Test
+  void aHookThatAControllerKeepsRevertingDoesNotPassItsWave() {
+    ModelCluster canary = fleet.cluster("canary", "{ring: canary}");
+    canary.create(map("theirs"));
+    east.create(map("theirs"));
+    install(
+        "p",
+        "rollout: {waves: [{name: canary, clusterSelector: {matchLabels: {ring: canary}}, soak: 1m}, {name: rest, clusterSelector: {}}]}\n"
+            + onMaps("merge: {data: {k: hooked}}"));
+    for (int i = 0; i < 100; i++) {
+      // The first ten come fast enough to count as a loop, and each later one follows a write.
+      if (canary.value("theirs").equals("hooked")) {
+        canary.edit(FOREIGN, map -> map.withObjectProperty("data").put("k", "reverted"));
+      }
+      fleet.pass(Duration.ofSeconds(2));
+    }
+
+    assertThat(fleet.state("canary", "p")).contains("is in a loop");
+    assertThat(east.value("theirs")).isEqualTo("original");
+  }
+
+  @Test
   void hooksThatBreedEachOthersTargetsAreStopped() {
     String breed =
         "hooks: [{name: h, target: {apiVersion: v1, kind: ConfigMap}, resources: [{apiVersion: v1, kind: ConfigMap, metadata: {name: '${{ object.metadata.name }}-%s'}}]}]";

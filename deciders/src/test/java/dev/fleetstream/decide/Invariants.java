@@ -8,14 +8,13 @@ import dev.fleetstream.avro.CommandHeader;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.decide.core.MemoryStore;
 import dev.fleetstream.decide.core.Output;
-import dev.fleetstream.decide.core.TableView;
-import dev.fleetstream.decide.placement.bindings.BindingIndex;
 import dev.fleetstream.decide.placement.store.PlacementTable;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -105,25 +104,29 @@ final class Invariants {
   void checkAtRest() {
     require(inFlight.isEmpty(), "a command is still in flight", inFlight);
     audit.checkAtRest();
-    checkBindingIndex();
+    checkIndexes();
   }
 
-  /** What placement has kept up step by step has to equal what follows from its other tables. */
-  void checkBindingIndex() {
-    MemoryStore kept = fleet.tasks.get(0).store;
-    MemoryStore filled = kept.copy();
-    index(filled).keySet().forEach(filled::delete);
-    BindingIndex.fill(filled);
-    same(index(kept), index(filled), "placement's index differs from its bindings");
-  }
-
-  private static Map<String, String> index(MemoryStore store) {
-    Map<String, String> entries = new TreeMap<>();
-    for (PlacementTable<?> table :
-        List.of(PlacementTable.GROUP_SIZES, PlacementTable.GROUP_MEMBERS)) {
-      TableView<?> view = table.view(store);
-      view.ids().forEach(id -> entries.put(table.name() + "/" + id, view.require(id).toString()));
+  /** The indexes that the deciders have kept up step by step have to equal those made anew. */
+  void checkIndexes() {
+    for (Simulation.Task task : fleet.tasks) {
+      MemoryStore filled = task.store.copy();
+      indexes(task, filled).keySet().forEach(filled::delete);
+      task.decider.fillIndexes(filled);
+      same(
+          indexes(task, task.store),
+          indexes(task, filled),
+          task.decider.name() + " has a wrong index");
     }
+  }
+
+  /** The names of chunks are a cache, which fills on demand. */
+  private static Map<String, String> indexes(Simulation.Task task, MemoryStore store) {
+    Map<String, String> entries = new TreeMap<>();
+    task.decider.indexTables().stream()
+        .filter(table -> !table.equals(PlacementTable.CHUNK_NAMES.name()))
+        .flatMap(table -> store.keys(table + "/", "", Integer.MAX_VALUE).stream())
+        .forEach(key -> entries.put(key, HexFormat.of().formatHex(store.get(key))));
     return entries;
   }
 

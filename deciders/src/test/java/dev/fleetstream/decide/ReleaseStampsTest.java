@@ -6,12 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.Assignment;
 import dev.fleetstream.avro.ClusterEvent;
-import dev.fleetstream.avro.state.ChartHook;
 import dev.fleetstream.avro.state.ChartRun;
-import dev.fleetstream.avro.state.HookRole;
+import dev.fleetstream.avro.state.ClusterState;
+import dev.fleetstream.avro.state.HelmHookRole;
 import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.PluginClaim;
 import dev.fleetstream.avro.state.ReleaseState;
+import dev.fleetstream.avro.state.RenderedHelmHook;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.decide.core.Output;
 import dev.fleetstream.decide.core.StateCodec;
@@ -118,32 +119,38 @@ class ReleaseStampsTest {
         "installation",
         Installation.class,
         installation -> {
-          ReleaseState release = installation.getHelmReleases().get(0);
-          installation.setHelmReleases(List.of());
+          ReleaseState release = installation.getHelm().getStates().get(0);
+          installation.getHelm().setStates(List.of());
           if (cursor == null) {
-            installation.setReleases(Map.of("r", release.getStamp()));
+            installation.getHelm().setOldStamps(Map.of("r", release.getStamp()));
           } else {
-            installation.setChartRun(
-                new ChartRun(
-                    release.getPhase(),
-                    1L,
-                    Map.of("r", release.getStamp()),
-                    Map.of("r", "install"),
-                    cursor,
-                    true));
+            installation
+                .getHelm()
+                .setOldRun(
+                    new ChartRun(
+                        release.getPhase(),
+                        1L,
+                        Map.of("r", release.getStamp()),
+                        Map.of("r", "install"),
+                        cursor,
+                        true));
           }
         });
-    rewrite("chart-hook", ChartHook.class, hook -> hook.setKey(""));
+    rewrite("member", ClusterState.class, cluster -> cluster.setMigrated(false));
+    rewrite("chart-hook", RenderedHelmHook.class, hook -> hook.setKey(""));
     rewrite(
         "object",
         TrackedObject.class,
         object -> {
           PluginClaim claim = object.getClaims().get(0);
-          if (claim.getHook() != HookRole.None) {
-            claim.setHook(claim.getHook() == HookRole.Running ? HookRole.Running : HookRole.Ended);
+          if (claim.getHelmHook() != HelmHookRole.None) {
+            claim.setHelmHook(
+                claim.getHelmHook() == HelmHookRole.Running
+                    ? HelmHookRole.Running
+                    : HelmHookRole.Ended);
             claim.setRelease(null);
-            claim.setHookKey("");
-            claim.setHookEvent("");
+            claim.setHelmHookKey("");
+            claim.setHelmHookEvent("");
           }
         });
   }

@@ -146,7 +146,7 @@ abstract class Scenario implements FaultySimulation.Observer {
     }
     fleet.jump(pick(DELAYS));
     fleet.advance(random.nextInt(20));
-    fleet.invariants().checkBindingIndex();
+    fleet.invariants().checkIndexes();
   }
 
   final void rest() {

@@ -3,6 +3,7 @@ package dev.fleetstream.decide;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.decide.core.Decider;
 import dev.fleetstream.decide.core.Step;
+import dev.fleetstream.decide.core.Store;
 import dev.fleetstream.schemas.wire.Topic;
 import java.util.Set;
 import org.apache.avro.specific.SpecificRecordBase;
@@ -54,5 +55,15 @@ record ThrowingDecider<E extends SpecificRecordBase>(Decider<E> decider, Set<Pos
   @Override
   public void recover(Step step) {
     decider.recover(step);
+  }
+
+  @Override
+  public Set<String> indexTables() {
+    return decider.indexTables();
+  }
+
+  @Override
+  public void fillIndexes(Store store) {
+    decider.fillIndexes(store);
   }
 }

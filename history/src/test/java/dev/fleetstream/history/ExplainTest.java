@@ -173,8 +173,8 @@ class ExplainTest {
 
     assertThat(stops(history.explainObject("east", "cm/settings", null)))
         .containsExactly(
-            "Only fields that others own changed, so the predicate Lifecycle or OwnedFields or Health stopped it.",
-            "Only its status changed, so the predicate Lifecycle or OwnedFields or Health stopped it.");
+            "Only fields that others own changed, so the predicates Lifecycle, OwnedFields, Health, Metadata, Adoption stopped it.",
+            "Only its status changed, so the predicates Lifecycle, OwnedFields, Health, Metadata, Adoption stopped it.");
   }
 
   @Test

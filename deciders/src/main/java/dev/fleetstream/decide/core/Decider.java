@@ -1,6 +1,7 @@
 package dev.fleetstream.decide.core;
 
 import dev.fleetstream.schemas.wire.Topic;
+import java.util.Set;
 import org.apache.avro.specific.SpecificRecordBase;
 
 /** One half of the topology: a pure function of the store and one record. */
@@ -25,4 +26,13 @@ public interface Decider<E extends SpecificRecordBase> {
 
   /** The step's record has been set aside. Sees to it that what the record told is told again. */
   void recover(Step step);
+
+  /**
+   * The tables whose entries follow from the others. They need not be stored, as {@link
+   * #fillIndexes} makes them anew.
+   */
+  Set<String> indexTables();
+
+  /** For a store in which those tables are empty. */
+  void fillIndexes(Store store);
 }

@@ -8,15 +8,16 @@ import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Obstacle;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.state.Count;
+import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.reason.Conclusion;
-import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.reason.Phrases;
 import dev.fleetstream.schemas.reason.Reason;
 import dev.fleetstream.schemas.wire.DataVersion;
 import dev.fleetstream.schemas.wire.Topic;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
@@ -24,6 +25,7 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The deciding of one record: the time, the state, and what has been concluded so far. */
 public final class Step {
@@ -42,6 +44,7 @@ public final class Step {
   private final List<Note> notes = new ArrayList<>();
   private final List<String> commands = new ArrayList<>();
   private final SortedMap<String, Obstacle> obstacles = new TreeMap<>();
+  private final Map<String, ObjectNode> parsed = new HashMap<>();
   private final int budget;
   private final Map<String, String> failures;
   private int omittedNotes;
@@ -87,6 +90,11 @@ public final class Step {
   /** A number that belongs to the whole partition and starts at 0. */
   public Count counter(String name) {
     return table("counter", Count.class).getOrCreate(name, () -> new Count(0L));
+  }
+
+  /** Parses an object once in a step. Callers share the tree, and must not change it. */
+  public ObjectNode parse(String json) {
+    return parsed.computeIfAbsent(json, Json::parseObject);
   }
 
   public void emit(Topic topic, String key, @Nullable SpecificRecordBase value) {
@@ -140,31 +148,6 @@ public final class Step {
     }
   }
 
-  public void note(Finding finding, String message) {
-    note(finding, message, null, null, null);
-  }
-
-  public void note(
-      Finding finding,
-      String message,
-      @Nullable String cluster,
-      @Nullable String plugin,
-      @Nullable ObjectRef object) {
-    if (notes.size() < MAX_NOTES) {
-      notes.add(
-          new Note(
-              finding.name(),
-              Phrases.cut(message, MAX_NOTE_LENGTH),
-              cluster,
-              plugin,
-              object,
-              "",
-              List.of()));
-    } else {
-      omittedNotes++;
-    }
-  }
-
   /** Only a step's last word on an obstacle counts. */
   public void report(Obstacle obstacle) {
     obstacles.put(obstacle.getPlugin() + "/" + obstacle.getKey(), obstacle);
@@ -202,15 +185,14 @@ public final class Step {
   }
 
   List<Output> finish() {
-    // No obstacle is left out, so their messages share the room that a record has.
+    assert parsed.entrySet().stream()
+            .allMatch(each -> each.getValue().equals(Json.parse(each.getKey())))
+        : "a shared tree was changed";
+    // No obstacle is left out, so their details share the room that a record has.
     int length = Math.max(80, (1 << 20) / Math.max(1, obstacles.size()));
     obstacles.replaceAll(
         (key, obstacle) ->
-            obstacle.getMessage().length() <= length
-                ? obstacle
-                : Obstacle.newBuilder(obstacle)
-                    .setMessage(Phrases.cut(obstacle.getMessage(), length))
-                    .build());
+            Obstacle.newBuilder(obstacle).setDetails(cut(obstacle.getDetails(), length)).build());
     emit(
         Topic.DECISIONS,
         subject,

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Reads the records of one type under one prefix of the store. What is only read costs nothing when
  * the step commits, and must not be changed: open it through a {@link Table} for that.
  */
-public sealed class TableView<T extends SpecificRecordBase> permits Table {
+public sealed class TableView<T extends SpecificRecordBase> permits Table, ValueTable {
   final Transaction transaction;
   final String prefix;
   final Class<T> type;
@@ -26,6 +27,23 @@ public sealed class TableView<T extends SpecificRecordBase> permits Table {
   public static <T extends SpecificRecordBase> TableView<T> in(
       Store store, String name, Class<T> type) {
     return new TableView<>(new Transaction(store), name + "/", type);
+  }
+
+  /**
+   * Passes on each record of a table with its id, between steps. It keeps few of them in memory at
+   * a time.
+   */
+  public static <T extends SpecificRecordBase> void scan(
+      Store store, String name, Class<T> type, BiConsumer<String, T> visitor) {
+    for (String after = ""; ; ) {
+      TableView<T> table = in(store, name, type);
+      List<String> ids = table.idsAfter(after, 1_000);
+      if (ids.isEmpty()) {
+        return;
+      }
+      ids.forEach(id -> visitor.accept(id, table.require(id)));
+      after = ids.get(ids.size() - 1);
+    }
   }
 
   public @Nullable T get(String id) {

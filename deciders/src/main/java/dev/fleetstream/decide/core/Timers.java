@@ -14,11 +14,6 @@ public final class Timers {
   private static final String WAKE = "wake";
   private static final int DIGITS = 15;
 
-  /** Handles a due timer, given the two words that it was set with. */
-  public interface Handler {
-    void fire(String purpose, String argument);
-  }
-
   /** The broker timestamp at which a subject next needs a tick. */
   public record Wake(String subject, long due) {}
 
@@ -44,36 +39,20 @@ public final class Timers {
   }
 
   /** A timer that is due already runs in this step, or in a following one if this is full. */
-  public void set(long due, String purpose, String argument) {
-    pending.put(key(due, purpose, argument), new Text(""));
+  public void set(long due, TimerType type, String argument) {
+    set(due, type.key(), argument);
+  }
+
+  private void set(long due, String type, String argument) {
+    pending.put(key(due, type, argument), new Text(""));
     Count wake = wakes.getOrCreate(step.subject(), () -> new Count(due));
     wake.setValue(Math.min(wake.getValue(), due));
     wanted |= due <= step.now();
   }
 
   /** Spares the log a tick, if an earlier timer is set as well. */
-  public void cancel(long due, String purpose, String argument) {
-    pending.remove(key(due, purpose, argument));
-  }
-
-  public void set(long due, TimerType type, String argument) {
-    set(due, type.key(), argument);
-  }
-
   public void cancel(long due, TimerType type, String argument) {
-    cancel(due, type.key(), argument);
-  }
-
-  /** Fires as many due timers as the step has room for, if a tick came or one was set for now. */
-  public <T extends Enum<T> & TimerType> void run(Class<T> types, BiConsumer<T, String> handler) {
-    run(
-        (key, argument) ->
-            handler.accept(
-                Arrays.stream(types.getEnumConstants())
-                    .filter(type -> type.key().equals(key))
-                    .findFirst()
-                    .orElseThrow(),
-                argument));
+    pending.remove(key(due, type.key(), argument));
   }
 
   /** Called for a tick. */
@@ -82,7 +61,7 @@ public final class Timers {
   }
 
   /** Fires as many due timers as the step has room for, if a tick came or one was set for now. */
-  public void run(Handler handler) {
+  public <T extends Enum<T> & TimerType> void run(Class<T> types, BiConsumer<T, String> handler) {
     while (wanted) {
       String next = pending.first().orElse(null);
       if (next == null) {
@@ -100,7 +79,11 @@ public final class Timers {
       step.spend(1);
       step.attempt(
           "the timer " + parts[1] + " " + parts[2],
-          () -> handler.fire(parts[1], parts[2]),
+          // An earlier release may have set a timer of a type that no longer exists.
+          () ->
+              Arrays.stream(types.getEnumConstants())
+                  .filter(type -> type.key().equals(parts[1]))
+                  .forEach(type -> handler.accept(type, parts[2])),
           why -> set(step.now() + Backoff.PERMANENT_MILLIS, parts[1], parts[2]));
     }
   }
@@ -114,8 +97,8 @@ public final class Timers {
     return unfinished;
   }
 
-  private static String key(long due, String purpose, String argument) {
+  private static String key(long due, String type, String argument) {
     String digits = Long.toString(due);
-    return "0".repeat(DIGITS - digits.length()) + digits + "/" + purpose + "/" + argument;
+    return "0".repeat(DIGITS - digits.length()) + digits + "/" + type + "/" + argument;
   }
 }

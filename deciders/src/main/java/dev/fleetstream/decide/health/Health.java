@@ -30,7 +30,7 @@ public final class Health {
    * Whether it is a PersistentVolumeClaim that names no volume, and for which no Pod has been
    * scheduled.
    */
-  public static boolean isUnusedClaim(JsonNode object) {
+  public static boolean isUnusedPvc(JsonNode object) {
     return groupAndKind(object).equals("/PersistentVolumeClaim")
         && Json.text(object, "/spec/volumeName").isEmpty()
         && !object.at("/metadata/annotations").has("volume.kubernetes.io/selected-node");
@@ -51,7 +51,7 @@ public final class Health {
   }
 
   /** Helm waits for a hook to end if it is a Job or a Pod, and for no other. */
-  public static Optional<String> ofHook(JsonNode object) {
+  public static Optional<String> ofHelmHook(JsonNode object) {
     return switch (groupAndKind(object)) {
       case "batch/Job" -> job(object);
       case "/Pod" ->

@@ -3,8 +3,9 @@ package dev.fleetstream.decide.hooks;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.decide.predicates.Change;
 import dev.fleetstream.decide.predicates.ChangePredicate;
-import dev.fleetstream.decide.predicates.Predicates;
+import dev.fleetstream.decide.predicates.HookPredicates;
 import dev.fleetstream.decide.render.EvaluatedPatch;
 import dev.fleetstream.decide.render.Metadata;
 import dev.fleetstream.decide.render.RenderInputs;
@@ -28,7 +29,7 @@ import tools.jackson.databind.node.ObjectNode;
  *
  * @param corrects whether it puts back a contribution that someone has disturbed
  */
-public record ActiveHook(RenderInputs recipe, BoundHook bound, boolean corrects) {
+public record ActiveHook(RenderInputs inputs, BoundHook bound, boolean corrects) {
   private static final List<Aspect> CHANGES =
       List.of(Aspect.Generation, Aspect.Labels, Aspect.Annotations);
   private static final List<String> UNTOUCHABLE =
@@ -43,7 +44,7 @@ public record ActiveHook(RenderInputs recipe, BoundHook bound, boolean corrects)
           "/status");
 
   public String plugin() {
-    return recipe.plugin();
+    return inputs.plugin();
   }
 
   public String name() {
@@ -76,12 +77,12 @@ public record ActiveHook(RenderInputs recipe, BoundHook bound, boolean corrects)
     return hook().verbs() == null || hook().verbs().contains(verb);
   }
 
-  ChangePredicate changes() {
-    return Predicates.of(requireNonNullElse(hook().changes(), CHANGES));
+  ChangePredicate<Change> changes() {
+    return HookPredicates.of(requireNonNullElse(hook().changes(), CHANGES));
   }
 
-  ChangePredicate changesButVersion() {
-    return Predicates.of(
+  ChangePredicate<Change> changesButVersion() {
+    return HookPredicates.of(
         requireNonNullElse(hook().changes(), CHANGES).stream()
             .filter(aspect -> aspect != Aspect.ResourceVersion)
             .toList());
@@ -105,7 +106,7 @@ public record ActiveHook(RenderInputs recipe, BoundHook bound, boolean corrects)
       return Optional.of("its labels do not satisfy " + unmet.get());
     }
     return Optional.ofNullable(hook().when())
-        .filter(when -> !recipe.expressions().test(when, recipe.variables().withObject(view)))
+        .filter(when -> !inputs.expressions().test(when, inputs.variables().withObject(view)))
         .map(when -> "`" + when + "` is false");
   }
 
@@ -114,8 +115,8 @@ public record ActiveHook(RenderInputs recipe, BoundHook bound, boolean corrects)
     ObjectNode view = view(object);
     ObjectNode patched =
         EvaluatedPatch.of(
-                hook().merge(), hook().jsonPatch(), recipe.withObject(readable(view)).templates())
-            .withImages(recipe.imageRules())
+                hook().merge(), hook().jsonPatch(), inputs.withObject(readable(view)).templates())
+            .withImages(inputs.imageRules())
             .applyTo(view.deepCopy());
     for (String field : UNTOUCHABLE) {
       if (!view.at(field).equals(patched.at(field))) {
@@ -133,19 +134,19 @@ public record ActiveHook(RenderInputs recipe, BoundHook bound, boolean corrects)
   /** Never reaches a template, so it starts no rollout. */
   void addInheritedMetadata(ObjectNode object) {
     if (Boolean.TRUE.equals(hook().inheritMetadata())) {
-      recipe.inherited().addTo(object);
+      inputs.inherited().addTo(object);
     }
   }
 
   /**
    * Empty if the Pod was not patched as it was created; else whether that was with today's patch.
    */
-  Optional<Boolean> bornCurrent(JsonNode pod) {
+  Optional<Boolean> admittedWithPatch(JsonNode pod) {
     return pod.at("/metadata/annotations")
         .path(AdmissionPolicy.markKey(plugin(), name()))
         .stringValueOpt()
-        .filter(mark -> bound.birthmark() != null)
-        .map(mark -> mark.equals(bound.birthmark()));
+        .filter(mark -> bound.admissionMark() != null)
+        .map(mark -> mark.equals(bound.admissionMark()));
   }
 
   /**
@@ -170,10 +171,10 @@ public record ActiveHook(RenderInputs recipe, BoundHook bound, boolean corrects)
         Identity.api(ref).equals("v1/Namespace") ? ref.getName() : ref.getNamespace();
     List<ObjectNode> resources = requireNonNullElse(hook().resources(), List.of());
     Rendering rendering =
-        new Renderer(recipe.withObject(view))
+        new Renderer(inputs.withObject(view))
             .renderChildren(
                 resources,
-                namespace.isEmpty() ? recipe.namespace() : namespace,
+                namespace.isEmpty() ? inputs.namespace() : namespace,
                 Metadata.of(view).pick(hook().propagate()));
     // The plugin as a whole awaits the APIs that are spelt out.
     for (String api : rendering.awaited()) {

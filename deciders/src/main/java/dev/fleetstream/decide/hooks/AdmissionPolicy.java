@@ -25,7 +25,7 @@ record AdmissionPolicy(String plugin, Hook hook, EvaluatedPatch alteration) {
     return WellKnownKeys.ADMITTED + Sha256.of(plugin + "/" + hook).substring(0, 16);
   }
 
-  String birthmark() {
+  String admissionMark() {
     return "%s/%s %s"
         .formatted(plugin, hook.name(), Sha256.of(Json.tree(alteration)).substring(0, 16));
   }
@@ -95,7 +95,7 @@ record AdmissionPolicy(String plugin, Hook hook, EvaluatedPatch alteration) {
   /** One patch, so that the mark and the change come together or not at all. */
   private String expression() {
     ObjectNode merge = alteration.merge() == null ? Json.object() : alteration.merge().deepCopy();
-    new Metadata(Map.of(), Map.of(markKey(plugin, hook.name()), birthmark())).addTo(merge);
+    new Metadata(Map.of(), Map.of(markKey(plugin, hook.name()), admissionMark())).addTo(merge);
     return PatchExpression.of(merge, alteration.operations());
   }
 

@@ -1,5 +1,6 @@
 package dev.fleetstream.decide.hooks;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.fleetstream.avro.WatchScope;
 import dev.fleetstream.schemas.resource.Hook;
 import java.util.ArrayList;
@@ -12,9 +13,14 @@ import org.jspecify.annotations.Nullable;
  * @param hook with the templates of its target filled in
  * @param stamp changes with any of the hook's inputs but the target
  * @param readsObject its result may depend on the target
- * @param birthmark what its admission policy writes on a Pod; null if it has none
+ * @param admissionMark what its admission policy writes on a Pod; null if it has none. Stores hold
+ *     it under an earlier name.
  */
-public record BoundHook(Hook hook, String stamp, boolean readsObject, @Nullable String birthmark) {
+public record BoundHook(
+    Hook hook,
+    String stamp,
+    boolean readsObject,
+    @JsonProperty("birthmark") @Nullable String admissionMark) {
   /** The scopes in which its targets are found. */
   public List<WatchScope> scopes() {
     Hook.Target target = hook.target();

@@ -35,8 +35,8 @@ public final class Composition {
   /** Why a hook did nothing. */
   public record Skip(String plugin, String hook, String why) {}
 
-  private final Canvas canvas;
-  private final Occasion occasion;
+  private final UnhookedObject unhooked;
+  private final HookTrigger trigger;
   private final List<HookRun> earlier;
   private final List<Contribution> contributions = new ArrayList<>();
   private final List<HookRun> runs = new ArrayList<>();
@@ -48,22 +48,22 @@ public final class Composition {
 
   /** The hooks are those of the object's kind, in order. */
   public Composition(
-      Canvas canvas,
+      UnhookedObject unhooked,
       List<ActiveHook> hooks,
       List<HookRun> earlier,
-      Occasion occasion,
+      HookTrigger trigger,
       Authority authority) {
-    this.canvas = canvas;
-    this.occasion = occasion;
+    this.unhooked = unhooked;
+    this.trigger = trigger;
     this.earlier = earlier;
-    this.object = canvas.base().deepCopy();
+    this.object = unhooked.base().deepCopy();
     SortedSet<String> plugins = new TreeSet<>();
     hooks.forEach(hook -> plugins.add(hook.plugin()));
-    canvas.layers().forEach(layer -> plugins.add(layer.recorded().plugin()));
+    unhooked.layers().forEach(layer -> plugins.add(layer.recorded().plugin()));
     for (String plugin : plugins) {
-      List<Canvas.Layer> layers =
+      List<UnhookedObject.Layer> layers =
           new ArrayList<>(
-              canvas.layers().stream()
+              unhooked.layers().stream()
                   .filter(layer -> layer.recorded().plugin().equals(plugin))
                   .toList());
       List<ActiveHook> own =
@@ -78,7 +78,7 @@ public final class Composition {
         changed.add(plugin);
       }
       for (ActiveHook hook : own) {
-        Canvas.Layer layer =
+        UnhookedObject.Layer layer =
             layers.stream()
                 .filter(each -> each.hook().equals(hook.name()))
                 .findFirst()
@@ -91,9 +91,9 @@ public final class Composition {
     // The owner may have put items or text after ours. A hook that came now would give another
     // order.
     if (changed.isEmpty()
-        && canvas.live() != null
+        && unhooked.live() != null
         && !ran.isEmpty()
-        && !SemanticEquality.holds(canvas.live(), object)) {
+        && !SemanticEquality.holds(unhooked.live(), object)) {
       changed.addAll(ran);
     }
   }
@@ -128,7 +128,7 @@ public final class Composition {
     return disturbed;
   }
 
-  private void consider(ActiveHook hook, Canvas.@Nullable Layer layer) {
+  private void consider(ActiveHook hook, UnhookedObject.@Nullable Layer layer) {
     HookRun last =
         earlier.stream()
             .filter(
@@ -147,7 +147,8 @@ public final class Composition {
     try {
       // Children follow their parent as it is, with the work of all hooks.
       Optional<String> mismatch =
-          hook.mismatch(hook.makesChildren() ? requireNonNullElse(canvas.live(), object) : object);
+          hook.mismatch(
+              hook.makesChildren() ? requireNonNullElse(unhooked.live(), object) : object);
       if (mismatch.isPresent()) {
         skips.add(new Skip(hook.plugin(), hook.name(), mismatch.get()));
         if (layer != null) {
@@ -165,7 +166,7 @@ public final class Composition {
       Optional<String> obstacle =
           run.getDue() || run.getError() != null || newInput
               ? Optional.empty()
-              : occasion.obstacle(hook, last, layer != null, lost);
+              : trigger.obstacle(hook, last, layer != null, lost);
       run.setStamp(hook.bound().stamp());
       run.setDue(obstacle.isEmpty());
       run.setError(null);
@@ -186,16 +187,16 @@ public final class Composition {
     runs.add(run);
   }
 
-  private void run(ActiveHook hook, HookRun run, Canvas.@Nullable Layer layer) {
+  private void run(ActiveHook hook, HookRun run, UnhookedObject.@Nullable Layer layer) {
     ObjectNode next =
-        canvas.foreign() && Pods.isPod(object) ? alteredPod(hook, run) : hook.altered(object);
-    if (canvas.foreign()
+        unhooked.foreign() && Pods.isPod(object) ? alteredPod(hook, run) : hook.altered(object);
+    if (unhooked.foreign()
         && ActiveHook.isSecret(object)
         && (next.has("stringData") || !next.path("data").equals(object.path("data")))) {
       throw new FleetstreamException("the values of a Secret that no plugin owns cannot be hooked");
     }
     // An object that a plugin owns gets it through its manifest.
-    if (canvas.foreign() || canvas.live() == null) {
+    if (unhooked.foreign() || unhooked.live() == null) {
       hook.addInheritedMetadata(next);
     }
     Edits edits = Edits.between(object, next, hook.bound().readsObject());
@@ -216,21 +217,21 @@ public final class Composition {
 
   /** Of a running Pod only the metadata can change. */
   private ObjectNode alteredPod(ActiveHook hook, HookRun run) {
-    Optional<Boolean> bornCurrent = hook.bornCurrent(object);
-    if (bornCurrent.isPresent()) {
-      run.setLacking(!bornCurrent.get());
+    Optional<Boolean> admittedWithPatch = hook.admittedWithPatch(object);
+    if (admittedWithPatch.isPresent()) {
+      run.setUnpatched(!admittedWithPatch.get());
       return object.deepCopy();
     }
     ObjectNode next = hook.altered(object);
     var unused = Edits.between(object, next, false);
     JsonNode spec = object.path("spec");
-    run.setLacking(
+    run.setUnpatched(
         !SemanticEquality.holds(spec, next.path("spec"))
             || !SemanticEquality.holds(next.path("spec"), spec));
-    return run.getLacking() ? object.deepCopy() : next.set("spec", spec.deepCopy());
+    return run.getUnpatched() ? object.deepCopy() : next.set("spec", spec.deepCopy());
   }
 
-  private void keep(Canvas.@Nullable Layer layer) {
+  private void keep(UnhookedObject.@Nullable Layer layer) {
     if (layer != null) {
       Edits found = layer.undone().found();
       ObjectNode next = object.deepCopy();

@@ -6,10 +6,14 @@ import dev.fleetstream.avro.Tick;
 import dev.fleetstream.decide.cel.Expressions;
 import dev.fleetstream.decide.core.Decider;
 import dev.fleetstream.decide.core.Step;
+import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.placement.bindings.BindingIndex;
 import dev.fleetstream.decide.placement.hub.HubFreshness;
 import dev.fleetstream.decide.placement.plugins.StoredPlugin;
+import dev.fleetstream.decide.placement.store.PlacementTable;
 import dev.fleetstream.schemas.wire.Topic;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 
@@ -74,6 +78,16 @@ public final class Placement implements Decider<HubEvent> {
   @Override
   public HubEvent restart(boolean inputLost) {
     return HubEvent.newBuilder().setRestart(new Restart(inputLost)).build();
+  }
+
+  @Override
+  public Set<String> indexTables() {
+    return PlacementTable.INDEXES;
+  }
+
+  @Override
+  public void fillIndexes(Store store) {
+    BindingIndex.fill(store);
   }
 
   @Override

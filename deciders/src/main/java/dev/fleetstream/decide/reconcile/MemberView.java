@@ -3,12 +3,16 @@ package dev.fleetstream.decide.reconcile;
 import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.avro.ClusterFacts;
 import dev.fleetstream.avro.ObjectRef;
-import dev.fleetstream.avro.state.MemberState;
+import dev.fleetstream.avro.state.ClusterState;
 import dev.fleetstream.avro.state.TargetScope;
 import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.decide.core.Store;
 import dev.fleetstream.decide.core.Table;
+import dev.fleetstream.decide.reconcile.state.claims.Claims;
+import dev.fleetstream.decide.reconcile.state.claims.TrackedObjects;
+import dev.fleetstream.decide.reconcile.state.tables.ClusterTables;
+import dev.fleetstream.decide.reconcile.state.tables.ObjectRole;
 import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.schemas.json.Json;
 import java.util.List;
@@ -21,35 +25,39 @@ public record MemberView(Store store, String cluster) {
   /** Whether a replay of this cluster alone needs an entry of its partition's store. */
   public static boolean needs(String cluster, String key) {
     String[] parts = key.split("/", 3);
-    return parts[0].equals("chunk") || parts[0].equals("counter") || parts[1].equals(cluster);
+    return parts[0].equals(ClusterTables.CHUNKS)
+        || parts[0].equals("counter")
+        || parts[1].equals(cluster);
   }
 
   /** The object as it was last seen, among the plugins' own or the hooks' targets. */
   public Optional<ObjectNode> live(ObjectRef object) {
-    return json("live", Identity.of(object)).or(() -> json("target-live", Targets.idOf(object)));
+    return json(ClusterTables.LIVE, Identity.of(object))
+        .or(() -> json(ClusterTables.TARGETS_LIVE, ObjectRole.TARGET.idOf(object)));
   }
 
   /** What the plugins make of the object. */
   public Optional<ObjectNode> desired(ObjectRef ref) {
     String id = Identity.of(ref);
-    return Optional.ofNullable(table("object", TrackedObject.class).get(id))
+    return Optional.ofNullable(table(ClusterTables.OBJECTS, TrackedObject.class).get(id))
         .flatMap(
             object ->
-                Guests.namesIn(object).isEmpty()
+                TrackedObjects.hookedBy(object).isEmpty()
                     ? Claims.winner(object)
-                        .flatMap(claim -> json("manifest", claim.getPlugin() + "/" + id))
-                    : json("composed", id));
+                        .flatMap(
+                            claim -> json(ClusterTables.MANIFESTS, claim.getPlugin() + "/" + id))
+                    : json(ClusterTables.COMPOSED, id));
   }
 
   /** Whether some object that has been seen is in this namespace. */
   public boolean hasObjectsIn(String namespace) {
-    return table("live", Text.class).ids().stream()
+    return table(ClusterTables.LIVE, Text.class).ids().stream()
         .anyMatch(id -> id.split("/", 4)[2].equals(namespace));
   }
 
   /** What was last known of the cluster while it answered; empty if it never has. */
   public Optional<ClusterFacts> lastFacts() {
-    Table<ApiResource> apis = table("api", ApiResource.class);
+    Table<ApiResource> apis = table(ClusterTables.APIS, ApiResource.class);
     return state()
         .filter(state -> state.getIdentity() != null)
         .map(
@@ -71,13 +79,14 @@ public record MemberView(Store store, String cluster) {
   /** The scopes of hooks whose targets have not been listed. */
   public List<TargetScope> unlisted() {
     return state().stream()
-        .flatMap(state -> state.getTargetScopes().stream())
+        .flatMap(state -> state.getHooks().getTargetScopes().stream())
         .filter(scope -> !scope.getListed())
         .toList();
   }
 
-  private Optional<MemberState> state() {
-    return Optional.ofNullable(Table.in(store, "member", MemberState.class).get(cluster));
+  private Optional<ClusterState> state() {
+    return Optional.ofNullable(
+        Table.in(store, ClusterTables.CLUSTERS, ClusterState.class).get(cluster));
   }
 
   private Optional<ObjectNode> json(String table, String id) {

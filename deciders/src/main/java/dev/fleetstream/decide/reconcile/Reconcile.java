@@ -1,29 +1,32 @@
 package dev.fleetstream.decide.reconcile;
 
 import dev.fleetstream.avro.ClusterEvent;
-import dev.fleetstream.avro.Listed;
-import dev.fleetstream.avro.ObjectChange;
-import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Connection;
+import dev.fleetstream.avro.Membership;
 import dev.fleetstream.avro.Restart;
 import dev.fleetstream.avro.Tick;
-import dev.fleetstream.avro.WatchFailure;
+import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.decide.cel.Expressions;
 import dev.fleetstream.decide.core.Decider;
 import dev.fleetstream.decide.core.Step;
-import dev.fleetstream.kube.objects.Identity;
-import dev.fleetstream.kube.objects.ObservedScopes;
-import dev.fleetstream.schemas.json.Json;
-import dev.fleetstream.schemas.reason.Finding;
+import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.reconcile.render.ChunkStore;
+import dev.fleetstream.decide.reconcile.state.audit.AuditTrail;
+import dev.fleetstream.decide.reconcile.state.cluster.ClusterInfo;
+import dev.fleetstream.decide.reconcile.state.cluster.HubChecks;
+import dev.fleetstream.decide.reconcile.state.tables.ClusterTables;
+import dev.fleetstream.decide.reconcile.state.tables.ConditionIndex;
+import dev.fleetstream.decide.reconcile.state.tables.ReconcileTimer;
+import dev.fleetstream.schemas.reason.CommonReason;
+import dev.fleetstream.schemas.reason.ReconcileReason;
 import dev.fleetstream.schemas.wire.Topic;
-import java.util.List;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
 
-/** Decides on the records of the events topic. */
+/**
+ * Decides on the records of the events topic. Most are about one cluster, and {@link ClusterStep}
+ * takes those.
+ */
 public final class Reconcile implements Decider<ClusterEvent> {
-  /** A timer: have the watcher list again what a record that was set aside may have told. */
-  private static final String RELIST = "relist";
-
   private static final long RELIST_MILLIS = 30_000;
 
   private final Expressions expressions = new Expressions();
@@ -58,14 +61,25 @@ public final class Reconcile implements Decider<ClusterEvent> {
     return ClusterEvent.newBuilder().setRestart(new Restart(inputLost)).build();
   }
 
+  @Override
+  public Set<String> indexTables() {
+    return Set.of(ConditionIndex.OF_CLAIMS, ConditionIndex.OF_HOOKS);
+  }
+
+  @Override
+  public void fillIndexes(Store store) {
+    ConditionIndex.rebuild(store);
+  }
+
   /** Rounding the time makes one timer of many. What else is lost has a deadline of its own. */
   @Override
   public void recover(Step step) {
-    Member.find(step)
+    ClusterTables.find(step)
         .ifPresent(
-            member -> {
-              member.state.setIncomplete(true);
-              step.timers().set((step.now() / RELIST_MILLIS + 2) * RELIST_MILLIS, RELIST, "");
+            tables -> {
+              new ClusterInfo(tables).markIncomplete();
+              step.timers()
+                  .set((step.now() / RELIST_MILLIS + 2) * RELIST_MILLIS, ReconcileTimer.RELIST, "");
             });
   }
 
@@ -74,156 +88,43 @@ public final class Reconcile implements Decider<ClusterEvent> {
     if (event.getRestart() != null) {
       HubChecks.restarted(step, event.getRestart());
     } else if (event.getChunk() != null) {
-      new Content(step).receive(event.getChunk());
+      new ChunkStore(step).receive(event.getChunk());
     } else if (event.getRelease() != null) {
-      new Content(step).release(event.getRelease());
+      new ChunkStore(step).delete(event.getRelease());
     } else if (event.getMembership() != null) {
-      Member.enrol(step, event.getMembership());
+      joinOrLeave(step, event.getMembership());
     } else {
-      Member.find(step)
-          .ifPresentOrElse(member -> decide(member, event), () -> decideForStranger(step, event));
+      ClusterTables.find(step)
+          .ifPresentOrElse(
+              tables -> decideForMember(tables, event), () -> decideForNonMember(step, event));
     }
   }
 
-  private void decide(Member member, ClusterEvent event) {
-    Step step = member.step;
-    if (event.getEpoch() != null && event.getEpoch() < member.state.getEpoch()) {
-      step.note(Finding.Stale, "from a watcher that has been replaced");
+  private void joinOrLeave(Step step, Membership membership) {
+    Connection connection = membership.getConnection();
+    if (connection != null) {
+      new ClusterStep(ClusterInfo.join(step, connection, membership.getObserved()), expressions)
+          .joined();
       return;
     }
-    HookBook book = new HookBook(member, expressions);
-    Checkups checkups = new Checkups(member, expressions);
-    Inventory inventory = new Inventory(member, new Guests(member, book), checkups);
-    Offspring offspring = new Offspring(member, inventory);
-    Installer installer = new Installer(member, inventory, book, offspring);
-    Observations observations = new Observations(member, inventory, checkups);
-    Targets targets = new Targets(member, new Reactions(member, book, offspring));
-    TargetEvents targetEvents = new TargetEvents(member, targets);
-    Onlooker onlooker = new Onlooker(member);
-    Facts facts = new Facts(member, inventory, installer, targets);
+    ClusterTables.find(step).ifPresent(tables -> new ClusterStep(tables, expressions).leave());
+    step.emit(Topic.WATCHES, step.subject(), WatchPlan.newBuilder().build());
+    step.note(ReconcileReason.ClusterLeft.with());
+  }
 
-    UnwantedObjects unwanted = new UnwantedObjects(member);
-    Replacements replacements = new Replacements(member, book, targets);
-    Reports reports =
-        new Reports(member, inventory, new Summaries(member, inventory, replacements));
-    CommandDeadline deadline = new CommandDeadline(member);
-    HubChecks hubChecks = new HubChecks(member);
-    Consumer<Outcome> settle =
-        outcome -> {
-          if (!targetEvents.settle(outcome)) {
-            new Outcomes(member, inventory, observations).settle(outcome);
-          }
-        };
-
-    member.migrateConnection();
-    hubChecks.askIfRestarted();
-
-    if (event.getClaim() != null) {
-      member.state.setEpoch(step.position().getOffset());
-
-      member.state.setIncomplete(false);
-      hubChecks.ask();
-      step.note(Finding.Claimed, event.getClaim().getWatcher() + " watches the cluster");
-    } else if (event.getFacts() != null) {
-      facts.learn(event.getFacts());
-    } else if (event.getClearance() != null) {
-      facts.cleared(event.getClearance());
-    } else if (event.getChange() != null) {
-      ObjectChange change = event.getChange();
-      route(
-          change,
-          change.getScope(),
-          ours ->
-              inventory.attempt(Identity.of(ours.getObject()), () -> observations.changed(ours)),
-          target ->
-              targets.attempt(
-                  Targets.idOf(target.getObject()), List.of(), () -> targetEvents.changed(target)),
-          onlooker::changed);
-    } else if (event.getListed() != null && member.state.getIncomplete()) {
-      step.note(
-          Finding.Ignored, "an item of the list may have been set aside, so it will be made again");
-    } else if (event.getListed() != null) {
-      Listed list = event.getListed();
-      route(list, list.getScope(), observations::listed, targetEvents::listed, onlooker::listed);
-    } else if (event.getWatchFailure() != null) {
-      WatchFailure failure = event.getWatchFailure();
-      route(
-          failure,
-          failure.getScope(),
-          observations::failed,
-          targetEvents::failed,
-          onlooker::failed);
-    } else if (event.getAssignment() != null) {
-      installer.assign(event.getAssignment());
-    } else if (event.getWithdrawal() != null) {
-      installer.withdraw(event.getWithdrawal());
-    } else if (event.getRollCall() != null) {
-      unwanted.confirm(event.getRollCall());
-    } else if (event.getOutcome() != null) {
-      settle.accept(event.getOutcome());
-    } else if (event.getHubCheck() != null) {
-      hubChecks.answered(event.getHubCheck());
-    } else if (event.getPruneAnswer() != null) {
-      new PruneGate(member, inventory).answered(event.getPruneAnswer());
-    } else if (event.getStatusRequest() != null) {
-      reports.reply(event.getStatusRequest(), facts);
-    } else if (event.getTick() != null) {
-      step.timers().ring();
+  private void decideForMember(ClusterTables tables, ClusterEvent event) {
+    if (event.getEpoch() != null && event.getEpoch() < tables.state.getEpoch()) {
+      tables.step.note(CommonReason.ReplacedWatcher.with());
     } else {
-      step.note(Finding.Ignored, "a kind of record that this release does not know");
+      new ClusterStep(tables, expressions).decide(event);
     }
-
-    step.timers()
-        .run(
-            (purpose, argument) -> {
-              switch (purpose) {
-                case Installer.RENDER -> installer.render(argument);
-                case Inventory.REVIEW -> inventory.reviewIfTracked(argument);
-                case Checkups.STATUS_DUE -> checkups.recheck(argument, inventory);
-                case StorageClasses.CHANGED ->
-                    new StorageClasses(member)
-                        .claims()
-                        .forEach(id -> checkups.recheck(id, inventory));
-                case Targets.PODS_DUE -> targets.recheck(argument);
-                case Targets.REVIEW -> targets.reviewIfKnown(argument);
-                case Sweeps.SWEEP -> new Sweeps(member, inventory, targets).resume(argument);
-
-                case UnwantedObjects.ROLL_CALL -> unwanted.callRoll();
-                case Replacements.NUDGE -> member.touched.add(argument);
-                case CommandDeadline.CHECK -> deadline.check(settle);
-                case HubChecks.REPEAT -> hubChecks.repeat();
-                case RELIST -> member.relist();
-                default -> {} // Line.RESUME: dispatching follows anyway.
-              }
-            });
-    for (String plugin : List.copyOf(member.touched)) {
-      member.attempt(plugin, () -> new ChartHooks(member, inventory, plugin).advance());
-    }
-    replacements.advance();
-    new Dispatcher(member, inventory, targets).dispatch();
-    deadline.arm();
-    reports.send();
-    unwanted.reportIfChanged();
-    member.publishPlanIfChanged();
   }
 
-  /** The scopes of Fleetstream's own objects have no id. */
-  private static <T> void route(
-      T news,
-      @Nullable String scope,
-      Consumer<T> ofOurs,
-      Consumer<T> ofTargets,
-      Consumer<T> ofObserved) {
-    (scope == null ? ofOurs : ObservedScopes.includes(scope) ? ofObserved : ofTargets).accept(news);
-  }
-
-  /** A command sent before the cluster left the fleet may still have written. */
-  private static void decideForStranger(Step step, ClusterEvent event) {
-    step.note(Finding.Ignored, "the cluster is not in the fleet");
+  /** A command that was sent before the cluster left the fleet may still have written. */
+  private static void decideForNonMember(Step step, ClusterEvent event) {
+    step.note(ReconcileReason.NotAMember.with());
     if (event.getOutcome() != null) {
-      String answer = event.getOutcome().getObject();
-      new AuditTrail(step)
-          .recordIfNews(event.getOutcome(), answer == null ? null : Json.parse(answer));
+      new AuditTrail(step).recordIfNews(event.getOutcome());
     } else if (event.getTick() != null) {
       step.timers().clear();
     }

@@ -44,10 +44,10 @@ public final class Renderer {
   private final List<Rendering.HelmHookObject> hooks = new ArrayList<>();
   private long bytes;
 
-  public Renderer(RenderInputs recipe) {
-    this.inputs = recipe;
-    this.spec = recipe.spec();
-    this.templates = recipe.templates();
+  public Renderer(RenderInputs inputs) {
+    this.inputs = inputs;
+    this.spec = inputs.spec();
+    this.templates = inputs.templates();
   }
 
   /** Adds an object that Fleetstream makes on the plugin's behalf. */

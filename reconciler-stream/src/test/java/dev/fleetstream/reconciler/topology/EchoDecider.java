@@ -4,7 +4,9 @@ import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.Tick;
 import dev.fleetstream.decide.core.Decider;
 import dev.fleetstream.decide.core.Step;
+import dev.fleetstream.decide.core.Store;
 import dev.fleetstream.schemas.wire.Topic;
+import java.util.Set;
 
 /** Copies each record to the commands topic. */
 class EchoDecider implements Decider<ClusterEvent> {
@@ -45,4 +47,12 @@ class EchoDecider implements Decider<ClusterEvent> {
 
   @Override
   public void recover(Step step) {}
+
+  @Override
+  public Set<String> indexTables() {
+    return Set.of();
+  }
+
+  @Override
+  public void fillIndexes(Store store) {}
 }

@@ -1,6 +1,8 @@
 package dev.fleetstream.schemas.reason;
 
-/** The codes of a decision's notes. Programs read these names, so they never change. */
+/**
+ * The codes of a decision's notes and obstacles. Programs read these names, so they never change.
+ */
 public enum Finding {
   /** The record came from a watcher that has been replaced, or answers an old question. */
   Stale,
@@ -16,6 +18,7 @@ public enum Finding {
   Unobserved,
   /** Knowledge was updated. */
   Observed,
+  /** A watcher has started an epoch. */
   Claimed,
   NewRevision,
   /** A spec or a render cannot be used, and the last good one stays. */
@@ -30,7 +33,7 @@ public enum Finding {
   Progressed,
   Rendered,
   Drifted,
-  /** A plugin let go of an object. */
+  /** A plugin dropped an object, or chunks were deleted. */
   Released,
   /** An object that is no longer wanted stays in place. */
   Kept,
@@ -43,5 +46,14 @@ public enum Finding {
   /** What readers are told of a plugin on a cluster: "State: message", or empty if nothing. */
   Published,
   /** The record went to the dead-letter topic. */
-  SetAside
+  SetAside,
+  // Only obstacles have the rest.
+  Failed,
+  Conflict,
+  Looping,
+  Withheld,
+  Waiting,
+  Unhealthy,
+  Skipped,
+  Unwanted
 }

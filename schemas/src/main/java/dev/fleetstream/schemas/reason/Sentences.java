@@ -11,7 +11,11 @@ import java.util.stream.Stream;
 /** Puts the notes and obstacles of decisions into words. */
 public final class Sentences {
   private static final Map<String, Reason> REASONS =
-      Stream.<Reason[]>of(CommonReason.values(), PlacementReason.values(), ReconcileReason.values())
+      Stream.<Reason[]>of(
+              CommonReason.values(),
+              PlacementReason.values(),
+              ReconcileReason.values(),
+              ObstacleReason.values())
           .flatMap(Arrays::stream)
           .collect(Collectors.toUnmodifiableMap(Reason::name, reason -> reason));
 
