@@ -18,12 +18,12 @@ import java.util.random.RandomGenerator;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
-  private static final JavaClasses PRODUCT =
+  static final JavaClasses PRODUCT =
       new ClassFileImporter()
           .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
           .withImportOption(location -> !location.contains("-tests.jar"))
           .importPackages("dev.fleetstream");
-  private static final List<String> SERVICES =
+  static final List<String> SERVICES =
       List.of(
           "dev.fleetstream.eventsource..",
           "dev.fleetstream.reconciler..",

@@ -2,8 +2,8 @@ package dev.fleetstream.decide;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fleetstream.decide.core.MemoryStore;
 import dev.fleetstream.decide.core.Output;
+import dev.fleetstream.decide.store.MemoryStore;
 import dev.fleetstream.schemas.wire.WireFormat;
 import java.util.List;
 import java.util.function.BiFunction;

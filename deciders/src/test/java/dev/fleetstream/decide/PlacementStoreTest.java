@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.decide.core.Output;
-import dev.fleetstream.decide.core.StateCodec;
-import dev.fleetstream.decide.core.Store;
 import dev.fleetstream.decide.placement.store.PlacementTable;
+import dev.fleetstream.decide.store.StateCodec;
+import dev.fleetstream.decide.store.Store;
 import dev.fleetstream.schemas.json.Json;
 import java.time.Duration;
 import java.util.List;

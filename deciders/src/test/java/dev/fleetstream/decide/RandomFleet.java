@@ -3,7 +3,7 @@ package dev.fleetstream.decide;
 import dev.fleetstream.avro.InstallationState;
 import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.avro.state.PluginEntry;
-import dev.fleetstream.decide.core.Table;
+import dev.fleetstream.decide.store.Table;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.resource.WellKnownKeys;

@@ -3,7 +3,7 @@ package dev.fleetstream.decide;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.decide.core.Decider;
 import dev.fleetstream.decide.core.Step;
-import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.store.Store;
 import dev.fleetstream.schemas.wire.Topic;
 import java.util.Set;
 import org.apache.avro.specific.SpecificRecordBase;

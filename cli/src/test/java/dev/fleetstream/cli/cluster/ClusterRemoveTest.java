@@ -75,9 +75,9 @@ class ClusterRemoveTest {
     TestCluster east = members.member();
     String account = members.file(ACCOUNT.formatted("kube-system", "fleetstream"));
     east.kubectl("create", "-f", account);
-    register("namesake", members.token("kube-system", "fleetstream", "1h"), secretOf("namesake"));
-    members.remove("namesake").succeeds();
-    assertThat(members.onHub("namesake")).isEmpty();
+    register("sameName", members.token("kube-system", "fleetstream", "1h"), secretOf("sameName"));
+    members.remove("sameName").succeeds();
+    assertThat(members.onHub("sameName")).isEmpty();
     east.kubectl("delete", "-f", account);
 
     east.kubectl("apply", "--server-side", "--field-manager=fleetstream-cli", "-f", account);

@@ -1,5 +1,6 @@
 package dev.fleetstream.decide.core;
 
+import dev.fleetstream.decide.store.Store;
 import dev.fleetstream.schemas.wire.Topic;
 import java.util.Set;
 import org.apache.avro.specific.SpecificRecordBase;

@@ -1,6 +1,9 @@
 package dev.fleetstream.decide.core;
 
 import dev.fleetstream.avro.DeadLetter;
+import dev.fleetstream.decide.store.Store;
+import dev.fleetstream.decide.store.StoreFailure;
+import dev.fleetstream.decide.store.Transaction;
 import dev.fleetstream.schemas.FleetstreamException;
 import dev.fleetstream.schemas.reason.CommonReason;
 import dev.fleetstream.schemas.reason.Phrases;

@@ -1,6 +1,7 @@
 package dev.fleetstream.decide.core;
 
 import dev.fleetstream.avro.state.Text;
+import dev.fleetstream.decide.store.ValueTable;
 import dev.fleetstream.schemas.json.Json;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;

@@ -1,6 +1,8 @@
 package dev.fleetstream.decide.core;
 
 import dev.fleetstream.avro.state.Count;
+import dev.fleetstream.decide.store.Store;
+import dev.fleetstream.decide.store.Table;
 import java.util.OptionalLong;
 
 /**

@@ -2,6 +2,8 @@ package dev.fleetstream.decide.core;
 
 import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.avro.state.Text;
+import dev.fleetstream.decide.store.Store;
+import dev.fleetstream.decide.store.Table;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.BiConsumer;

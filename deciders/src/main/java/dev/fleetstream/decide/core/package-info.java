@@ -1,6 +1,6 @@
 /**
- * What both deciding functions stand on: an ordered store, the step in which one record is decided,
- * and timers. Nothing here reads a clock or does I/O.
+ * What both deciders stand on: the engine, the step in which one record is decided, and timers.
+ * Nothing here reads a clock or does I/O.
  */
 @NullMarked
 package dev.fleetstream.decide.core;

@@ -24,6 +24,7 @@ import dev.fleetstream.decide.reconcile.judge.HookTargetJudge;
 import dev.fleetstream.decide.reconcile.judge.Judge;
 import dev.fleetstream.decide.reconcile.judge.NextActions;
 import dev.fleetstream.decide.reconcile.judge.OwnedObjectJudge;
+import dev.fleetstream.decide.reconcile.render.InstallationUpdates;
 import dev.fleetstream.decide.reconcile.render.PluginRenderer;
 import dev.fleetstream.decide.reconcile.render.RenderScheduler;
 import dev.fleetstream.decide.reconcile.report.Reports;
@@ -137,7 +138,16 @@ final class ClusterParts {
     // render
     RenderScheduler renders = new RenderScheduler(tables);
     renderer = new PluginRenderer(tables, renders, inventory, registry, generated, helm, audit);
-    assignments = new Assignments(tables, renders, inventory, registry, helm, pruneGate, audit);
+    assignments =
+        new Assignments(
+            tables,
+            new InstallationUpdates(tables),
+            renders,
+            inventory,
+            registry,
+            helm,
+            pruneGate,
+            audit);
 
     // intake
     DryRuns dryRuns =

@@ -3,16 +3,16 @@ package dev.fleetstream.decide.reconcile;
 import dev.fleetstream.avro.ApiResource;
 import dev.fleetstream.avro.ClusterFacts;
 import dev.fleetstream.avro.ObjectRef;
+import dev.fleetstream.avro.WatchScope;
 import dev.fleetstream.avro.state.ClusterState;
-import dev.fleetstream.avro.state.TargetScope;
 import dev.fleetstream.avro.state.Text;
 import dev.fleetstream.avro.state.TrackedObject;
-import dev.fleetstream.decide.core.Store;
-import dev.fleetstream.decide.core.Table;
 import dev.fleetstream.decide.reconcile.state.claims.Claims;
 import dev.fleetstream.decide.reconcile.state.claims.TrackedObjects;
 import dev.fleetstream.decide.reconcile.state.tables.ClusterTables;
 import dev.fleetstream.decide.reconcile.state.tables.ObjectRole;
+import dev.fleetstream.decide.store.Store;
+import dev.fleetstream.decide.store.Table;
 import dev.fleetstream.kube.objects.Identity;
 import dev.fleetstream.schemas.json.Json;
 import java.util.List;
@@ -22,6 +22,9 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Reads what reconcile knows of one cluster from outside a step. */
 public record MemberView(Store store, String cluster) {
+  /** A watch of hook targets, and the plugins that need it. */
+  public record UnlistedScope(WatchScope watch, List<String> plugins) {}
+
   /** Whether a replay of this cluster alone needs an entry of its partition's store. */
   public static boolean needs(String cluster, String key) {
     String[] parts = key.split("/", 3);
@@ -77,10 +80,11 @@ public record MemberView(Store store, String cluster) {
   }
 
   /** The scopes of hooks whose targets have not been listed. */
-  public List<TargetScope> unlisted() {
+  public List<UnlistedScope> unlisted() {
     return state().stream()
         .flatMap(state -> state.getHooks().getTargetScopes().stream())
         .filter(scope -> !scope.getListed())
+        .map(scope -> new UnlistedScope(scope.getWatch(), scope.getPlugins()))
         .toList();
   }
 

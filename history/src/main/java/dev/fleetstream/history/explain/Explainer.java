@@ -17,7 +17,7 @@ import dev.fleetstream.history.names.NameResolver;
 import dev.fleetstream.history.query.NotRecorded;
 import dev.fleetstream.history.query.ObjectName;
 import dev.fleetstream.kube.fields.Ownership;
-import dev.fleetstream.schemas.reason.ObstacleCode;
+import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -184,7 +184,8 @@ public final class Explainer {
         obstacles.stream()
             .map(fact -> Map.entry(fact, fact.as(IndexedNote.class)))
             .sorted(
-                Comparator.comparingInt(obstacle -> ObstacleCode.rank(obstacle.getValue().code())))
+                Comparator.comparingInt(
+                    obstacle -> Finding.severityRank(obstacle.getValue().code())))
             .skip(query.skip())
             .limit(query.limit())
             .map(obstacle -> obstacle(obstacle.getKey(), obstacle.getValue()))

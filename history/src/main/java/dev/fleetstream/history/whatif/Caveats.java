@@ -28,11 +28,11 @@ final class Caveats {
         .flatMap(member -> member.unlisted().stream())
         .flatMap(
             scope ->
-                scope.getPlugins().stream()
+                scope.plugins().stream()
                     .map(
                         plugin ->
                             "the hooks of %s target %ss that are not watched yet, so not all of their writes are shown"
-                                .formatted(plugin, scope.getWatch().getKind())))
+                                .formatted(plugin, scope.watch().getKind())))
         .distinct()
         .forEach(caveats::add);
     simulation

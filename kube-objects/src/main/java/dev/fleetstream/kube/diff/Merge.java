@@ -46,12 +46,12 @@ public final class Merge {
   private static void mergeItems(ArrayNode list, ArrayNode items) {
     List<JsonNode> original = list.valueStream().toList();
     for (JsonNode item : items) {
-      Optional<JsonNode> namesake =
+      Optional<JsonNode> sameName =
           original.stream()
               .filter(present -> item.has("name") && item.get("name").equals(present.get("name")))
               .findFirst();
-      if (namesake.isPresent()) {
-        patch((ObjectNode) namesake.get(), (ObjectNode) item);
+      if (sameName.isPresent()) {
+        patch((ObjectNode) sameName.get(), (ObjectNode) item);
       } else if (!original.contains(item)) {
         list.add(item.deepCopy());
       }

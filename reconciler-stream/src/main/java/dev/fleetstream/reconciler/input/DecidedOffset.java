@@ -3,7 +3,7 @@ package dev.fleetstream.reconciler.input;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.decide.core.Input;
 import dev.fleetstream.decide.core.LogClock;
-import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.store.Store;
 import dev.fleetstream.reconciler.store.TopologyKeys;
 import java.nio.ByteBuffer;
 import java.util.OptionalLong;

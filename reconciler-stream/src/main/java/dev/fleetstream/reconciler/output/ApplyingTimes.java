@@ -2,7 +2,7 @@ package dev.fleetstream.reconciler.output;
 
 import dev.fleetstream.avro.StatusEntry;
 import dev.fleetstream.decide.core.Output;
-import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.store.Store;
 import dev.fleetstream.kafka.client.ApplyingSince;
 import dev.fleetstream.reconciler.store.TopologyKeys;
 import java.nio.ByteBuffer;

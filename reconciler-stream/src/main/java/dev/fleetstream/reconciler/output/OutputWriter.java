@@ -7,7 +7,7 @@ import dev.fleetstream.avro.AuditRecord;
 import dev.fleetstream.avro.DeadLetter;
 import dev.fleetstream.avro.Position;
 import dev.fleetstream.decide.core.Output;
-import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.store.Store;
 import dev.fleetstream.kafka.client.VersionHeader;
 import dev.fleetstream.reconciler.input.RestartMarker;
 import dev.fleetstream.reconciler.metrics.ApplyLatency;

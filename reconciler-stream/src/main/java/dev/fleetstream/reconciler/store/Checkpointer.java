@@ -6,7 +6,7 @@ import dev.fleetstream.decide.core.Decider;
 import dev.fleetstream.decide.core.Input;
 import dev.fleetstream.decide.core.Output;
 import dev.fleetstream.decide.core.Step;
-import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.store.Store;
 import dev.fleetstream.kafka.client.FixedPartitioner;
 import dev.fleetstream.schemas.wire.Topic;
 import java.nio.ByteBuffer;

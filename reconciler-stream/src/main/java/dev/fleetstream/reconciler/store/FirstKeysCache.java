@@ -1,7 +1,7 @@
 package dev.fleetstream.reconciler.store;
 
 import com.google.common.cache.CacheBuilder;
-import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.store.Store;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;

@@ -1,6 +1,6 @@
 package dev.fleetstream.reconciler.store;
 
-import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.store.Store;
 import dev.fleetstream.schemas.wire.DataVersion;
 import java.util.Arrays;
 

@@ -1,6 +1,6 @@
 package dev.fleetstream.reconciler.store;
 
-import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.store.Store;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiPredicate;

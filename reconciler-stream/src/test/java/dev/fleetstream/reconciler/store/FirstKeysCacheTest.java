@@ -3,8 +3,8 @@ package dev.fleetstream.reconciler.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fleetstream.decide.core.MemoryStore;
-import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.store.MemoryStore;
+import dev.fleetstream.decide.store.Store;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;

@@ -4,7 +4,7 @@ import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.Tick;
 import dev.fleetstream.decide.core.Decider;
 import dev.fleetstream.decide.core.Step;
-import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.store.Store;
 import dev.fleetstream.schemas.wire.Topic;
 import java.util.Set;
 

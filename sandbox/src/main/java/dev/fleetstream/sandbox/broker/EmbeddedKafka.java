@@ -188,7 +188,7 @@ public final class EmbeddedKafka implements AutoCloseable {
     // By default a group loses its offsets after a stop of 7 days, while its topics keep 30.
     settings.setProperty("offsets.retention.minutes", String.valueOf(Integer.MAX_VALUE));
 
-    // What is decided on a record bears its timestamp, which may be from a clock that was ahead.
+    // What is decided on a record has its timestamp, which may be from a clock that was ahead.
     settings.setProperty("log.message.timestamp.after.max.ms", String.valueOf(Long.MAX_VALUE));
 
     // No other broker could take over, so a pause must not cost this one its partitions.

@@ -1,5 +1,7 @@
 package dev.fleetstream.schemas.reason;
 
+import java.util.List;
+
 /**
  * The codes of a decision's notes and obstacles. Programs read these names, so they never change.
  */
@@ -55,5 +57,14 @@ public enum Finding {
   Waiting,
   Unhealthy,
   Skipped,
-  Unwanted
+  Unwanted;
+
+  /** The codes of a plugin's obstacles, the most severe first. */
+  private static final List<Finding> OBSTACLES =
+      List.of(Failed, Conflict, Looping, Withheld, Drifted, Waiting, Unhealthy, Skipped);
+
+  /** An obstacle's position in that order. A code from a later release comes last. */
+  public static int severityRank(String code) {
+    return (int) OBSTACLES.stream().takeWhile(known -> !known.name().equals(code)).count();
+  }
 }

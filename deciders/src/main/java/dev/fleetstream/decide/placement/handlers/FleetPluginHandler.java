@@ -29,7 +29,7 @@ import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Takes in FleetPlugins. If a change bears on the clusters, it starts a fan-out, which {@link
+ * Takes in FleetPlugins. If a change affects the clusters, it starts a fan-out, which {@link
  * PluginTimerHandler} carries out.
  */
 public record FleetPluginHandler(
@@ -60,11 +60,11 @@ public record FleetPluginHandler(
           WellKnownKeys.RELEASE);
 
   public void changed(HubChange change) {
-    StoredPlugin namesake = plugins.find(change.getName());
-    StoredPlugin known = namesake != null && namesake.hasUid(change.getUid()) ? namesake : null;
+    StoredPlugin sameName = plugins.find(change.getName());
+    StoredPlugin known = sameName != null && sameName.hasUid(change.getUid()) ? sameName : null;
     JsonNode json = change.getJson() == null ? null : Json.parse(change.getJson());
     boolean wentBack =
-        restores.wentBack(change, json, namesake)
+        restores.wentBack(change, json, sameName)
             || (known != null
                 && restores.sourceWentBack(change, known.entry().getSourceVersions()));
     if (json == null) {
@@ -77,7 +77,7 @@ public record FleetPluginHandler(
       return;
     }
     String intentBefore =
-        wentBack && namesake != null ? RestoreHolds.intentHashBeforeRestore(namesake) : "";
+        wentBack && sameName != null ? RestoreHolds.intentHashBeforeRestore(sameName) : "";
     StoredPlugin plugin = known == null ? create(change, json) : known;
     boolean storeIsOld =
         known != null

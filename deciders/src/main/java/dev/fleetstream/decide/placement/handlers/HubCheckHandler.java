@@ -4,7 +4,6 @@ import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.HubCheck;
 import dev.fleetstream.avro.state.Count;
 import dev.fleetstream.decide.core.Step;
-import dev.fleetstream.decide.core.Table;
 import dev.fleetstream.decide.placement.clusters.ClusterStore;
 import dev.fleetstream.decide.placement.clusters.StoredCluster;
 import dev.fleetstream.decide.placement.hub.HubFreshness;
@@ -14,6 +13,7 @@ import dev.fleetstream.decide.placement.store.ClusterEvents;
 import dev.fleetstream.decide.placement.store.DirtyStatuses;
 import dev.fleetstream.decide.placement.store.PlacementTable;
 import dev.fleetstream.decide.placement.store.PlacementTimer;
+import dev.fleetstream.decide.store.Table;
 import dev.fleetstream.schemas.reason.PlacementReason;
 
 /**

@@ -2,9 +2,9 @@ package dev.fleetstream.decide.placement.holds;
 
 import dev.fleetstream.avro.state.PruneHold;
 import dev.fleetstream.decide.core.Step;
-import dev.fleetstream.decide.core.Table;
 import dev.fleetstream.decide.placement.plugins.StoredPlugin;
 import dev.fleetstream.decide.placement.store.PlacementTable;
+import dev.fleetstream.decide.store.Table;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

@@ -11,11 +11,11 @@ import dev.fleetstream.avro.state.PruneHold;
 import dev.fleetstream.avro.state.Removal;
 import dev.fleetstream.avro.state.SentChunks;
 import dev.fleetstream.avro.state.Text;
-import dev.fleetstream.decide.core.StateCodec;
 import dev.fleetstream.decide.core.Step;
-import dev.fleetstream.decide.core.Store;
-import dev.fleetstream.decide.core.Table;
-import dev.fleetstream.decide.core.TableView;
+import dev.fleetstream.decide.store.StateCodec;
+import dev.fleetstream.decide.store.Store;
+import dev.fleetstream.decide.store.Table;
+import dev.fleetstream.decide.store.TableView;
 import java.util.Set;
 import org.apache.avro.specific.SpecificRecordBase;
 

@@ -10,8 +10,8 @@ import dev.fleetstream.avro.state.HookTarget;
 import dev.fleetstream.avro.state.InFlight;
 import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.avro.state.LiveState;
-import dev.fleetstream.avro.state.ObjectVersion;
 import dev.fleetstream.avro.state.PluginClaim;
+import dev.fleetstream.avro.state.SeenVersion;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.decide.drift.IgnoreRules;
 import dev.fleetstream.decide.drift.Placeholders;
@@ -183,7 +183,7 @@ public record CommandSender(
     }
   }
 
-  private static void fence(Command.Builder command, ObjectVersion version) {
+  private static void fence(Command.Builder command, SeenVersion version) {
     command.setUid(version.getUid()).setResourceVersion(version.getResourceVersion());
   }
 

@@ -13,7 +13,7 @@ public record HelmReleases(
   public record OfPlugin(
       ReleasePlanner planner,
       ReleaseProgress progress,
-      HelmHookRuns runs,
+      HelmHookRunner runs,
       HelmHookStatus status,
       UnadoptedReleases unadopted,
       Handovers handovers) {
@@ -29,7 +29,7 @@ public record HelmReleases(
     ReleaseStates states = new ReleaseStates(tables, inventory, table, plugin);
     HelmHookObjects objects = new HelmHookObjects(tables, inventory, table, plugin);
     HelmHookStatus status = new HelmHookStatus(tables, table, plugin);
-    HelmHookRuns runs = new HelmHookRuns(tables, states, table, objects, judge, plugin);
+    HelmHookRunner runs = new HelmHookRunner(tables, states, table, objects, judge, plugin);
     UnadoptedReleases unadopted = new UnadoptedReleases(tables, inventory, states, plugin);
     Uninstalls uninstalls =
         new Uninstalls(tables, inventory, pruneGate, states, table, objects, status, plugin);

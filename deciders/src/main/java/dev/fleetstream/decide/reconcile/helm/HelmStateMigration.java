@@ -8,11 +8,11 @@ import dev.fleetstream.avro.state.HelmPhase;
 import dev.fleetstream.avro.state.HelmState;
 import dev.fleetstream.avro.state.ReleaseState;
 import dev.fleetstream.avro.state.RenderedHelmHook;
-import dev.fleetstream.decide.core.ValueTable;
 import dev.fleetstream.decide.reconcile.state.claims.Claims;
 import dev.fleetstream.decide.reconcile.state.inventory.Inventory;
 import dev.fleetstream.decide.reconcile.state.tables.ClusterTables;
 import dev.fleetstream.decide.reconcile.state.tables.HelmStates;
+import dev.fleetstream.decide.store.ValueTable;
 import dev.fleetstream.kube.objects.Identity;
 import java.util.Map;
 import java.util.TreeMap;
@@ -81,7 +81,7 @@ public record HelmStateMigration(ClusterTables tables, Inventory inventory, Stri
     boolean reached = place <= 0 && hook.getEvents().contains(event);
     if (reached && place == 0 && running) {
       release.setRunning(
-          HelmHookRuns.running(
+          HelmHookRunner.running(
               tables, plugin, hook, hook.getRef(), requireNonNull(hook.getClaim()).getHash()));
     } else if (reached) {
       release.setDone(Stream.concat(release.getDone().stream(), Stream.of(hook.getKey())).toList());

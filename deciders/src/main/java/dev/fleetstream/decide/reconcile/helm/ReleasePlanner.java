@@ -30,7 +30,7 @@ public record ReleasePlanner(
     ReleaseStates states,
     HelmHookTable table,
     HelmHookObjects objects,
-    HelmHookRuns runs,
+    HelmHookRunner runs,
     UnadoptedReleases unadopted,
     Uninstalls uninstalls,
     String plugin) {

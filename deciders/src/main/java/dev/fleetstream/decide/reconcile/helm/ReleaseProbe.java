@@ -129,7 +129,7 @@ record ReleaseProbe(
         release.setInstalled(true);
         release.setDone(hooks.subList(0, i).stream().map(RenderedHelmHook::getKey).toList());
         release.setRunning(
-            HelmHookRuns.running(tables, plugin, hook, hook.getRef(), found.claim().getHash()));
+            HelmHookRunner.running(tables, plugin, hook, hook.getRef(), found.claim().getHash()));
         objects.resume(found, event);
         return true;
       }

@@ -21,7 +21,7 @@ public record ReleaseProgress(
     ClusterTables tables,
     ReleaseStates states,
     HelmHookObjects objects,
-    HelmHookRuns runs,
+    HelmHookRunner runs,
     ReleaseProbe probe,
     Uninstalls uninstalls,
     Judge judge,

@@ -10,22 +10,21 @@ import dev.fleetstream.avro.state.Installation;
 import dev.fleetstream.decide.core.Grace;
 import dev.fleetstream.decide.reconcile.compose.HookRegistry;
 import dev.fleetstream.decide.reconcile.helm.HelmReleases;
+import dev.fleetstream.decide.reconcile.render.InstallationUpdates;
 import dev.fleetstream.decide.reconcile.render.RenderScheduler;
 import dev.fleetstream.decide.reconcile.state.audit.AuditTrail;
 import dev.fleetstream.decide.reconcile.state.inventory.Inventory;
 import dev.fleetstream.decide.reconcile.state.prune.PruneGate;
 import dev.fleetstream.decide.reconcile.state.tables.ClusterTables;
-import dev.fleetstream.decide.reconcile.state.tables.Installations;
 import dev.fleetstream.decide.reconcile.state.tables.WriteCause;
 import dev.fleetstream.schemas.reason.ReconcileReason;
 import dev.fleetstream.schemas.resource.Drift;
-import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Takes in placement's word that a plugin comes to the cluster, changes there, or leaves. */
 public record Assignments(
     ClusterTables tables,
+    InstallationUpdates updates,
     RenderScheduler renders,
     Inventory inventory,
     HookRegistry registry,
@@ -36,14 +35,8 @@ public record Assignments(
     String plugin = assignment.getPlugin();
     WriteCause cause = new WriteCause(assignment.getCause(), assignment.getChangedBy(), null);
     Installation installation = tables.openInstallation(plugin);
-    installation.setToken(assignment.getToken());
-    // Commands name the last good render until this one has succeeded.
-    installation.setRenderedCommit(Installations.renderedCommit(installation));
-    installation.setRenderedRevision(Installations.renderedRevision(installation));
     helm.of(plugin).assigned(assignment, installation.getRevision() == assignment.getRevision());
-    installation.setRevision(assignment.getRevision());
-    installation.setCommit(assignment.getCommit());
-    installation.setRemoving(false);
+    updates.assigned(assignment);
     if (assignment.getOccasion() != null) {
       audit.recordOccasion(
           installation,
@@ -52,7 +45,7 @@ public record Assignments(
           requireNonNullElse(assignment.getOccasionReason(), ""),
           cause);
     }
-    tables.assignments.put(plugin, assignment);
+
     renders.request(plugin, cause);
     setControls(
         plugin,
@@ -68,14 +61,9 @@ public record Assignments(
   public void withdraw(Withdrawal withdrawal) {
     String plugin = withdrawal.getPlugin();
     Installation installation = tables.openInstallation(plugin);
-    installation.setToken(withdrawal.getToken());
-    installation.setCause(withdrawal.getCause());
-    installation.setChangedBy(withdrawal.getChangedBy());
-    installation.setLacksContent(false);
-    tables.state.getRenders().getHeldPrunes().remove(plugin);
+    updates.withdrawn(withdrawal);
     helm.of(plugin).runs().setControls(withdrawal.getHookControls());
     renders.remove(plugin);
-    tables.assignments.remove(plugin);
     if (withdrawal.getFrozen()) {
       tables.note(ReconcileReason.PluginFrozen.with(), plugin);
     } else {
@@ -93,16 +81,10 @@ public record Assignments(
       audit.recordOccasion(
           installation, plugin, Action.Approve, "the held removal was approved", cause);
     }
-    installation.setRemoving(true);
+    updates.removing(plugin, orphan);
     pruneGate.reset(plugin);
     HelmReleases.OfPlugin releases = helm.of(plugin);
     releases.handovers().begin(withdrawal);
-    installation.setRenderError(null);
-    installation.setApis(List.of());
-    installation.setAwaited(List.of());
-    tables.obstacles.ofRender(plugin, List.of());
-    // What the hooks of an unrendered plugin have changed stays as it is.
-    installation.setRendered(installation.getRendered() && !orphan);
     tables.note(
         orphan ? ReconcileReason.PluginOrphaned.with() : ReconcileReason.PluginRemoved.with(),
         plugin);
@@ -126,13 +108,7 @@ public record Assignments(
   /** These take effect at once, even if the render that comes with them fails. */
   private void setControls(
       String plugin, @Nullable String paused, @Nullable String account, String driftMode) {
-    Installation installation = tables.installations.require(plugin);
-    if (!Objects.equals(paused, installation.getPaused())
-        || !Objects.equals(account, installation.getAccount())
-        || !driftMode.equals(installation.getDriftMode())) {
-      installation.setAccount(account);
-      installation.setPaused(paused);
-      installation.setDriftMode(driftMode);
+    if (updates.setControls(plugin, paused, account, driftMode)) {
       inventory.objectsOf(plugin).forEach(inventory::retry);
       registry.resync(plugin);
     }

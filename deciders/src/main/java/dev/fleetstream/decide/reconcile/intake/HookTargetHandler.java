@@ -17,8 +17,8 @@ import dev.fleetstream.decide.reconcile.compose.ResyncQueue;
 import dev.fleetstream.decide.reconcile.compose.TargetScopes;
 import dev.fleetstream.decide.reconcile.state.lifecycle.ObjectHandler;
 import dev.fleetstream.decide.reconcile.state.lifecycle.ObjectState;
-import dev.fleetstream.decide.reconcile.state.lifecycle.ObjectVersions;
 import dev.fleetstream.decide.reconcile.state.lifecycle.ObjectWrites;
+import dev.fleetstream.decide.reconcile.state.lifecycle.SeenVersions;
 import dev.fleetstream.decide.reconcile.state.tables.ClusterTables;
 import dev.fleetstream.decide.reconcile.state.tables.ObjectRole;
 import dev.fleetstream.decide.reconcile.state.tables.WriteCause;
@@ -116,7 +116,7 @@ public record HookTargetHandler(
           .ifPresent(resync -> targets.reevaluate(target, WriteCause.of(resync)));
       targets.update(
           target,
-          ObjectVersions.afterEvent(target.getVersion(), change),
+          SeenVersions.afterEvent(target.getVersion(), change),
           json,
           new HookTrigger.Changed(both),
           cause);
@@ -155,7 +155,7 @@ public record HookTargetHandler(
     Change change = new Change(before, answer);
     targets.update(
         target,
-        ObjectVersions.afterOutcome(target.getVersion(), answer),
+        SeenVersions.afterOutcome(target.getVersion(), answer),
         json,
         onlyOurs ? new HookTrigger.OwnWrite(change) : new HookTrigger.Changed(change),
         WriteCause.of(tables.step.position(), change));

@@ -17,7 +17,7 @@ import java.util.List;
 
 /** Says why an owned object has a condition that is trouble. Obstacles and reports both use it. */
 public record ConditionReasons(NextActions actions) {
-  /** The gravest first. */
+  /** The most severe first. */
   static final List<ObjectCondition> TROUBLES =
       List.of(
           ObjectCondition.FAILING,

@@ -63,7 +63,7 @@ public record Summaries(
           .orElse(new Summary(Waiting, "waiting for the first contact with the cluster"));
     }
     Installation installation = tables.installation(plugin);
-    Examples examples = examples(plugin);
+    ConditionExamples examples = examples(plugin);
     if (installation.getPaused() != null) {
       return new Summary(Paused, installation.getPaused() + "; " + examples.whilePaused());
     }
@@ -88,7 +88,7 @@ public record Summaries(
     if (installation.getStale() || installation.getLacksContent()) {
       return null;
     }
-    Examples examples = examples(plugin);
+    ConditionExamples examples = examples(plugin);
     if (examples.heldPrune().or(examples::failure).isPresent()
         || examples.hasAny(
             ObjectCondition.WITHHELD,
@@ -107,7 +107,7 @@ public record Summaries(
   }
 
   /** Empty once all that the plugin wants has been written. */
-  private Optional<Summary> untilWritten(Installation installation, Examples examples) {
+  private Optional<Summary> untilWritten(Installation installation, ConditionExamples examples) {
     int old = Installations.unfinished(installation, Rank.FIRST_PRUNE, Rank.COUNT);
     String kept =
         old > 0 && Installations.holdsBackPruning(installation)
@@ -133,7 +133,7 @@ public record Summaries(
    * Drift that is left in place must not hold up a rollout, so a wave goes by the facts that it
    * hides.
    */
-  private Summary onceWritten(Installation installation, Examples examples) {
+  private Summary onceWritten(Installation installation, ConditionExamples examples) {
     Optional<String> drift = examples.drift();
     if (drift.isPresent()) {
       return new Summary(
@@ -170,8 +170,9 @@ public record Summaries(
                         + examples.warning().map(warning -> "; " + warning).orElse("")));
   }
 
-  private Examples examples(String plugin) {
-    return new Examples(tables, scopes, reasons, evictions, helm.of(plugin).status(), plugin);
+  private ConditionExamples examples(String plugin) {
+    return new ConditionExamples(
+        tables, scopes, reasons, evictions, helm.of(plugin).status(), plugin);
   }
 
   private static String applying(Installation installation) {

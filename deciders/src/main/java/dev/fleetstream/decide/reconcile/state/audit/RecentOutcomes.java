@@ -4,7 +4,7 @@ import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.avro.state.AuditedOutcome;
 import dev.fleetstream.decide.core.Step;
-import dev.fleetstream.decide.core.ValueTable;
+import dev.fleetstream.decide.store.ValueTable;
 import dev.fleetstream.kube.objects.ResourceVersions;
 import dev.fleetstream.schemas.json.Json;
 import java.util.List;

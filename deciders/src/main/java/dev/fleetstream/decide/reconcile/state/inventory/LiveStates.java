@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.state.LiveState;
-import dev.fleetstream.avro.state.ObjectVersion;
+import dev.fleetstream.avro.state.SeenVersion;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.decide.drift.ProviderEdits;
 import dev.fleetstream.decide.health.Health;
@@ -14,8 +14,8 @@ import dev.fleetstream.decide.predicates.Change;
 import dev.fleetstream.decide.predicates.ObjectUpdate;
 import dev.fleetstream.decide.reconcile.state.claims.ChartCrds;
 import dev.fleetstream.decide.reconcile.state.claims.TrackedObjects;
-import dev.fleetstream.decide.reconcile.state.lifecycle.ObjectVersions;
 import dev.fleetstream.decide.reconcile.state.lifecycle.ObjectWrites;
+import dev.fleetstream.decide.reconcile.state.lifecycle.SeenVersions;
 import dev.fleetstream.decide.reconcile.state.tables.ClusterTables;
 import dev.fleetstream.decide.reconcile.state.tables.ObjectRole;
 import dev.fleetstream.kube.fields.Ownership;
@@ -67,7 +67,7 @@ public record LiveStates(
             object,
             change.getJson(),
             fingerprint,
-            ObjectVersions.afterEvent(versionOf(object), change),
+            SeenVersions.afterEvent(versionOf(object), change),
             true);
     return new Stored(
         new ObjectUpdate(new Change(before, after), known, live, previous.getAdoptable() != null),
@@ -88,7 +88,7 @@ public record LiveStates(
             object,
             json,
             fingerprint(answer),
-            ObjectVersions.afterOutcome(versionOf(object), answer),
+            SeenVersions.afterOutcome(versionOf(object), answer),
             !applied);
     live.setUnforeseen(answer != null && !Objects.equals(knownUid, live.getVersion().getUid()));
     tables.markDirty(object);
@@ -152,7 +152,7 @@ public record LiveStates(
       TrackedObject object,
       @Nullable String text,
       String fingerprint,
-      ObjectVersion version,
+      SeenVersion version,
       boolean keepBaseline) {
     String id = Identity.of(object.getRef());
     LiveState known = object.getLive();
@@ -235,7 +235,7 @@ public record LiveStates(
     return json == null ? "" : Ownership.fingerprint(json);
   }
 
-  private static @Nullable ObjectVersion versionOf(TrackedObject object) {
+  private static @Nullable SeenVersion versionOf(TrackedObject object) {
     return object.getLive() == null ? null : object.getLive().getVersion();
   }
 

@@ -3,7 +3,7 @@ package dev.fleetstream.decide.reconcile.state.lifecycle;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.state.HookTarget;
 import dev.fleetstream.avro.state.LiveState;
-import dev.fleetstream.avro.state.ObjectVersion;
+import dev.fleetstream.avro.state.SeenVersion;
 import dev.fleetstream.avro.state.TrackedObject;
 import dev.fleetstream.avro.state.WriteState;
 import dev.fleetstream.decide.reconcile.state.claims.Claims;
@@ -21,7 +21,7 @@ public record ObjectState(
     ObjectRole role,
     ObjectRef ref,
     @Nullable String plugin,
-    @Nullable ObjectVersion version,
+    @Nullable SeenVersion version,
     boolean watched,
     WriteState writes) {
   public static ObjectState of(TrackedObject object) {

@@ -10,8 +10,8 @@ import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.avro.state.InFlight;
-import dev.fleetstream.avro.state.ObjectVersion;
 import dev.fleetstream.avro.state.PendingEvent;
+import dev.fleetstream.avro.state.SeenVersion;
 import dev.fleetstream.avro.state.WriteState;
 import dev.fleetstream.decide.reconcile.state.audit.AuditTrail;
 import dev.fleetstream.decide.reconcile.state.tables.ClusterTables;
@@ -120,7 +120,7 @@ public record ObjectStateMachine<T>(
 
   /** A watch is in order, so only the answer to a command can be ahead of it. */
   private boolean isNews(ObjectChange change, ObjectState state) {
-    ObjectVersion known = state.version();
+    SeenVersion known = state.version();
     boolean sameObject = known != null && change.getUid().equals(known.getUid());
     if (known == null || (change.getJson() == null && sameObject)) {
       return true;

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * follow from them.
  */
 public final class HookConditions {
-  /** The gravest first. */
+  /** The most severe first. */
   private static final List<Map.Entry<ObjectCondition, ObstacleReason>> TROUBLES =
       List.of(
           Map.entry(ObjectCondition.HOOK_FAILED, ObstacleReason.HookFailed),

@@ -2,7 +2,7 @@ package dev.fleetstream.decide.reconcile.state.tables;
 
 import java.util.Locale;
 
-/** The kinds of write that a pause holds back, the gravest first. */
+/** The kinds of write that a pause holds back, the most severe first. */
 public enum WithheldWrite {
   DELETE("to delete"),
   CHANGE("to change"),

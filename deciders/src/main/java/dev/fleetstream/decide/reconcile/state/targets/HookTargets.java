@@ -10,8 +10,8 @@ import dev.fleetstream.avro.state.HookResync;
 import dev.fleetstream.avro.state.HookRun;
 import dev.fleetstream.avro.state.HookTarget;
 import dev.fleetstream.avro.state.InFlight;
-import dev.fleetstream.avro.state.ObjectVersion;
 import dev.fleetstream.avro.state.PodEviction;
+import dev.fleetstream.avro.state.SeenVersion;
 import dev.fleetstream.decide.edits.UndoAnnotation;
 import dev.fleetstream.decide.hooks.HookRuns;
 import dev.fleetstream.decide.hooks.HookTrigger;
@@ -20,8 +20,8 @@ import dev.fleetstream.decide.reconcile.compose.TargetScopes;
 import dev.fleetstream.decide.reconcile.state.lifecycle.Availabilities;
 import dev.fleetstream.decide.reconcile.state.lifecycle.CommandWindow;
 import dev.fleetstream.decide.reconcile.state.lifecycle.ObjectState;
-import dev.fleetstream.decide.reconcile.state.lifecycle.ObjectVersions;
 import dev.fleetstream.decide.reconcile.state.lifecycle.ObjectWrites;
+import dev.fleetstream.decide.reconcile.state.lifecycle.SeenVersions;
 import dev.fleetstream.decide.reconcile.state.tables.ClusterTables;
 import dev.fleetstream.decide.reconcile.state.tables.HookConditions;
 import dev.fleetstream.decide.reconcile.state.tables.ObjectCondition;
@@ -51,7 +51,7 @@ public record HookTargets(
         HookTarget.newBuilder()
             .setRef(change.getObject())
             .setResource(resource)
-            .setVersion(ObjectVersions.afterEvent(null, change))
+            .setVersion(SeenVersions.afterEvent(null, change))
             .setWrites(ObjectWrites.initial(tables.step.position()))
             .setSince(tables.step.position().getOffset())
             .build();
@@ -61,11 +61,7 @@ public record HookTargets(
 
   /** Stores a newer version, and runs the hooks over it. */
   public void update(
-      HookTarget target,
-      ObjectVersion version,
-      String json,
-      HookTrigger trigger,
-      WriteCause cause) {
+      HookTarget target, SeenVersion version, String json, HookTrigger trigger, WriteCause cause) {
     if (!Objects.equals(version.getUid(), target.getVersion().getUid())) {
       // Same name, new UID. The old one's generated objects survive if the new one generates them
       // too.

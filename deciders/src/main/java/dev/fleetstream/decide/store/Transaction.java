@@ -1,4 +1,4 @@
-package dev.fleetstream.decide.core;
+package dev.fleetstream.decide.store;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * it may be changed in place, and is written at the end if it differs. A step that fails has
  * written nothing.
  */
-final class Transaction {
+public final class Transaction {
   private static final class Entry {
     final byte @Nullable [] stored;
     @Nullable SpecificRecordBase value;
@@ -41,7 +41,7 @@ final class Transaction {
   private final Store store;
   private final NavigableMap<String, Entry> entries = new TreeMap<>();
 
-  Transaction(Store store) {
+  public Transaction(Store store) {
     this.store = store;
   }
 
@@ -96,7 +96,7 @@ final class Transaction {
   }
 
   /** Encodes all changes first, so that the returned action fails only if the store does. */
-  Runnable prepareCommit() {
+  public Runnable prepareCommit() {
     List<Runnable> writes = new ArrayList<>();
     entries.forEach(
         (key, entry) -> {

@@ -1,4 +1,4 @@
-package dev.fleetstream.decide.core;
+package dev.fleetstream.decide.store;
 
 import dev.fleetstream.schemas.wire.SchemaRelease;
 import dev.fleetstream.schemas.wire.WireFormat;
@@ -93,7 +93,7 @@ public final class StateCodec {
     return bytes.toByteArray();
   }
 
-  static <T> T decode(Class<T> type, byte[] bytes) throws IOException {
+  public static <T> T decode(Class<T> type, byte[] bytes) throws IOException {
     Codec codec = CODECS.get(type);
     byte[] current =
         Arrays.equals(bytes, 0, HEADER, codec.header(), 0, HEADER) ? bytes : migrate(codec, bytes);

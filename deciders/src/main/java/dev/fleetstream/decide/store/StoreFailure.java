@@ -1,7 +1,7 @@
-package dev.fleetstream.decide.core;
+package dev.fleetstream.decide.store;
 
 /** The store itself failed. Unlike a fault in deciding, this is no reason to set a record aside. */
-final class StoreFailure extends RuntimeException {
+public final class StoreFailure extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   StoreFailure(String key, Exception cause) {

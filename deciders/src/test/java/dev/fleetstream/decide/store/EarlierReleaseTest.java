@@ -1,4 +1,4 @@
-package dev.fleetstream.decide.core;
+package dev.fleetstream.decide.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

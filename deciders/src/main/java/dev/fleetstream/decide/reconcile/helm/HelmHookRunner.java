@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Runs the Helm hooks of a release's present phase, one at a time. */
-public record HelmHookRuns(
+public record HelmHookRunner(
     ClusterTables tables,
     ReleaseStates states,
     HelmHookTable table,

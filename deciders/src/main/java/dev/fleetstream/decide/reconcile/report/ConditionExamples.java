@@ -27,7 +27,7 @@ import java.util.function.UnaryOperator;
  * Finds one example, in words, of each kind of fact about a plugin on a cluster. Each is empty if
  * there is none.
  */
-record Examples(
+record ConditionExamples(
     ClusterTables tables,
     TargetScopes scopes,
     ConditionReasons reasons,
@@ -162,7 +162,7 @@ record Examples(
                     .findFirst());
   }
 
-  /** Counts each kind of write, and names the gravest few. */
+  /** Counts each kind of write, and names the most severe few. */
   private Optional<String> preview() {
     List<String> counts = new ArrayList<>();
     List<String> named = new ArrayList<>();

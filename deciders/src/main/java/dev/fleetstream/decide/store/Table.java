@@ -1,4 +1,4 @@
-package dev.fleetstream.decide.core;
+package dev.fleetstream.decide.store;
 
 import java.util.function.Supplier;
 import org.apache.avro.specific.SpecificRecordBase;
@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Opens records for writing: each that it returns may be changed in place until the step ends. */
 public final class Table<T extends SpecificRecordBase> extends TableView<T> {
-  Table(Transaction transaction, String prefix, Class<T> type) {
+  public Table(Transaction transaction, String prefix, Class<T> type) {
     super(transaction, prefix, type);
   }
 
