@@ -70,11 +70,19 @@ public final class ScriptedServer implements AutoCloseable {
   }
 
   public ApiClient client() {
-    return client("https://127.0.0.1:" + port(), "", "token: own");
+    return new ApiClient(kubeconfig());
   }
 
   /** With more fields for the kubeconfig's cluster, and with those of its user. */
   public ApiClient client(String address, String cluster, String user) {
+    return new ApiClient(kubeconfig(address, cluster, user));
+  }
+
+  public Kubeconfig kubeconfig() {
+    return kubeconfig("https://127.0.0.1:" + port(), "", "token: own");
+  }
+
+  private Kubeconfig kubeconfig(String address, String cluster, String user) {
     String text =
         """
         contexts: [{name: a, context: {cluster: a, user: a}}]
@@ -82,7 +90,7 @@ public final class ScriptedServer implements AutoCloseable {
         users: [{name: a, user: {%s}}]
         """
             .formatted(address, TestCertificate.base64(identity.certificate()), cluster, user);
-    return new ApiClient(Kubeconfig.untrusted("it", text, Set.of()));
+    return Kubeconfig.untrusted("it", text, Set.of());
   }
 
   @Override

@@ -149,8 +149,8 @@ final class ConnectionPool {
   }
 
   private final class Exchange {
-    private final Request request;
     private final CompletableFuture<Response> result = new CompletableFuture<>();
+    private Request request;
     private @Nullable HttpClientRequest stream;
     private @Nullable ConnectionHealth health;
     private long timer = -1;
@@ -209,6 +209,8 @@ final class ConnectionPool {
 
     private void answered(HttpClientResponse answer) {
       loop.owner().cancelTimer(timer);
+      // The response keeps this exchange for as long as its reader takes.
+      request = request.withoutBody();
       Runnable onActivity = health == null ? () -> {} : health::onActivity;
       onActivity.run();
       Response response = new Response(answer, onActivity, this::explain);

@@ -104,6 +104,10 @@ public record Request(
     return new Request(method, path, all, body, repeatable);
   }
 
+  Request withoutBody() {
+    return new Request(method, path, headers, null, repeatable);
+  }
+
   /** The body may hold a Secret. */
   @Override
   public String toString() {

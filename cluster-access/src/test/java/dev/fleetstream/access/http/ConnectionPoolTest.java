@@ -20,6 +20,7 @@ import dev.fleetstream.testkit.TestClusters;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -123,6 +124,27 @@ class ConnectionPoolTest {
       assertThatThrownBy(() -> await(server.client().create(MAPS, Json.object())))
           .hasMessageEndingWith("the connection was closed");
       assertThat(seen).containsExactly("POST");
+    }
+  }
+
+  @Test
+  void aRequestsBodyIsNotKeptWhileItsAnswerIsRead() {
+    try (ScriptedServer server =
+        new ScriptedServer(request -> request.response().setChunked(true).write("{"))) {
+      Request write = Request.write("POST", "/slow", Request.JSON, Json.object());
+      WeakReference<Buffer> body = new WeakReference<>(write.body());
+      Response unfinished =
+          await(new Transport(server.kubeconfig()).open(write, LONG, new CompletableFuture<>()));
+      write = null;
+
+      Awaitility.await()
+          .atMost(LONG)
+          .until(
+              () -> {
+                System.gc();
+                return body.get() == null;
+              });
+      unfinished.cancel();
     }
   }
 
