@@ -12,6 +12,11 @@
   <artifactId>fleetstream-acceptance</artifactId>
   <description>Black-box tests of the built product</description>
 
+  <properties>
+    <!-- A JVM for each suite. -->
+    <acceptance.forks>2</acceptance.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.fleetstream</groupId>
@@ -21,6 +26,11 @@
     <dependency>
       <groupId>dev.fleetstream</groupId>
       <artifactId>fleetstream-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-suite</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -88,9 +98,13 @@
         <configuration>
           <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
           <skipITs>${skipTests}</skipITs>
-          <runOrder>alphabetical</runOrder>
+          <includes>
+            <include>**/*Suite.java</include>
+          </includes>
+          <forkCount>${acceptance.forks}</forkCount>
           <systemPropertyVariables>
             <fleetstream.archive>${project.basedir}/../cli/target/fleetstream-${project.version}.tar.gz</fleetstream.archive>
+            <fleetstream.fork>$${surefire.forkNumber}</fleetstream.fork>
             <fleetstream.logs>${project.build.directory}/logs</fleetstream.logs>
           </systemPropertyVariables>
         </configuration>
@@ -107,6 +121,18 @@
   </build>
 
   <profiles>
+    <!-- Classes that are named run one after another, in their order. -->
+    <profile>
+      <id>named-tests</id>
+      <activation>
+        <property>
+          <name>it.test</name>
+        </property>
+      </activation>
+      <properties>
+        <acceptance.forks>1</acceptance.forks>
+      </properties>
+    </profile>
     <!-- The long run of the fault tests, and no other acceptance test. See docs/reliability.md. -->
     <profile>
       <id>faults</id>
@@ -135,6 +161,9 @@
     <!-- The benchmarks, and no test. See docs/performance.md. -->
     <profile>
       <id>benchmark</id>
+      <properties>
+        <acceptance.forks>1</acceptance.forks>
+      </properties>
       <build>
         <plugins>
           <plugin>

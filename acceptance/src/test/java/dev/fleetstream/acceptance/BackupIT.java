@@ -45,6 +45,7 @@ import tools.jackson.databind.node.ObjectNode;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 @ExtendWith(UntilAFailure.class)
+@OwnServers
 class BackupIT {
 
   private static final String EVERYWHERE = "installStrategy: {type: Selector, clusterSelector: {}}";

@@ -13,6 +13,7 @@ class ChangesIT {
   private final Fleet fleet = Fleet.shared();
 
   @Test
+  @SideBySide
   void aPluginFollowsLabelsAndParametersAndTakesItsObjectsAlongWhenDeleted() {
     String spec =
         """
@@ -58,6 +59,7 @@ class ChangesIT {
   }
 
   @Test
+  @SideBySide
   void aClusterCanNameAPluginAndTheHubCanBeAMember() {
     fleet.hub.apply(
         """
@@ -96,6 +98,7 @@ class ChangesIT {
   }
 
   @Test
+  @SideBySide
   void aDefinitionAndItsResourceInstallTogetherWithNoFailedCommand() {
     fleet.plugin(
         "widgets",

@@ -45,6 +45,7 @@ class ChartHooksIT {
   }
 
   @Test
+  @SideBySide
   void case33ADeleteHookSucceedsBeforeAnythingIsDeleted() throws IOException {
     try (Addon addon = install("case-33", Addon.input("33-delete-hook.chart"), "")) {
       Instant start = Instant.now();
@@ -58,6 +59,7 @@ class ChartHooksIT {
   }
 
   @Test
+  @SideBySide
   void aDeleteHookInATerminatingNamespaceSaysHowToGoOn() throws IOException {
     try (Addon addon = install("ending", Addon.input("33-delete-hook.chart"), "")) {
       east.kubectl("delete", "namespace", "ending", "--wait=false");
@@ -75,6 +77,7 @@ class ChartHooksIT {
   }
 
   @Test
+  @SideBySide
   void case37AHooksSecretReturnsWithItsNamespace() throws IOException {
     try (Addon addon = install("case-37", Addon.input("37-hook-secret.chart"), "")) {
       // No controller empties namespaces here.
@@ -92,6 +95,7 @@ class ChartHooksIT {
   }
 
   @Test
+  @SideBySide
   void whatHelmsHooksMadeIsAdoptedAsItIsAndHealed() throws IOException {
     publish(
         "kept",
@@ -124,6 +128,7 @@ class ChartHooksIT {
   }
 
   @Test
+  @SideBySide
   void aRollbackDeletesTheJobThatDidNotEndAndRunsItsOwnHooks() throws IOException {
     String template =
         MAP

@@ -46,7 +46,7 @@ public final class Daemon {
 
   static synchronized Daemon start(ProcessBuilder builder, String port, String name) {
     try {
-      Path log = logs().resolve(STARTED.size() + "-" + name + ".log");
+      Path log = logs().resolve(Product.FORK + "-" + STARTED.size() + "-" + name + ".log");
       builder.redirectErrorStream(true).redirectOutput(log.toFile());
       builder.environment().put("FLEETSTREAM_PORT", port);
       Daemon daemon = new Daemon(builder.start(), log, port);

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 
 @Order(1)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@OwnServers
 class DemoIT {
   /** The second demo to run finds the first one's clusters there. */
   private static final String FOLDER = Product.SCRATCH.resolve("demo").toString();

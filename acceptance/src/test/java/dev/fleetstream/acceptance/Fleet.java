@@ -83,6 +83,7 @@ final class Fleet {
     } else if (!shared.up.process.isAlive()) {
       shared.start();
     }
+    ClassArchive.startOnceWorthIt();
     return shared;
   }
 

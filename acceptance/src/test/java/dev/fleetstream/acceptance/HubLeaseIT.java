@@ -24,6 +24,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 /** An "up" that reaches its hub, which is also its member, through a proxy; and a copy of it. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@OwnServers
 class HubLeaseIT {
   private static final Duration LIMIT = Duration.ofSeconds(30);
 

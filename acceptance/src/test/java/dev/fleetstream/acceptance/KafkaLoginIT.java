@@ -30,6 +30,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A broker whose listener takes only one OAuth token. */
 @Order(3)
+@OwnServers
 class KafkaLoginIT {
   private static final String MODULE = OAuthBearerLoginModule.class.getName() + " required";
   private static final String TOKEN =

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** Kafka forgets a consumer group's offsets once it has been empty for seven days. */
+@OwnServers
 class LostOffsetsIT {
   private final TestCluster cluster = TestClusters.shared("lost-offsets").cluster("lost-offsets");
   private final KafkaSettings kafka =

@@ -8,6 +8,7 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** The pipeline on another release of Kafka. See docs/kafka.md. */
 @EnabledIfSystemProperty(named = "kafka.jars", matches = ".+")
+@OwnServers
 class OtherKafkaIT {
   @Test
   void pluginsAreInstalledHealedAndAudited() throws Exception {

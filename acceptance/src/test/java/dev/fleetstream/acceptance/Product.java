@@ -11,6 +11,8 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -33,6 +35,11 @@ public final class Product {
   static final String QUICK_START =
       "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=128m -XX:-UsePerfData"
           + " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
+
+  /** Which of the two JVMs that run the suites this is: 1 or 2. */
+  static final int FORK = Integer.getInteger("fleetstream.fork", 1);
+
+  private static final Set<Integer> GIVEN_PORTS = ConcurrentHashMap.newKeySet();
 
   public record Run(int status, String out, String err) {
     public Run succeeded() {
@@ -73,6 +80,8 @@ public final class Product {
   }
 
   static ProcessBuilder command(Map<String, String> environment, String... arguments) {
+    // Asked first: the archive may be finished at any moment, and fits only the second copy.
+    String classData = ClassArchive.options();
     Path program = home().resolve("bin/fleetstream");
     ProcessBuilder builder =
         new ProcessBuilder(
@@ -83,7 +92,7 @@ public final class Product {
         .keySet()
         .removeIf(name -> name.matches("FLEETSTREAM_(?!HELM$).*|KUBECONFIG"));
 
-    builder.environment().put("JAVA_OPTS", QUICK_START + " -Xmx512m " + ClassArchive.options());
+    builder.environment().put("JAVA_OPTS", QUICK_START + " -Xmx512m " + classData);
     builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
     builder.environment().put("XDG_STATE_HOME", STATE.toString());
     builder.environment().putAll(environment);
@@ -106,14 +115,17 @@ public final class Product {
     run(new ProcessBuilder("cp", "-R", from.toString(), to.toString())).succeeded();
   }
 
-  /** Below the range from which the system picks ports for outgoing connections. */
+  /**
+   * Below the range from which the system picks ports for outgoing connections. A port is free
+   * while its server restarts, so none is given twice, and each fork has a range of its own.
+   */
   public static String freePort() {
     while (true) {
-      try (ServerSocket socket =
-          new ServerSocket(
-              ThreadLocalRandom.current().nextInt(10_000, 20_000),
-              0,
-              InetAddress.getLoopbackAddress())) {
+      int port = 10_000 + FORK % 2 * 5_000 + ThreadLocalRandom.current().nextInt(5_000);
+      if (!GIVEN_PORTS.add(port)) {
+        continue;
+      }
+      try (ServerSocket socket = new ServerSocket(port, 0, InetAddress.getLoopbackAddress())) {
         return Integer.toString(socket.getLocalPort());
       } catch (BindException taken) {
         // Try another.

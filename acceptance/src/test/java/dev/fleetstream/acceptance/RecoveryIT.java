@@ -31,6 +31,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 @ExtendWith(UntilAFailure.class)
 @Order(1)
+@OwnServers
 class RecoveryIT {
   private final Path folder = Product.SCRATCH.resolve("recovery");
   private final Path data = folder.resolve("data");

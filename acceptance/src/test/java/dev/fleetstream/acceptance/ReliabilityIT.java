@@ -40,6 +40,7 @@ import tools.jackson.databind.node.ObjectNode;
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 @ExtendWith(UntilAFailure.class)
 @Order(2)
+@OwnServers
 class ReliabilityIT {
   private static final long SEED = Long.getLong("faults.seed", 1);
   private static final int FAULTS = Integer.getInteger("faults.count", 5);

@@ -26,6 +26,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 @Order(3)
+@OwnServers
 class ScaleOutIT {
   private static final String PASSWORD = "pass-7c1e";
   private static final String LOGIN =

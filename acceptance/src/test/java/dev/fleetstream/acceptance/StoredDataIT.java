@@ -11,6 +11,7 @@ import dev.fleetstream.sandbox.broker.EmbeddedKafka;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.wire.Topic;
 import dev.fleetstream.schemas.wire.WireFormat;
+import dev.fleetstream.testkit.TestClusters;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,6 +31,7 @@ import tools.jackson.databind.JsonNode;
  * Opens what each release has stored: its topics with the stores' changelogs, an export, and the
  * objects that it left on a cluster. The fixtures are never made again; see CONTRIBUTING.md.
  */
+@OwnServers
 class StoredDataIT {
   private static final Path STORED = Path.of("src/test/resources/stored").toAbsolutePath();
 
@@ -140,7 +142,7 @@ class StoredDataIT {
 
   private static Daemon service(String name, KafkaSettings kafka, Path folder) {
     return Daemon.start(
-        Fleet.shared().environment,
+        Map.of("KUBECONFIG", TestClusters.shared("hub").cluster("hub").kubeconfig().toString()),
         Product.freePort(),
         name,
         "--kafka",
