@@ -12,6 +12,12 @@
   <artifactId>fleetstream-cli</artifactId>
   <description>The commands, the wiring and the distribution archive</description>
 
+  <properties>
+    <!-- Maven would trim a space that stood alone. -->
+    <nothing/>
+    <space>${nothing} ${nothing}</space>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.fleetstream</groupId>
@@ -90,6 +96,33 @@
     </resources>
     <plugins>
       <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>agent-libraries</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <!-- Large ones that the agent never uses. Each name also covers those that start with it. -->
+              <excludeGroupIds>
+                org.apache.kafka,org.scala-lang,org.rocksdb,org.xerial,org.apache.logging.log4j,
+                commons-collections,commons-beanutils,commons-validator,commons-digester,
+                io.javalin,org.eclipse.jetty,org.jetbrains,io.prometheus,dev.cel,
+                org.bouncycastle,com.google.crypto.tink,com.google.protobuf
+              </excludeGroupIds>
+              <prefix>.</prefix>
+              <fileSeparator>/</fileSeparator>
+              <!-- Read from the session, which is after the configuration has been trimmed. -->
+              <pathSeparator>${session.currentProject.properties(space)}</pathSeparator>
+              <outputProperty>agent.libraries</outputProperty>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <archive>
@@ -101,6 +134,26 @@
             </manifest>
           </archive>
         </configuration>
+        <executions>
+          <!-- The same classes with fewer libraries, for the agent's small heap. -->
+          <execution>
+            <id>agent</id>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+            <configuration>
+              <classifier>agent</classifier>
+              <archive>
+                <manifest>
+                  <addClasspath>false</addClasspath>
+                </manifest>
+                <manifestEntries>
+                  <Class-Path>${agent.libraries}</Class-Path>
+                </manifestEntries>
+              </archive>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-assembly-plugin</artifactId>

@@ -17,6 +17,11 @@
       <destName>fleetstream.jar</destName>
     </file>
     <file>
+      <source>${project.build.directory}/${project.build.finalName}-agent.jar</source>
+      <outputDirectory>lib</outputDirectory>
+      <destName>fleetstream-agent.jar</destName>
+    </file>
+    <file>
       <source>${project.basedir}/../LICENSE</source>
     </file>
   </files>
