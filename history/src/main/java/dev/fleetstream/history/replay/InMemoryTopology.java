@@ -79,7 +79,16 @@ public final class InMemoryTopology {
   public static InMemoryTopology atStartOf(ArchiveReader archive) {
     InMemoryTopology topology = new InMemoryTopology(archive.header());
     archive.readCheckpoints(topology::restore);
+    topology.tasks.values().forEach(InMemoryTopology::rebuildIndexes);
     return topology;
+  }
+
+  /** A checkpoint has no index entries, apart from outdated ones that 0.1.0 left in the store. */
+  private static void rebuildIndexes(Task task) {
+    for (String table : task.decider().indexTables()) {
+      task.store().keys(table + "/", "", Integer.MAX_VALUE).forEach(task.store()::delete);
+    }
+    task.decider().fillIndexes(task.store());
   }
 
   private void restore(CheckpointPart part) {

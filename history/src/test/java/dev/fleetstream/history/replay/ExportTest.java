@@ -8,6 +8,7 @@ import dev.fleetstream.avro.InstallationStatus;
 import dev.fleetstream.decide.KafkaSimulation;
 import dev.fleetstream.decide.ModelCluster;
 import dev.fleetstream.decide.Yamls;
+import dev.fleetstream.decide.reconcile.Reconcile;
 import dev.fleetstream.history.replay.archive.LogRange;
 import dev.fleetstream.history.replay.export.Export;
 import dev.fleetstream.kafka.client.KafkaSettings;
@@ -27,13 +28,16 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -94,6 +98,28 @@ class ExportTest {
     assertThat(rest.installations()).hasSameSizeAs(CLUSTERS);
     assertThatThrownBy(() -> export(new LogRange(null, null, removed)))
         .hasMessageContaining("the history that can be replayed starts at");
+  }
+
+  @Test
+  void aTopologyThatRestartsFromAChangelogWithoutIndexesDecidesLikeOneThatNeverStopped()
+      throws Exception {
+    Reconciler first = start("only");
+    CLUSTERS.forEach(name -> fleet.cluster(name, "{}"));
+    roll("one");
+    first.close();
+
+    start("only");
+    fleet.plugin("p", Yamls.configMaps("1", "other"));
+    fleet.runUntil(
+        () ->
+            fleet.clusters.values().stream()
+                .allMatch(
+                    cluster -> cluster.objects.keySet().equals(Set.of("ConfigMap default/other"))));
+
+    assertThat(verify(export(LogRange.ALL)).divergence()).isNull();
+    assertThat(loggedTables())
+        .contains("object")
+        .doesNotContainAnyElementsOf(new Reconcile().indexTables());
   }
 
   @Test
@@ -177,6 +203,26 @@ class ExportTest {
       admin.deleteRecords(heads).all().get();
     }
     return before;
+  }
+
+  private Set<String> loggedTables() {
+    String changelog = kafka.group("reconciler") + "-reconcile-changelog";
+    List<TopicPartition> partitions =
+        IntStream.range(0, TopicSetup.DEFAULT_PARTITIONS)
+            .mapToObj(i -> new TopicPartition(changelog, i))
+            .toList();
+    Set<String> tables = new HashSet<>();
+    try (Consumer<String, byte[]> consumer = kafka.consumer(Map.of())) {
+      consumer.assign(partitions);
+      consumer.seekToBeginning(partitions);
+      Map<TopicPartition, Long> ends = consumer.endOffsets(partitions);
+      while (partitions.stream().anyMatch(each -> consumer.position(each) < ends.get(each))) {
+        consumer
+            .poll(Duration.ofMillis(50))
+            .forEach(record -> tables.add(record.key().split("/", 2)[0]));
+      }
+    }
+    return tables;
   }
 
   private boolean canExport() {

@@ -19,6 +19,8 @@ import dev.fleetstream.reconciler.metrics.DecisionMeters;
 import dev.fleetstream.reconciler.output.OutputWriter;
 import dev.fleetstream.reconciler.store.Checkpointer;
 import dev.fleetstream.reconciler.store.FirstKeysCache;
+import dev.fleetstream.reconciler.store.HeapIndexStore;
+import dev.fleetstream.reconciler.store.LoggedIndexCleanup;
 import dev.fleetstream.reconciler.store.SizeLimitedStore;
 import dev.fleetstream.reconciler.store.StoreVersion;
 import dev.fleetstream.schemas.wire.Topic;
@@ -45,11 +47,13 @@ final class DecidingTask<E extends SpecificRecordBase> {
   private final Checkpointer checkpointer;
   private final StoreVersion version;
   private final Store store;
+  private final LoggedIndexCleanup loggedIndexes;
   private final DecidedOffset decided;
   private final OffsetResets resets;
   private final OutputWriter writer;
   private final AdjustablePunctuator timers;
   private final AdjustablePunctuator checkpoints;
+  private final AdjustablePunctuator cleanup;
   private final RestartMarker restart = new RestartMarker();
   private final EarlyCommits commits = new EarlyCommits();
   private final TickSchedule ticks = new TickSchedule();
@@ -78,14 +82,19 @@ final class DecidingTask<E extends SpecificRecordBase> {
             context.getStateStore(decider.name()));
     Store logged = checkpointer.store();
     version = new StoreVersion(logged, decider.name() + "-" + partition);
-    store = new FirstKeysCache(logged, /* prefixes= */ 2_000, /* batch= */ 32);
+    store =
+        HeapIndexStore.build(
+            decider, new FirstKeysCache(logged, /* prefixes= */ 2_000, /* batch= */ 32));
+    loggedIndexes = new LoggedIndexCleanup(decider, logged, version);
     decided = new DecidedOffset(logged, settings.bounds(), this::reportOffsetReset);
     resets = new OffsetResets(settings.metrics(), "reconciler");
     writer = new OutputWriter(context, decider.name(), logged, restart, meters, maxRecordBytes);
     timers = new AdjustablePunctuator(context, this::tick);
     checkpoints = new AdjustablePunctuator(context, this::checkpoint);
+    cleanup = new AdjustablePunctuator(context, wallClock -> cleanUp());
     timers.every(RESOLUTION_MILLIS);
     checkpoints.every(RESOLUTION_MILLIS);
+    cleanup.every(RESOLUTION_MILLIS);
   }
 
   void process(Record<String, byte[]> record) {
@@ -164,6 +173,10 @@ final class DecidingTask<E extends SpecificRecordBase> {
   private void checkpoint(long wallClock) {
     long pause = checkpointer.advance(wallClock, output -> writer.write(output, wallClock, null));
     checkpoints.every(Math.max(RESOLUTION_MILLIS, pause));
+  }
+
+  private void cleanUp() {
+    cleanup.every(loggedIndexes.deleteBatch() ? RESOLUTION_MILLIS : 0);
   }
 
   private void reportOffsetReset(Position at, String what) {

@@ -55,6 +55,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.TopologyDescription;
 import org.apache.kafka.streams.TopologyTestDriver;
+import org.apache.kafka.streams.state.KeyValueStore;
 import org.apache.kafka.streams.test.TestRecord;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -286,6 +287,22 @@ class FleetTopologyTest {
         .flatMap(CheckpointPart::getEntries)
         .anyMatch(entry -> entry.getValue() == null);
     assertThat(restored).isEqualTo(stored);
+  }
+
+  @Test
+  void indexEntriesInAnOldStoreAreDeletedInBatches() {
+    KeyValueStore<String, byte[]> store = driver.getKeyValueStore("reconcile");
+    List<String> old = IntStream.range(0, 1_200).mapToObj(i -> "slot/east/p/done/" + i).toList();
+    old.forEach(key -> store.put(key, new byte[1]));
+    store.put("slots/other", new byte[1]);
+
+    driver.advanceWallClockTime(Duration.ofMillis(100));
+    assertThat(old).filteredOn(key -> store.get(key) != null).hasSize(700);
+    driver.advanceWallClockTime(Duration.ofMillis(100));
+    driver.advanceWallClockTime(Duration.ofMillis(100));
+
+    assertThat(old).allMatch(key -> store.get(key) == null);
+    assertThat(store.get("slots/other")).isNotNull();
   }
 
   @Test
