@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fleetstream.avro.ApiResource;
+import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.Failure;
 import dev.fleetstream.avro.FailureKind;
+import dev.fleetstream.avro.Note;
 import dev.fleetstream.decide.ModelCluster;
 import dev.fleetstream.decide.Simulation;
 import dev.fleetstream.history.explain.ExplainQuery;
@@ -15,6 +17,7 @@ import dev.fleetstream.history.explain.ExplanationStep;
 import dev.fleetstream.history.fact.Difference;
 import dev.fleetstream.history.fact.IndexedAssignment;
 import dev.fleetstream.history.query.NotRecorded;
+import dev.fleetstream.schemas.reason.Sentences;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -208,6 +211,55 @@ class ExplainTest {
             "The hook h of the plugin stamp sees each ConfigMap in the namespace default whose labels satisfy app=pg.");
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void reasonsExplainAlikeWhetherTheyWereRecordedOrOnlyTheirSentences(
+      boolean sentencesOnly, @TempDir Path dir) {
+    fleet.plugin("dns", "maxRemovals: 0\n" + PROD + RESOURCES.formatted("safe"));
+    fleet.plugin(
+        "stamp",
+        "hooks: [{name: h, target: {apiVersion: v1, kind: ConfigMap, selector: {matchLabels: {app: pg}}}, changes: [Labels], merge: {data: {stamp: x}}}]");
+    fleet.cluster("west", "{env: dev}");
+    history.settle();
+    east.create(
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: db, namespace: default, labels: {app: pg}}}");
+    history.settle();
+    HistoryFixture.edit(east, "ConfigMap default/db", "helm", "metadata: {annotations: {a: b}}");
+    HistoryFixture.edit(
+        east, SETTINGS, "controller", "status: {conditions: [{type: Ready, status: 'False'}]}");
+    history.settle();
+    east.list();
+    Instant unhealthy = history.settle();
+    fleet.cluster("east", "{env: test}");
+    Instant held = history.settle();
+    fleet.hub.delete(FleetKind.PLUGIN, "stamp");
+    history.settle();
+
+    try (HistoryFixture index =
+        new HistoryFixture(
+            fleet,
+            dir.resolve("other"),
+            decision -> sentencesOnly ? asInFirstRelease(decision) : decision)) {
+      assertThat(stops(index.explainPlugin("west", "dns", null)))
+          .singleElement()
+          .asString()
+          .endsWith("The cluster has env=dev.");
+      assertThat(stops(index.explainPlugin("east", "dns", null)))
+          .anyMatch(stop -> stop.endsWith("The cluster has env=test."))
+          .anyMatch(stop -> stop.startsWith("The plugin dns is Held: the removal is held"));
+      assertThat(stops(index.explainObject("east", "cm/settings", unhealthy)))
+          .containsExactly(
+              "No write was needed: its health changed, and none of the fields that Fleetstream applied.");
+      assertThat(steps(index.explainObject("east", "cm/db", held)))
+          .contains(
+              "Predicate: The plugin stamp, hook h: its target, verbs and changes let it through.",
+              "Predicate: The plugin stamp, hook h: the predicate Labels stopped the change.")
+          .noneMatch(step -> step.contains("known already"));
+      assertThat(index.explainPlugin("east", "stamp", null).summary())
+          .isEqualTo("The FleetPlugin stamp has been deleted.");
+    }
+  }
+
   @Test
   void anAwaitedApiIsNamedUntilItIsServed() {
     fleet.plugin(
@@ -321,6 +373,17 @@ class ExplainTest {
     }
     assertThatThrownBy(() -> history.explainObject("east", "cm/settings", null))
         .hasMessageContaining("any of ConfigMap/settings -n a, ConfigMap/settings -n b");
+  }
+
+  /** 0.1.0 recorded sentences and no reasons. IndexedNoteTest has its exact words. */
+  private static Decision asInFirstRelease(Decision decision) {
+    Decision old = Decision.newBuilder(decision).build();
+    for (Note note : old.getNotes()) {
+      note.setMessage(Sentences.of(note));
+      note.setReason("");
+      note.setDetails(List.of());
+    }
+    return old;
   }
 
   private static String configMaps(int count) {

@@ -1,5 +1,6 @@
 package dev.fleetstream.history;
 
+import dev.fleetstream.avro.Decision;
 import dev.fleetstream.decide.ModelCluster;
 import dev.fleetstream.decide.Simulation;
 import dev.fleetstream.decide.Yamls;
@@ -38,6 +39,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -51,9 +53,16 @@ final class HistoryFixture implements AutoCloseable {
 
   private final Map<SourceTopic, IndexedTopic> topics = new EnumMap<>(SourceTopic.class);
   private final Map<SourceTopic, Map<Integer, Long>> ends = new EnumMap<>(SourceTopic.class);
+  private final UnaryOperator<Decision> recorded;
   private int indexed;
 
   HistoryFixture(Simulation fleet, Path file) {
+    this(fleet, file, decision -> decision);
+  }
+
+  /** Indexes each decision as the function rewrites it. */
+  HistoryFixture(Simulation fleet, Path file, UnaryOperator<Decision> recorded) {
+    this.recorded = recorded;
     WireFormat.trustGeneratedClasses();
     this.fleet = fleet;
     this.database = new Database(file);
@@ -163,7 +172,9 @@ final class HistoryFixture implements AutoCloseable {
                         FixedPartitioner.partitionOf(output.key(), Simulation.PARTITIONS),
                         output.key(),
                         input.timestamp(),
-                        output.value()));
+                        output.value() instanceof Decision decision
+                            ? recorded.apply(decision)
+                            : output.value()));
       }
     }
   }

@@ -1,5 +1,6 @@
 package dev.fleetstream.cli.replay;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.fleetstream.avro.Moment;
@@ -97,11 +98,12 @@ record ReplayReport(Replay.Result result, boolean verified) {
     String topic = divergence.topic().suffix();
     if (divergence.recorded() == null) {
       lines.add(
-          "The %s topic lacks what the replay gives: %s".formatted(topic, divergence.replayed()));
+          "The %s topic lacks what the replay gives: %s"
+              .formatted(topic, Divergence.tree(requireNonNull(divergence.replayed()))));
     } else if (divergence.replayed() == null) {
       lines.add(
           "The %s topic has what the replay does not give: %s"
-              .formatted(topic, divergence.recorded()));
+              .formatted(topic, Divergence.tree(divergence.recorded())));
     } else {
       lines.add("A record of the %s topic differs (recorded -> replayed):".formatted(topic));
       DiffLines.of(WriteDescriptions.of(divergence.changes()))

@@ -11,7 +11,7 @@ import dev.fleetstream.history.fact.Subject;
 import dev.fleetstream.history.index.FactQueries;
 import dev.fleetstream.history.index.ObjectCatalog;
 import dev.fleetstream.schemas.reason.Finding;
-import dev.fleetstream.schemas.reason.Phrases;
+import dev.fleetstream.schemas.reason.ReconcileReason;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -46,7 +46,7 @@ record ChangeSteps(FactQueries facts, ObjectCatalog catalog) {
     if (fact.type() == FactType.Reachability) {
       IndexedNote note = fact.as(IndexedNote.class);
       return ExplanationStep.of(
-          ExplanationStep.Type.Change, note.code(), fact.instant(), note.message());
+          ExplanationStep.Type.Change, note.code(), fact.instant(), note.sentence());
     }
     IndexedObject object = catalog.get(fact.subject().object());
     ObjectVersion version = fact.as(ObjectVersion.class);
@@ -114,7 +114,7 @@ record ChangeSteps(FactQueries facts, ObjectCatalog catalog) {
     // A list after a restart repeats known versions. That these were filtered says nothing about
     // the change.
     List<IndexedNote> informative =
-        notes.stream().filter(note -> !note.message().equals(Phrases.KNOWN_VERSION)).toList();
+        notes.stream().filter(note -> !note.is(ReconcileReason.KnownVersion)).toList();
     return informative.isEmpty() ? notes : informative;
   }
 
@@ -139,13 +139,13 @@ record ChangeSteps(FactQueries facts, ObjectCatalog catalog) {
 
   private static String text(IndexedNote note) {
     if (note.is(Finding.Drifted)) {
-      return "it needs a write: " + note.message();
+      return "it needs a write: " + note.sentence();
     }
     if (note.is(Finding.Deferred)) {
-      return "it is " + note.message();
+      return "it is " + note.sentence();
     }
-    return note.plugin() != null && note.message().startsWith("hook ")
-        ? "the plugin " + note.plugin() + ", " + note.message()
-        : note.message();
+    return note.is(ReconcileReason.HookTriggered) || note.is(ReconcileReason.HookSkipped)
+        ? "the plugin " + note.plugin() + ", " + note.sentence()
+        : note.sentence();
   }
 }

@@ -200,7 +200,7 @@ public final class Explainer {
         fact.subject().plugin(),
         indexed.code(),
         fact.instant(),
-        SentenceCase.of(indexed.message()));
+        SentenceCase.of(indexed.sentence()));
   }
 
   /**
@@ -223,7 +223,8 @@ public final class Explainer {
         .findFirst()
         .map(
             now ->
-                state(pair, new IndexedNote(now.getState().name(), now.getMessage(), null), null));
+                state(
+                    pair, IndexedNote.ofText(now.getState().name(), now.getMessage(), null), null));
   }
 
   private static ExplanationStep state(Subject pair, IndexedNote state, @Nullable Instant since) {
@@ -231,7 +232,7 @@ public final class Explainer {
             ExplanationStep.Type.State,
             state.code(),
             since,
-            "the plugin %s is %s: %s".formatted(pair.plugin(), state.code(), state.message()))
+            "the plugin %s is %s: %s".formatted(pair.plugin(), state.code(), state.sentence()))
         .stoppingIf(
             !IN_PLACE.contains(state.code())
                 && !state.code().equals(InstallationState.Applying.name()));

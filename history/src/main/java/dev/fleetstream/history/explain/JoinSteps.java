@@ -14,6 +14,7 @@ import dev.fleetstream.history.index.ObjectCatalog;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.reason.Finding;
 import dev.fleetstream.schemas.reason.Phrases;
+import dev.fleetstream.schemas.reason.PlacementReason;
 import dev.fleetstream.schemas.resource.FleetKind;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -129,12 +130,14 @@ record JoinSteps(FactQueries facts, ObjectCatalog catalog) {
             ? " belongs on "
             : note.is(Finding.NotSelected) ? " does not belong on " : " no longer belongs on ";
     String labels =
-        note.message().contains("labels do not satisfy") ? labels(pair.cluster(), fact.time()) : "";
+        PlacementReason.LabelsDoNotMatch.explains(note.reason(), note.details())
+            ? labels(pair.cluster(), fact.time())
+            : "";
     return ExplanationStep.of(
             ExplanationStep.Type.Join,
             note.code(),
             time,
-            "the plugin " + pair.plugin() + verb + pair.cluster() + ": " + note.message() + labels)
+            "the plugin " + pair.plugin() + verb + pair.cluster() + ": " + note.sentence() + labels)
         .stoppingIf(note.is(Finding.NotSelected) || note.is(Finding.Held));
   }
 
@@ -146,8 +149,8 @@ record JoinSteps(FactQueries facts, ObjectCatalog catalog) {
             note.code(),
             fact.instant(),
             refused
-                ? "it cannot be rendered, so whatever was there stays: " + note.message()
-                : note.message())
+                ? "it cannot be rendered, so whatever was there stays: " + note.sentence()
+                : note.sentence())
         .stoppingIf(refused || note.is(Finding.Held));
   }
 

@@ -13,6 +13,7 @@ import dev.fleetstream.history.index.FactQueries;
 import dev.fleetstream.history.index.ObjectCatalog;
 import dev.fleetstream.kube.fields.Ownership;
 import dev.fleetstream.schemas.reason.Finding;
+import dev.fleetstream.schemas.reason.ReconcileReason;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -27,6 +28,8 @@ import org.jspecify.annotations.Nullable;
  * caused none.
  */
 record ObjectChains(FactQueries facts, ObjectCatalog catalog, IndexedObject object, long at) {
+  private static final String HEALTH_PREDICATE = "Health";
+
   /** The plugin that has the object, or else one that hooks it. */
   Optional<String> plugin() {
     return facts
@@ -132,7 +135,9 @@ record ObjectChains(FactQueries facts, ObjectCatalog catalog, IndexedObject obje
       boolean healthOnly =
           changes.notes(change).stream()
               .anyMatch(
-                  note -> note.is(Finding.Passed) && note.message().contains("predicate Health "));
+                  note ->
+                      note.is(ReconcileReason.PredicatePassed)
+                          && note.details().contains(HEALTH_PREDICATE));
       steps.add(
           ExplanationStep.of(
                   ExplanationStep.Type.Command,
@@ -156,9 +161,9 @@ record ObjectChains(FactQueries facts, ObjectCatalog catalog, IndexedObject obje
               IndexedNote note = step.as(IndexedNote.class);
               String text =
                   note.is(Finding.Commanded)
-                      ? "a command was sent, and has no outcome yet. " + note.message()
+                      ? "a command was sent, and has no outcome yet. " + note.sentence()
                       : note.is(Finding.Kept)
-                          ? "no plugin wants it, and it stays: " + note.message()
+                          ? "no plugin wants it, and it stays: " + note.sentence()
                           : "the plugin " + note.plugin() + " let go of it";
               return ExplanationStep.of(
                       ExplanationStep.Type.Command, note.code(), step.instant(), text)

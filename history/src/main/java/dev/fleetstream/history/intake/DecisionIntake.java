@@ -17,7 +17,7 @@ import dev.fleetstream.history.index.FactWriter;
 import dev.fleetstream.history.index.ObjectCatalog;
 import dev.fleetstream.kafka.client.DeadLetters;
 import dev.fleetstream.schemas.reason.Finding;
-import dev.fleetstream.schemas.reason.Sentences;
+import dev.fleetstream.schemas.reason.PlacementReason;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.wire.Topic;
 import java.util.ArrayList;
@@ -75,18 +75,12 @@ public record DecisionIntake(Database database, DeadLetters deadLetters)
     IndexedNote indexed = IndexedNote.of(note);
     if (JOINS.contains(note.getCode())) {
       writer.add(FactType.Join, subject, "", indexed, Visibility.DECISION);
-    } else if (indexed.is(Finding.Published)) {
-      String[] parts = Sentences.of(note).split(": ", 2);
-      if (parts.length == 2) {
-        writer.add(
-            FactType.State,
-            subject,
-            "",
-            new IndexedNote(parts[0], parts[1], note.getPlugin()),
-            Visibility.DECISION);
-      } else {
-        writer.end(FactType.State, subject, "");
-      }
+    } else if (indexed.is(PlacementReason.StatusPublished)) {
+      IndexedNote state =
+          IndexedNote.ofText(indexed.details().get(0), indexed.details().get(1), note.getPlugin());
+      writer.add(FactType.State, subject, "", state, Visibility.DECISION);
+    } else if (indexed.is(PlacementReason.StatusRemoved)) {
+      writer.end(FactType.State, subject, "");
     }
   }
 
@@ -135,7 +129,7 @@ public record DecisionIntake(Database database, DeadLetters deadLetters)
             FactType.Obstacle,
             subject,
             obstacle.getKey(),
-            new IndexedNote(obstacle.getCode(), Sentences.of(obstacle), obstacle.getPlugin()),
+            IndexedNote.of(obstacle.getCode(), obstacle),
             Visibility.DECISION);
       }
     }

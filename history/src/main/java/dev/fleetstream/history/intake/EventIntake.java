@@ -100,13 +100,13 @@ public record EventIntake(Database database) implements Consumer<ConsumerRecord<
                 .isPresent();
     IndexedNote note =
         facts.getReachable()
-            ? new IndexedNote(
+            ? IndexedNote.ofText(
                 "Reachable",
                 wasLost
                     ? "the cluster answers again"
                     : "the cluster reported its version and its APIs",
                 null)
-            : new IndexedNote(
+            : IndexedNote.ofText(
                 UNREACHABLE,
                 requireNonNullElse(facts.getProblem(), "the cluster does not answer"),
                 null);

@@ -3,11 +3,13 @@ package dev.fleetstream.history.replay;
 import static java.util.Objects.requireNonNull;
 
 import dev.fleetstream.avro.Command;
+import dev.fleetstream.avro.Decision;
 import dev.fleetstream.avro.FieldChange;
 import dev.fleetstream.avro.Moment;
 import dev.fleetstream.decide.core.Output;
 import dev.fleetstream.kube.diff.ObjectDiff;
 import dev.fleetstream.schemas.json.Json;
+import dev.fleetstream.schemas.reason.Sentences;
 import dev.fleetstream.schemas.wire.Topic;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,9 +45,21 @@ public record Divergence(
         : ObjectDiff.between(tree(recorded), tree(replayed));
   }
 
-  /** The record as JSON. A command's body is parsed, so that a difference names its field. */
+  /**
+   * The record as JSON. A command's body is parsed, so that a difference names its field, and a
+   * decision has its sentences.
+   */
   public static JsonNode tree(SpecificRecordBase record) {
     ObjectNode tree = Json.parseObject(record.toString());
+    if (record instanceof Decision decision) {
+      for (int i = 0; i < decision.getNotes().size(); i++) {
+        tree.withObject("/notes/" + i).put("message", Sentences.of(decision.getNotes().get(i)));
+      }
+      for (int i = 0; i < decision.getObstacles().size(); i++) {
+        tree.withObject("/obstacles/" + i)
+            .put("message", Sentences.of(decision.getObstacles().get(i)));
+      }
+    }
     if (record instanceof Command command && command.getBody() != null) {
       try {
         tree.set("body", Json.parse(command.getBody()));

@@ -80,7 +80,7 @@ record TimelineEntries(Database database) {
         note.plugin(),
         note.code(),
         null,
-        note.message(),
+        note.sentence(),
         List.of(),
         null);
   }

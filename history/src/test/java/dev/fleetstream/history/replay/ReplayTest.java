@@ -15,6 +15,7 @@ import dev.fleetstream.avro.Moment;
 import dev.fleetstream.decide.Simulation;
 import dev.fleetstream.history.replay.archive.LogRange;
 import dev.fleetstream.schemas.FleetstreamException;
+import dev.fleetstream.schemas.reason.PlacementReason;
 import dev.fleetstream.schemas.wire.Topic;
 import java.time.Duration;
 import java.time.Instant;
@@ -82,6 +83,22 @@ class ReplayTest {
     assertThat(divergence.moment().getPosition()).isEqualTo(applying.get(0).getPosition());
     assertThat(divergence.changes())
         .containsExactly(new FieldChange("/body/data/k", "\"uno\"", "\"one\""));
+  }
+
+  @Test
+  void aDecisionThatDiffersIsShownWithItsSentences() {
+    moments.stream()
+        .flatMap(moment -> moment.getDecisions().stream())
+        .flatMap(decision -> decision.getNotes().stream())
+        .filter(note -> note.getReason().equals(PlacementReason.RevisionCreated.name()))
+        .forEach(note -> note.setDetails(List.of("7")));
+
+    assertThat(verify(bytes(moments)).divergence().changes())
+        .anySatisfy(
+            change ->
+                assertThat(change)
+                    .returns("\"revision 7\"", FieldChange::getBefore)
+                    .returns("\"revision 1\"", FieldChange::getAfter));
   }
 
   @Test

@@ -1,8 +1,8 @@
 package dev.fleetstream.reconciler.store;
 
 import dev.fleetstream.decide.core.Decider;
-import dev.fleetstream.decide.core.MemoryStore;
-import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.store.MemoryStore;
+import dev.fleetstream.decide.store.Store;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package dev.fleetstream.reconciler.store;
 
 import dev.fleetstream.decide.core.Decider;
-import dev.fleetstream.decide.core.Store;
+import dev.fleetstream.decide.store.Store;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;

@@ -45,7 +45,7 @@ public enum Finding {
   Duplicate,
   BackingOff,
   Reported,
-  /** What readers are told of a plugin on a cluster: "State: message", or empty if nothing. */
+  /** The status of a plugin on a cluster was published or removed. */
   Published,
   /** The record went to the dead-letter topic. */
   SetAside,

@@ -2,9 +2,6 @@ package dev.fleetstream.schemas.reason;
 
 /** Small pieces of the sentences in notes and reports. */
 public final class Phrases {
-  /** Of a version that a list repeats. It says nothing about the change that made that version. */
-  public static final String KNOWN_VERSION = "this version is known already";
-
   private Phrases() {}
 
   /** "1 object", "2 objects". */

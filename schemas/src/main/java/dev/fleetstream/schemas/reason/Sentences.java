@@ -5,6 +5,7 @@ import dev.fleetstream.avro.Obstacle;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.MissingFormatArgumentException;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -29,8 +30,19 @@ public final class Sentences {
     return of(obstacle.getReason(), obstacle.getDetails(), obstacle.getMessage());
   }
 
-  private static String of(String name, List<String> details, String recorded) {
+  /**
+   * The recorded sentence if there is one. A reason that this release cannot put into words is
+   * shown by its name and details.
+   */
+  public static String of(String name, List<String> details, String recorded) {
+    if (name.isEmpty() || !recorded.isEmpty()) {
+      return recorded;
+    }
     Reason reason = REASONS.get(name);
-    return reason == null ? recorded : new Conclusion(reason, details).sentence();
+    try {
+      return reason == null ? name + " " + details : new Conclusion(reason, details).sentence();
+    } catch (MissingFormatArgumentException tooFewDetails) {
+      return name + " " + details;
+    }
   }
 }

@@ -18,6 +18,7 @@ import dev.fleetstream.decide.reconcile.state.tables.WriteCause;
 import dev.fleetstream.decide.store.StateCodec;
 import dev.fleetstream.kube.diff.ObjectDiff;
 import dev.fleetstream.kube.objects.ObjectRefs;
+import dev.fleetstream.schemas.Results;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.wire.Topic;
@@ -223,8 +224,7 @@ public record AuditTrail(Step step) {
         && (outcome.getResult() == Result.Failed || outcome.getResult() == Result.Superseded)) {
       parts.add("a part of the command was written");
     }
-    if (uncertain
-        && (outcome.getRecovered() || !RecentOutcomes.WRITES.contains(outcome.getResult()))) {
+    if (uncertain && (outcome.getRecovered() || !Results.isWrite(outcome.getResult()))) {
       parts.add("the command may have been written, and its answer lost");
     }
     return parts.isEmpty() ? null : String.join("; ", parts);

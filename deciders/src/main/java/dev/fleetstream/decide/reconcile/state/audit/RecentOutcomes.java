@@ -6,9 +6,9 @@ import dev.fleetstream.avro.state.AuditedOutcome;
 import dev.fleetstream.decide.core.Step;
 import dev.fleetstream.decide.store.ValueTable;
 import dev.fleetstream.kube.objects.ResourceVersions;
+import dev.fleetstream.schemas.Results;
 import dev.fleetstream.schemas.json.Json;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -18,8 +18,6 @@ import tools.jackson.databind.JsonNode;
  * tell a duplicate from a further write.
  */
 record RecentOutcomes(Step step) {
-  static final Set<Result> WRITES = Set.of(Result.Created, Result.Configured, Result.Deleted);
-
   /** How many commands are remembered, in a ring. */
   private static final int COMMANDS = 256;
 
@@ -33,7 +31,7 @@ record RecentOutcomes(Step step) {
                 further.ids().stream().map(further::require))
             .filter(each -> each.getSequence() == now.getSequence())
             .toList();
-    if (WRITES.contains(now.getResult()) && !now.getRecovered()) {
+    if (Results.isWrite(now.getResult()) && !now.getRecovered()) {
       return known.stream().noneMatch(each -> isTheSameWrite(each, now));
     }
     boolean mayHaveWritten =
@@ -48,7 +46,7 @@ record RecentOutcomes(Step step) {
         && known.stream()
             .allMatch(
                 each ->
-                    WRITES.contains(each.getResult())
+                    Results.isWrite(each.getResult())
                         ? now.getResult() == Result.Created && !areAlike(each, now)
                         : !each.getUncertain());
   }
