@@ -288,6 +288,9 @@ final class FaultySimulation extends Simulation {
   void addPossibleSteps(List<Runnable> steps) {
     // The watchers first, as they consume the events of the clusters.
     clusters.keySet().forEach(cluster -> watcher(cluster).addPossibleSteps(steps));
+    if (!hub.watch.isEmpty() && hub.watch.element().getEpoch() == null && hubEpoch >= 0) {
+      hub.watch.addFirst(HubEvent.newBuilder(hub.watch.remove()).setEpoch(hubEpoch).build());
+    }
     super.addPossibleSteps(steps);
     if (!ready.isEmpty()) {
       steps.add(() -> ready.remove(random.nextInt(ready.size())).run());

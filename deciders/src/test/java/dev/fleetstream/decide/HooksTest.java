@@ -240,6 +240,19 @@ class HooksTest {
         .containsExactly("Created Secret default/theirs", "Configured Secret default/theirs");
   }
 
+  @ParameterizedTest
+  @CsvSource({"true", "false"})
+  void aHealthRuleReachesChildren(boolean fromTheStart) {
+    east.create(map("theirs"));
+    if (!fromTheStart) {
+      install("p", childOfMaps(""));
+    }
+    install("p", "health: [{target: {kind: Secret}, healthy: 'false'}]\n" + childOfMaps(""));
+    fleet.pass(Duration.ofMinutes(11));
+
+    assertThat(fleet.state("east", "p")).startsWith("Applied");
+  }
+
   @Test
   void aSharedChildStaysWhileAnyParentDoes() {
     east.create(map("theirs"));

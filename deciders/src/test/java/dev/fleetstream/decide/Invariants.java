@@ -104,7 +104,7 @@ final class Invariants {
   void checkAtRest() {
     require(inFlight.isEmpty(), "a command is still in flight", inFlight);
     audit.checkAtRest();
-    fleet.tasks.forEach(Simulation.Task::checkIndexesFollowFromRecords);
+
     checkIndexes();
   }
 

@@ -4,6 +4,7 @@ import static dev.fleetstream.decide.Yamls.configMaps;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.avro.Claim;
 import dev.fleetstream.avro.ClusterEvent;
 import dev.fleetstream.avro.Command;
 import dev.fleetstream.avro.DeadLetter;
@@ -13,6 +14,7 @@ import dev.fleetstream.avro.HubEvent;
 import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
+import dev.fleetstream.avro.Position;
 import dev.fleetstream.avro.Result;
 import dev.fleetstream.avro.WatchPlan;
 import dev.fleetstream.schemas.resource.FleetKind;
@@ -58,6 +60,67 @@ class LostRecordsTest {
               assertThat(gap.getRevision()).isEqualTo(2);
               assertThat(gap.getError()).contains("no outcome came", "may have been written");
             });
+  }
+
+  @Test
+  void aPatchWithNoOutcomeIsWithdrawnFromATargetThatLeftTheSelectorUnseen() {
+    east.create(
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: x, namespace: default, labels: {app: a}}}");
+    fleet.lost =
+        record ->
+            record instanceof ClusterEvent event
+                && (event.getOutcome() != null
+                    || (event.getChange() != null && !east.writes.isEmpty()));
+    fleet.plugin(
+        "p",
+        "hooks: [{name: h, target: {apiVersion: v1, kind: ConfigMap, selector: {matchLabels: {app: a}}}, merge: {data: {k: '1'}}}]");
+    fleet.settle();
+    east.edit("ConfigMap default/x", live -> live.withObject("/metadata/labels").put("app", "b"));
+    fleet.settle();
+    assertThat(east.value("x")).isEqualTo("1");
+    fleet.lost = record -> false;
+
+    east.list();
+    fleet.pass(LONG);
+
+    assertThat(east.value("x")).isEmpty();
+  }
+
+  @Test
+  void anUpgradeWaitsWhileItsDependencysSpecMayHaveBeenSetAside() {
+    fleet.plugin("base", configMaps("1", "base"));
+    fleet.plugin("app", configMaps("1", "app") + "dependsOn: [base]");
+    fleet.pass(LONG);
+    fleet.plugin("base", configMaps("2", "base"));
+    throwOnNextHubRecords(fleet.hub.watch.size());
+    fleet.plugin("app", configMaps("2", "app") + "dependsOn: [base]");
+
+    fleet.pass(LONG);
+    assertThat(east.value("app")).isEqualTo("1");
+
+    fleet.restart();
+    fleet.pass(LONG);
+    assertThat(east.writes)
+        .endsWith("Configured ConfigMap default/base", "Configured ConfigMap default/app");
+  }
+
+  @Test
+  void aReplacedHubWatcherIsIgnoredThoughItsSuccessorsFirstRecordWasSetAside() {
+    fleet.plugin("p", configMaps("1", "a"));
+    fleet.pass(LONG);
+    fleet.hub.list();
+    List<HubEvent> stale = takeHubEvents(0);
+    throwOnNextHubRecords(1);
+    long epoch =
+        fleet.tasks.get(0).append("hub", HubEvent.newBuilder().setClaim(new Claim("next")).build());
+    fleet.plugin("p", configMaps("2", "a"));
+
+    fleet.hub.watch.addAll(takeHubEvents(epoch));
+    fleet.hub.watch.addAll(stale);
+    fleet.settle();
+
+    assertThat(east.value("a")).isEqualTo("2");
+    assertThat(fleet.state("east", "p")).startsWith("Healthy");
   }
 
   @Test
@@ -215,5 +278,21 @@ class LostRecordsTest {
     fleet.settle();
 
     assertThat(fleet.all(AuditRecord.class)).map(AuditRecord::getRevision).containsExactly(1, 1);
+  }
+
+  private void throwOnNextHubRecords(int count) {
+    long next = fleet.tasks.get(0).log.size();
+    for (int i = 0; i < count; i++) {
+      fleet.poisoned.add(new Position("fleetstream.hub", 0, next + i));
+    }
+  }
+
+  private List<HubEvent> takeHubEvents(long epoch) {
+    List<HubEvent> events =
+        fleet.hub.watch.stream()
+            .map(event -> HubEvent.newBuilder(event).setEpoch(epoch).build())
+            .toList();
+    fleet.hub.watch.clear();
+    return events;
   }
 }

@@ -35,6 +35,9 @@ final class RolloutScenario extends Scenario {
     Instant published = Instant.EPOCH;
     Set<String> failsOn = Set.of();
 
+    /** Where it fails, it is unhealthy if this is true, and otherwise cannot be rendered. */
+    boolean renders = true;
+
     /** The waves that had a cluster before it was published. */
     final Set<String> populated = new HashSet<>();
 
@@ -128,12 +131,17 @@ final class RolloutScenario extends Scenario {
     Content content = new Content();
     content.published = fleet.now();
     content.failsOn = random.nextInt(3) == 0 ? some(members.keySet(), 2) : Set.of();
+    content.renders = random.nextBoolean();
     waves.stream()
         .filter(wave -> !absent.containsAll(wave.clusters()))
         .forEach(wave -> content.populated.add(wave.name()));
     spec.add(new Spec(contents.size(), spec.latest().paused(), 0));
     contents.add(content);
-    say("content " + spec.latest().content() + " fails on " + content.failsOn);
+    say(
+        "content "
+            + spec.latest().content()
+            + (content.renders ? " is unhealthy on " : " does not render on ")
+            + content.failsOn);
     String rollout =
         "rollout: {progressDeadline: %ss, maxFailures: %s, onFailure: %s, waves: [%s, %s]}"
             .formatted(
@@ -147,11 +155,16 @@ final class RolloutScenario extends Scenario {
         "p",
         """
         resources:
-        - {apiVersion: v1, kind: ConfigMap, metadata: {name: m}, data: {k: '%s', failsOn: '%s', cluster: '${{ cluster.name }}'}}
+        - {apiVersion: v1, kind: ConfigMap, metadata: {name: m}, data: {k: '%s', failsOn: '%s', cluster: '${{ cluster.name in params.unrendered ? params.missing : cluster.name }}'}}
+        parameters: {unrendered: %s}
         health: [{target: {kind: ConfigMap}, healthy: '!object.data.failsOn.contains(object.data.cluster)'}]
         %s
         """
-            .formatted(spec.latest().content(), content.failsOn, rollout));
+            .formatted(
+                spec.latest().content(),
+                content.failsOn,
+                content.renders ? Set.of() : content.failsOn,
+                rollout));
   }
 
   private static String yaml(Wave wave) {
@@ -271,6 +284,10 @@ final class RolloutScenario extends Scenario {
         && !fleet.now().isBefore(content.written.get(cluster).plusSeconds(wave.soakSeconds()));
   }
 
+  private static boolean rendersOn(Content content, String cluster) {
+    return content.renders || !content.failsOn.contains(cluster);
+  }
+
   private static boolean isHealthy(Content content, String cluster) {
     return content.written.containsKey(cluster) && !content.failsOn.contains(cluster);
   }
@@ -342,13 +359,17 @@ final class RolloutScenario extends Scenario {
     }
     boolean uniform = List.of("Complete", "RolledBack").contains(rollout("phase"));
     for (ModelCluster cluster : fleet.clusters.values()) {
-      Integer expected = uniform ? Integer.valueOf(kept) : lastCommanded.get(cluster.name);
+      boolean rendered = rendersOn(contents.get(kept), cluster.name);
+      Integer expected =
+          uniform && rendered ? Integer.valueOf(kept) : lastCommanded.get(cluster.name);
       same(
           cluster.value("m"),
           Objects.toString(expected, ""),
           cluster.name + " has another content");
       require(
-          kept == 0 || expected != null, "a new cluster lacks the stable revision", cluster.name);
+          kept == 0 || expected != null || !rendered,
+          "a new cluster lacks the stable revision",
+          cluster.name);
     }
     stable.retainAll(Set.of(kept));
     undoneTo.clear();
@@ -373,6 +394,7 @@ final class RolloutScenario extends Scenario {
         break;
       }
     }
+    reached.removeIf(cluster -> !rendersOn(content, cluster));
     reached.forEach(
         cluster ->
             same(fleet.clusters.get(cluster).value("m"), "" + latest, cluster + " is left behind"));

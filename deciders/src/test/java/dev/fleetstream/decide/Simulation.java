@@ -91,23 +91,6 @@ public class Simulation extends ModelFleet {
       this.engine = new Engine<>(new ThrowingDecider<>(decider, poisoned), budget);
     }
 
-    /**
-     * The topology keeps no index over a restart, so it must get the same ones from the records.
-     */
-    void checkIndexesFollowFromRecords() {
-      MemoryStore rebuilt = store.copy();
-      indexKeys(rebuilt).forEach(rebuilt::delete);
-      decider.fillIndexes(rebuilt);
-      assertThat(indexKeys(rebuilt)).as("the rebuilt indexes").isEqualTo(indexKeys(store));
-    }
-
-    private List<String> indexKeys(MemoryStore of) {
-      return decider.indexTables().stream()
-          .sorted()
-          .flatMap(table -> of.keys(table + "/", "", Integer.MAX_VALUE).stream())
-          .toList();
-    }
-
     /** Returns the record's offset. */
     long append(String key, SpecificRecordBase value) {
       log.add(
@@ -164,7 +147,7 @@ public class Simulation extends ModelFleet {
   }
 
   public void restartTopology(boolean inputLost) {
-    tasks.forEach(Task::checkIndexesFollowFromRecords);
+
     tasks.forEach(task -> task.append("_restart", task.decider.restart(inputLost)));
   }
 

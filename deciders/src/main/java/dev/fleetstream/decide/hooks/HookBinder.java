@@ -84,7 +84,7 @@ public final class HookBinder {
     if (hook.resources() != null) {
       hashed.add(
           ((ObjectNode) Json.tree(inputs.spec()))
-              .retain("adoption", "adoptFrom", "onImmutable", "drift"));
+              .retain("adoption", "adoptFrom", "onImmutable", "drift", "health"));
     }
     for (ObjectNode child : requireNonNullElse(hook.resources(), List.<ObjectNode>of())) {
       String childApi = Identity.api(ObjectRefs.of(child));

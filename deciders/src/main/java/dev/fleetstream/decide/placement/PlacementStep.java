@@ -198,6 +198,7 @@ final class PlacementStep {
       step.note(CommonReason.ReplacedWatcher.with());
       return;
     }
+    hub.followEpoch(event);
     handle(event);
     scheduleStatusWrites();
     step.timers()

@@ -116,6 +116,7 @@ public final class Reconcile implements Decider<ClusterEvent> {
     if (event.getEpoch() != null && event.getEpoch() < tables.state.getEpoch()) {
       tables.step.note(CommonReason.ReplacedWatcher.with());
     } else {
+      new ClusterInfo(tables).followEpoch(event.getEpoch());
       new ClusterStep(tables, expressions).decide(event);
     }
   }

@@ -100,6 +100,8 @@ public final class Binding extends BindingView {
 
   /** The fingerprint covers all of the assignment, and the controls are its account and pause. */
   public void assignmentSent(Assignment assignment, String fingerprint, String controls) {
+    boolean isNew = !isOnCluster() && entry.getRecoveredAt() == 0 && !entry.getUnverified();
+    edit().setNeverUnpaused(assignment.getPaused() != null && (isNew || entry.getNeverUnpaused()));
     messageSent(
         assignment.getToken(),
         fingerprint,
@@ -226,6 +228,7 @@ public final class Binding extends BindingView {
   /** The hub's status is newer than this store, and its latest revision is this one. */
   public void storeOutdated(int revision) {
     forgetRunning();
+    entry.setNeverUnpaused(false);
     entry.setRecoveredAt(revision);
   }
 

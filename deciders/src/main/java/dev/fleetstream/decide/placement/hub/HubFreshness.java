@@ -44,6 +44,16 @@ public final class HubFreshness {
     return event.getEpoch() != null && event.getEpoch() < PlacementCounter.EPOCH.get(step);
   }
 
+  /** The record that started the event's epoch may have become a dead letter. */
+  public void followEpoch(HubEvent event) {
+    Long epoch = event.getEpoch();
+    if (epoch != null
+        && epoch > PlacementCounter.EPOCH.get(step)
+        && epoch <= step.position().getOffset()) {
+      PlacementCounter.EPOCH.set(step, epoch);
+    }
+  }
+
   public void topologyStarted(boolean inputLost) {
     startCatchingUp();
     if (inputLost) {

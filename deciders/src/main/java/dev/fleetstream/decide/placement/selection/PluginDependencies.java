@@ -104,7 +104,7 @@ public final class PluginDependencies {
 
   /**
    * A plugin on the cluster that has to leave before this one. Those in a cycle with it do not
-   * count, or none could ever go.
+   * count, or none could ever go, nor do those that have only been previewed.
    */
   public Optional<String> dependent(PluginOnCluster pair) {
     return pair.cluster().boundPlugins().stream()
@@ -114,6 +114,7 @@ public final class PluginDependencies {
                     && path(pair.pluginName(), other).isEmpty())
         .map(other -> bindings.require(other, pair.clusterName()))
         .filter(other -> other.isOnCluster() && !other.wasSent(WithdrawalType.HAND_OVER))
+        .filter(other -> !other.entry().getNeverUnpaused())
         .map(Binding::plugin)
         .findFirst();
   }
@@ -131,7 +132,7 @@ public final class PluginDependencies {
     if (ready > step.now()) {
       step.timers().set(ready, PlacementTimer.RETRY_BLOCKED, pair.clusterName());
     }
-    return ready > step.now() || hub.isCatchingUp();
+    return ready > step.now() || hub.isCatchingUp() || hub.mayHaveLostRecords();
   }
 
   private static Optional<Unmet> waitingFor(Conclusion why) {

@@ -104,9 +104,13 @@ public final class HookRegistry {
   public void resync(String plugin) {
     loaded.remove(plugin);
     SortedSet<String> kinds = kinds(plugin);
-    tables
-        .conditions
-        .objectsWith(plugin, ObjectCondition.HOOK_WITHHELD)
+    // A hook that has been withdrawn has no kinds, but may still have changes to undo.
+    Stream.of(
+            ObjectCondition.HOOK_WITHHELD,
+            ObjectCondition.HOOK_WRITING,
+            ObjectCondition.HOOK_QUEUED,
+            ObjectCondition.HOOK_RUNNING)
+        .flatMap(condition -> tables.conditions.objectsWith(plugin, condition).stream())
         .forEach(id -> kinds.add(id.replaceFirst("^([^/]*/[^/]*)/.*", "$1")));
     kinds.forEach(kind -> resyncs.start(kind, plugin));
   }

@@ -36,7 +36,7 @@ public record ReleaseProgress(
     for (ReleaseState release : states.all()) {
       // Even during a pause, or a TTL would take the Job away unnoticed.
       runs.noteFailure(release);
-      boolean moved = !installation.getStale() && installation.getPaused() == null;
+      boolean moved = !installation.getStale() && !Installations.isPaused(installation);
       // Each phase goes by the conditions that the last one has left.
       for (judge.run(); moved && release.getPhase() != null; judge.run()) {
         moved =

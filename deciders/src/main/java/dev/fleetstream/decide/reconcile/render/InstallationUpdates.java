@@ -38,6 +38,7 @@ public record InstallationUpdates(ClusterTables tables) {
   public void removing(String plugin, boolean orphan) {
     Installation installation = tables.installations.require(plugin);
     installation.setRemoving(true);
+    installation.setPreviewOnly(false);
     installation.setRenderError(null);
     installation.setApis(List.of());
     installation.setAwaited(List.of());

@@ -14,6 +14,7 @@ import dev.fleetstream.decide.reconcile.state.claims.Claims;
 import dev.fleetstream.decide.reconcile.state.inventory.Inventory;
 import dev.fleetstream.decide.reconcile.state.inventory.NewClaims;
 import dev.fleetstream.decide.reconcile.state.tables.ClusterTables;
+import dev.fleetstream.decide.reconcile.state.tables.Installations;
 import dev.fleetstream.decide.reconcile.state.tables.WriteCause;
 import dev.fleetstream.decide.reconcile.state.targets.GeneratedObjects;
 import dev.fleetstream.decide.render.RenderInputs;
@@ -97,6 +98,7 @@ public record PluginRenderer(
           cause);
     }
     heldPrunes().remove(plugin);
+    updatePreviewOnly(assignment, installation);
     installation.setRenderedRevision(assignment.getRevision());
     installation.setRenderedCommit(assignment.getCommit());
     installation.setRendered(true);
@@ -116,6 +118,21 @@ public record PluginRenderer(
     // limit now.
     new TreeSet<>(heldPrunes().keySet())
         .forEach(held -> scheduler.request(held, WriteCause.of(tables.installation(held))));
+  }
+
+  /**
+   * A pause previews the newest revision, which the rollout may not have granted to this cluster.
+   */
+  private void updatePreviewOnly(Assignment assignment, Installation installation) {
+    if (assignment.getPaused() != null) {
+      if (assignment.getRevision() != Installations.renderedRevision(installation)) {
+        installation.setPreviewOnly(true);
+      }
+    } else if (installation.getPreviewOnly()) {
+      installation.setPreviewOnly(false);
+      inventory.objectsOf(assignment.getPlugin()).forEach(inventory::retry);
+      registry.resync(assignment.getPlugin());
+    }
   }
 
   private void refuse(String plugin, String why) {

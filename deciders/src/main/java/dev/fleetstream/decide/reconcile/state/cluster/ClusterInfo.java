@@ -62,6 +62,15 @@ public record ClusterInfo(ClusterTables tables) {
     state().setIncomplete(false);
   }
 
+  /** The record that started this epoch may have become a dead letter. */
+  public void followEpoch(@Nullable Long epoch) {
+    if (epoch != null
+        && epoch > state().getEpoch()
+        && epoch <= tables.step.position().getOffset()) {
+      state().setEpoch(epoch);
+    }
+  }
+
   /** A record has become a dead letter, so the lists of this epoch may lack an item. */
   public void markIncomplete() {
     state().setIncomplete(true);

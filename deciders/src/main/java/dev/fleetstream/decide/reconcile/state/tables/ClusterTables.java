@@ -190,7 +190,7 @@ public final class ClusterTables {
   }
 
   public boolean isPaused(String plugin) {
-    return findInstallation(plugin).map(Installation::getPaused).isPresent();
+    return findInstallation(plugin).filter(Installations::isPaused).isPresent();
   }
 
   /** Whether the plugin's hooks have changed, and have not been run over all objects yet. */

@@ -9,6 +9,14 @@ import org.jspecify.annotations.Nullable;
 public final class Installations {
   private Installations() {}
 
+  /**
+   * Whether nothing may be written. A preview outlasts its pause until another render has
+   * succeeded.
+   */
+  public static boolean isPaused(Installation installation) {
+    return installation.getPaused() != null || installation.getPreviewOnly();
+  }
+
   /** The revision whose content commands write: that of the last good render. */
   public static int renderedRevision(Installation installation) {
     return installation.getRenderedRevision() < 0

@@ -157,7 +157,10 @@ public record HookTargets(
    */
   public void missingFromList(HookTarget target, WriteCause cause) {
     List<String> plugins = HookConditions.pluginsIn(target.getHookConditions());
-    if (plugins.isEmpty() || !UndoAnnotation.isOn(tables.lastSeen(target))) {
+    // A write that is still due may have been made, with its outcome lost.
+    boolean mayBePatched =
+        target.getAction() != null || UndoAnnotation.isOn(tables.lastSeen(target));
+    if (plugins.isEmpty() || !mayBePatched) {
       remove(target, cause);
       return;
     }

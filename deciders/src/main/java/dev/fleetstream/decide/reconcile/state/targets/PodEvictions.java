@@ -113,7 +113,7 @@ public record PodEvictions(ClusterTables tables, HookRegistry registry, HookTarg
   /** Whether the plugin's admission policies are in force. */
   private boolean isSteady(String plugin, Installation installation) {
     long now = tables.step.now();
-    if (installation.getPaused() != null
+    if (Installations.isPaused(installation)
         || installation.getStale()
         || tables.isResyncing(plugin)
         || Installations.holdsBackPruning(installation)

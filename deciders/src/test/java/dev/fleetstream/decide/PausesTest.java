@@ -1,0 +1,94 @@
+package dev.fleetstream.decide;
+
+import static dev.fleetstream.decide.Yamls.configMaps;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fleetstream.avro.Failure;
+import dev.fleetstream.avro.FailureKind;
+import dev.fleetstream.schemas.resource.FleetKind;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** A pause writes nothing, and what it has only previewed does not count as installed after it. */
+class PausesTest {
+  private static final Duration LONG = Duration.ofMinutes(10);
+
+  private final Simulation fleet = new Simulation(1);
+  private final ModelCluster east = fleet.cluster("east", "{}");
+
+  @Test
+  void aDependentThatWasOnlyPreviewedDoesNotKeepItsDependency() {
+    fleet.plugin("base", configMaps("1", "base"));
+    fleet.pass(LONG);
+    setPaused(true);
+    fleet.plugin("app", configMaps("1", "app") + "dependsOn: [base]");
+    fleet.hub.delete(FleetKind.PLUGIN, "base");
+    fleet.pass(LONG);
+
+    setPaused(false);
+
+    assertThat(east.objects).isEmpty();
+    assertThat(fleet.hub.objects).doesNotContainKey("FleetPlugin/base");
+  }
+
+  @Test
+  void aPreviewIsNotWrittenAheadOfItsWaveWhenTheGrantedRevisionDoesNotRender() {
+    String rollout = "rollout: {waves: [{name: all, clusterSelector: {}, approval: true}]}";
+    for (String value : List.of("1", "${{ params.missing }}")) {
+      fleet.plugin("p", configMaps(value, "a") + rollout);
+      fleet.settle();
+      fleet.approveWave("p", "all");
+      fleet.pass(Duration.ofMinutes(1));
+    }
+    setPaused(true);
+    fleet.plugin("p", configMaps("3", "a") + rollout);
+    fleet.pass(LONG);
+
+    setPaused(false);
+
+    assertThat(east.value("a")).isEqualTo("1");
+    fleet.approveWave("p", "all");
+    fleet.pass(LONG);
+    assertThat(east.value("a")).isEqualTo("3");
+  }
+
+  @Test
+  void aPreviewIsNotWrittenWhileThePluginsRemovalIsHeld() {
+    fleet.plugin("p", configMaps("1", "a") + "maxRemovals: 0");
+    fleet.pass(LONG);
+    setPaused(true);
+    fleet.plugin("p", configMaps("2", "a") + "maxRemovals: 0");
+    fleet.pass(LONG);
+    fleet.hub.delete(FleetKind.PLUGIN, "p");
+    setPaused(false);
+
+    assertThat(east.value("a")).isEqualTo("1");
+    assertThat(fleet.state("east", "p")).startsWith("Held");
+  }
+
+  @Test
+  void aPauseStopsTheRetriesOfAHooksWithdrawal() {
+    east.create("{apiVersion: v1, kind: ConfigMap, metadata: {name: x, namespace: default}}");
+    fleet.plugin(
+        "p",
+        "hooks: [{name: h, target: {apiVersion: v1, kind: ConfigMap}, merge: {data: {k: '1'}}}]");
+    fleet.pass(LONG);
+    east.refusal = command -> new Failure(FailureKind.Transient, 429, "too many requests", false);
+    fleet.hub.delete(FleetKind.PLUGIN, "p");
+    fleet.pass(LONG);
+    setPaused(true);
+
+    east.refusal = command -> null;
+    fleet.pass(LONG);
+
+    assertThat(east.value("x")).isEqualTo("1");
+    setPaused(false);
+    assertThat(east.value("x")).isEmpty();
+  }
+
+  private void setPaused(boolean paused) {
+    fleet.clusterWith("east", "{}", "paused: " + paused);
+    fleet.pass(LONG);
+  }
+}
