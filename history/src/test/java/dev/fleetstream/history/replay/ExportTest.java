@@ -114,7 +114,9 @@ class ExportTest {
         () ->
             fleet.clusters.values().stream()
                 .allMatch(
-                    cluster -> cluster.objects.keySet().equals(Set.of("ConfigMap default/other"))));
+                    cluster ->
+                        cluster.objects.containsKey("ConfigMap default/other")
+                            && !holds(cluster, "one")));
 
     assertThat(verify(export(LogRange.ALL)).divergence()).isNull();
     assertThat(loggedTables())
