@@ -260,13 +260,15 @@ class ConsoleIT {
           { outcome: "Created", uncertain: true },
         ].map((entry, i) => ({ ...entry, type: "Audit", commandId: "c", cursor: `${9 - i}`, time: "2025-01-31T08:00:00.000Z", diff: [] }));
         const view = { get: async () => ({ entries }), poll: (step) => step() };
-        return import("/parts/timeline.js").then(({ timeline }) => document.body.append(timeline(view, {})));
+        return import("/parts/timeline.js").then(({ timeline }) => {
+          document.body.appendChild(timeline(view, {})).id = "given";
+        });
         """);
 
     eventually()
         .untilAsserted(
             () ->
-                assertThat(browser.texts(".timeline .line"))
+                assertThat(browser.texts("#given .line"))
                     .containsExactly(
                         "Write failed",
                         "Write uncertain",

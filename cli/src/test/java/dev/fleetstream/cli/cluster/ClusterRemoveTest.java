@@ -75,9 +75,9 @@ class ClusterRemoveTest {
     TestCluster east = members.member();
     String account = members.file(ACCOUNT.formatted("kube-system", "fleetstream"));
     east.kubectl("create", "-f", account);
-    register("sameName", members.token("kube-system", "fleetstream", "1h"), secretOf("sameName"));
-    members.remove("sameName").succeeds();
-    assertThat(members.onHub("sameName")).isEmpty();
+    register("same-name", members.token("kube-system", "fleetstream", "1h"), secretOf("same-name"));
+    members.remove("same-name").succeeds();
+    assertThat(members.onHub("same-name")).isEmpty();
     east.kubectl("delete", "-f", account);
 
     east.kubectl("apply", "--server-side", "--field-manager=fleetstream-cli", "-f", account);
