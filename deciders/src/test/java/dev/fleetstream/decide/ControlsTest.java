@@ -247,4 +247,37 @@ class ControlsTest {
     assertThat(east.objects).containsKey(A);
     assertThat(fleet.hub.objects).doesNotContainKey("FleetPlugin/p");
   }
+
+  @Test
+  void aDriftModeReachesAClusterThatCanBeSentNoAssignment() {
+    ChartFleet charts = new ChartFleet();
+    charts.chart(ChartFleet.MAIN);
+    charts.applyChart("p", "1");
+    String broken =
+        "sources: [{helm: {repository: r, chart: c, releaseName: r, version: '1', values: {a: '${{ params.missing }}'}}}]\n";
+    charts.plugin("p", broken + "drift: {mode: Report}");
+    charts.rest();
+    String main = "ConfigMap default/main";
+
+    charts.east.edit(main, object -> object.withObjectProperty("data").put("v", "edited"));
+    charts.rest();
+    assertThat(charts.state("east", "p")).startsWith("Failed");
+    assertThat(Json.text(charts.east.objects.get(main), "/data/v")).isEqualTo("edited");
+
+    charts.plugin("p", broken);
+    charts.rest();
+    assertThat(Json.text(charts.east.objects.get(main), "/data/v")).isEqualTo("1");
+  }
+
+  @Test
+  void aDriftModeReachesAClusterWhoseRemovalIsHeld() {
+    install("maxRemovals: 0", "one");
+    install("maxRemovals: 0\ndrift: {mode: Report}\ninstallStrategy: {type: Manual}", "one");
+    fleet.pass(GRACE);
+
+    edit("edited");
+
+    assertThat(fleet.state("east", "p")).startsWith("Held");
+    assertThat(value()).isEqualTo("edited");
+  }
 }

@@ -32,6 +32,7 @@ import dev.fleetstream.schemas.json.Sha256;
 import dev.fleetstream.schemas.reason.Conclusion;
 import dev.fleetstream.schemas.reason.PlacementReason;
 import dev.fleetstream.schemas.resource.ClusterSpec;
+import dev.fleetstream.schemas.resource.Drift;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
 import java.util.List;
 import java.util.Map;
@@ -117,6 +118,7 @@ public final class AssignmentSender {
             .setHookControls(helmHooks)
             .setPaused(paused)
             .setAccount(pair.account())
+            .setDriftMode(pair.driftMode())
             .setWaited(removal != null && removal.getSince() + Grace.MILLIS <= step.now())
             .setApproved(removal != null && removal.getHold() != 0)
             .setCause(cause.position())
@@ -191,9 +193,12 @@ public final class AssignmentSender {
     return both;
   }
 
-  /** A fingerprint of the two things that have to reach a cluster even while no assignment can. */
+  /** A fingerprint of what has to reach a cluster even while no assignment can. */
   private static String controls(PluginOnCluster pair, @Nullable String paused) {
-    return pair.account() + " " + paused;
+    String mode = pair.driftMode();
+    // The default adds nothing, as in the fingerprints that 0.1.0 stored.
+    boolean isDefault = mode == null || mode.equals(Drift.Mode.Correct.name());
+    return pair.account() + " " + paused + (isDefault ? "" : " " + mode);
   }
 
   /** Null if there is nothing to say. */

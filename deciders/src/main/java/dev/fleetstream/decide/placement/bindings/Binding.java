@@ -98,7 +98,10 @@ public final class Binding extends BindingView {
 
   // Messages to reconcile, and its reports
 
-  /** The fingerprint covers all of the assignment, and the controls are its account and pause. */
+  /**
+   * The fingerprint covers all of the assignment, and the controls are its account, pause and drift
+   * mode.
+   */
   public void assignmentSent(Assignment assignment, String fingerprint, String controls) {
     boolean isNew = !isOnCluster() && entry.getRecoveredAt() == 0 && !entry.getUnverified();
     edit().setNeverUnpaused(assignment.getPaused() != null && (isNew || entry.getNeverUnpaused()));

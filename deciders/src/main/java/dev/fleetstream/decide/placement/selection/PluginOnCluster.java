@@ -11,6 +11,7 @@ import dev.fleetstream.decide.placement.plugins.StoredPlugin;
 import dev.fleetstream.kube.objects.ServedApis;
 import dev.fleetstream.schemas.reason.PlacementReason;
 import dev.fleetstream.schemas.resource.ClusterSpec.NamedPlugin;
+import dev.fleetstream.schemas.resource.Drift;
 import dev.fleetstream.schemas.resource.PluginSpec;
 import dev.fleetstream.schemas.resource.Rollout;
 import java.util.List;
@@ -62,6 +63,13 @@ public record PluginOnCluster(
     PluginSpec.ServiceAccount account =
         stored == null ? null : stored.spec().bound().serviceAccount();
     return account == null ? null : account.userName();
+  }
+
+  /** Null if the hub has no such plugin. */
+  public @Nullable String driftMode() {
+    return stored == null
+        ? null
+        : stored.spec().json().at("/drift/mode").asString(Drift.Mode.Correct.name());
   }
 
   /** Null unless the plugin has spec.rollout. */

@@ -70,7 +70,10 @@ public record Assignments(
       remove(installation, withdrawal);
     }
     setControls(
-        plugin, withdrawal.getPaused(), withdrawal.getAccount(), installation.getDriftMode());
+        plugin,
+        withdrawal.getPaused(),
+        withdrawal.getAccount(),
+        requireNonNullElse(withdrawal.getDriftMode(), installation.getDriftMode()));
   }
 
   private void remove(Installation installation, Withdrawal withdrawal) {
