@@ -55,7 +55,7 @@ record SpecFiles(Map<String, ObjectNode> resources, PluginPreview drafts)
         List<String> violations =
             validators
                 .computeIfAbsent(FleetKind.of(kind).orElseThrow(), SpecValidator::new)
-                .violations(object.path("spec"));
+                .admit(object);
         if (!violations.isEmpty()) {
           throw new FleetstreamException(name + ": " + String.join("\n  ", violations));
         }

@@ -18,6 +18,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -36,21 +37,31 @@ final class SpecValidator {
                       .pathType(PathType.JSON_PATH)
                       .build()));
 
+  private final JsonNode root;
   private final JsonNode definition;
   private final Schema schema;
   private final Expressions expressions = new Expressions();
 
   SpecValidator(FleetKind kind) {
-    definition = Definitions.of(kind).at("/spec/versions/0/schema/openAPIV3Schema/properties/spec");
+    root = Definitions.of(kind).at("/spec/versions/0/schema/openAPIV3Schema");
+    definition = root.at("/properties/spec");
     schema = SCHEMAS.getSchema(strict(definition.deepCopy()));
   }
 
-  /** One message for each violation, starting with its field. Empty if the spec is valid. */
-  List<String> violations(JsonNode given) {
-    if (given.isMissingNode() || given.isNull()) {
+  /**
+   * One message for each violation, starting with its field. Empty if the resource is valid. Its
+   * spec loses the nulls that the hub would drop.
+   */
+  List<String> admit(ObjectNode resource) {
+    return Stream.concat(
+            EnvelopeValidator.violations(resource, root), admitSpec(resource.path("spec")).stream())
+        .toList();
+  }
+
+  private List<String> admitSpec(JsonNode spec) {
+    if (spec.isMissingNode() || spec.isNull()) {
       return List.of("spec is required");
     }
-    JsonNode spec = given.deepCopy();
     pruneNulls(spec, definition);
     List<Error> errors = schema.validate(spec);
     List<String> violations =

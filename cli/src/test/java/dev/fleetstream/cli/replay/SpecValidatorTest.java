@@ -19,9 +19,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -46,6 +48,8 @@ class SpecValidatorTest {
         plugin("paused: 1", "spec.paused: integer found, boolean expected"),
         plugin("adoption: Sometimes", "spec.adoption: "),
         plugin("maxRemovals: -1", "spec.maxRemovals: "),
+        plugin("maxRemovals: 3000000000", "spec.maxRemovals: must have a maximum"),
+        plugin("maxPrune: 3000000000", "spec.maxPrune: must have a maximum"),
         plugin("namespace: \"db\\n\"", "spec.namespace: "),
         plugin("images: [{from: '', to: b}]", "spec.images[0].from: "),
         plugin("images: [{from: a}]", "spec.images[0].to is required"),
@@ -94,14 +98,52 @@ class SpecValidatorTest {
   @MethodSource("invalid")
   void whatTheHubRefusesIsRefusedWithItsField(FleetKind kind, String spec, String message) {
     assertThat(violations(kind, spec)).singleElement().asString().startsWith(message);
-    assertThatThrownBy(() -> dryRun(kind, spec)).hasMessageContaining("spec");
+    assertThatThrownBy(() -> dryRun(resource(kind, spec))).hasMessageContaining("spec");
   }
 
   @ParameterizedTest
   @MethodSource("valid")
   void whatTheHubAcceptsIsAccepted(FleetKind kind, String spec) throws IOException {
     assertThat(violations(kind, spec)).isEmpty();
-    assertThat(dryRun(kind, spec)).contains("created");
+    assertThat(dryRun(resource(kind, spec))).contains("creationTimestamp");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      {metadata: {name: v, lables: {a: b}}}         | metadata.lables is unknown
+      {metadata: {name: v, labels: {a: two words}}} | metadata.labels.a:
+      {metadata: {name: v, labels: {a b: c}}}       | metadata.labels.a b:
+      {metadata: {name: v, annotations: {a: 1}}}    | metadata.annotations.a: 1 is not text
+      {status: {foo: 1}}                            | status.foo is unknown
+      {foo: 1}                                      | foo is unknown
+      """)
+  void aMistakeBesideTheSpecIsRefusedToo(String fields, String message) {
+    ObjectNode resource = resource(FleetKind.PLUGIN, "{" + CONTENT + "}");
+    assertThat(new SpecValidator(FleetKind.PLUGIN).admit(resource)).isEmpty();
+    resource.setAll(ManifestReader.readMap("the test", fields.getBytes(UTF_8)));
+
+    assertThat(new SpecValidator(FleetKind.PLUGIN).admit(resource))
+        .singleElement()
+        .asString()
+        .startsWith(message);
+    assertThatThrownBy(() -> dryRun(resource)).hasMessageContaining("kubectl create");
+  }
+
+  @Test
+  void aSpecLosesTheNullsThatTheHubDrops() throws IOException {
+    ObjectNode resource =
+        resource(
+            FleetKind.PLUGIN,
+            "{"
+                + CONTENT
+                + "parameters: {a: null}, installStrategy: {type: Selector, clusterSelector: {matchLabels: {a: null}}}}");
+    ObjectNode stored = Json.parseObject(dryRun(resource));
+
+    assertThat(new SpecValidator(FleetKind.PLUGIN).admit(resource)).isEmpty();
+    assertThat(resource.get("spec")).isEqualTo(stored.get("spec"));
   }
 
   private static Arguments plugin(String fields, String message) {
@@ -109,13 +151,12 @@ class SpecValidatorTest {
   }
 
   private static List<String> violations(FleetKind kind, String spec) {
-    return new SpecValidator(kind).violations(resource(kind, spec).path("spec"));
+    return new SpecValidator(kind).admit(resource(kind, spec));
   }
 
-  private String dryRun(FleetKind kind, String spec) throws IOException {
-    Path file =
-        Files.writeString(folder.resolve("resource.json"), Json.write(resource(kind, spec)));
-    return hub.kubectl("create", "--dry-run=server", "-f", file.toString());
+  private String dryRun(ObjectNode resource) throws IOException {
+    Path file = Files.writeString(folder.resolve("resource.json"), Json.write(resource));
+    return hub.kubectl("create", "--dry-run=server", "-o", "json", "-f", file.toString());
   }
 
   private static ObjectNode resource(FleetKind kind, String spec) {

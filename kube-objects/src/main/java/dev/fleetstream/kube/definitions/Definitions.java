@@ -42,6 +42,7 @@ public final class Definitions {
           .put("pattern", "^([1-9][0-9]?|100)%$");
       closeSelectors(spec);
     }
+    limitIntegers(spec);
     return definition;
   }
 
@@ -80,6 +81,18 @@ public final class Definitions {
 
   private static String condition(String type, String field) {
     return ".status.conditions[?(@.type==\"" + type + "\")]." + field;
+  }
+
+  /** The server would take any 64-bit number, which the specs' Java types cannot hold. */
+  private static void limitIntegers(JsonNode schema) {
+    schema.path("properties").forEach(Definitions::limitIntegers);
+    schema.optional("items").ifPresent(Definitions::limitIntegers);
+    if (schema instanceof ObjectNode field
+        && !field.has("maximum")
+        && (Json.text(field, "/type").equals("integer")
+            || field.has("x-kubernetes-int-or-string"))) {
+      field.put("maximum", Integer.MAX_VALUE);
+    }
   }
 
   /** Makes the server refuse two items with one key. */
