@@ -423,6 +423,14 @@ components:
         changedBy: {$ref: "#/components/schemas/Text"}
         content: {type: [object, "null"], description: Null if it did not exist. A Secret's values are digests.}
         yaml: {type: string}
+    Reason:
+      type: [string, "null"]
+      description: Why, as a decision recorded it. Null where no decision is quoted.
+      examples: [PredicatePassed]
+    Details:
+      type: array
+      items: {type: string}
+      description: The names, numbers and quoted errors of the reason, in a fixed order.
     Explanation:
       type: object
       required: [cluster, summary, chains, parameters, obstacles, more]
@@ -443,6 +451,8 @@ components:
                   properties:
                     type: {type: string, examples: [Change, Predicate, Join, Render, Command, Outcome, State]}
                     code: {type: string}
+                    reason: {$ref: "#/components/schemas/Reason"}
+                    details: {$ref: "#/components/schemas/Details"}
                     stopped: {type: boolean, description: The chain went no further because of this.}
                     time: {type: [string, "null"], format: date-time}
                     sentence: {type: string}
@@ -464,6 +474,8 @@ components:
             type: object
             properties:
               code: {type: string}
+              reason: {$ref: "#/components/schemas/Reason"}
+              details: {$ref: "#/components/schemas/Details"}
               since: {$ref: "#/components/schemas/Time"}
               plugin: {type: string}
               object: {$ref: "#/components/schemas/ObjectRef"}

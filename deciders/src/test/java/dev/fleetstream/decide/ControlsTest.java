@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fleetstream.avro.Action;
 import dev.fleetstream.avro.AuditRecord;
+import dev.fleetstream.avro.Decision;
+import dev.fleetstream.avro.Note;
 import dev.fleetstream.schemas.json.Json;
 import dev.fleetstream.schemas.resource.FleetKind;
 import dev.fleetstream.schemas.resource.WellKnownKeys;
@@ -279,5 +281,23 @@ class ControlsTest {
 
     assertThat(fleet.state("east", "p")).startsWith("Held");
     assertThat(value()).isEqualTo("edited");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "{mode: Ignore} | DriftModeIsIgnore",
+        "{ignore: [{paths: [/data/k]}]} | DriftCoveredByRule"
+      })
+  void theDecisionOnAnEditThatStaysSaysWhy(String drift, String reason) {
+    install("drift: " + drift, "one");
+    edit("edited");
+
+    assertThat(value()).isEqualTo("edited");
+    assertThat(fleet.all(Decision.class))
+        .flatMap(Decision::getNotes)
+        .map(Note::getReason)
+        .containsOnlyOnce(reason);
   }
 }

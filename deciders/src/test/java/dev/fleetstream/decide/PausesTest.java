@@ -87,6 +87,25 @@ class PausesTest {
     assertThat(east.value("x")).isEmpty();
   }
 
+  @Test
+  void theMessageCountsEveryWriteThatResumingMakes() {
+    east.create("{apiVersion: v1, kind: ConfigMap, metadata: {name: x, namespace: default}}");
+    fleet.plugin("p", configMaps("1", "a"));
+    fleet.pass(LONG);
+    setPaused(true);
+    east.delete("ConfigMap default/a");
+    fleet.plugin(
+        "p",
+        configMaps("1", "a", "b")
+            + "hooks: [{name: h, target: {apiVersion: v1, kind: ConfigMap, name: x}, merge: {data: {k: '1'}}}]");
+    fleet.pass(LONG);
+    east.writes.clear();
+
+    assertThat(fleet.state("east", "p")).contains("1 to create, 1 to patch, 1 to heal: ");
+    setPaused(false);
+    assertThat(east.writes).hasSize(3);
+  }
+
   private void setPaused(boolean paused) {
     fleet.clusterWith("east", "{}", "paused: " + paused);
     fleet.pass(LONG);

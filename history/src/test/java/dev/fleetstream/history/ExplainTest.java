@@ -69,6 +69,9 @@ class ExplainTest {
 
       Explanation explanation = other.explainObject("east", "cm/settings", null);
 
+      assertThat(explanation.chains().get(0).get(1))
+          .extracting(ExplanationStep::reason, ExplanationStep::details)
+          .containsExactly("PredicatePassed", List.of("OwnedFields"));
       assertThat(steps(explanation))
           .containsExactly(
               "Change: ConfigMap default/settings was changed by kubectl-edit.",
@@ -119,6 +122,7 @@ class ExplainTest {
     assertThat(explanation.obstacles())
         .singleElement()
         .matches(obstacle -> obstacle.code().equals("Unwanted"))
+        .matches(obstacle -> "Unwanted".equals(obstacle.reason()))
         .extracting(Explanation.ObjectObstacle::sentence)
         .asString()
         .contains("`kubectl label configmap settings -n default fleetstream.dev/managed-`");

@@ -100,6 +100,8 @@ final class HistoryJson {
     return Json.object()
         .put("type", link.type().name())
         .put("code", link.code())
+        .put("reason", link.reason())
+        .set("details", Json.tree(link.details()))
         .put("stopped", link.stopped())
         .put("time", link.time() == null ? null : ResponseJson.time(link.time()))
         .put("sentence", link.sentence())
@@ -119,6 +121,8 @@ final class HistoryJson {
   private static ObjectNode obstacle(Explanation.ObjectObstacle obstacle) {
     return Json.object()
         .put("code", obstacle.code())
+        .put("reason", obstacle.reason())
+        .set("details", Json.tree(obstacle.details()))
         .put("since", ResponseJson.time(obstacle.since()))
         .put("plugin", obstacle.plugin())
         .set("object", ResponseJson.object(obstacle.object()))

@@ -45,8 +45,7 @@ record ChangeSteps(FactQueries facts, ObjectCatalog catalog) {
   ExplanationStep change(Fact fact) {
     if (fact.type() == FactType.Reachability) {
       IndexedNote note = fact.as(IndexedNote.class);
-      return ExplanationStep.of(
-          ExplanationStep.Type.Change, note.code(), fact.instant(), note.sentence());
+      return ExplanationStep.of(ExplanationStep.Type.Change, note, fact.instant(), note.sentence());
     }
     IndexedObject object = catalog.get(fact.subject().object());
     ObjectVersion version = fact.as(ObjectVersion.class);
@@ -78,7 +77,7 @@ record ChangeSteps(FactQueries facts, ObjectCatalog catalog) {
         .map(
             note ->
                 ExplanationStep.of(
-                        ExplanationStep.Type.Predicate, note.code(), version.instant(), text(note))
+                        ExplanationStep.Type.Predicate, note, version.instant(), text(note))
                     .stoppingIf(note.is(Finding.Filtered) || note.is(Finding.Ignored)))
         .distinct()
         .toList();

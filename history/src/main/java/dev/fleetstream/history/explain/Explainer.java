@@ -199,6 +199,8 @@ public final class Explainer {
         catalog.get(fact.subject().object()).ref(),
         fact.subject().plugin(),
         indexed.code(),
+        indexed.knownReason(),
+        indexed.details(),
         fact.instant(),
         SentenceCase.of(indexed.sentence()));
   }

@@ -24,5 +24,11 @@ public record Explanation(
     int obstacleCount) {
   /** What keeps one object from its desired state. */
   public record ObjectObstacle(
-      ObjectRef object, String plugin, String code, Instant since, String sentence) {}
+      ObjectRef object,
+      String plugin,
+      String code,
+      @Nullable String reason,
+      List<String> details,
+      Instant since,
+      String sentence) {}
 }

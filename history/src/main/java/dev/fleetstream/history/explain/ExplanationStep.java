@@ -1,6 +1,7 @@
 package dev.fleetstream.history.explain;
 
 import dev.fleetstream.history.fact.Difference;
+import dev.fleetstream.history.fact.IndexedNote;
 import dev.fleetstream.history.fact.IndexedObject;
 import java.time.Instant;
 import java.util.List;
@@ -10,12 +11,15 @@ import org.jspecify.annotations.Nullable;
  * One step of a causal chain.
  *
  * @param code says for programs what happened, such as "Filtered" or "Configured"
+ * @param reason why, as the decision recorded it; null for a step that quotes no decision
  * @param stopped the chain went no further because of this
  * @param time null for a standing condition, such as a matching selector
  */
 public record ExplanationStep(
     Type type,
     String code,
+    @Nullable String reason,
+    List<String> details,
     boolean stopped,
     @Nullable Instant time,
     String sentence,
@@ -41,18 +45,36 @@ public record ExplanationStep(
   /** A step whose sentence is the punctuated phrase. */
   static ExplanationStep of(Type type, String code, @Nullable Instant time, String phrase) {
     return new ExplanationStep(
-        type, code, false, time, SentenceCase.of(phrase), null, null, List.of());
+        type, code, null, List.of(), false, time, SentenceCase.of(phrase), null, null, List.of());
+  }
+
+  /** A step for a decision's note. */
+  static ExplanationStep of(Type type, IndexedNote note, @Nullable Instant time, String phrase) {
+    return new ExplanationStep(
+        type,
+        note.code(),
+        note.knownReason(),
+        note.details(),
+        false,
+        time,
+        SentenceCase.of(phrase),
+        null,
+        null,
+        List.of());
   }
 
   ExplanationStep stoppingIf(boolean stops) {
-    return new ExplanationStep(type, code, stops, time, sentence, object, changedBy, diff);
+    return new ExplanationStep(
+        type, code, reason, details, stops, time, sentence, object, changedBy, diff);
   }
 
   ExplanationStep showing(List<Difference> fields) {
-    return new ExplanationStep(type, code, stopped, time, sentence, object, changedBy, fields);
+    return new ExplanationStep(
+        type, code, reason, details, stopped, time, sentence, object, changedBy, fields);
   }
 
   ExplanationStep about(IndexedObject subject, @Nullable String manager, List<Difference> changes) {
-    return new ExplanationStep(type, code, stopped, time, sentence, subject, manager, changes);
+    return new ExplanationStep(
+        type, code, reason, details, stopped, time, sentence, subject, manager, changes);
   }
 }

@@ -135,7 +135,7 @@ record JoinSteps(FactQueries facts, ObjectCatalog catalog) {
             : "";
     return ExplanationStep.of(
             ExplanationStep.Type.Join,
-            note.code(),
+            note,
             time,
             "the plugin " + pair.plugin() + verb + pair.cluster() + ": " + note.sentence() + labels)
         .stoppingIf(note.is(Finding.NotSelected) || note.is(Finding.Held));
@@ -146,7 +146,7 @@ record JoinSteps(FactQueries facts, ObjectCatalog catalog) {
     boolean refused = note.is(Finding.Refused);
     return ExplanationStep.of(
             ExplanationStep.Type.Render,
-            note.code(),
+            note,
             fact.instant(),
             refused
                 ? "it cannot be rendered, so whatever was there stays: " + note.sentence()

@@ -165,8 +165,7 @@ record ObjectChains(FactQueries facts, ObjectCatalog catalog, IndexedObject obje
                       : note.is(Finding.Kept)
                           ? "no plugin wants it, and it stays: " + note.sentence()
                           : "the plugin " + note.plugin() + " let go of it";
-              return ExplanationStep.of(
-                      ExplanationStep.Type.Command, note.code(), step.instant(), text)
+              return ExplanationStep.of(ExplanationStep.Type.Command, note, step.instant(), text)
                   .stoppingIf(note.is(Finding.Kept));
             });
   }

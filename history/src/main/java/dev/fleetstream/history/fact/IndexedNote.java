@@ -67,6 +67,10 @@ public record IndexedNote(
     return reason.equals(expected.name());
   }
 
+  public @Nullable String knownReason() {
+    return reason.isEmpty() ? null : reason;
+  }
+
   public String sentence() {
     return Sentences.of(reason, details, message);
   }

@@ -55,6 +55,10 @@ public enum ReconcileReason implements Reason {
   OnlyOthersFieldsChanged(
       Finding.Filtered, "only fields that others own changed, so the predicates %s stopped it"),
   PredicatePassed(Finding.Passed, "the predicate %s let it through"),
+  DriftCoveredByRule(
+      Finding.Ignored,
+      "it is no drift: drift.ignore covers the edit, or it fills an empty value, or it is a provider's known edit"),
+  DriftModeIsIgnore(Finding.Ignored, "it stays so, as drift.mode is Ignore"),
   ObjectChanged(Finding.Observed, "it has changed"),
   ObjectGone(Finding.Observed, "it has gone"),
   /** The detail says what has happened to the object, such as "edited on the cluster". */

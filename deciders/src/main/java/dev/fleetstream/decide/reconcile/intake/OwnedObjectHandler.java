@@ -1,9 +1,12 @@
 package dev.fleetstream.decide.reconcile.intake;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fleetstream.avro.ObjectChange;
 import dev.fleetstream.avro.ObjectRef;
 import dev.fleetstream.avro.Outcome;
 import dev.fleetstream.avro.Position;
+import dev.fleetstream.avro.state.Applied;
 import dev.fleetstream.avro.state.InFlight;
 import dev.fleetstream.avro.state.LiveState;
 import dev.fleetstream.avro.state.PendingEvent;
@@ -15,6 +18,7 @@ import dev.fleetstream.decide.reconcile.judge.NextAction;
 import dev.fleetstream.decide.reconcile.judge.NextActions;
 import dev.fleetstream.decide.reconcile.state.audit.AuditTrail;
 import dev.fleetstream.decide.reconcile.state.claims.Claims;
+import dev.fleetstream.decide.reconcile.state.claims.TrackedObjects;
 import dev.fleetstream.decide.reconcile.state.inventory.LiveStates;
 import dev.fleetstream.decide.reconcile.state.lifecycle.ObjectHandler;
 import dev.fleetstream.decide.reconcile.state.lifecycle.ObjectState;
@@ -113,11 +117,27 @@ public record OwnedObjectHandler(
           update.json());
       tables.note(held.why(), object);
     } else {
-      tables.note(
-          update.json().after() == null
-              ? ReconcileReason.ObjectGone.with()
-              : ReconcileReason.ObjectChanged.with(),
-          object);
+      tables.note(whyNoWrite(object, next, update).with(), object);
     }
+  }
+
+  private ReconcileReason whyNoWrite(TrackedObject object, NextAction next, ObjectUpdate update) {
+    Applied applied = object.getApplied();
+    LiveState live = object.getLive();
+    boolean edited =
+        applied != null
+            && live != null
+            && TrackedObjects.exists(object)
+            && update.differsIn(LiveState::getFingerprint)
+            && !applied.getFingerprint().equals(live.getFingerprint());
+    if (edited && requireNonNull(live).getDriftIgnored()) {
+      return ReconcileReason.DriftCoveredByRule;
+    }
+    if (next instanceof NextAction.Nothing && actions.isDrifted(object)) {
+      return ReconcileReason.DriftModeIsIgnore;
+    }
+    return update.json().after() == null
+        ? ReconcileReason.ObjectGone
+        : ReconcileReason.ObjectChanged;
   }
 }

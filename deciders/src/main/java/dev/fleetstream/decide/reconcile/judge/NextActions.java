@@ -26,12 +26,20 @@ import dev.fleetstream.schemas.resource.WellKnownKeys;
  */
 public record NextActions(ClusterTables tables, Inventory inventory) {
   public NextAction of(TrackedObject object) {
+    return PauseRules.of(tables, object).restrain(object, unpaused(object), tables.step.now());
+  }
+
+  /** Whether it has drift to undo, whatever a pause or drift.mode makes of that. */
+  public boolean isDrifted(TrackedObject object) {
+    return unpaused(object) instanceof Act act && act.purpose() == Purpose.DRIFT;
+  }
+
+  private NextAction unpaused(TrackedObject object) {
     NextAction next =
         Claims.winner(object)
             .map(winner -> ofWanted(object, winner))
             .orElseGet(() -> ofUnwanted(object));
-    return PauseRules.of(tables, object)
-        .restrain(object, HelmHookActions.restrain(tables, object, next), tables.step.now());
+    return HelmHookActions.restrain(tables, object, next);
   }
 
   private NextAction ofWanted(TrackedObject object, PluginClaim winner) {

@@ -16,8 +16,10 @@ import dev.fleetstream.decide.reconcile.state.tables.WithheldWrite;
 import dev.fleetstream.decide.reconcile.state.targets.PodEvictions;
 import dev.fleetstream.kube.objects.ObjectRefs;
 import dev.fleetstream.schemas.reason.Phrases;
+import dev.fleetstream.schemas.resource.Drift;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -109,7 +111,6 @@ record ConditionExamples(
     return heldPrune()
         .or(this::failure)
         .or(this::preview)
-        .or(() -> of(ObjectCondition.HOOK_WITHHELD))
         .or(this::drift)
         .or(this::awaited)
         .or(
@@ -166,19 +167,25 @@ record ConditionExamples(
   private Optional<String> preview() {
     List<String> counts = new ArrayList<>();
     List<String> named = new ArrayList<>();
-    for (WithheldWrite write : WithheldWrite.values()) {
-      int count = write.condition().countIn(installation());
-      if (count > 0) {
-        counts.add(count + " " + write.words);
+    int total = 0;
+    for (Map.Entry<String, List<ObjectCondition>> write : withheldWrites().entrySet()) {
+      int count = 0;
+      for (ObjectCondition condition : write.getValue()) {
+        count += condition.countIn(installation());
+        ObjectCondition reason =
+            condition.ofHook() || condition.equals(ObjectCondition.DRIFTED)
+                ? condition
+                : ObjectCondition.WITHHELD;
         tables
             .conditions
-            .objectsWith(plugin, write.condition(), PREVIEWED - named.size())
-            .forEach(
-                id ->
-                    named.add(reasons.of(tables.object(id), ObjectCondition.WITHHELD).sentence()));
+            .objectsWith(plugin, condition, PREVIEWED - named.size())
+            .forEach(id -> named.add(why(id, reason)));
       }
+      if (count > 0) {
+        counts.add(count + " " + write.getKey());
+      }
+      total += count;
     }
-    int total = ObjectCondition.WITHHELD.countIn(installation());
     return total <= 1
         ? named.stream().findFirst()
         : Optional.of(
@@ -188,19 +195,30 @@ record ConditionExamples(
                 + Phrases.andMore(total - named.size() + 1));
   }
 
+  /** The conditions that the end of a pause turns into writes, under the words for those. */
+  private Map<String, List<ObjectCondition>> withheldWrites() {
+    Map<String, List<ObjectCondition>> writes = new LinkedHashMap<>();
+    for (WithheldWrite write : WithheldWrite.values()) {
+      writes.put(write.words, List.of(write.condition()));
+    }
+    writes.put("to patch", List.of(ObjectCondition.HOOK_WITHHELD));
+    if (Installations.hasDriftMode(installation(), Drift.Mode.Correct)) {
+      writes.put("to heal", List.of(ObjectCondition.DRIFTED, ObjectCondition.HOOK_DRIFTED));
+    }
+    return writes;
+  }
+
   /** Why the first object has the first of these conditions that any has. */
   private Optional<String> of(ObjectCondition... conditions) {
     return Arrays.stream(conditions)
-        .flatMap(
-            condition ->
-                first(
-                    condition,
-                    id ->
-                        condition.ofHook()
-                            ? tables.conditions.message(plugin, condition, id)
-                            : reasons.of(tables.object(id), condition).sentence())
-                    .stream())
+        .flatMap(condition -> first(condition, id -> why(id, condition)).stream())
         .findFirst();
+  }
+
+  private String why(String id, ObjectCondition condition) {
+    return condition.ofHook()
+        ? tables.conditions.message(plugin, condition, id)
+        : reasons.of(tables.object(id), condition).sentence();
   }
 
   private Optional<String> named(ObjectCondition condition, String format) {
